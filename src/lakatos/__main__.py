@@ -1,0 +1,3 @@
+from lakatos.cli import main
+
+main()

@@ -1,0 +1,52 @@
+"""Errors for the user, and the typed ways in which a run leaves off."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Literal
+
+
+class LakatosError(Exception):
+    """Something that the user can put right. The message names the cause and what to do."""
+
+
+class RunBusy(LakatosError):
+    """Another process holds the run."""
+
+
+class Halt(Exception):
+    """The run leaves off here with all its work kept."""
+
+
+class Stopped(Halt):
+    """A person asked the run to stop."""
+
+
+class LeaseLost(Halt):
+    """Another process has taken the run over."""
+
+
+WaitingFor = Literal["budget", "time", "credit", "key", "provider", "context", "reset", "relay", "person"]
+
+
+class Parked(Halt):
+    """The run cannot go on until something outside it changes."""
+
+    def __init__(
+        self, waiting_for: WaitingFor, reason: str, *, until: float | None = None, needs_usd: float | None = None
+    ) -> None:
+        super().__init__(reason)
+        self.waiting_for = waiting_for
+        self.until = until
+        self.needs_usd = needs_usd
+
+
+class Unavailable(Parked):
+    """One seat's models cannot answer this prompt. The rest of the run may be able to do without it."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The tail of a message about an unknown name."""
+    names = sorted(known)
+    if close := difflib.get_close_matches(word, names, n=1):
+        return f"did you mean {close[0]!r}?"
+    return f"known: {', '.join(names) or 'none'}"

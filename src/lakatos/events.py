@@ -1,0 +1,59 @@
+"""What a run tells its observer while it works."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+
+
+@dataclass(frozen=True)
+class RunStarted:
+    run: str
+    folder: str
+    plan: str
+    spent_usd: float
+    budget_usd: float | None
+
+
+@dataclass(frozen=True)
+class CallStarted:
+    number: int
+    path: str
+    seat: str
+    model: str
+
+
+@dataclass(frozen=True)
+class CallEnded:
+    number: int
+    path: str
+    seat: str
+    status: str
+    cost_usd: float | None
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """A block has put something on the run's record, such as a round's verdict."""
+
+    kind: str
+    data: dict[str, Any]
+
+
+Event = Notice | RunStarted | CallStarted | CallEnded | Recorded
+Observer = Callable[[Event], None]
+
+
+def ignore(event: Event) -> None:
+    """The observer of a run that nobody watches."""
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"

@@ -1,0 +1,82 @@
+"""A run's folder of plain files. The database is the truth, and a person's edit is never lost."""
+
+import itertools
+import shutil
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from lakatos import textfiles
+from lakatos.errors import LakatosError
+from lakatos.events import Notice, Observer
+from lakatos.store import documents, runs, texts
+from lakatos.store.database import Database
+from lakatos.store.documents import Version
+
+
+class RunFolder:
+    def __init__(self, database: Database, lease: runs.Lease, path: Path, observer: Observer) -> None:
+        self._database = database
+        self._lease = lease
+        self._observer = observer
+        self.path = path
+
+    def sync(self) -> None:
+        """Read edited files in as new versions, and write out the versions that the folder lacks."""
+        with self._database.write() as conn:
+            runs.held(conn, self._lease)
+            on_disk = documents.latest(conn, self._lease.run, mirrored=True)
+            for name, newest in documents.latest(conn, self._lease.run).items():
+                self._sync_file(conn, newest, on_disk.get(name))
+
+    def keep_copy(self, name: str, why: str) -> None:
+        file = self.path / name
+        names = (file.with_stem(f"{file.stem}.edited-{n}") for n in itertools.count(1))
+        copy = next(candidate for candidate in names if not candidate.exists())
+        shutil.copyfile(file, copy)
+        self._observer(Notice(f"Your edit of {name} is kept as {copy.name}: {why}."))
+
+    def _sync_file(self, conn: sa.Connection, newest: Version, written: Version | None) -> None:
+        file = self.path / newest.name
+        if file.exists():
+            ours = [newest] if written is None or written == newest else [newest, written]
+            same = _matching(conn, file, ours)
+            if same is newest:
+                if not newest.mirrored:
+                    documents.mark_mirrored(conn, newest)
+                return
+            if same is None and self._take_edit(conn, file, newest):
+                return
+        textfiles.write(file, texts.get(conn, newest.text))
+        documents.mark_mirrored(conn, newest)
+
+    def _take_edit(self, conn: sa.Connection, file: Path, newest: Version) -> bool:
+        """Make the file the newest version if it can be. Otherwise set it aside."""
+        if not newest.editable:
+            self.keep_copy(newest.name, "this file is not read back")
+            return False
+        if not newest.mirrored:
+            self.keep_copy(newest.name, "the run changed the document at the same time")
+            return False
+        try:
+            text = textfiles.read(file)
+        except LakatosError as error:
+            self.keep_copy(newest.name, str(error).rstrip("."))
+            return False
+        documents.write(conn, newest.run, newest.name, text, documents.RESEARCHER, mirrored=True)
+        self._observer(Notice(f"Read your edit of {newest.name} in as version {newest.version + 1}."))
+        return True
+
+
+def _matching(conn: sa.Connection, file: Path, versions: list[Version]) -> Version | None:
+    """The version that the file holds. Saving it in another encoding or with other line ends is no edit."""
+    data = file.read_bytes()
+    exact = texts.digest(data.decode(errors="replace"))
+    for version in versions:
+        if version.text == exact:
+            return version
+    try:
+        text = textfiles.decode(data, file.name).strip()
+    except LakatosError:
+        return None
+    return next((each for each in versions if textfiles.tidy(texts.get(conn, each.text)).strip() == text), None)

@@ -1,0 +1,47 @@
+"""Each node's result, under its path and the hash of its input; and what blocks put on record."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from lakatos.store import texts
+from lakatos.store.tables import journal, next_number, records
+
+
+@dataclass(frozen=True)
+class Entry:
+    number: int
+    input_hash: str
+    output: str
+
+
+def entries(conn: sa.Connection, run: str) -> dict[str, list[Entry]]:
+    by_path = defaultdict(list)
+    for row in conn.execute(journal.select().where(journal.c.run == run).order_by(journal.c.number)):
+        by_path[row.path].append(Entry(row.number, row.input_hash, row.output))
+    return dict(by_path)
+
+
+def value_of(conn: sa.Connection, entry: Entry) -> Any:
+    return json.loads(texts.get(conn, entry.output))
+
+
+def append(conn: sa.Connection, run: str, path: str, input_hash: str, value: Any) -> int:
+    number = next_number(conn, journal, run)
+    output = texts.put(conn, texts.to_json(value))
+    conn.execute(
+        journal.insert(), {"run": run, "number": number, "path": path, "input_hash": input_hash, "output": output}
+    )
+    return number
+
+
+def add_record(conn: sa.Connection, run: str, kind: str, data: dict[str, Any]) -> None:
+    conn.execute(records.insert(), {"run": run, "number": next_number(conn, records, run), "kind": kind, "data": data})
+
+
+def records_of(conn: sa.Connection, run: str, kind: str) -> list[dict[str, Any]]:
+    query = sa.select(records.c.data).where(records.c.run == run, records.c.kind == kind).order_by(records.c.number)
+    return list(conn.scalars(query))

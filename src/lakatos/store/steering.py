@@ -1,0 +1,28 @@
+"""Instructions that a person gives to a run from outside."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from lakatos.store.tables import next_number, steering
+
+
+@dataclass(frozen=True)
+class Instruction:
+    number: int
+    text: str
+    standing: bool
+
+
+def add(conn: sa.Connection, run: str, text: str, *, standing: bool) -> None:
+    number = next_number(conn, steering, run)
+    conn.execute(steering.insert().values(run=run, number=number, text=text, standing=standing, active=True))
+
+
+def active(conn: sa.Connection, run: str) -> list[Instruction]:
+    query = steering.select().where(steering.c.run == run, steering.c.active).order_by(steering.c.number)
+    return [Instruction(row.number, row.text, row.standing) for row in conn.execute(query)]
+
+
+def retire(conn: sa.Connection, run: str, numbers: list[int]) -> None:
+    conn.execute(steering.update().where(steering.c.run == run, steering.c.number.in_(numbers)).values(active=False))

@@ -1,0 +1,121 @@
+"""Today's schema. A change here needs a migration; a test compares the two."""
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData()
+
+
+def _run_key() -> sa.Column[str]:
+    return sa.Column("run", sa.Text, sa.ForeignKey("runs.id"), primary_key=True)
+
+
+texts = sa.Table(
+    "texts",
+    metadata,
+    sa.Column("hash", sa.Text, primary_key=True),
+    sa.Column("joined", sa.Boolean, nullable=False),  # the body lists the hashes of its pieces
+    sa.Column("body", sa.LargeBinary, nullable=False),
+)
+
+runs = sa.Table(
+    "runs",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("title", sa.Text, nullable=False),
+    sa.Column("created_at", sa.Double, nullable=False, index=True),
+    sa.Column("definition", sa.Text, nullable=False),
+    sa.Column("settings", sa.Text, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("ending", sa.JSON(none_as_null=True)),
+    sa.Column("stop_requested", sa.Boolean, nullable=False),
+    sa.Column("active_seconds", sa.Double, nullable=False),
+    sa.Column("lease_owner", sa.Text),
+    sa.Column("lease_process", sa.Text),
+    sa.Column("lease_expires", sa.Double),
+)
+
+journal = sa.Table(
+    "journal",
+    metadata,
+    _run_key(),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("path", sa.Text, nullable=False),
+    sa.Column("input_hash", sa.Text, nullable=False),
+    sa.Column("output", sa.Text, nullable=False),
+)
+
+calls = sa.Table(
+    "calls",
+    metadata,
+    _run_key(),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("path", sa.Text, nullable=False),
+    sa.Column("role", sa.Text, nullable=False),
+    sa.Column("seat", sa.Text, nullable=False),
+    sa.Column("model", sa.Text, nullable=False),
+    sa.Column("family", sa.Text),
+    sa.Column("effort", sa.Text),
+    sa.Column("prompt", sa.Text, nullable=False),
+    sa.Column("status", sa.Text, nullable=False, index=True),
+    sa.Column("owner", sa.Text),
+    sa.Column("accounts", sa.JSON, nullable=False),
+    sa.Column("held_usd", sa.Double, nullable=False),
+    sa.Column("cost_usd", sa.Double),
+    sa.Column("priced", sa.Boolean, nullable=False),
+    sa.Column("usage", sa.JSON(none_as_null=True)),
+    sa.Column("job", sa.Text),
+    sa.Column("continuation", sa.Text),
+    sa.Column("reply", sa.Text),
+    sa.Column("thinking", sa.Text),
+    sa.Column("fault", sa.Text),
+    sa.Column("problem", sa.Text),
+    sa.Column("started_at", sa.Double, nullable=False),
+    sa.Column("ended_at", sa.Double),
+    sa.Index("ix_calls_place", "run", "path"),
+    sa.Index("ix_calls_history", "model", "role", "started_at"),
+)
+
+accounts = sa.Table(
+    "accounts",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("limit_usd", sa.Double),
+    sa.Column("used_usd", sa.Double, nullable=False),  # confirmed, in flight or possibly billed
+)
+
+documents = sa.Table(
+    "documents",
+    metadata,
+    _run_key(),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("version", sa.Integer, primary_key=True),
+    sa.Column("text", sa.Text, nullable=False),
+    sa.Column("author", sa.Text, nullable=False),
+    sa.Column("editable", sa.Boolean, nullable=False),
+    sa.Column("mirrored", sa.Boolean, nullable=False),  # this version has been in the run's folder
+    sa.Column("created_at", sa.Double, nullable=False),
+)
+
+steering = sa.Table(
+    "steering",
+    metadata,
+    _run_key(),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("text", sa.Text, nullable=False),
+    sa.Column("standing", sa.Boolean, nullable=False),
+    sa.Column("active", sa.Boolean, nullable=False),
+)
+
+records = sa.Table(
+    "records",
+    metadata,
+    _run_key(),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("data", sa.JSON, nullable=False),
+)
+
+
+def next_number(conn: sa.Connection, table: sa.Table, run: str) -> int:
+    last = conn.scalar(sa.select(sa.func.max(table.c.number)).where(table.c.run == run))
+    return int(last or 0) + 1
