@@ -14,7 +14,6 @@ class Notice:
 class RunStarted:
     run: str
     folder: str
-    plan: str
     spent_usd: float
     budget_usd: float | None
 

@@ -1,0 +1,1 @@
+"""Benchmarks and the provider simulator. None of this is installed with the package."""

@@ -1,0 +1,57 @@
+"""Gemini's generateContent protocol, with continuation."""
+
+import base64
+from typing import Any
+
+from bench.provider.chat import Event, pieces, text_of
+from bench.provider.model import Call
+
+_ERRORS = {
+    "rate_limit": (429, "RESOURCE_EXHAUSTED", "Limit 401 requests a minute.", []),
+    "usage_limit": (429, "RESOURCE_EXHAUSTED", "Try tomorrow.", [{"retryDelay": "7200s"}]),
+    "overloaded": (503, "UNAVAILABLE", "The model is overloaded.", []),
+    "no_credit": (402, "RESOURCE_EXHAUSTED", "The prepaid credit is used up.", []),
+    "bad_key": (400, "INVALID_ARGUMENT", "This key is not known: {key}", [{"reason": "API_KEY_INVALID"}]),
+    "overflow": (400, "INVALID_ARGUMENT", "The input token count exceeds the maximum number of tokens allowed.", []),
+}
+_FINISH = {"cut_off": "MAX_TOKENS", "reasoning_ate_cap": "MAX_TOKENS", "refusal": "SAFETY", "pause": "CONTINUATION"}
+
+
+def read(body: dict[str, Any]) -> tuple[str, int | None, bool]:
+    prompt = "\n\n".join(text_of(content["parts"]) for content in body["contents"])
+    flex = str(body.get("serviceTier")).lower() == "flex"
+    return prompt, body.get("generationConfig", {}).get("maxOutputTokens"), flex
+
+
+def error(call: Call, status: int) -> tuple[int, Any]:
+    status, name, message, details = _ERRORS.get(call.fault or "", (status, "INTERNAL", "The server failed.", []))
+    said = message.format(key=call.headers.get("x-goog-api-key"))
+    return status, {"error": {"code": status, "status": name, "message": said, "details": details}}
+
+
+def _chunk(call: Call, parts: list[dict[str, Any]], last: bool) -> dict[str, Any]:
+    candidate: dict[str, Any] = {"content": {"role": "model", "parts": parts}, "index": 0}
+    chunk = {"candidates": [candidate], "modelVersion": call.model, "responseId": f"r{call.number}"}
+    if not last:
+        return chunk
+    candidate["finishReason"] = _FINISH.get(call.fault or "", "STOP")
+    if call.fault == "pause":
+        candidate["continuationToken"] = base64.b64encode(f"token{call.number}".encode()).decode()
+    usage = {
+        "promptTokenCount": call.input_tokens,
+        "cachedContentTokenCount": call.cache_read_tokens,
+        "candidatesTokenCount": call.output_tokens - call.reasoning_tokens,
+        "thoughtsTokenCount": call.reasoning_tokens,
+        "serviceTier": "flex" if call.flex else "standard",
+    }
+    return chunk if call.fault == "no_usage" else chunk | {"usageMetadata": usage}
+
+
+def whole(call: Call) -> Any:
+    return error(call, 500)[1] if call.fault == "error_in_200" else _chunk(call, [{"text": call.text}], last=True)
+
+
+def events(call: Call) -> tuple[list[Event], list[Event]]:
+    parts = [{"text": "Some thoughts.", "thought": True}, *({"text": piece} for piece in pieces(call.text))]
+    closing = error(call, 500)[1] if call.fault == "error_in_200" else _chunk(call, [], last=True)
+    return [(None, _chunk(call, [part], last=False)) for part in parts], [(None, closing)]

@@ -1,0 +1,82 @@
+"""The simulator's record of a call, what a test can make it do, and its own bill."""
+
+import math
+import threading
+from dataclasses import dataclass, field
+from typing import Any
+
+# Answered with an HTTP error, before any work is done or billed.
+REFUSED_AT_THE_DOOR = {
+    "rate_limit": 429,
+    "server_error": 500,
+    "overloaded": 503,
+    "no_credit": 429,
+    "bad_key": 401,
+    "overflow": 400,
+    "usage_limit": 429,
+}
+# Billed in full, and the reply never arrives whole.
+BROKEN = ("drop", "drop_midway", "early_end", "error_in_200", "gateway_timeout", "hang")
+# Billed, and delivered, but no answer.
+UNFINISHED = ("cut_off", "reasoning_ate_cap", "refusal", "pause")
+FAULTS = frozenset({*REFUSED_AT_THE_DOOR, *BROKEN, *UNFINISHED, "malformed", "no_usage", "failed_polls"})
+
+# Dollars per million tokens: fresh input, cache read, cache write, output. Kept apart from the product's price
+# list, so that the two can be held against each other.
+PRICES = {
+    "gpt-5.5": (5, 0.5, 5, 30),
+    "gpt-6.2-astra": (8, 0.4, 10, 40),
+    "claude-opus-5-5": (4, 0.2, 8, 20),
+    "gemini-3.1-pro-preview": (2, 0.2, 2, 12),
+    "gemini-4-carbon": (4, 0.2, 4, 20),
+}
+
+
+@dataclass
+class Act:
+    """How to answer one call."""
+
+    fault: str | None = None
+    text: str | None = None
+    until: threading.Event | None = None  # hold the reply back until this is set
+    retry_after: float | None = None
+    reasoning_tokens: int = 200
+
+
+@dataclass
+class Call:
+    number: int
+    protocol: str
+    model: str
+    prompt: str
+    body: dict[str, Any]
+    headers: dict[str, str]
+    max_tokens: int
+    flex: bool
+    started: float
+    role: str = ""
+    act: Act = field(default_factory=Act)
+    text: str = ""  # as sent, so possibly cut short
+    input_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0
+    reasoning_tokens: int = 0
+    polls: int = 0
+    cancelled: bool = False
+    ended: float | None = None
+
+    @property
+    def fault(self) -> str | None:
+        return self.act.fault
+
+    @property
+    def billed_usd(self) -> float:
+        fresh, read, written, output = PRICES.get(self.model.rpartition("/")[2], (0, 0, 0, 0))
+        uncached = self.input_tokens - self.cache_read_tokens - self.cache_write_tokens
+        prompt = uncached * fresh + self.cache_read_tokens * read + self.cache_write_tokens * written
+        return (prompt + self.output_tokens * output) / 1e6 * (0.5 if self.flex else 1)
+
+
+def tokens(text: str) -> int:
+    return math.ceil(len(text) / 4)

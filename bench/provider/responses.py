@@ -1,0 +1,81 @@
+"""OpenAI's Responses protocol: plain, streamed and in the background."""
+
+from typing import Any
+
+from bench.provider.chat import Event, error, pieces, text_of
+from bench.provider.model import Call
+
+__all__ = ["error", "events", "read", "whole"]
+
+
+def read(body: dict[str, Any]) -> tuple[str, int | None, bool]:
+    given = body["input"]
+    prompt = given if isinstance(given, str) else "\n\n".join(text_of(item.get("content")) for item in given)
+    return prompt, body.get("max_output_tokens"), body.get("service_tier") == "flex"
+
+
+def _message(call: Call, part: dict[str, Any], phase: str) -> dict[str, Any]:
+    name = f"msg_{call.number}_{phase}"
+    return {
+        "type": "message",
+        "id": name,
+        "role": "assistant",
+        "status": "completed",
+        "phase": phase,
+        "content": [part],
+    }
+
+
+def _text(text: str) -> dict[str, Any]:
+    return {"type": "output_text", "text": text, "annotations": []}
+
+
+def unfinished(call: Call, status: str) -> dict[str, Any]:
+    return {
+        "id": f"resp_{call.number}",
+        "object": "response",
+        "created_at": 1,
+        "model": call.model,
+        "status": status,
+        "background": bool(call.body.get("background")),
+        "service_tier": "flex" if call.flex else "default",
+        "output": [],
+        "parallel_tool_calls": True,
+        "tool_choice": "auto",
+        "tools": [],
+    }
+
+
+def whole(call: Call) -> dict[str, Any]:
+    if call.fault in ("error_in_200", "early_end"):
+        return unfinished(call, "failed") | {"error": {"code": "server_error", "message": "The job failed."}}
+    output = [_message(call, _text("Let me think first."), "commentary")]
+    if call.fault == "refusal":
+        output = [_message(call, {"type": "refusal", "refusal": "I will not."}, "final_answer")]
+    elif call.text:
+        output.append(_message(call, _text(call.text), "final_answer"))
+    usage = {
+        "input_tokens": call.input_tokens,
+        "input_tokens_details": {"cached_tokens": call.cache_read_tokens},
+        "output_tokens": call.output_tokens,
+        "output_tokens_details": {"reasoning_tokens": call.reasoning_tokens},
+        "total_tokens": call.input_tokens + call.output_tokens,
+    }
+    done = unfinished(call, "completed") | {"output": output, "usage": None if call.fault == "no_usage" else usage}
+    if call.fault in ("cut_off", "reasoning_ate_cap", "pause"):
+        return done | {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+    return done
+
+
+def events(call: Call) -> tuple[list[Event], list[Event]]:
+    final = whole(call)
+    body: list[dict[str, Any]] = [{"type": "response.created", "response": unfinished(call, "in_progress")}]
+    for index, item in enumerate(final["output"]):
+        place = {"output_index": index, "content_index": 0, "item_id": item["id"]}
+        body.append({"type": "response.output_item.added", "output_index": index, "item": item | {"content": []}})
+        texts = pieces(item["content"][0].get("text", ""))
+        body += [{"type": "response.output_text.delta", "delta": text, "logprobs": [], **place} for text in texts]
+        body.append({"type": "response.output_item.done", "output_index": index, "item": item})
+    body.append({"type": f"response.{final['status']}", "response": final})
+    numbered: list[Event] = [(event["type"], event | {"sequence_number": n}) for n, event in enumerate(body)]
+    return numbered[:-1], numbered[-1:]

@@ -1,0 +1,236 @@
+"""The commands. What they need is imported when they run, which keeps --help quick."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from lakatos.cli import flags, output
+from lakatos.errors import LakatosError
+
+if TYPE_CHECKING:
+    from lakatos.workspace import Workspace
+
+app = typer.Typer(
+    help="Set language models on a mathematical problem, and learn how far the result can be trusted.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+RunId = Annotated[str, Argument(metavar="ID", help="A run's id, or the start or end of it.")]
+AnyRunId = Annotated[str | None, Argument(metavar="[ID]", help="A run's id, or the start or end of it.")]
+
+
+def _open(path: Path | None, context: typer.Context) -> "Workspace":
+    from lakatos.workspace import Workspace
+
+    return Workspace(path or context.obj)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        output.result(f"lakatos {version('lakatos')}")
+        raise typer.Exit
+
+
+@app.callback()
+def before_any_command(
+    context: typer.Context,
+    workspace: flags.WorkspaceFlag = None,
+    _version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    context.obj = workspace
+
+
+@app.command()
+def solve(
+    context: typer.Context,
+    problem: Annotated[
+        str, Argument(metavar="PROBLEM", help="A Markdown, LaTeX or text file, or - for standard input.")
+    ],
+    strategy: Annotated[str | None, Option(metavar="NAME", help="rounds (the default), direct or FILE.yaml.")] = None,
+    model: flags.Model = None,
+    role: flags.Role = None,
+    effort: flags.Effort = None,
+    rounds: Annotated[int | None, Option(metavar="N", help="How many rounds. [default: 4]")] = None,
+    provers: Annotated[int | None, Option(metavar="N", help="Provers in each round. [default: 2]")] = None,
+    instruct: Annotated[list[str] | None, Option(metavar="[ROLE=]TEXT", help="Instructions for the whole run.")] = None,
+    notes: Annotated[Path | None, Option(metavar="FILE", help="Your own notes, to start notes.md.")] = None,
+    proofs: Annotated[Path | None, Option(metavar="FILE", help="Your partial proof, to start proofs.md.")] = None,
+    budget: flags.Budget = None,
+    price: flags.Price = None,
+    max_tokens: flags.MaxTokens = None,
+    hours: flags.Hours = None,
+    call_hours: flags.CallHours = None,
+    inputs: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="An input of your own workflow.")
+    ] = None,
+    interactive: flags.Interactive = None,
+    wait: flags.Wait = None,
+    no_verify: Annotated[bool, Option("--no-verify", help="Make no calls beyond the strategy's own.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Print the calls and a cost range, and spend nothing.")] = False,
+    workspace: flags.WorkspaceFlag = None,
+    json: flags.Json = False,
+) -> None:
+    """Start a run on a problem."""
+    from lakatos.cli.sitting import Sitting
+
+    options = flags.seat_options(
+        role, price, effort=effort, max_tokens=max_tokens, budget=budget, instructions=instruct
+    )
+    options |= {
+        "strategy": strategy,
+        "model": model,
+        "rounds": rounds,
+        "provers": provers,
+        "notes": notes,
+        "proofs": proofs,
+    }
+    options |= {"hours": hours, "call_hours": call_hours, "interactive": interactive}
+    options |= {"inputs": flags.workflow_inputs(inputs), "verify": False if no_verify else None}
+    opened = _open(workspace, context)
+    if dry_run:
+        plan = opened.plan(problem, **options)
+        return output.as_json(plan.as_json()) if json else output.result(str(plan))
+    sitting = Sitting(opened, json, wait)
+    raise typer.Exit(sitting.attend(lambda on_event: opened.solve(problem, on_event=on_event, **options)))
+
+
+@app.command()
+def resume(
+    context: typer.Context,
+    run: AnyRunId = None,
+    rounds: Annotated[int | None, Option(metavar="N", help="Add this many rounds.")] = None,
+    budget: flags.Budget = None,
+    model: flags.Model = None,
+    role: flags.Role = None,
+    effort: flags.Effort = None,
+    price: flags.Price = None,
+    max_tokens: flags.MaxTokens = None,
+    hours: flags.Hours = None,
+    call_hours: flags.CallHours = None,
+    interactive: flags.Interactive = None,
+    wait: flags.Wait = None,
+    workspace: flags.WorkspaceFlag = None,
+    json: flags.Json = False,
+) -> None:
+    """Go on with a run, or with no id with whatever is unfinished."""
+    from lakatos.cli.sitting import Sitting
+
+    changes = flags.seat_options(role, price, effort=effort, max_tokens=max_tokens, budget=budget)
+    changes |= {"rounds": rounds, "model": model, "hours": hours, "call_hours": call_hours, "interactive": interactive}
+    changes = {name: value for name, value in changes.items() if value not in (None, {})}
+    raise typer.Exit(Sitting(_open(workspace, context), json, wait).resume(run, changes))
+
+
+@app.command()
+def steer(
+    context: typer.Context,
+    run: RunId,
+    text: Annotated[str | None, Argument(metavar="[TEXT]", help="The instruction.")] = None,
+    always: Annotated[bool, Option("--always", help="For every later round, not only the next.")] = False,
+    clear: Annotated[bool, Option("--clear", help="Withdraw the instructions in force.")] = False,
+    workspace: flags.WorkspaceFlag = None,
+    json: flags.Json = False,
+) -> None:
+    """Give a run an instruction, even while it is running."""
+    opened = _open(workspace, context)
+    if text is None and not clear:
+        raise LakatosError("Give the instruction after the id, or --clear.")
+    if clear:
+        opened.clear_steering(run)
+    if text is not None:
+        opened.steer(run, text, always=always)
+    report = opened.report(run)
+    if json:
+        return output.as_json(report.as_json())
+    said = (
+        "Withdrawn." if text is None else f"Noted for {'every later round' if always else 'the next round to start'}."
+    )
+    more = f" The run has completed: `lakatos resume {report.run} --rounds 1` adds one."
+    return output.result(said + (more if text and report.state == "completed" else ""))
+
+
+@app.command()
+def stop(context: typer.Context, run: RunId, workspace: flags.WorkspaceFlag = None, json: flags.Json = False) -> None:
+    """Stop a run once its calls in flight have finished."""
+    opened = _open(workspace, context)
+    opened.stop(run)
+    report = opened.report(run)
+    if json:
+        return output.as_json(report.as_json())
+    running = report.state == "running"
+    return output.result("It stops once its calls in flight have finished." if running else f"It is {report.state}.")
+
+
+@app.command()
+def reply(
+    context: typer.Context,
+    run: AnyRunId = None,
+    call: Annotated[int | None, Option(metavar="N", help="Which prompt it answers, if several wait.")] = None,
+    file: Annotated[
+        Path | None, Option("--file", metavar="FILE", help="Read the reply from here, not standard input.")
+    ] = None,
+    wait: flags.Wait = False,
+    workspace: flags.WorkspaceFlag = None,
+    json: flags.Json = False,
+) -> None:
+    """Paste the reply to a relay: prompt, and go on with the run."""
+    from lakatos.cli import pasting
+    from lakatos.cli.sitting import Sitting
+
+    opened = _open(workspace, context)
+    run, call = pasting.which_prompt(opened, run, call)
+    opened.reply(run, call, pasting.read_reply(file))
+    raise typer.Exit(Sitting(opened, json, wait).go_on_unless_busy(run))
+
+
+@app.command()
+def show(
+    context: typer.Context,
+    run: AnyRunId = None,
+    call: Annotated[int | None, Option(metavar="N", help="Print this call's exact prompt and reply.")] = None,
+    document: Annotated[str | None, Option(metavar="NAME", help="Print this document, such as proofs.md.")] = None,
+    version: Annotated[int | None, Option(metavar="N", help="With --document: an earlier version.")] = None,
+    workspace: flags.WorkspaceFlag = None,
+    json: flags.Json = False,
+) -> None:
+    """List the runs, or show one with its rounds, costs and calls."""
+    from lakatos.cli import views
+
+    opened = _open(workspace, context)
+    if version is not None and document is None:
+        raise LakatosError("--version goes with --document NAME.")
+    if run is None:
+        if call is not None or document is not None:
+            raise LakatosError("Name the run: lakatos show ID --call N, or lakatos show ID --document NAME.")
+        reports = opened.runs()
+        return (
+            output.as_json(list(map(views.brief, reports)))
+            if json
+            else output.result(views.listing(reports, opened.path))
+        )
+    if call is not None:
+        exchange = opened.call(run, call)
+        return output.as_json(asdict(exchange)) if json else output.verbatim(views.exchange(exchange))
+    if document is not None:
+        text = opened.document(run, document, version)
+        return output.as_json({"document": document, "text": text}) if json else output.verbatim(text)
+    report = opened.report(run)
+    return output.as_json(report.as_json()) if json else output.result(views.in_full(report))
+
+
+@app.command()
+def doctor(context: typer.Context, workspace: flags.WorkspaceFlag = None, json: flags.Json = False) -> None:
+    """Report keys, models and optional programs."""
+    findings = _open(workspace, context).doctor()
+    if json:
+        return output.as_json({"findings": list(map(asdict, findings))})
+    return output.result(output.table([(f.section, f.name, "yes" if f.found else "no", f.detail) for f in findings]))

@@ -1,0 +1,85 @@
+"""The flags that commands share, and their translation into a run's options."""
+
+import json
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from lakatos.errors import LakatosError
+
+WorkspaceFlag = Annotated[
+    Path | None,
+    Option("--workspace", "-w", metavar="DIR", help="Where runs are kept. [default: $LAKATOS_WORKSPACE or ./research]"),
+]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON; progress goes to standard error.")]
+Model = Annotated[str | None, Option(metavar="M[,M...]", help="PROVIDER:MODEL for every role, then any fallbacks.")]
+Role = Annotated[
+    list[str] | None, Option(metavar="ROLE=M", help="The model of one role or seat: verifier=M, prover2=M.")
+]
+Effort = Annotated[
+    list[str] | None, Option(metavar="[ROLE=]LEVEL", help="Reasoning effort: low, medium, high, xhigh, max.")
+]
+MaxTokens = Annotated[list[str] | None, Option(metavar="[ROLE=]N", help="Output cap of a call, reasoning included.")]
+Budget = Annotated[
+    list[str] | None, Option(metavar="[ROLE=]USD", help="The most that the run, or a role, spends in all.")
+]
+Price = Annotated[list[str] | None, Option(metavar="M=IN,OUT", help="A model's price in dollars per million tokens.")]
+Hours = Annotated[float | None, Option(metavar="H", help="Time limit in all. Waiting for a person does not count.")]
+CallHours = Annotated[float | None, Option(metavar="H", help="Time limit of one call. [default: 6]")]
+Interactive = Annotated[
+    bool | None, Option("--interactive/--no-interactive", help="Pause between rounds.", show_default=False)
+]
+Wait = Annotated[
+    bool | None,
+    Option(
+        "--wait/--no-wait",
+        help="Stay until a relayed reply or a usage reset comes. [default: in a terminal]",
+        show_default=False,
+    ),
+]
+
+_FOR_ONE_SEAT = re.compile(r"([a-z][a-z_]+\d*)=(.*)", re.S)
+
+
+def _pair(flag: str, given: str, form: str) -> tuple[str, str]:
+    name, equals, value = given.partition("=")
+    if not (name and equals and value):
+        raise LakatosError(f"{flag} takes {form}, not {given!r}.")
+    return name.strip(), value
+
+
+def seat_options(role: list[str] | None, price: list[str] | None, **per_seat: list[str] | None) -> dict[str, Any]:
+    """Each of `per_seat` holds values for the whole run, or ROLE=VALUE for one role."""
+    options: dict[str, Any] = {}
+    roles: dict[str, dict[str, str]] = defaultdict(dict)
+    for given in role or ():
+        name, model = _pair("--role", given, "ROLE=MODEL")
+        roles[name]["model"] = model
+    for setting, values in per_seat.items():
+        for given in values or ():
+            found = _FOR_ONE_SEAT.fullmatch(given)
+            target, value = (roles[found[1]], found[2]) if found else (options, given)
+            if setting == "instructions" and setting in target:
+                value = f"{target[setting]}\n\n{value}"
+            target[setting] = value.removeprefix("$") if setting == "budget" else value
+    return options | {"roles": dict(roles), "models": dict(map(_price, price or ()))}
+
+
+def _price(given: str) -> tuple[str, dict[str, Any]]:
+    name, figures = _pair("--price", given, "MODEL=INPUT,OUTPUT")
+    if figures.count(",") not in (1, 2):
+        raise LakatosError(f"--price takes MODEL=INPUT,OUTPUT or MODEL=INPUT,OUTPUT,CACHED, not {given!r}.")
+    return name, {"price": dict(zip(("input", "output", "cached"), figures.split(","), strict=False))}
+
+
+def workflow_inputs(given: list[str] | None) -> dict[str, Any]:
+    inputs = {}
+    for name, value in (_pair("--set", each, "NAME=VALUE") for each in given or ()):
+        try:
+            inputs[name] = json.loads(value)
+        except (ValueError, RecursionError):
+            inputs[name] = value
+    return inputs

@@ -1,0 +1,81 @@
+"""What a block may read and write outside its arguments."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+
+from lakatos.errors import Parked
+from lakatos.events import Event, Notice, Observer, Recorded
+from lakatos.flow.seating import Seating
+from lakatos.store import documents, journal, runs, steering, texts
+from lakatos.store.database import Database
+from lakatos.store.folder import RunFolder
+
+
+@dataclass
+class Surroundings:
+    """What one advance of a run works with."""
+
+    database: Database
+    lease: runs.Lease
+    folder: RunFolder
+    seating: Seating
+    observer: Observer
+    interactive: bool = False
+    has_new_replies: bool = False
+
+
+@dataclass
+class Context:
+    """A block's result is journalled, so what it read is never read again. Its writes commit with that result."""
+
+    _run: Surroundings
+    path: str
+    writes: list[Callable[[sa.Connection], None]] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    wrote_documents: bool = False
+
+    def documents(self, *names: str) -> dict[str, str]:
+        """The newest text of each, with a person's edits read in first."""
+        self._run.folder.sync()
+        with self._run.database.read() as conn:
+            latest = documents.latest(conn, self._run.lease.run)
+            return {name: texts.get(conn, latest[name].text) if name in latest else "" for name in names}
+
+    def write(self, name: str, text: str, *, editable: bool = True) -> None:
+        run = self._run.lease.run
+        self.writes.append(lambda conn: documents.write(conn, run, name, text, self.path, editable=editable))
+        self.wrote_documents = True
+
+    def keep_copy(self, name: str, why: str) -> None:
+        self._run.folder.keep_copy(name, why)
+
+    def steering(self) -> list[str]:
+        """The researcher's instructions in force. Those given for one time are used up."""
+        run = self._run.lease.run
+        with self._run.database.read() as conn:
+            active = steering.active(conn, run)
+        if used := [each.number for each in active if not each.standing]:
+            self.writes.append(lambda conn: steering.retire(conn, run, used))
+        return [each.text for each in active]
+
+    def record(self, kind: str, **data: Any) -> None:
+        self.writes.append(lambda conn: journal.add_record(conn, self._run.lease.run, kind, data))
+        self.events.append(Recorded(kind, data))
+
+    def notice(self, text: str) -> None:
+        self.events.append(Notice(text))
+
+    def pause(self, reason: str) -> None:
+        """In an interactive run, park here if there is anything new to look at. Resuming then passes."""
+        if self._run.interactive and self._run.has_new_replies:
+            raise Parked("person", reason)
+
+    def prompt_room(self, role: str) -> int:
+        return self._run.seating.prompt_room(role)
+
+    def context_size(self, role: str) -> int:
+        seating = self._run.seating
+        return min(seating.models[seat.choices[0].model].context for seat in seating.of_role(role))

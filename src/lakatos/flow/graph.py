@@ -1,0 +1,83 @@
+"""A workflow that has been checked and is ready to walk."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from lakatos.flow.expressions import Expression, Template
+from lakatos.flow.schema import RoleSpec
+from lakatos.flow.source import Source
+from lakatos.models.tags import Tagged
+
+
+@dataclass(frozen=True)
+class ModelCall:
+    role: str
+    template: Template
+    form: type[Tagged] | None
+    optional: bool
+
+
+@dataclass(frozen=True)
+class Block:
+    reference: str
+    function: Callable[..., Any]
+    takes_context: bool
+
+
+@dataclass(frozen=True)
+class Gate:
+    condition: Expression
+
+
+@dataclass(frozen=True)
+class Group:
+    nodes: tuple["Node", ...]  # each after those that it needs
+    outputs: dict[str, Expression]
+
+
+@dataclass(frozen=True)
+class Workflow:
+    name: str
+    description: str
+    inputs: tuple[str, ...]
+    defaults: dict[str, Any]
+    roles: dict[str, RoleSpec]
+    body: Group
+    source: Source
+
+
+@dataclass(frozen=True)
+class Edge:
+    source: str
+    condition: Expression | None
+    from_gate: bool
+
+
+@dataclass(frozen=True)
+class Map:
+    over: Expression
+    item: str
+    parallel: int
+
+
+@dataclass(frozen=True)
+class Repeat:
+    times: Expression
+    counter: str
+    until: Expression | None
+    start: dict[str, Expression]
+    next: dict[str, Expression]
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    place: str
+    action: ModelCall | Block | Gate | Group | Workflow
+    arguments: dict[str, Expression] = field(default_factory=dict)
+    needs: frozenset[str] = frozenset()  # the nodes beside it that it waits for
+    edges: tuple[Edge, ...] = ()
+    needs_every_edge: bool = True
+    when: Expression | None = None
+    loop: Map | Repeat | None = None

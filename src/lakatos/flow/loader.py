@@ -1,0 +1,247 @@
+"""From a workflow file to its graph. Every mistake that can be seen without running it is reported, with its line."""
+
+import graphlib
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, get_type_hints
+
+import jinja2
+import pydantic
+
+from lakatos.errors import LakatosError, suggest
+from lakatos.flow import graph
+from lakatos.flow.document import Document, Location, WorkflowError
+from lakatos.flow.expressions import Expression, Shape, Template, shape_of
+from lakatos.flow.schema import Code, NodeSpec, RoleSpec
+from lakatos.flow.source import Source
+from lakatos.flow.steps import ModelResult
+from lakatos.models.tags import Tagged
+
+__all__ = ["WorkflowError", "load"]
+
+DEEPEST_SUB_WORKFLOW = 8
+Scope = Mapping[str, Shape]
+
+
+def load(source: Source) -> graph.Workflow:
+    return _load(source, source.entry, (), {})
+
+
+def _load(source: Source, file: str, callers: tuple[str, ...], done: dict[str, graph.Workflow]) -> graph.Workflow:
+    if file in callers:
+        raise LakatosError(f"{file} calls itself")
+    if len(callers) > DEEPEST_SUB_WORKFLOW:
+        raise LakatosError(f"sub-workflows are nested more than {DEEPEST_SUB_WORKFLOW} deep")
+    if file not in done:
+        document = Document.parse(source.read(file), source.shown(file))
+        spec = document.spec()
+        roles = {name: role or RoleSpec() for name, role in spec.roles.items()}
+        loader = _Loader(source, (*callers, file), done, document, roles)
+        body, _ = loader.group(spec.nodes, spec.outputs, dict.fromkeys(spec.inputs), ())
+        if loader.problems:
+            raise WorkflowError(list(dict.fromkeys(loader.problems)))
+        defaults = {
+            name: each.default for name, each in spec.inputs.items() if each and "default" in each.model_fields_set
+        }
+        done[file] = graph.Workflow(spec.name, spec.description, tuple(spec.inputs), defaults, roles, body, source)
+    return done[file]
+
+
+def _mentions(spec: NodeSpec) -> set[str]:
+    """The names that a node and its insides refer to, to order it before it is checked."""
+    codes = [spec.gate, spec.when, *spec.arguments.values(), *spec.outputs.values(), *(e.when for e in spec.after)]
+    if spec.map:
+        codes.append(spec.map.over)
+    if spec.repeat:
+        codes += [spec.repeat.times, spec.repeat.until]
+        codes += [code for carry in spec.repeat.carry.values() for code in (carry.start, carry.next)]
+    names = {edge.node for edge in spec.after}
+    for code in codes:
+        try:
+            names |= Expression(code, "").names if isinstance(code, str) else set()
+        except jinja2.TemplateSyntaxError:
+            continue  # reported when the node is checked
+    inside = spec.nodes or {}
+    return names.union(*map(_mentions, inside.values())) - inside.keys()
+
+
+@dataclass
+class _Loader:
+    source: Source
+    callers: tuple[str, ...]
+    done: dict[str, graph.Workflow]
+    document: Document
+    roles: dict[str, RoleSpec]
+    problems: list[str] = field(default_factory=list)
+
+    def report(self, at: Location, problem: str) -> None:
+        self.problems.append(f"{self.document.place(at)}: {problem}")
+
+    def expression(self, code: Code | None, scope: Scope, at: Location) -> Expression:
+        try:
+            expression = Expression(code, self.document.place(at))
+        except jinja2.TemplateSyntaxError as error:
+            self.report(at, f"`{code}` is not an expression: {error.message}")
+            return Expression(None, "")
+        for _, mistake in expression.mistakes(scope):
+            self.report(at, mistake)
+        return expression
+
+    def condition(self, code: Code | None, scope: Scope, at: Location) -> Expression | None:
+        return None if code is None else self.expression(code, scope, at)
+
+    def bind(self, scope: Scope, name: str, at: Location) -> dict[str, Shape]:
+        if name in scope:
+            self.report(at, f"the name {name!r} is already taken")
+        return {**scope, name: None}
+
+    def group(
+        self, specs: dict[str, NodeSpec], outputs: dict[str, Code], outer: Scope, at: Location
+    ) -> tuple[graph.Group, Shape]:
+        needs = {name: (_mentions(spec) & specs.keys()) - {name} for name, spec in specs.items()}
+        scope = dict(outer)
+        try:
+            order = list(graphlib.TopologicalSorter(needs).static_order())
+        except graphlib.CycleError as error:
+            cycle = error.args[1]
+            self.report((*at, "nodes", cycle[0]), f"these nodes wait for each other: {' -> '.join(cycle)}")
+            return graph.Group((), {}), None
+        nodes = []
+        for name in order:
+            here = (*at, "nodes", name)
+            self.bind(scope, name, here)
+            node, scope[name] = self.node(name, specs, frozenset(needs[name]), scope, here)
+            nodes.append(node)
+        results = {name: self.expression(code, scope, (*at, "outputs", name)) for name, code in outputs.items()}
+        return graph.Group(tuple(nodes), results), {name: each.shape(scope) for name, each in results.items()}
+
+    def node(
+        self, name: str, siblings: dict[str, NodeSpec], needs: frozenset[str], scope: Scope, at: Location
+    ) -> tuple[graph.Node, Shape]:
+        spec = siblings[name]
+        inner = self.loop_scope(spec, scope, at)
+        arguments = {key: self.expression(code, inner, (*at, "with", key)) for key, code in spec.arguments.items()}
+        action, shape = self.action(spec, {key: each.shape(inner) for key, each in arguments.items()}, inner, at)
+        loop: graph.Map | graph.Repeat | None = None
+        if spec.map:
+            over = self.expression(spec.map.over, scope, (*at, "map", "over"))
+            loop, shape = graph.Map(over, spec.map.item, spec.map.parallel), None
+        elif spec.repeat:
+            loop = self.repeat(spec, scope, {**inner, name: shape}, (*at, "repeat"))
+            shape = {"count": None, "done": None, "last": shape, "carried": dict.fromkeys(spec.repeat.carry)}
+        edges = tuple(
+            self.edge(name, siblings, index, scope, (*at, "after", index)) for index in range(len(spec.after))
+        )
+        when = self.condition(spec.when, scope, (*at, "when"))
+        place = self.document.place(at)
+        return graph.Node(name, place, action, arguments, needs, edges, spec.join == "all", when, loop), shape
+
+    def edge(self, name: str, siblings: dict[str, NodeSpec], index: int, scope: Scope, at: Location) -> graph.Edge:
+        edge = siblings[name].after[index]
+        source = siblings.get(edge.node) if edge.node != name else None
+        if source is None:
+            self.report(
+                at, f"there is no other node {edge.node!r} here; {suggest(edge.node, siblings.keys() - {name})}"
+            )
+        from_gate = source is not None and source.gate is not None
+        return graph.Edge(edge.node, self.condition(edge.when, scope, (*at, "when")), from_gate)
+
+    def loop_scope(self, spec: NodeSpec, scope: Scope, at: Location) -> Scope:
+        if spec.map:
+            return self.bind(scope, spec.map.item, (*at, "map", "as"))
+        if spec.repeat:
+            scope = self.bind(scope, spec.repeat.counter, (*at, "repeat", "as"))
+            for name in spec.repeat.carry:
+                scope = self.bind(scope, name, (*at, "repeat", "carry", name))
+        return scope
+
+    def repeat(self, spec: NodeSpec, before: Scope, after: Scope, at: Location) -> graph.Repeat:
+        assert spec.repeat is not None
+        carried = spec.repeat.carry.items()
+        return graph.Repeat(
+            self.expression(spec.repeat.times, before, (*at, "times")),
+            spec.repeat.counter,
+            self.condition(spec.repeat.until, after, (*at, "until")),
+            {name: self.expression(each.start, before, (*at, "carry", name, "start")) for name, each in carried},
+            {name: self.expression(each.next, after, (*at, "carry", name, "next")) for name, each in carried},
+        )
+
+    def action(self, spec: NodeSpec, arguments: Scope, scope: Scope, at: Location) -> tuple[Any, Shape]:
+        if spec.nodes is not None:
+            return self.group(spec.nodes, spec.outputs, scope, at)
+        if spec.gate is not None:
+            return graph.Gate(self.expression(spec.gate, scope, (*at, "gate"))), None
+        if spec.model is not None:
+            return self.model_call(spec, arguments, at)
+        key = "block" if spec.block is not None else "workflow"
+        try:
+            if spec.block is not None:
+                return self.block(spec.block, arguments, at)
+            return self.sub_workflow(spec.workflow or "", arguments, at)
+        except WorkflowError as error:
+            self.problems += error.problems
+        except LakatosError as error:
+            self.report((*at, key), str(error))
+        return None, None
+
+    def model_call(self, spec: NodeSpec, arguments: Scope, at: Location) -> tuple[graph.ModelCall, Shape]:
+        assert spec.model is not None
+        if spec.model not in self.roles:
+            self.report((*at, "model"), f"no role {spec.model!r} under `roles`; {suggest(spec.model, self.roles)}")
+        form = None
+        try:
+            form = self.source.python_object(self.callers[-1], spec.reply) if spec.reply else None
+            if form is not None and not (isinstance(form, type) and issubclass(form, Tagged)):
+                raise LakatosError(f"{spec.reply} is not a subclass of lakatos.flow.Tagged")
+        except LakatosError as error:
+            self.report((*at, "reply"), str(error))
+        call = graph.ModelCall(spec.model, self.template(spec.prompt or "", arguments, at), form, spec.optional)
+        return call, {**(shape_of(ModelResult) or {}), "reply": shape_of(form)}
+
+    def template(self, name: str, arguments: Scope, at: Location) -> Template:
+        try:
+            file = self.source.beside(self.callers[-1], name)
+            template = Template(self.source.read(file), self.source.shown(file))
+        except LakatosError as error:
+            self.report((*at, "prompt"), str(error))
+        except jinja2.TemplateSyntaxError as error:
+            self.problems.append(f"{self.source.shown(file)}:{error.lineno}: {error.message}")
+        else:
+            self.problems += [f"{template.place}:{line}: {mistake}" for line, mistake in template.mistakes(arguments)]
+            return template
+        return Template("", "")
+
+    def block(self, reference: str, arguments: Scope, at: Location) -> tuple[graph.Block, Shape]:
+        function = self.source.python_object(self.callers[-1], reference)
+        if not inspect.isfunction(function):
+            raise LakatosError(f"{reference} is not a function")
+        parameters = dict(inspect.signature(function).parameters)
+        takes_context = parameters.pop("ctx", None) is not None
+        named = {
+            name: each for name, each in parameters.items() if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)
+        }
+        open_ended = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+        required = [name for name, each in named.items() if each.default is each.empty]
+        self.check_arguments(arguments, [*named, *(arguments if open_ended else ())], required, at)
+        try:
+            typed = pydantic.validate_call(config={"arbitrary_types_allowed": True})(function)
+            return graph.Block(reference, typed, takes_context), shape_of(get_type_hints(function).get("return"))
+        except (NameError, pydantic.PydanticUserError) as error:
+            raise LakatosError(f"the types of {reference} cannot be read: {error}") from None
+
+    def sub_workflow(self, name: str, arguments: Scope, at: Location) -> tuple[graph.Workflow, Shape]:
+        workflow = _load(self.source, self.source.beside(self.callers[-1], name), self.callers, self.done)
+        required = [each for each in workflow.inputs if each not in workflow.defaults]
+        self.check_arguments(arguments, list(workflow.inputs), required, at)
+        for role, spec in workflow.roles.items():
+            self.roles.setdefault(role, spec)
+        return workflow, dict.fromkeys(workflow.body.outputs)
+
+    def check_arguments(self, given: Scope, accepted: list[str], required: list[str], at: Location) -> None:
+        for name in given:
+            if name not in accepted:
+                self.report((*at, "with", name), f"it takes no {name!r}; {suggest(name, accepted)}")
+        for name in required:
+            if name not in given:
+                self.report(at, f"`with` lacks {name!r}")

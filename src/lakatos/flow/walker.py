@@ -1,0 +1,153 @@
+"""Walking a graph. A run is a function of its journal, so a first run and a resumed one are the same walk."""
+
+import asyncio
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from lakatos.errors import Halt, LakatosError, LeaseLost, Parked
+from lakatos.flow.expressions import Expression
+from lakatos.flow.graph import Block, Edge, Gate, Group, Map, ModelCall, Node, Repeat, Workflow
+from lakatos.flow.steps import Lapse, Steps
+from lakatos.models.brake import Brake
+
+LONGEST_LOOP = 10_000
+_SKIPPED = object()
+
+Scope = Mapping[str, Any]
+
+
+class NodeFailed(LakatosError):
+    """A fault in the workflow itself, or a call that it cannot do without."""
+
+
+def _gravest(results: Iterable[Any]) -> BaseException | None:
+    def gravity(error: BaseException) -> tuple[int, float]:
+        if isinstance(error, Parked):  # the one that a person has to hear about, not one that will pass
+            return (0 if error.waiting_for in ("relay", "reset") else 1, error.needs_usd or 0)
+        return (4 if isinstance(error, LeaseLost) else 2 if isinstance(error, Halt) else 3, 0)
+
+    return max((each for each in results if isinstance(each, BaseException)), key=gravity, default=None)
+
+
+def _evaluate(expressions: dict[str, Expression], scope: Scope) -> dict[str, Any]:
+    return {name: expression(scope) for name, expression in expressions.items()}
+
+
+def _is_taken(edge: Edge, ran: bool, scope: Scope) -> bool:
+    if not ran:
+        return False
+    if edge.condition is not None:
+        return bool(edge.condition(scope))
+    return not edge.from_gate or bool(scope[edge.source])
+
+
+def loop_count(loop: Repeat, scope: Scope) -> int:
+    times = loop.times(scope)
+    if not isinstance(times, int) or not 0 <= times <= LONGEST_LOOP:
+        raise ValueError(f"{loop.times.place}: `times` must be a whole number from 0 to {LONGEST_LOOP}, not {times!r}")
+    return times
+
+
+def loop_items(loop: Map, scope: Scope) -> list[Any]:
+    items = loop.over(scope)
+    if not isinstance(items, list) or len(items) > LONGEST_LOOP:
+        raise ValueError(f"{loop.over.place}: `over` must be a list of at most {LONGEST_LOOP} items")
+    return items
+
+
+@dataclass
+class Walker:
+    steps: Steps
+    brake: Brake
+
+    async def workflow(self, workflow: Workflow, inputs: Scope, prefix: str = "") -> dict[str, Any]:
+        return await self._group(workflow.body, {**workflow.defaults, **inputs}, prefix)
+
+    async def _group(self, group: Group, outer: Scope, prefix: str) -> dict[str, Any]:
+        scope = dict(outer)
+        tasks: dict[str, asyncio.Task[Any]] = {}
+
+        async def when_ready(node: Node) -> Any:
+            ran = {name: await tasks[name] is not _SKIPPED for name in node.needs}
+            value = await self._node(node, ran, scope, prefix + node.name)
+            scope[node.name] = None if value is _SKIPPED else value
+            return value
+
+        for node in group.nodes:
+            tasks[node.name] = asyncio.create_task(when_ready(node))
+        # Nothing is cancelled when a branch fails: the calls in flight beside it are paid for.
+        if error := _gravest(await asyncio.gather(*tasks.values(), return_exceptions=True)):
+            raise error
+        return _evaluate(group.outputs, scope)
+
+    async def _node(self, node: Node, ran: dict[str, bool], scope: Scope, path: str) -> Any:
+        try:
+            taken = (_is_taken(edge, ran[edge.source], scope) for edge in node.edges)
+            if node.edges and not (all if node.needs_every_edge else any)(taken):
+                return _SKIPPED
+            if node.when is not None and not node.when(scope):
+                return _SKIPPED
+            if isinstance(node.loop, Map):
+                return await self._map(node, node.loop, scope, path)
+            if isinstance(node.loop, Repeat):
+                return await self._repeat(node, node.loop, scope, path)
+        except (Halt, NodeFailed):
+            raise
+        except Exception as error:
+            raise self._failure(node, path, error) from error
+        return await self._act(node, scope, path)
+
+    async def _map(self, node: Node, loop: Map, scope: Scope, path: str) -> list[Any]:
+        slots = asyncio.Semaphore(loop.parallel)
+
+        async def one(number: int, item: Any) -> Any:
+            async with slots:
+                return await self._act(node, {**scope, loop.item: item}, f"{path}[{number}]", number)
+
+        numbered = enumerate(loop_items(loop, scope), 1)
+        results = await asyncio.gather(*(one(*each) for each in numbered), return_exceptions=True)
+        # One seat's outage is forgone only if another seat answered. If none did, waiting loses nothing.
+        others = [each for each in results if not isinstance(each, Lapse)]
+        if isinstance(node.action, ModelCall) and not _gravest(others) and any(each["ok"] for each in others):  # type: ignore[index]
+            results = [each.forgo() if isinstance(each, Lapse) else each for each in results]
+        if error := _gravest(others) or _gravest(results):
+            raise error
+        return results
+
+    async def _repeat(self, node: Node, loop: Repeat, scope: Scope, path: str) -> dict[str, Any]:
+        carried = _evaluate(loop.start, scope)
+        times = loop_count(loop, scope)
+        count, last, done = 0, None, False
+        while count < times and not done:
+            count += 1
+            inner = {**scope, **carried, loop.counter: count}
+            last = inner[node.name] = await self._act(node, inner, f"{path}[{count}]")
+            carried = _evaluate(loop.next, inner)
+            done = loop.until is not None and bool(loop.until(inner | carried))
+        return {"count": count, "done": done, "last": last, "carried": carried}
+
+    async def _act(self, node: Node, scope: Scope, path: str, seat_number: int | None = None) -> Any:
+        try:
+            arguments = _evaluate(node.arguments, scope)
+            match node.action:
+                case ModelCall():
+                    return await self.steps.model(node.action, arguments, path, seat_number)
+                case Block():
+                    return await self.steps.block(node.action, arguments, path)
+                case Gate():
+                    return bool(node.action.condition(scope))
+                case Group():
+                    return await self._group(node.action, scope, f"{path}/")
+                case Workflow():
+                    return await self.workflow(node.action, arguments, f"{path}/")
+        except (Halt, NodeFailed):
+            raise
+        except Exception as error:
+            raise self._failure(node, path, error) from error
+
+    def _failure(self, node: Node, path: str, error: Exception) -> NodeFailed:
+        cause = str(error) if isinstance(error, LakatosError) else f"{type(error).__name__}: {error}"
+        failure = NodeFailed(f"{path} ({node.place}): {cause}")
+        self.brake.pull(failure)
+        return failure

@@ -1,0 +1,1 @@
+"""One safe model call: `caller.Caller` reserves, sends, retries and records it, whatever the back end."""

@@ -1,0 +1,131 @@
+"""One request, from its reservation to its entry in the ledger, by way of a background job if there is one."""
+
+import asyncio
+import contextlib
+import time
+from dataclasses import dataclass, replace
+
+from lakatos.errors import Parked
+from lakatos.models import faults
+from lakatos.models.exchange import Backend, JobBackend, Pending, Reply, Request
+from lakatos.models.faults import Fault, RetryPolicy
+from lakatos.models.ledger import Ledger
+from lakatos.models.spec import ModelSpec, Seat
+from lakatos.models.throttle import Throttle
+from lakatos.store.calls import Call
+
+_LONGEST_POLL_WAIT = 15.0
+
+
+@dataclass(frozen=True)
+class Limits:
+    call_seconds: float
+    run_deadline: float | None = None  # on the monotonic clock; calls still open then are left
+
+    def seconds_left(self) -> float:
+        to_deadline = float("inf") if self.run_deadline is None else self.run_deadline - time.monotonic()
+        return min(self.call_seconds, to_deadline)
+
+
+@dataclass
+class Attempt:
+    ledger: Ledger
+    backend: Backend
+    spec: ModelSpec
+    request: Request
+    policy: RetryPolicy
+    limits: Limits
+    number: int = 0
+
+    async def make(self, path: str, seat: Seat, throttle: Throttle, carried_tokens: int) -> Reply:
+        async with throttle.slot():
+            self.number = await self.ledger.reserve(path, seat, self.spec, self.request, carried_tokens)
+            try:
+                result = await self._send()
+            except Fault as fault:
+                self.ledger.record_fault(self.number, fault)
+                raise
+            if isinstance(result, Reply):
+                return self._record(result)
+            self.ledger.note_job(self.number, result)
+        return await self._follow(result.job)
+
+    async def pick_up(self, call: Call) -> Reply:
+        assert call.job is not None
+        self.number = call.number
+        self.ledger.attach(call)
+        return await self._follow(call.job)
+
+    async def _send(self) -> Reply | Pending:
+        seconds = self.limits.seconds_left()
+        try:
+            async with asyncio.timeout(seconds):
+                return await self.backend.send(replace(self.request, name=f"{self.number:03}-{self.request.name}"))
+        except TimeoutError:
+            raise _timed_out(seconds) from None
+        except Fault:
+            raise
+        except Exception as error:
+            raise faults.from_exception(error) from error
+
+    async def _follow(self, job: str) -> Reply:
+        assert isinstance(self.backend, JobBackend)
+        seconds = self.limits.seconds_left()
+        try:
+            try:
+                async with asyncio.timeout(seconds):
+                    return self._record(await self._poll_to_the_end(self.backend, job))
+            except TimeoutError:
+                if seconds < self.limits.call_seconds:  # the run's time is up, not the job's: keep it
+                    raise Parked("time", "The time limit is reached. A background job goes on.") from None
+                with contextlib.suppress(Exception):
+                    await asyncio.wait_for(self.backend.cancel(job), 30)
+                raise _timed_out(seconds) from None
+        except Fault as fault:
+            self.ledger.record_fault(self.number, fault)
+            raise
+        except Parked:
+            self.ledger.detach(self.number)
+            raise
+
+    async def _poll_to_the_end(self, backend: JobBackend, job: str) -> Reply:
+        failed: list[Fault] = []
+        interval = self.policy.first_wait / 5
+        while True:
+            try:
+                result = await backend.poll(job, self.request)
+            except Fault as fault:
+                if fault.job_ended:
+                    raise
+                failed.append(fault)
+                await asyncio.sleep(self._wait_after_failed_poll(failed))
+                continue
+            if isinstance(result, Reply):
+                return result
+            if result.needs_person:
+                raise Parked("relay", result.needs_person)
+            failed.clear()
+            await asyncio.sleep(interval := min(interval * 1.3, _LONGEST_POLL_WAIT))
+
+    def _wait_after_failed_poll(self, failed: list[Fault]) -> float:
+        wait = self.policy.wait(failed, free=True)
+        if wait is None:
+            raise Parked(
+                "key" if failed[-1].kind == "key" else "provider",
+                f"A background job on {self.spec.name} cannot be fetched ({self.ledger.describe(failed[-1])}). "
+                "It is kept, and is picked up again on resume.",
+            )
+        return wait
+
+    def _record(self, reply: Reply) -> Reply:
+        text = self.ledger.clean(reply.text)
+        problem = reply.problem and self.ledger.clean(reply.problem)
+        if reply.finish == "cut_off" and problem is None:
+            problem = "cut off at the output cap" if text.strip() else "reasoning used up the whole output cap"
+        reply = replace(reply, text=text, thinking=self.ledger.clean(reply.thinking), problem=problem)
+        self.ledger.record_reply(self.number, self.spec, reply)
+        return reply
+
+
+def _timed_out(seconds: float) -> Fault:
+    return Fault("timeout", f"no reply within the time limit ({max(seconds, 0):.0f} s)", maybe_billed=True)

@@ -1,0 +1,86 @@
+"""The back ends. Each makes one request at a time and never retries; its library is imported only when it is used."""
+
+import socket
+from pathlib import Path
+from urllib.request import getproxies
+
+import httpx2
+
+from lakatos.errors import LakatosError
+from lakatos.events import Observer
+from lakatos.models.catalog import DEFAULTS
+from lakatos.models.exchange import Backend
+from lakatos.models.keys import KEY_VARIABLES, Environment
+from lakatos.models.spec import ModelSpec
+
+# Silence is normal while a model thinks. The caller's own time limit ends a call that hangs.
+TIMEOUT = httpx2.Timeout(7 * 24 * 3600, connect=30)
+
+
+def http_client() -> httpx2.AsyncClient:
+    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=64)
+    if getproxies().keys() - {"no"}:  # a transport of our own would bypass the proxy
+        return httpx2.AsyncClient(timeout=TIMEOUT, limits=limits)
+    # Routers forget a connection that is silent for minutes, so it is probed.
+    options = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)]
+    idle = getattr(socket, "TCP_KEEPIDLE", getattr(socket, "TCP_KEEPALIVE", None))
+    if idle is not None:
+        options.append((socket.IPPROTO_TCP, idle, 60))
+    return httpx2.AsyncClient(
+        timeout=TIMEOUT, transport=httpx2.AsyncHTTPTransport(limits=limits, socket_options=options)
+    )
+
+
+def api_key(spec: ModelSpec, environment: Environment) -> str:
+    key = environment.key(spec.provider, spec.key_variable)
+    variable = spec.key_variable or KEY_VARIABLES[spec.provider][0]
+    if key is None and spec.base_url and not spec.key_variable and spec.provider not in DEFAULTS.keys() - {"openai"}:
+        return "none"  # a server of one's own may need no key, but the clients insist on one
+    if key is None:
+        raise LakatosError(f"{spec.name} needs a key. Set {variable} in the environment or in a .env file.")
+    if not (key.isascii() and key.isprintable()):
+        raise LakatosError(f"{variable} holds a character that no key has. Copy the key again.")
+    return key
+
+
+def connect(
+    spec: ModelSpec, environment: Environment, http: httpx2.AsyncClient, relay_folder: Path, observer: Observer
+) -> Backend:
+    """Raises `LakatosError` for whatever is missing, before any call is made."""
+    match spec.provider:
+        case "embedded":
+            from lakatos.models.backends.embedded import Embedded
+
+            return Embedded(spec, observer)
+        case "relay":
+            from lakatos.models.backends.relay import Relay
+
+            return Relay(spec, relay_folder)
+        case "codex":
+            from lakatos.models.backends.codex import Codex
+
+            return Codex(spec)
+        case "claude-code":
+            from lakatos.models.backends.claude_code import ClaudeCode
+
+            return ClaudeCode(spec)
+        case "anthropic":
+            from lakatos.models.backends.anthropic import Anthropic
+
+            return Anthropic(spec, api_key(spec, environment), http)
+        case "google":
+            from lakatos.models.backends.gemini import Gemini
+
+            return Gemini(spec, api_key(spec, environment), http)
+        case "openai":
+            from lakatos.models.backends.responses import Responses
+
+            return Responses(spec, api_key(spec, environment), http)
+        case _ if spec.server == "ollama":
+            from lakatos.models.backends.ollama import Ollama
+
+            return Ollama(spec, api_key(spec, environment), http)
+        case _:
+            from lakatos.models.backends.chat import Chat
+
+            return Chat(spec, api_key(spec, environment), http)

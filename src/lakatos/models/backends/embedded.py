@@ -1,0 +1,90 @@
+"""A small model inside this process, for people with no key yet."""
+
+import asyncio
+import os
+import threading
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lakatos.errors import LakatosError
+from lakatos.events import Notice, Observer
+from lakatos.models import grammar
+from lakatos.models.exchange import Finish, Reply, Request, Usage
+from lakatos.models.faults import Fault
+from lakatos.models.spec import ModelSpec
+
+_FILES = ["config.json", "generation_config.json", "tokenizer*.json", "special_tokens_map.json", "model*.safetensors*"]
+_QUANTIZE_ABOVE_BYTES = 1e9
+
+
+def download(model_id: str) -> Path:
+    """The model's folder. The hub's own client fetches it, since mistralrs's ignores the system's certificates."""
+    if Path(model_id).is_dir():
+        return Path(model_id)
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(model_id, allow_patterns=_FILES))
+    except Exception as error:
+        cause = str(error).strip().split("\n")[0] or type(error).__name__
+        raise LakatosError(
+            f"{model_id} could not be downloaded from huggingface.co ({cause}). "
+            "Check the name and the connection, or give a folder as embedded:FOLDER."
+        ) from None
+
+
+@cache
+def _load(folder: Path) -> Any:
+    os.environ.setdefault("RUST_LOG", "off")
+    try:
+        import mistralrs
+
+        large = sum(file.stat().st_size for file in folder.glob("*.safetensors")) > _QUANTIZE_ABOVE_BYTES
+        which: Any = mistralrs.Which.Plain(model_id=str(folder))
+        return mistralrs.Runner(which=which, in_situ_quant="Q4K" if large else None, token_source="none")
+    except Exception as error:
+        raise LakatosError(f"The model in {folder} cannot be loaded: {error}") from None
+
+
+class Embedded:
+    def __init__(self, spec: ModelSpec, observer: Observer) -> None:
+        observer(Notice(f"Fetching and loading {spec.model_id}. It is downloaded once; loading can take a minute."))
+        self._runner = _load(download(spec.model_id))
+
+    async def send(self, request: Request) -> Reply:
+        loop = asyncio.get_running_loop()
+        done: asyncio.Future[Reply | Fault] = loop.create_future()
+
+        def work() -> None:
+            result = self._generate(request)
+            loop.call_soon_threadsafe(lambda: None if done.cancelled() else done.set_result(result))
+
+        # Not the loop's pool: a generation cannot be interrupted, and must not keep the process from ending.
+        threading.Thread(target=work, daemon=True).start()
+        result = await done
+        if isinstance(result, Fault):
+            raise result
+        return result
+
+    def _generate(self, request: Request) -> Reply | Fault:
+        import mistralrs
+
+        try:
+            response = self._runner.send_chat_completion_request(
+                mistralrs.ChatCompletionRequest(
+                    model="default",
+                    messages=[{"role": message.role, "content": message.text} for message in request.messages],
+                    max_tokens=request.max_tokens,
+                    temperature=0.6,
+                    top_p=0.9,
+                    grammar=grammar.as_regex(request.form, request.max_tokens),
+                    grammar_type="regex",
+                )
+            )
+        except BaseException as error:  # a panic in Rust is not an Exception
+            return Fault("rejected", str(error))
+        choice = response.choices[0]
+        finish: Finish = "answered" if choice.finish_reason == "stop" else "cut_off"
+        usage = Usage(input_tokens=response.usage.prompt_tokens, output_tokens=response.usage.completion_tokens)
+        return Reply(choice.message.content or "", finish, usage)

@@ -1,0 +1,69 @@
+"""OpenAI's Responses API in background mode: the job outlives the connection and the process."""
+
+import httpx2
+from openai import AsyncOpenAI
+from pydantic_ai.direct import model_request
+from pydantic_ai.exceptions import ModelAPIError, SuspendedResponseExpired
+from pydantic_ai.messages import ModelResponse
+from pydantic_ai.models.openai import OpenAIResponsesModel, OpenAIResponsesModelSettings
+from pydantic_ai.providers.openai import OpenAIProvider
+
+from lakatos.models.backends import translate
+from lakatos.models.exchange import Pending, Reply, Request
+from lakatos.models.faults import Fault, Kind
+from lakatos.models.spec import ModelSpec
+
+_POLL_TIMEOUT = 120
+
+
+class Responses:
+    def __init__(self, spec: ModelSpec, key: str, http: httpx2.AsyncClient) -> None:
+        self._client = AsyncOpenAI(api_key=key, base_url=spec.base_url, http_client=http, max_retries=0)
+        self._model = OpenAIResponsesModel(spec.model_id, provider=OpenAIProvider(openai_client=self._client))
+
+    async def send(self, request: Request) -> Reply | Pending:
+        settings = OpenAIResponsesModelSettings(
+            max_tokens=request.max_tokens,
+            openai_background=True,
+            openai_store=True,  # without it some projects lose the result after ten minutes
+            openai_truncation="disabled",
+            openai_prompt_cache_key=translate.cache_key(request),
+            # Left to "auto", a project can be served at a dearer tier than the one reserved for.
+            openai_service_tier="flex" if request.flex else "default",
+        )
+        if request.effort:  # past pydantic-ai, which would swap a level that it does not know for another
+            settings["extra_body"] = {"reasoning": {"effort": request.effort}}
+        try:
+            return _result(await model_request(self._model, translate.to_messages(request), model_settings=settings))
+        except ModelAPIError as error:
+            raise translate.to_fault(error) from error
+
+    async def poll(self, job: str, request: Request) -> Reply | Pending:
+        suspended = ModelResponse([], state="suspended", provider_name=self._model.system, provider_response_id=job)
+        messages = [*translate.to_messages(request), suspended]
+        try:
+            return _result(await model_request(self._model, messages, model_settings={"timeout": _POLL_TIMEOUT}))
+        except SuspendedResponseExpired:
+            raise Fault("server", "the provider no longer has the job", maybe_billed=True, job_ended=True) from None
+        except Fault:
+            raise
+        except Exception as error:
+            fault = translate.to_fault(error)
+            # A failed job arrives in a good HTTP reply, so no error of the SDK lies under it.
+            if isinstance(error, ModelAPIError) and error.__cause__ is None and error.provider_error_code:
+                fault.job_ended = fault.maybe_billed = True
+            raise fault from error
+
+    async def cancel(self, job: str) -> None:
+        await self._client.responses.cancel(job)
+
+
+def _result(response: ModelResponse) -> Reply | Pending:
+    if response.state == "suspended" and response.provider_response_id:
+        return Pending(response.provider_response_id)
+    if (status := (response.provider_details or {}).get("finish_reason")) in ("failed", "cancelled"):
+        kind: Kind = (
+            "server" if status == "failed" else "rejected"
+        )  # whoever cancelled it does not want it bought again
+        raise Fault(kind, f"the job ended as {status}", maybe_billed=True, job_ended=True)
+    return translate.to_reply(response)

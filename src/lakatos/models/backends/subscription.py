@@ -1,0 +1,73 @@
+"""Running a subscription's command-line client for one prompt."""
+
+import asyncio
+import contextlib
+import json
+import os
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass
+from typing import Any
+
+import psutil
+
+from lakatos.errors import LakatosError
+from lakatos.models.spec import ModelSpec
+
+# What a client needs to find its login and the network. An API key, or a switch to a cloud provider, would turn
+# the subscription into a bill, and there are too many of those to list.
+_PASSED_ON = re.compile(
+    r"PATH|PATHEXT|HOME|USER|USERNAME|LOGNAME|USERPROFILE|APPDATA|LOCALAPPDATA|SYSTEMROOT|COMSPEC|LANG|LC_\w+|TZ"
+    r"|TMPDIR|TEMP|TMP|XDG_\w+|DBUS_SESSION_BUS_ADDRESS|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS"
+    r"|CODEX_HOME|CLAUDE_CONFIG_DIR|CLAUDE_CODE_OAUTH_TOKEN",
+    re.IGNORECASE,
+)
+UNKNOWN_RESET_SECONDS = 1800.0
+
+
+@dataclass(frozen=True)
+class Transcript:
+    events: list[dict[str, Any]]
+    exit_code: int | None
+    last_error_line: str
+
+    def of_type(self, kind: str) -> list[dict[str, Any]]:
+        return [event for event in self.events if event.get("type") == kind]
+
+
+def find_program(spec: ModelSpec, usual: str, package: str) -> str:
+    program = shutil.which(spec.program or usual)
+    if program is None:
+        raise LakatosError(f"{spec.name} needs `{spec.program or usual}`. Run `npm install -g {package}` and log in.")
+    return os.path.abspath(program)  # noqa: PTH100 (a link is not followed: the client may go by its name)
+
+
+async def run(command: list[str], prompt: str, variables: dict[str, str]) -> Transcript:
+    environment = {name: value for name, value in os.environ.items() if _PASSED_ON.fullmatch(name)} | variables
+    with tempfile.TemporaryDirectory(prefix="lakatos-", ignore_cleanup_errors=True) as empty:
+        pipe = asyncio.subprocess.PIPE
+        # In a session of its own, or the first Ctrl-C would reach it and lose the call.
+        process = await asyncio.create_subprocess_exec(
+            *command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=empty, env=environment, start_new_session=True
+        )
+        try:
+            output, errors = await process.communicate(prompt.encode())
+        except asyncio.CancelledError:
+            _kill_tree(process.pid)
+            await process.wait()
+            raise
+    events = []
+    for line in output.split(b"\n"):
+        with contextlib.suppress(ValueError):
+            events.append(json.loads(line))
+    last_error_line = errors.decode(errors="replace").strip().rpartition("\n")[2]
+    return Transcript([event for event in events if isinstance(event, dict)], process.returncode, last_error_line)
+
+
+def _kill_tree(pid: int) -> None:
+    with contextlib.suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        for process in [*parent.children(recursive=True), parent]:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()

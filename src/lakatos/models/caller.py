@@ -1,0 +1,178 @@
+"""Getting one reply for a seat: from the ledger if it was bought before, else with retries and fallbacks."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from lakatos.errors import Parked, Unavailable
+from lakatos.events import Notice
+from lakatos.models.attempt import Attempt, Limits
+from lakatos.models.exchange import Backend, Message, Reply, Request, estimate_tokens
+from lakatos.models.faults import Fault, RetryPolicy
+from lakatos.models.ledger import Ledger
+from lakatos.models.spec import Choice, ModelSpec, Seat
+from lakatos.models.tags import Tagged
+from lakatos.models.throttle import Throttle
+from lakatos.store.calls import Call
+
+MOST_LEGS = 4
+_SMALLEST_USEFUL_OUTPUT = 256
+
+
+@dataclass(frozen=True)
+class Answer:
+    reply: Reply
+    spec: ModelSpec
+    call: int
+
+
+@dataclass(frozen=True)
+class _Question:
+    path: str
+    seat: Seat
+    messages: tuple[Message, ...]
+    form: type[Tagged] | None
+
+
+@dataclass
+class Caller:
+    ledger: Ledger
+    specs: Mapping[str, ModelSpec]
+    backends: Mapping[str, Backend]
+    policy: RetryPolicy
+    limits: Limits
+    throttles: dict[str, Throttle] = field(default_factory=lambda: defaultdict(Throttle))
+
+    async def ask(self, path: str, seat: Seat, messages: tuple[Message, ...], form: type[Tagged] | None) -> Answer:
+        question = _Question(path, seat, messages, form)
+        history = self.ledger.history(path, messages)
+        if bought := await self._already_bought(question, history):
+            return bought
+        refusal: Answer | None = None
+        lapse: Unavailable | None = None
+        for choice in seat.choices:
+            if choice is not seat.choices[0]:
+                self.ledger.observer(Notice(f"{seat.name} falls back on {choice.model}."))
+            try:
+                answer = await self._ask_model(question, choice, [c for c in history if c.model == choice.model])
+            except Unavailable as error:
+                lapse = error
+                continue
+            if answer.reply.finish != "refused":
+                return answer
+            refusal = answer
+        if refusal is None:
+            assert lapse is not None
+            raise lapse
+        return refusal
+
+    async def _already_bought(self, question: _Question, history: list[Call]) -> Answer | None:
+        """A finished reply, or the open job of a fallback or of a model that has since left the seat."""
+        for call in history:
+            if call.status in ("answered", "cut_off"):
+                return Answer(self.ledger.stored_reply(call), self.specs[call.model], call.number)
+        seated = {choice.model for choice in question.seat.choices}
+        for call in history:
+            if call.is_open_job and call.model != question.seat.choices[0].model:
+                attempt = self._attempt(self.specs[call.model], Request(question.messages, None, 1))
+                try:
+                    reply = await attempt.pick_up(call)
+                except Fault:
+                    reply = None
+                except Parked as parked:
+                    if parked.waiting_for != "relay" or call.model in seated:
+                        raise
+                    self.ledger.withdraw(call.number)
+                    reply = None
+                if reply and reply.finish != "refused":
+                    return Answer(reply, attempt.spec, call.number)
+                history[:] = self.ledger.history(question.path, question.messages)
+        return None
+
+    async def _ask_model(self, question: _Question, choice: Choice, history: list[Call]) -> Answer:
+        spec = self.specs[choice.model]
+        if refused := next((call for call in history if call.status == "refused"), None):
+            return Answer(self.ledger.stored_reply(refused), spec, refused.number)
+        request = self._request(question, choice)
+        legs = [Answer(self.ledger.stored_reply(call), spec, call.number) for call in _open_legs(history)]
+        job = next((call for call in history if call.is_open_job), None)
+        while len(legs) < MOST_LEGS:
+            leg = replace(request, continuation=legs[-1].reply.continuation if legs else None)
+            try:
+                answer = await self._with_retries(question, spec, leg, job, len(legs) * request.max_tokens)
+            except Fault as fault:
+                if legs and fault.kind == "rejected":  # the token has expired: all that is left is to start again
+                    return await self._ask_model(question, choice, [])
+                raise self._parked_by(fault, spec) from None
+            if answer.reply.finish != "paused":
+                return answer
+            legs.append(answer)
+            job = None
+        unfinished = replace(legs[-1].reply, finish="cut_off", problem=f"still unfinished after {MOST_LEGS} requests")
+        return replace(legs[-1], reply=unfinished)
+
+    def _request(self, question: _Question, choice: Choice) -> Request:
+        spec = self.specs[choice.model]
+        needed = estimate_tokens(*(message.text for message in question.messages))
+        if spec.context - needed < min(_SMALLEST_USEFUL_OUTPUT, choice.max_tokens):
+            raise self._parked_by(Fault("overflow", f"about {needed:,} tokens for a window of {spec.context:,}"), spec)
+        max_tokens = min(choice.max_tokens, spec.context - needed)
+        return Request(question.messages, choice.effort, max_tokens, question.form, spec.flex, name=question.seat.name)
+
+    def _attempt(self, spec: ModelSpec, request: Request) -> Attempt:
+        return Attempt(self.ledger, self.backends[spec.name], spec, request, self.policy, self.limits)
+
+    async def _with_retries(
+        self, question: _Question, spec: ModelSpec, request: Request, job: Call | None, carried_tokens: int
+    ) -> Answer:
+        failed: list[Fault] = []
+        throttle = self.throttles[f"{spec.provider} {spec.base_url}"]
+        while True:
+            attempt = self._attempt(spec, request)
+            try:
+                if job is not None and not failed:
+                    reply = await attempt.pick_up(job)
+                else:
+                    reply = await attempt.make(question.path, question.seat, throttle, carried_tokens)
+                return Answer(reply, spec, attempt.number)
+            except Fault as fault:
+                failed.append(fault)
+                wait = self.policy.wait(failed)
+                # The cheap tier is the first to run short, and not every account may use it.
+                if request.flex and fault.kind == "rejected" and not fault.maybe_billed:
+                    request, wait = replace(request, flex=False), 0.0
+                elif len(failed) > 1:
+                    request = replace(request, flex=False)
+                if wait is None or wait > self.policy.longest_retry_after:
+                    raise
+            await self.ledger.brake.sleep(wait)
+
+    def _parked_by(self, fault: Fault, spec: ModelSpec) -> Exception:
+        cause = self.ledger.describe(fault)
+        if fault.kind in ("key", "credit"):
+            what = "refused the key" if fault.kind == "key" else "has no credit left for this account"
+            parked = Parked(fault.kind, f"{spec.name} {what} ({cause}). Put that right, then resume.")
+            self.ledger.brake.pull(parked)
+            return parked
+        if self.ledger.brake.cause is not None:  # cut short by a stop: not a reason to do without this seat
+            return self.ledger.brake.cause
+        if fault.kind == "usage_limit" or (fault.retry_after or 0) > self.policy.longest_retry_after:
+            until = time.time() + (fault.retry_after or 0)
+            when = time.strftime("%a %H:%M", time.localtime(until))
+            return Parked("reset", f"{spec.name} is at its usage limit until {when} ({cause}).", until=until)
+        if fault.kind == "overflow":
+            advice = "Resume with --model and one that reads more."
+            return Unavailable("context", f"The prompt overflows the context of {spec.name} ({cause}). {advice}")
+        return Unavailable("provider", f"{spec.name} gave no reply ({cause}). Resume to try again, or with --model.")
+
+
+def _open_legs(history: list[Call]) -> list[Call]:
+    """The legs of a long reply that can still be continued."""
+    legs: list[Call] = []
+    for call in history:
+        if call.status == "paused":
+            legs.append(call)
+        elif call.fault == "rejected":
+            legs.clear()
+    return legs

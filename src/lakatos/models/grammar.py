@@ -1,0 +1,42 @@
+"""Grammars that hold a toy model to a reply's format, and make it stop before the output cap."""
+
+import json
+
+from lakatos.models.tags import Tagged
+
+_TOKENS_PER_SENTENCE = 90
+_LONGEST_SENTENCE = 160
+
+
+def _pieces(form: type[Tagged] | None, max_tokens: int) -> list[tuple[str, ...] | int]:
+    """A reply as a sequence: one of several fixed texts, or at most so many sentences."""
+    sentences = max(1, max_tokens // _TOKENS_PER_SENTENCE)
+    if form is None:
+        return [sentences]
+    slots = form.slots()
+    each = max(1, sentences // max(1, sum(not slot.choices for slot in slots)))
+    pieces: list[tuple[str, ...] | int] = []
+    for slot in slots:
+        pieces += [(f"<{slot.tag}{slot.attributes}>",), slot.choices or each, (f"</{slot.tag}>\n",)]
+    return pieces
+
+
+def as_regex(form: type[Tagged] | None, max_tokens: int) -> str:
+    sentence = rf"[A-Za-z$][ -\-/-;=-~]{{8,{_LONGEST_SENTENCE}}}\.[ \n]{{0,2}}"
+
+    def literal(text: str) -> str:
+        return "".join(char if char.isalnum() else f"\\x{ord(char):02x}" for char in text)
+
+    return "".join(
+        f"({sentence}){{1,{piece}}}" if isinstance(piece, int) else f"({'|'.join(map(literal, piece))})"
+        for piece in _pieces(form, max_tokens)
+    )
+
+
+def as_gbnf(form: type[Tagged] | None, max_tokens: int) -> str:
+    root = " ".join(
+        f"sentence{{1,{piece}}}" if isinstance(piece, int) else f"({' | '.join(map(json.dumps, piece))})"
+        for piece in _pieces(form, max_tokens)
+    )
+    sentence = rf'[A-Za-z$] [\x20-\x2d\x2f-\x3b\x3d-\x7e]{{8,{_LONGEST_SENTENCE}}} "." [ \n]{{0,2}}'
+    return f"root ::= {root}\nsentence ::= {sentence}\n"

@@ -1,0 +1,79 @@
+"""What a call cost, and the most that it can cost."""
+
+from functools import cache
+
+import genai_prices
+from genai_prices.types import ModelInfo
+
+from lakatos.models.exchange import Usage
+from lakatos.models.spec import ModelSpec, Price
+
+_PRICE_LISTS = {
+    "openai": "openai",
+    "openai-chat": "openai",
+    "anthropic": "anthropic",
+    "google": "google",
+    "openrouter": "openrouter",
+}
+
+
+@cache
+def listing(provider: str, model_id: str) -> ModelInfo | None:
+    if provider not in _PRICE_LISTS:
+        return None
+    try:
+        usage = genai_prices.Usage(input_tokens=1)
+        return genai_prices.calc_price(usage, model_id, provider_id=_PRICE_LISTS[provider]).model
+    except LookupError:
+        return None
+
+
+def offers_flex(provider: str, model_id: str) -> bool:
+    listed = listing(provider, model_id)
+    variants = (listed and listed.price_variants) or []
+    return provider in ("openai", "google") and any(v.when.get("service_tier") == "flex" for v in variants)
+
+
+def _at_stated_price(price: Price, usage: Usage) -> float:
+    fresh = usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens
+    return (
+        fresh * price.input
+        + usage.cache_read_tokens * (price.input if price.cached is None else price.cached)
+        + usage.cache_write_tokens * (price.input if price.cache_write is None else price.cache_write)
+        + usage.output_tokens * price.output
+    ) / 1e6
+
+
+def cost(spec: ModelSpec, usage: Usage | None) -> float | None:
+    """None where it is not known, which is never the same as zero."""
+    if spec.billing in ("free", "subscription"):
+        return 0.0
+    if usage is None:
+        return None
+    if usage.reported_cost_usd is not None:
+        return usage.reported_cost_usd
+    if spec.price is not None:
+        return _at_stated_price(spec.price, usage)
+    if spec.billing == "unknown":
+        return None
+    counts = usage.model_dump(exclude={"reasoning_tokens", "tier", "served_by", "reported_cost_usd"})
+    tier = None if usage.tier in (None, "auto", "default", "standard") else {"service_tier": usage.tier}
+    try:
+        priced = genai_prices.calc_price(
+            genai_prices.Usage(**{name: count for name, count in counts.items() if count}),
+            spec.model_id,
+            provider_id=_PRICE_LISTS[spec.provider],
+            price_context=tier,
+        )
+    except (LookupError, ValueError):  # the reply is paid for, so counts that do not add up must not lose it
+        return None
+    return float(priced.total_price)
+
+
+def worst_case(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float:
+    """At the standard tier, with the whole prompt charged at the dearer of the plain and cache-write rates."""
+    tokens = min(input_tokens, spec.context)
+    plain = Usage(input_tokens=tokens, output_tokens=output_tokens)
+    for_an_hour = tokens if spec.family == "anthropic" else 0
+    written = plain.model_copy(update={"cache_write_tokens": tokens, "cache_write_1h_tokens": for_an_hour})
+    return max(cost(spec, plain) or 0.0, cost(spec, written) or 0.0)

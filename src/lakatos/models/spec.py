@@ -1,0 +1,76 @@
+"""What is known about a model, and who sits in each seat of a run."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+Server = Literal["llama.cpp", "vllm", "ollama"]
+Billing = Literal["metered", "free", "subscription", "unknown"]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Price(Strict):
+    """US dollars per million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cached: float | None = Field(None, ge=0)
+    cache_write: float | None = Field(None, ge=0)
+
+
+class ModelFacts(Strict):
+    """What a user may state about a model, in place of what the catalog says."""
+
+    price: Price | None = None
+    family: str | None = None
+    context: int | None = Field(None, ge=2048)
+    max_output: int | None = Field(None, ge=1)
+    efforts: tuple[Effort, ...] | None = None
+    flex: bool | None = None
+    base_url: str | None = None
+    key_variable: str | None = None
+    program: str | None = None
+
+
+class ModelSpec(Strict):
+    name: str
+    family: str | None = None
+    context: int
+    max_output: int
+    limits_assumed: bool = False
+    efforts: tuple[Effort, ...] | None = None  # lowest first; None where they are not known
+    billing: Billing
+    price: Price | None = None
+    flex: bool = False
+    base_url: str | None = None
+    key_variable: str | None = None
+    program: str | None = None
+    server: Server | None = None
+    toy: bool = False  # too small to follow a format or judge a proof: it is held to a grammar, and weighs nothing
+
+    @property
+    def provider(self) -> str:
+        return self.name.partition(":")[0]
+
+    @property
+    def model_id(self) -> str:
+        return self.name.partition(":")[2]
+
+
+class Choice(Strict):
+    model: str
+    effort: Effort | None
+    max_tokens: int
+
+
+class Seat(Strict):
+    """A role, or one of several that play it at once (`prover2`). Later choices are fallbacks."""
+
+    name: str
+    role: str
+    choices: tuple[Choice, ...]
+    instructions: str = ""

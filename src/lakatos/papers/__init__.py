@@ -1,0 +1,1 @@
+"""Reading what mathematicians have written."""

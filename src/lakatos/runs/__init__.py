@@ -1,0 +1,1 @@
+"""A run's life around its workflow: planning it, driving it and reporting on it."""

@@ -1,0 +1,54 @@
+"""What this machine has for Lakatos. It calls no provider, and shows no key."""
+
+import importlib.metadata
+import platform
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from lakatos.models import catalog
+from lakatos.models.keys import KEY_VARIABLES, Environment
+from lakatos.runs.options import Options
+
+_PROGRAMS = {
+    "codex": "codex: models, on a ChatGPT subscription",
+    "claude": "claude-code: models, on a Claude subscription",
+    "llama-server": "llamacpp: models",
+    "ollama": "ollama: models",
+    "vllm": "vllm: models",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    section: str
+    name: str
+    found: bool
+    detail: str
+
+
+def examine(workspace: Path, options: Options, environment: Environment) -> list[Finding]:
+    version = f"{importlib.metadata.version('lakatos')} on Python {platform.python_version()}"
+    findings = [
+        Finding("install", "lakatos", True, version),
+        Finding("install", "workspace", workspace.exists(), str(workspace)),
+    ]
+    for provider, model in catalog.DEFAULTS.items():
+        has_key = environment.key(provider) is not None
+        findings.append(
+            Finding("keys", " or ".join(KEY_VARIABLES[provider]), has_key, f"for {provider}:{model} and others")
+        )
+    default = ", ".join(options.model or [catalog.default_model(environment)])
+    findings.append(Finding("models", "default", True, default))
+    findings.append(
+        Finding("models", "embedded", _is_downloaded(), f"{catalog.EMBEDDED_DEFAULT}; downloaded on first use")
+    )
+    for program, use in _PROGRAMS.items():
+        findings.append(Finding("programs", program, shutil.which(program) is not None, f"optional, for {use}"))
+    return findings
+
+
+def _is_downloaded() -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    return isinstance(try_to_load_from_cache(catalog.EMBEDDED_DEFAULT, "model.safetensors"), str)

@@ -1,0 +1,196 @@
+"""Everything that is settled before a run spends anything."""
+
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lakatos.errors import LakatosError, suggest
+from lakatos.events import dollars
+from lakatos.flow import Source, Workflow, load
+from lakatos.flow.census import Census, take_census
+from lakatos.flow.seating import Seating
+from lakatos.models import catalog
+from lakatos.models.exchange import estimate_tokens
+from lakatos.models.keys import Environment
+from lakatos.models.spec import ModelSpec
+from lakatos.runs import forecast
+from lakatos.runs.casting import cast, seated_models, split_seat
+from lakatos.runs.options import Options
+from lakatos.runs.settings import Settings
+from lakatos.strategies import BUILT_IN
+
+_TOY_INPUTS = {"rounds": 1, "provers": 1}
+
+
+@dataclass(frozen=True)
+class Plan:
+    workflow: Workflow
+    settings: Settings
+    lines: list[forecast.Line]
+    warnings: list[str]
+
+    @property
+    def calls(self) -> int:
+        return sum(line.calls for line in self.lines)
+
+    @property
+    def cost_range_usd(self) -> tuple[float, float] | None:
+        if any(line.low_usd is None for line in self.lines):
+            return None
+        return sum(line.low_usd or 0 for line in self.lines), sum(line.high_usd or 0 for line in self.lines)
+
+    def as_json(self) -> dict[str, Any]:
+        low, high = self.cost_range_usd or (None, None)
+        return {
+            "strategy": self.workflow.name,
+            "calls": self.calls,
+            "low_usd": low,
+            "high_usd": high,
+            "budget_usd": self.settings.budget_usd,
+            "roles": [asdict(line) for line in self.lines],
+            "warnings": self.warnings,
+        }
+
+    def __str__(self) -> str:
+        sizes = [f"{name} {self.settings.inputs[name]}" for name in _TOY_INPUTS if name in self.settings.inputs]
+        shown = [f"Strategy: {', '.join([self.workflow.name, *sizes])}. Calls: {self.calls}, and any repairs."]
+        for line in self.lines:
+            effort = f", effort {line.effort}" if line.effort else ""
+            fallbacks = f", or else {', '.join(line.fallbacks)}" if line.fallbacks else ""
+            shown.append(f"  {line.calls:>3} x {line.role}: {line.model}{effort}{fallbacks}")
+        return "\n".join([*shown, self._money(), *self.warnings])
+
+    def _money(self) -> str:
+        if all(spec.billing in ("free", "subscription") for spec in seated_models(self.settings.seating)):
+            return "Estimate: no charge per call."
+        learnt = sum(line.learnt_from_calls for line in self.lines)
+        basis = f"from {learnt} earlier calls here" if learnt else "a rough guess, with no history to go by"
+        estimate = " to ".join(map(dollars, self.cost_range_usd)) + f" ({basis})" if self.cost_range_usd else "unknown"
+        default = " (the worst case; set your own with --budget)" if self.settings.options.budget is None else ""
+        budget = dollars(self.settings.budget_usd) + default if self.settings.budget_usd or not default else "none"
+        return f"Estimate: {estimate}. Budget: {budget}."
+
+
+def relevant_to(workflow: Workflow, configured: Options) -> Options:
+    """lakatos.toml serves every strategy, so what it says of another one's rounds or roles is no mistake."""
+    stated = configured.stated()
+    for name in _TOY_INPUTS.keys() - set(workflow.inputs):
+        stated.pop(name, None)
+
+    def applies(name: str) -> bool:
+        role, number = split_seat(name)
+        if role not in workflow.roles:  # one that no strategy has is a slip, and is reported
+            return not any(role in _roles_of(path) for path in BUILT_IN.values())
+        return not (role == "prover" and number and "provers" not in workflow.inputs)
+
+    stated["roles"] = {name: seat for name, seat in stated.get("roles", {}).items() if applies(name)}
+    stated["inputs"] = {name: value for name, value in configured.inputs.items() if name in workflow.inputs}
+    return Options.of(stated)
+
+
+@cache
+def _roles_of(path: Path) -> tuple[str, ...]:
+    return tuple(load(Source.at(path)).roles)
+
+
+def plan(
+    workflow: Workflow,
+    problem: str,
+    options: Options,
+    environment: Environment,
+    history: forecast.History,
+    *,
+    known_models: dict[str, ModelSpec],
+    start_bytes: int,
+    least_budget: float = 0.0,
+) -> Plan:
+    if options.model is None:
+        options = options.under(Options.of({"model": catalog.default_model(environment)}))
+    seating = cast(workflow, options, environment, known_models)
+    inputs = _inputs(workflow, problem, options, seating)
+    census = take_census(workflow, inputs)
+    _check_seats(options, census)
+    _check_prices(options, seating)
+    _check_size(problem, seating)
+    verifying = [name for name, role in workflow.roles.items() if role.purpose == "verification"]
+    budget = options.budget
+    if budget is None:
+        covering = forecast.covering_budget(census, seating, start_bytes, verifying, options.verification_share)
+        budget = max(covering, least_budget)
+    settings = Settings(
+        workflow=workflow.name,
+        options=options,
+        inputs=inputs,
+        seating=seating,
+        budget_usd=budget,
+        verifying_roles=verifying,
+    )
+    warnings = [warning for spec in seated_models(seating) for warning in _warnings(spec)]
+    return Plan(workflow, settings, forecast.lines(census, seating, start_bytes, history), warnings)
+
+
+def _inputs(workflow: Workflow, problem: str, options: Options, seating: Seating) -> dict[str, Any]:
+    numbered = [number for role, number in map(split_seat, options.roles) if role == "prover" and number]
+    given = {name: value for name in _TOY_INPUTS if (value := getattr(options, name))} | options.inputs
+    for name in given:
+        if name not in workflow.inputs or name == "problem":
+            raise LakatosError(
+                f"The strategy {workflow.name} takes no {name!r}; {suggest(name, set(workflow.inputs) - {'problem'})}"
+            )
+    inputs = dict(workflow.defaults)
+    if all(spec.toy for spec in seated_models(seating)):
+        inputs |= {name: value for name, value in _TOY_INPUTS.items() if name in inputs}
+    if "provers" in inputs and numbered:
+        inputs["provers"] = max(inputs["provers"], *numbered)
+    inputs |= given | {"problem": problem}
+    if missing := [name for name in workflow.inputs if name not in inputs]:
+        raise LakatosError(f"The strategy {workflow.name} needs {missing[0]!r}. Give it with --set {missing[0]}=VALUE.")
+    return inputs
+
+
+def _check_seats(options: Options, census: Census) -> None:
+    open_ended = {role for role, _ in census.as_needed}
+    for name in options.roles:
+        role, number = split_seat(name)
+        if number and role not in open_ended and (role, number) not in census.planned:
+            raise LakatosError(f"There are settings for {name}, but this run has no such seat.")
+
+
+def _check_prices(options: Options, seating: Seating) -> None:
+    has_budget = (
+        options.budget is not None or options.campaign or any(r.budget is not None for r in options.roles.values())
+    )
+    for spec in seated_models(seating):
+        if has_budget and spec.billing == "unknown":
+            raise LakatosError(
+                f"The price of {spec.name} is not known, so a budget cannot be kept. "
+                f"Give it in dollars per million tokens: --price {spec.name}=INPUT,OUTPUT (0,0 if it is free)."
+            )
+
+
+def _check_size(problem: str, seating: Seating) -> None:
+    for role in {seat.role for seat in seating.seats.values()}:
+        if (needed := estimate_tokens(problem)) > (room := seating.prompt_room(role)):
+            raise LakatosError(
+                f"The problem is too large for the model: about {needed:,} tokens, with room for {room:,}. "
+                "Shorten it, or choose a --model that reads more."
+            )
+
+
+def _warnings(spec: ModelSpec) -> list[str]:
+    warnings = []
+    if spec.toy:
+        warnings.append(
+            "This small model only shows the machinery, and its verdicts carry no weight; for a capable one, "
+            "set OPENAI_API_KEY, ANTHROPIC_API_KEY, GOOGLE_API_KEY or OPENROUTER_API_KEY."
+        )
+    if spec.billing == "unknown":
+        warnings.append(f"The price of {spec.name} is not known, so no budget limits it. Give one with --price.")
+    if spec.provider in ("codex", "claude-code"):
+        warnings.append(f"{spec.name} runs on your subscription. Its use cannot be bounded, so the cap is best effort.")
+    if spec.limits_assumed:
+        warnings.append(
+            f"The context of {spec.name} is not known; {spec.context:,} tokens are assumed (see lakatos.toml)."
+        )
+    return warnings

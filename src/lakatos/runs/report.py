@@ -1,0 +1,229 @@
+"""A run as it stands, for people and for programs."""
+
+from collections import defaultdict
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from lakatos.models.backends.relay import Slip
+from lakatos.models.ledger import decode_prompt
+from lakatos.runs.outcome import Outcome, standing
+from lakatos.runs.settings import Settings
+from lakatos.store import calls, documents, journal, runs, steering, texts
+from lakatos.store.calls import Call
+from lakatos.strategies.common import RoundRecord
+
+RELAY_FOLDER = "relay"
+
+
+@dataclass(frozen=True)
+class RoundView:
+    number: int
+    verdict: str | None
+    weightless: bool
+    problem: str | None
+    summary: str | None
+    feedback: str
+    blocking: list[str]
+    remarks: list[str]
+
+
+@dataclass(frozen=True)
+class CallView:
+    number: int
+    path: str
+    role: str
+    seat: str
+    model: str
+    family: str | None
+    effort: str | None
+    status: str
+    problem: str | None
+    usage: dict[str, Any] | None
+    cost_usd: float | None
+    possibly_billed_usd: float
+    started_at: float
+    ended_at: float | None
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """A call with exactly what was sent and what came back."""
+
+    call: CallView
+    prompt: list[dict[str, str]]
+    reply: str | None
+    thinking: str | None
+
+
+@dataclass(frozen=True)
+class Spend:
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None  # None if a price is unknown
+    possibly_billed_usd: float
+
+
+@dataclass(frozen=True)
+class RelayPrompt:
+    call: int
+    model: str
+    prompt_file: str
+    reply_file: str
+
+
+@dataclass(frozen=True)
+class Report:
+    run: str
+    folder: str
+    title: str
+    strategy: str
+    created_at: float
+    state: runs.State
+    reason: str | None
+    waiting_for: str | None
+    until: float | None
+    needs_usd: float | None
+    outcome: Outcome
+    label: str | None
+    in_words: str
+    calls: int
+    cost_usd: float | None
+    possibly_billed_usd: float
+    budget_usd: float
+    active_seconds: float
+    by_role: dict[str, Spend]
+    rounds: list[RoundView]
+    call_log: list[CallView]
+    relay: list[RelayPrompt]
+    steering: list[dict[str, Any]]
+    documents: dict[str, int]  # the newest version of each
+    outputs: dict[str, Any]
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def state_of(run: runs.Run) -> tuple[runs.State, dict[str, Any]]:
+    if run.state == "running" and not run.is_live:
+        return "stopped", {"reason": "Its process ended without warning. Everything finished is kept."}
+    return run.state, run.ending or {}
+
+
+def view_of(call: Call, live: bool) -> CallView:
+    in_flight = call.status == "sent" and live and call.owner is not None
+    lost = call.status == "sent" and not in_flight and call.job is None
+    return CallView(
+        call.number,
+        call.path,
+        call.role,
+        call.seat,
+        call.model,
+        call.family,
+        call.effort,
+        "unknown" if lost else call.status,
+        call.problem,
+        call.usage,
+        call.cost_usd,
+        0.0 if in_flight else call.held_usd,
+        call.started_at,
+        call.ended_at,
+    )
+
+
+def exchange_of(conn: sa.Connection, call: Call, live: bool) -> Exchange:
+    prompt = [{"role": each.role, "text": each.text} for each in decode_prompt(texts.get(conn, call.prompt))]
+    reply, thinking = (key and texts.get(conn, key) for key in (call.reply, call.thinking))
+    return Exchange(view_of(call, live), prompt, reply, thinking)
+
+
+def _spend(made: list[Call], live: bool) -> Spend:
+    def tokens(kind: str) -> int:
+        return sum((call.usage or {}).get(kind, 0) for call in made)
+
+    unpriced = any(not call.priced and call.cost_usd is None for call in made)
+    return Spend(
+        len(made),
+        tokens("input_tokens"),
+        tokens("output_tokens"),
+        None if unpriced else round(sum(call.cost_usd or 0.0 for call in made), 9),
+        round(sum(view_of(call, live).possibly_billed_usd for call in made), 9),
+    )
+
+
+def slips_of(every_call: list[Call], folder: Path) -> dict[int, Slip]:
+    return {
+        call.number: Slip(folder / RELAY_FOLDER, call.job)
+        for call in every_call
+        if call.status == "waiting" and call.job
+    }
+
+
+def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
+    settings = Settings.of(conn, run)
+    state, ending = state_of(run)
+    live = state == "running"
+    every_call = calls.of_run(conn, run.id)
+    made = [call for call in every_call if call.status not in ("waiting", "withdrawn")]
+    by_role = defaultdict(list)
+    for call in made:
+        by_role[call.role].append(call)
+    rounds = [RoundRecord.model_validate(data) for data in journal.records_of(conn, run.id, "round")]
+    summaries = {data["number"]: data["text"] for data in journal.records_of(conn, run.id, "summary")}
+    latest = documents.latest(conn, run.id)
+    result = standing(rounds, latest["proofs.md"].text if "proofs.md" in latest else None)
+    total = _spend(made, live)
+    return Report(
+        run=run.id,
+        folder=str(folder),
+        title=run.title,
+        strategy=settings.workflow,
+        created_at=run.created_at,
+        state=state,
+        reason=ending.get("reason"),
+        waiting_for=ending.get("waiting_for"),
+        until=ending.get("until"),
+        needs_usd=ending.get("needs_usd"),
+        outcome=result.outcome,
+        label=result.label,
+        in_words=result.in_words,
+        calls=total.calls,
+        cost_usd=total.cost_usd,
+        possibly_billed_usd=total.possibly_billed_usd,
+        budget_usd=settings.budget_usd,
+        active_seconds=run.active_seconds,
+        by_role={role: _spend(its, live) for role, its in by_role.items()},
+        rounds=[
+            RoundView(
+                r.number, r.verdict, r.weightless, r.problem, summaries.get(r.number), r.feedback, r.blocking, r.remarks
+            )
+            for r in rounds
+        ],
+        call_log=[view_of(call, live) for call in every_call],
+        relay=[
+            RelayPrompt(number, every_call[number - 1].model, str(slip.prompt_file), str(slip.reply_file))
+            for number, slip in slips_of(every_call, folder).items()
+        ],
+        steering=[asdict(each) for each in steering.active(conn, run.id)],
+        documents={name: version.version for name, version in latest.items()},
+        outputs=ending.get("outputs", {}),
+    )
+
+
+def verdict_in_words(verdict: str | None, weightless: bool, problem: str | None) -> str:
+    if verdict is None:
+        return f"failed, with the documents untouched: {problem}"
+    return f"verdict {verdict!r}" + (" (it carries no weight)" if weightless else "")
+
+
+def status_page(report: Report) -> str:
+    """Lies beside the documents, so that whoever opens the folder learns how far to trust them."""
+    page = [f"# {report.title}", report.in_words]
+    for each in report.rounds:
+        page.append(f"## Round {each.number}: {verdict_in_words(each.verdict, each.weightless, each.problem)}")
+        page += [text for text in (each.summary, *each.remarks) if text]
+        page += [f"Blocking: {issue}" for issue in each.blocking]
+    return "\n\n".join(page) + "\n"

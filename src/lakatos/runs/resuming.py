@@ -1,0 +1,63 @@
+"""A run's settings when it goes on: its own, with only what the user changes."""
+
+from lakatos.errors import LakatosError
+from lakatos.flow import Workflow
+from lakatos.models import catalog
+from lakatos.models.keys import Environment
+from lakatos.models.spec import ModelSpec
+from lakatos.runs import forecast
+from lakatos.runs.options import Options
+from lakatos.runs.planning import Plan, plan
+from lakatos.runs.settings import Settings
+
+# These shape prompts that the journal already holds.
+_FIXED = ("strategy", "provers", "inputs", "instructions", "campaign")
+
+
+def replan(
+    workflow: Workflow,
+    old: Settings,
+    changes: Options,
+    environment: Environment,
+    history: forecast.History,
+    start_bytes: int,
+) -> Plan:
+    if fixed := [name for name in _FIXED if name in changes.model_fields_set]:
+        raise LakatosError(f"A run's {fixed[0]} cannot be changed once it has started.")
+    if any(role.instructions is not None for role in changes.roles.values()):
+        raise LakatosError("A seat's instructions cannot be changed once the run has started. Use `lakatos steer`.")
+    sizes: dict[str, int] = {name: old.inputs[name] for name in ("rounds", "provers") if name in old.inputs}
+    if changes.rounds is not None:
+        if "rounds" not in sizes:
+            raise LakatosError(f"The strategy {workflow.name} has no rounds to add to.")
+        sizes["rounds"] += changes.rounds
+    inputs = {name: value for name, value in old.options.inputs.items() if name not in sizes}
+    options = old.options.under(changes).model_copy(update={"inputs": inputs}).under(Options.of(sizes))
+    restated = {
+        catalog.full_name(name) for name, facts in options.models.items() if facts != old.options.models.get(name)
+    }
+    addressed = {catalog.full_name(name) for name, facts in options.models.items() if facts.base_url}
+    known = {
+        name: spec if name in addressed else _at_todays_address(spec, environment)
+        for name, spec in old.seating.models.items()
+        if name not in restated
+    }
+    new = plan(
+        workflow,
+        old.inputs["problem"],
+        options,
+        environment,
+        history,
+        known_models=known,
+        start_bytes=start_bytes,
+        least_budget=old.budget_usd,
+    )
+    # The ledger still names models that have left their seats.
+    new.settings.seating.models.update(old.seating.models | new.settings.seating.models)
+    return new
+
+
+def _at_todays_address(spec: ModelSpec, environment: Environment) -> ModelSpec:
+    """A server may have moved since. With the variable unset, the run keeps the address that it had."""
+    today = environment.base_url(spec.provider)
+    return spec.model_copy(update={"base_url": catalog.checked_url(today)}) if today and spec.base_url else spec

@@ -1,0 +1,62 @@
+"""A run's own copy of how it is set up, and the budgets that follow from it."""
+
+import json
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+
+from lakatos.flow.seating import Seating
+from lakatos.models.ledger import Budget
+from lakatos.runs.options import Options
+from lakatos.store import accounts, runs, texts
+
+
+def campaign_account(name: str) -> str:
+    return f"campaign/{name}"
+
+
+class Settings(BaseModel):
+    workflow: str
+    options: Options
+    inputs: dict[str, Any]
+    seating: Seating
+    budget_usd: float
+    verifying_roles: list[str]
+
+    @classmethod
+    def of(cls, conn: sa.Connection, run: runs.Run) -> "Settings":
+        return cls.model_validate(json.loads(texts.get(conn, run.settings)))
+
+    def to_json(self) -> str:
+        return texts.to_json(self.model_dump(mode="json") | {"options": self.options.stated()})
+
+    def budgets(self, run: str) -> dict[str, list[Budget]]:
+        """For each role, every account that its calls must fit into."""
+        roles = {seat.role for seat in self.seating.seats.values()}
+        return {role: [budget for budget, _ in self._budgets_of(run, role)] for role in roles}
+
+    def open_accounts(self, conn: sa.Connection, run: str) -> None:
+        for role in {seat.role for seat in self.seating.seats.values()}:
+            for budget, limit in self._budgets_of(run, role):
+                if not budget.account.startswith(campaign_account("")):
+                    accounts.set_limit(conn, budget.account, limit)
+
+    def _budgets_of(self, run: str, role: str) -> list[tuple[Budget, float | None]]:
+        resume = f"lakatos resume {run} --budget"
+        own = self.options.roles.get(role)
+        budgets: list[tuple[Budget, float | None]] = [
+            (Budget(f"run/{run}", "the run's budget", f"{resume} {{total}}"), self.budget_usd),
+            (
+                Budget(f"run/{run}/role/{role}", "its own budget", f"{resume} {role}={{total}}"),
+                own.budget if own else None,
+            ),
+        ]
+        if self.verifying_roles and role not in self.verifying_roles:
+            share = 1 - self.options.verification_share
+            title = f"the search's {share:.0%} of the budget"
+            budgets.append((Budget(f"run/{run}/search", title, f"{resume} {{total}}", share), self.budget_usd * share))
+        if name := self.options.campaign:
+            remedy = "fund it with ${total} in all, then resume."
+            budgets.append((Budget(campaign_account(name), f"the campaign {name!r}", remedy), None))
+        return budgets

@@ -1,0 +1,58 @@
+"""What a new run starts from, and its first rows."""
+
+import re
+import secrets
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from lakatos import textfiles
+from lakatos.errors import LakatosError
+from lakatos.models.keys import Environment
+from lakatos.papers import problem as problems
+from lakatos.runs.planning import Plan
+from lakatos.store import documents, runs, steering
+from lakatos.strategies.common import DOCUMENTS
+
+
+@dataclass(frozen=True)
+class Start:
+    problem: problems.Problem
+    documents: dict[str, str]
+
+    @classmethod
+    def read(cls, problem: str | Path | None, text: str | None, files: dict[str, str | Path | None]) -> "Start":
+        if (problem is None) == (text is None):
+            raise LakatosError("Give the problem either as a file or as text=.")
+        statement = problems.from_text(text or "") if problem is None else problems.read(problem)
+        return cls(statement, {name: textfiles.read(Path(file).expanduser()) for name, file in files.items() if file})
+
+    @property
+    def size(self) -> int:
+        return sum(len(text.encode()) for text in (self.problem.text, *self.documents.values()))
+
+
+def refuse_secrets(environment: Environment, *given: str) -> None:
+    for text in given:
+        if variable := environment.secret_in(text):
+            raise LakatosError(
+                f"The input contains the value of {variable}, which would be stored and sent. Remove it."
+            )
+
+
+def new_id(start: Start) -> str:
+    letters = unicodedata.normalize("NFKD", start.problem.name).encode("ascii", "ignore").decode().lower()
+    words = re.sub(r"[^a-z0-9]+", "-", letters)[:30].strip("-")
+    return f"{words or 'problem'}-{secrets.token_hex(3)}"
+
+
+def create(conn: sa.Connection, run: str, start: Start, plan: Plan) -> None:
+    runs.create(conn, run, start.problem.title, plan.workflow.source.to_json(), plan.settings.to_json())
+    documents.write(conn, run, "problem.md", f"{start.problem.text}\n", documents.RESEARCHER, editable=False)
+    for name in DOCUMENTS:
+        author = documents.RESEARCHER if name in start.documents else "lakatos"
+        documents.write(conn, run, name, start.documents.get(name, ""), author)
+    if plan.settings.options.instructions:
+        steering.add(conn, run, plan.settings.options.instructions, standing=True)

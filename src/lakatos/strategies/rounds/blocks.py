@@ -1,0 +1,97 @@
+"""The steps of a round that need no model."""
+
+from pydantic import BaseModel
+
+from lakatos.errors import Parked
+from lakatos.flow import Context, ModelResult
+from lakatos.models.exchange import estimate_tokens
+from lakatos.store.texts import digest
+from lakatos.strategies.common import RoundRecord, appended
+from lakatos.strategies.rounds.condensing import Crowding, condense, require_room
+from lakatos.strategies.rounds.review import Review
+from lakatos.strategies.rounds.state import INSTRUCTION_TOKENS, Documents, Memory, State, Summary, room
+
+
+class Attempt(BaseModel):
+    seat: str
+    text: str
+
+
+class Attempts(BaseModel):
+    usable: list[Attempt]
+    remarks: list[str]
+
+
+class Update(BaseModel):
+    applied: bool
+    record: RoundRecord
+    documents: Documents | None = None
+    review: str = ""
+
+
+def open_round(
+    ctx: Context, problem: str, memory: Memory, number: int, crowding: Crowding, condensed: list[ModelResult]
+) -> State:
+    state = State(documents=Documents.read(ctx), memory=memory, steering=ctx.steering())
+    if crowding.pieces:
+        condense(ctx, state, number, crowding, condensed)
+    require_room(problem, state, room(ctx))
+    return state
+
+
+def collect_attempts(ctx: Context, problem: str, state: State, results: list[ModelResult]) -> Attempts:
+    usable = [Attempt(seat=result.seat, text=result.text) for result in results if result.ok]
+    needed = state.tokens(problem) + estimate_tokens(*(attempt.text for attempt in usable)) + INSTRUCTION_TOKENS
+    if usable and needed > ctx.context_size("verifier") * 0.9:
+        raise Parked(
+            "context",
+            f"The state and the provers' replies take about {needed:,} tokens, more than the verifier can read. "
+            "Nothing has been cut. Resume with --role verifier=MODEL and one that reads more.",
+        )
+    return Attempts(usable=usable, remarks=[f"{each.seat} failed: {each.problem}" for each in results if not each.ok])
+
+
+def apply_review(ctx: Context, number: int, state: State, attempts: Attempts, result: ModelResult | None) -> Update:
+    record = RoundRecord(number=number, remarks=attempts.remarks)
+    if result is None or not result.ok:
+        record.problem = f"the verifier's reply was unusable: {result.problem}" if result else "no prover answered"
+        ctx.record("round", **record.model_dump())
+        return Update(applied=False, record=record)
+    review = Review.model_validate(result.reply)
+    seen, now = state.documents.by_name(), Documents.read(ctx).by_name()
+    judged, new = _edited(seen, review), _edited(now, review)
+    for replaced in {edit.document for edit in review.edit if edit.mode == "replace"}:
+        if now[replaced] != seen[replaced]:
+            ctx.keep_copy(replaced, "the verifier, which had not seen it, replaced the document")
+    for name, text in new.items():
+        ctx.write(name, text)
+
+    record.verdict, record.feedback, record.blocking = review.verdict, review.feedback, list(review.blocking)
+    record.judge, record.weightless, record.proofs_hash = result.model, result.weightless, digest(judged["proofs.md"])
+    if review.verdict in ("proved", "refuted"):
+        if not judged["proofs.md"].strip():
+            record.blocking.append("proofs.md holds no argument. Write the complete argument out.")
+        if record.blocking:
+            record.verdict = "partial" if judged["proofs.md"].strip() else "open"
+            record.remarks = [*record.remarks, f"The verifier said {review.verdict!r}, but a blocking issue stands."]
+    ctx.record("round", **record.model_dump())
+    return Update(applied=True, record=record, documents=Documents.of(new), review=result.text)
+
+
+def _edited(documents: dict[str, str], review: Review) -> dict[str, str]:
+    new = dict(documents)
+    for edit in review.edit:
+        new[edit.document] = appended(new[edit.document] if edit.mode == "append" else "", edit.text)
+    return new
+
+
+def close_round(ctx: Context, number: int, memory: Memory, record: RoundRecord, result: ModelResult | None) -> Memory:
+    if record.verdict is None:
+        return memory  # the last good review's feedback still stands
+    summaries = list(memory.summaries)
+    if result is not None and result.ok:
+        summaries.append(Summary(number=number, text=result.text))
+        ctx.record("summary", number=number, text=result.text)
+    else:
+        ctx.notice(f"Round {number} has no summary: {result and result.problem}.")
+    return Memory(summaries=summaries, feedback=record.feedback, blocking=record.blocking)

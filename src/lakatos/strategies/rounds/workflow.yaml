@@ -1,0 +1,76 @@
+name: rounds
+description: Rounds of parallel provers, one verifier that keeps the documents, and a summarizer.
+
+inputs:
+  problem: {description: The statement.}
+  rounds: {description: How many rounds to run., default: 4}
+  provers: {description: How many provers work in each round., default: 2}
+
+roles:
+  prover: {description: Proposes arguments. Changes nothing., effort: high}
+  verifier: {description: Judges the provers and edits the documents., effort: high, purpose: verification}
+  summarizer: {description: Writes a short account of the round., effort: low, max_tokens: 16000}
+  condenser: {description: Shortens old notes when they crowd the context., effort: low, max_tokens: 32000}
+
+nodes:
+  round:
+    repeat:
+      times: rounds
+      as: number
+      carry:
+        memory: {start: "{}", next: round.memory}
+    outputs:
+      memory: close
+    nodes:
+      crowding:
+        description: Waits for the researcher in an interactive run, then picks any notes that must be condensed.
+        block: lakatos.strategies.rounds.condensing:find_crowding
+        with: {problem: problem, memory: memory, number: number}
+
+      condenser:
+        map: {over: crowding.pieces, as: piece, parallel: 4}
+        model: condenser
+        prompt: prompts/condenser.md
+        optional: true
+        with: {problem: problem, piece: piece}
+
+      state:
+        block: lakatos.strategies.rounds.blocks:open_round
+        with: {problem: problem, memory: memory, number: number, crowding: crowding, condensed: condenser}
+
+      prover:
+        map: {over: "range(1, provers + 1)", as: seat, parallel: 64}
+        model: prover
+        prompt: prompts/prover.md
+        optional: true
+        with: {problem: problem, state: state, seat: seat, seats: provers}
+
+      attempts:
+        block: lakatos.strategies.rounds.blocks:collect_attempts
+        with: {problem: problem, state: state, results: prover}
+
+      anything_to_review:
+        gate: attempts.usable
+
+      verifier:
+        after: anything_to_review
+        model: verifier
+        prompt: prompts/verifier.md
+        reply: lakatos.strategies.rounds.review:Review
+        optional: true
+        with: {problem: problem, state: state, attempts: attempts.usable}
+
+      update:
+        block: lakatos.strategies.rounds.blocks:apply_review
+        with: {number: number, state: state, attempts: attempts, result: verifier}
+
+      summarizer:
+        after: {node: update, when: update.applied}
+        model: summarizer
+        prompt: prompts/summarizer.md
+        optional: true
+        with: {problem: problem, update: update, summaries: state.memory.summaries}
+
+      close:
+        block: lakatos.strategies.rounds.blocks:close_round
+        with: {number: number, memory: state.memory, record: update.record, result: summarizer}
