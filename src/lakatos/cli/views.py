@@ -126,7 +126,8 @@ def in_full(report: Report) -> str:
 def exchange(found: Exchange) -> str:
     call = found.call
     tokens = ", ".join(f"{name} {value}" for name, value in (call.usage or {}).items())
-    heading = f"Call {call.number}: {call.path}, {call.model}, {call.status}, {_cost(call.cost_usd, call.possibly_billed_usd)}"
+    cost = _cost(call.cost_usd, call.possibly_billed_usd)
+    heading = f"Call {call.number}: {call.path}, {call.model}, {call.status}, {cost}"
     parts = [(f"prompt ({each['role']})", each["text"]) for each in found.prompt]
     parts += [("thinking", found.thinking or ""), ("reply", found.reply or "")]
     body = [f"\n===== {name} =====\n{text}" for name, text in parts if text]

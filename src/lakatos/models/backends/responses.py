@@ -62,8 +62,7 @@ def _result(response: ModelResponse) -> Reply | Pending:
     if response.state == "suspended" and response.provider_response_id:
         return Pending(response.provider_response_id)
     if (status := (response.provider_details or {}).get("finish_reason")) in ("failed", "cancelled"):
-        kind: Kind = (
-            "server" if status == "failed" else "rejected"
-        )  # whoever cancelled it does not want it bought again
+        # Whoever cancelled a job does not want it bought again.
+        kind: Kind = "server" if status == "failed" else "rejected"
         raise Fault(kind, f"the job ended as {status}", maybe_billed=True, job_ended=True)
     return translate.to_reply(response)

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import subprocess
 import tempfile
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from typing import Any
 import psutil
 
 from lakatos.errors import LakatosError
+from lakatos.models.faults import Fault
 from lakatos.models.spec import ModelSpec
 
 # What a client needs to find its login and the network. An API key, or a switch to a cloud provider, would turn
@@ -23,7 +25,7 @@ _PASSED_ON = re.compile(
     r"|CODEX_HOME|CLAUDE_CONFIG_DIR|CLAUDE_CODE_OAUTH_TOKEN",
     re.IGNORECASE,
 )
-UNKNOWN_RESET_SECONDS = 1800.0
+STANDING_ORDER = "This is mathematics, not a coding task. You have no tools. Give your whole answer in one reply."
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,11 @@ class Transcript:
     def of_type(self, kind: str) -> list[dict[str, Any]]:
         return [event for event in self.events if event.get("type") == kind]
 
+    def unfinished(self, partial: str) -> Fault:
+        """A client that printed nothing did not start, and would not on another try."""
+        said = f"the client ended with code {self.exit_code} and no result: {self.last_error_line or 'no message'}"
+        return Fault("early_end" if self.events else "rejected", said, maybe_billed=bool(self.events), partial=partial)
+
 
 def find_program(spec: ModelSpec, usual: str, package: str) -> str:
     program = shutil.which(spec.program or usual)
@@ -43,8 +50,24 @@ def find_program(spec: ModelSpec, usual: str, package: str) -> str:
     return os.path.abspath(program)  # noqa: PTH100 (a link is not followed: the client may go by its name)
 
 
+def _environment(variables: dict[str, str]) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if _PASSED_ON.fullmatch(name)} | variables
+
+
+def ask(command: list[str], variables: dict[str, str] | None = None, *, errors_too: bool = False) -> str:
+    """What the client says about itself. This calls no model."""
+    with tempfile.TemporaryDirectory(prefix="lakatos-", ignore_cleanup_errors=True) as empty:
+        try:
+            done = subprocess.run(
+                command, input=b"", capture_output=True, cwd=empty, env=_environment(variables or {}), timeout=120
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise LakatosError(f"{command[0]} does not start: {error}.") from None
+    return (done.stdout + done.stderr if errors_too else done.stdout).decode(errors="replace")
+
+
 async def run(command: list[str], prompt: str, variables: dict[str, str]) -> Transcript:
-    environment = {name: value for name, value in os.environ.items() if _PASSED_ON.fullmatch(name)} | variables
+    environment = _environment(variables)
     with tempfile.TemporaryDirectory(prefix="lakatos-", ignore_cleanup_errors=True) as empty:
         pipe = asyncio.subprocess.PIPE
         # In a session of its own, or the first Ctrl-C would reach it and lose the call.

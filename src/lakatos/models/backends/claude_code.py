@@ -1,0 +1,102 @@
+"""The Claude Code client, on a Claude subscription."""
+
+import json
+import time
+from typing import Any
+
+from lakatos.errors import LakatosError
+from lakatos.models import faults
+from lakatos.models.backends import subscription
+from lakatos.models.backends.relay import as_one_prompt
+from lakatos.models.exchange import Reply, Request, Usage
+from lakatos.models.spec import ModelSpec
+
+# A settings file can hold an API key, so none is read.
+_ISOLATED = ["--safe-mode", "--setting-sources="]
+_FLAGS = [
+    *("--print", "--output-format=stream-json", "--verbose", "--tools=", "--strict-mcp-config"),
+    *("--no-session-persistence", "--disable-slash-commands", f"--system-prompt={subscription.STANDING_ORDER}"),
+]
+_KIND_BY_ERROR: dict[str, faults.Kind] = {"authentication_failed": "key", "billing_error": "credit"}
+
+
+class ClaudeCode:
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec = spec
+        self._program = subscription.find_program(spec, "claude", "@anthropic-ai/claude-code")
+        self._variables = {
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_MAX_RETRIES": "0",
+            "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",
+            "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or an "@file" in a model's text would be read from the disk
+            **({"ANTHROPIC_BASE_URL": spec.base_url} if spec.base_url else {}),
+        }
+        try:
+            login = json.loads(subscription.ask([self._program, *_ISOLATED, "auth", "status"], self._variables))
+        except ValueError:
+            raise LakatosError("This Claude Code is too old. Run `npm install -g @anthropic-ai/claude-code`.") from None
+        if login.get("apiKeySource") or login.get("apiProvider", "firstParty") != "firstParty":
+            raise LakatosError(
+                "Claude Code is logged in with an API key, so its calls would be billed outside the budget. "
+                "Run `claude auth login` with your subscription, or use an anthropic: model."
+            )
+        if not login.get("loggedIn"):
+            raise LakatosError("Claude Code is not logged in. Run `claude auth login`.")
+
+    async def send(self, request: Request) -> Reply:
+        command = [self._program, *_ISOLATED, *_FLAGS]
+        command += [f"--model={self._spec.model_id}"] if self._spec.model_id else []
+        command += [f"--effort={request.effort}"] if request.effort else []
+        variables = self._variables | {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens)}
+        return _reply(await subscription.run(command, as_one_prompt(request.messages), variables))
+
+
+def _reply(transcript: subscription.Transcript) -> Reply:
+    turns = transcript.of_type("assistant")
+    # The client goes on by itself after the output cap, so a reply can come in several turns.
+    blocks = [block for turn in turns if not turn.get("error") for block in turn["message"]["content"]]
+    text = "".join(block["text"] for block in blocks if block["type"] == "text")
+    thinking = "\n\n".join(block["thinking"] for block in blocks if block["type"] == "thinking")
+    if not (results := transcript.of_type("result")):
+        raise transcript.unfinished(text)
+    result, error = results[-1], turns[-1].get("error") if turns else None
+    usage, reason = _usage(result, turns), result.get("stop_reason")
+    if error == "max_output_tokens":
+        return Reply(text, "cut_off", usage, thinking)
+    if reason == "refusal":
+        return Reply(text, "refused", usage, thinking, "refused")
+    if result.get("is_error"):
+        raise _fault(transcript, result, error, text)
+    if reason is None:
+        raise faults.early_end(text)
+    if reason not in ("end_turn", "stop_sequence"):
+        return Reply(text, "cut_off", usage, thinking, f"stopped early: {reason}")
+    return Reply(text, "answered", usage, thinking)
+
+
+def _fault(transcript: subscription.Transcript, result: dict[str, Any], error: Any, partial: str) -> faults.Fault:
+    message = str(result.get("result") or result.get("errors") or result.get("subtype"))
+    limits = [event["rate_limit_info"] for event in transcript.of_type("rate_limit_event")]
+    # Any 429 is "rejected". Only the subscription's own limit has a reset.
+    if limits and limits[-1].get("status") == "rejected" and (reset := limits[-1].get("resetsAt")):
+        return faults.Fault("usage_limit", message, retry_after=max(reset - time.time(), 1.0))
+    if error in _KIND_BY_ERROR:
+        return faults.Fault(_KIND_BY_ERROR[error], message)
+    if result.get("terminal_reason") == "prompt_too_long":
+        return faults.Fault("overflow", message)
+    fault = faults.from_response(result.get("api_error_status"), message)
+    fault.partial = partial
+    return fault
+
+
+def _usage(result: dict[str, Any], turns: list[dict[str, Any]]) -> Usage:
+    used = result.get("usage") or {}
+    read, written = used.get("cache_read_input_tokens", 0), used.get("cache_creation_input_tokens", 0)
+    return Usage(
+        input_tokens=used.get("input_tokens", 0) + read + written,
+        output_tokens=used.get("output_tokens", 0),
+        reasoning_tokens=(used.get("output_tokens_details") or {}).get("thinking_tokens", 0),
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+        served_by=next((turn["message"].get("model") for turn in reversed(turns) if not turn.get("error")), None),
+    )

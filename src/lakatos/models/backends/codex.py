@@ -1,0 +1,130 @@
+"""The Codex client, on a ChatGPT subscription."""
+
+import json
+import re
+import tempfile
+import time
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from lakatos.errors import LakatosError
+from lakatos.models import faults
+from lakatos.models.backends import subscription
+from lakatos.models.backends.relay import as_one_prompt
+from lakatos.models.exchange import Reply, Request, Usage
+from lakatos.models.spec import ModelSpec
+
+_FLAGS = "exec --json -s read-only --ephemeral --skip-git-repo-check --ignore-user-config --ignore-rules"
+_TOOL_FEATURES = (
+    "shell_tool unified_exec view_image multi_agent apps plugins image_generation browser_use computer_use goals "
+    "sleep_tool hooks tool_suggest model_catalog_lookup unbounded_connection_retries"
+)
+_UNKNOWN_RESET_SECONDS = 1800.0
+_SETTINGS = {
+    "web_search": "disabled",
+    "model_verbosity": "high",
+    "analytics.enabled": False,
+    "check_for_update_on_startup": False,
+    "tools.experimental_request_user_input.enabled": False,
+    "developer_instructions": subscription.STANDING_ORDER,
+}
+# No flag turns these off: they come with each entry of the client's list of models.
+_NO_TOOLS: dict[str, Any] = {
+    "apply_patch_tool_type": None,
+    "supports_search_tool": False,
+    "tool_mode": None,
+    "multi_agent_version": None,
+    "experimental_supported_tools": [],
+}
+# The client reports a failure in words alone, with no code.
+_KIND_BY_WORDING: dict[str, faults.Kind] = {
+    r"^Quota exceeded|out of credits": "credit",
+    r"ran out of room in the model's context": "overflow",
+    r"access token could not be refreshed": "key",
+}
+
+
+class Codex:
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec = spec
+        self._program = subscription.find_program(spec, "codex", "@openai/codex")
+        if "API key" in subscription.ask([self._program, "login", "status"], errors_too=True):
+            raise LakatosError(
+                "Codex is logged in with an API key, so its calls would be billed outside the budget. "
+                "Run `codex login` with your ChatGPT account, or use an openai: model."
+            )
+        try:
+            listed = json.loads(subscription.ask([self._program, "debug", "models", "--bundled"]))["models"]
+        except (ValueError, KeyError):
+            raise LakatosError("This Codex cannot run without tools. Run `npm install -g @openai/codex`.") from None
+        self._models = json.dumps({"models": [model | _NO_TOOLS for model in listed]})
+        # Naming a feature that this version lacks is an error.
+        features = subscription.ask([self._program, "features", "list"]).split()
+        self._features_off = [f"--disable={name}" for name in _TOOL_FEATURES.split() if name in features]
+
+    async def send(self, request: Request) -> Reply:
+        with tempfile.TemporaryDirectory(prefix="lakatos-", ignore_cleanup_errors=True) as folder:
+            models = Path(folder, "models.json")
+            models.write_text(self._models)
+            transcript = await subscription.run(self._command(request, models), as_one_prompt(request.messages), {})
+        return _reply(transcript)
+
+    def _command(self, request: Request, models: Path) -> list[str]:
+        settings = _SETTINGS | {"model_catalog_json": str(models)}
+        if request.effort:
+            settings["model_reasoning_effort"] = request.effort
+        if self._spec.base_url:
+            own = {"name": "own", "base_url": self._spec.base_url, "request_max_retries": 0, "stream_max_retries": 0}
+            settings |= {"model_provider": "own", **{f"model_providers.own.{key}": own[key] for key in own}}
+        pairs = (f"--config={name}={json.dumps(value, ensure_ascii=False)}" for name, value in settings.items())
+        model = [f"--model={self._spec.model_id}"] if self._spec.model_id else []
+        return [self._program, *_FLAGS.split(), *model, *self._features_off, *pairs, "-"]
+
+
+def _reply(transcript: subscription.Transcript) -> Reply:
+    items = [event["item"] for event in transcript.of_type("item.completed")]
+    said = (item for item in items if item["type"] == "agent_message" and item.get("phase") != "commentary")
+    text = "\n\n".join(item["text"] for item in said)
+    thinking = "\n\n".join(item["text"] for item in items if item["type"] == "reasoning")
+    if failed := transcript.of_type("turn.failed"):
+        message = failed[-1]["error"]["message"]
+        if reason := re.search(r"Incomplete response returned, reason: (\w+)", message):
+            problem = None if reason[1] == "max_output_tokens" else f"stopped early: {reason[1]}"
+            return Reply(text, "cut_off", None, thinking, problem)
+        raise _fault(message, text)
+    if not (completed := transcript.of_type("turn.completed")):
+        raise transcript.unfinished(text)
+    used = completed[-1].get("usage") or {}
+    usage = Usage(
+        input_tokens=used.get("input_tokens", 0),
+        output_tokens=used.get("output_tokens", 0),
+        reasoning_tokens=used.get("reasoning_output_tokens", 0),
+        cache_read_tokens=used.get("cached_input_tokens", 0),
+        cache_write_tokens=used.get("cache_write_input_tokens", 0),
+    )
+    return Reply(text, "answered", usage, thinking)
+
+
+def _fault(message: str, partial: str) -> faults.Fault:
+    if status := re.match(r"(?:unexpected status|exceeded retry limit, last status:) (\d{3})", message):
+        return faults.from_response(int(status[1]), message)
+    if message.startswith("{"):  # a 400, passed on as it came
+        try:
+            return faults.from_response(400, json.loads(message))
+        except ValueError:
+            pass
+    if "usage limit" in message:
+        return faults.Fault("usage_limit", message, retry_after=seconds_to_reset(message, datetime.now()))
+    kind = next((kind for wording, kind in _KIND_BY_WORDING.items() if re.search(wording, message)), "server")
+    return faults.Fault(kind, message, partial=partial)
+
+
+def seconds_to_reset(message: str, now: datetime) -> float:
+    """From "Try again at 3:05 PM" or "at Dec 27th, 2026 3:05 PM", in local time and cut to the minute."""
+    found = re.search(r"again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+):(\d\d) ([AP])M", message)
+    if found is None:
+        return _UNKNOWN_RESET_SECONDS
+    day = datetime(*time.strptime(found[1] + found[2], "%b %d, %Y")[:3]) if found[1] else now
+    reset = day.replace(hour=int(found[3]) % 12 + 12 * (found[5] == "P"), minute=int(found[4]), second=0, microsecond=0)
+    return max((reset + timedelta(minutes=1) - now).total_seconds(), 60.0)
