@@ -10,7 +10,7 @@ _ERRORS = {
     "rate_limit": ("rate_limit_exceeded", "requests", "Limit 401 requests a minute; no credit is involved."),
     "no_credit": ("credit_balance_exhausted", "insufficient_quota", "The balance is used up."),
     "bad_key": ("invalid_api_key", "invalid_request_error", "This key is not known: {key}"),
-    "overflow": ("context_length_exceeded", "invalid_request_error", "The input is too long."),
+    "overflow": ("context_length_exceeded", "invalid_request_error", "The maximum context length is exceeded."),
     "usage_limit": (None, "usage_limit_reached", "The usage limit has been reached"),
 }
 _FINISH = {"cut_off": "length", "reasoning_ate_cap": "length", "pause": "length", "refusal": "content_filter"}

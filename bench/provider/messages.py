@@ -27,7 +27,8 @@ def cached_prefix(body: dict[str, Any]) -> str:
 
 def error(call: Call, status: int) -> tuple[int, Any]:
     status, kind, message = _ERRORS.get(call.fault or "", (status, "api_error", "The server failed."))
-    said = {"type": kind, "message": message.format(key=call.headers.get("x-api-key"))}
+    key = call.headers.get("x-api-key") or call.headers.get("authorization", "").removeprefix("Bearer ")
+    said = {"type": kind, "message": message.format(key=key)}
     details = {"details": {"error_code": "enforced_spend_limit_reached"}} if call.fault == "no_credit" else {}
     return status, {"type": "error", "error": said | details}
 

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import sys
+import warnings
 
 from lakatos.errors import LakatosError
 
@@ -14,6 +15,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(AttributeError):
             stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    warnings.formatwarning = lambda message, *_, **__: f"Note: {message}\n"  # such as a model's retirement
     try:
         app(prog_name="lakatos")
     except LakatosError as error:

@@ -6,6 +6,7 @@ branches can be handed each other's results.
 
 import asyncio
 import contextlib
+import logging
 import threading
 import uuid
 from collections.abc import Awaitable, Callable, Iterator
@@ -16,6 +17,9 @@ from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
 from filelock import FileLock
 
 from lakatos.store.database import use_wal
+
+# DBOS's own handler keeps the standard error of its first launch, and fails the next one if that has been closed.
+logging.getLogger("dbos").addHandler(logging.NullHandler())
 
 _advances: dict[str, Callable[[], Awaitable[str]]] = {}
 
@@ -82,6 +86,7 @@ async def _launch(folder: Path) -> None:
                 "application_version": "1",  # the default changes with the source, and strands workflows
                 "serializer": DBOSPortableJSONSerializer(),
                 "max_executor_threads": 16,
+                "notification_listener_polling_interval_sec": 0.1,  # shutting down waits for one of these
                 "log_level": "CRITICAL",
             }
         )

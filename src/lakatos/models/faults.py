@@ -101,7 +101,7 @@ def _retry_after(headers: Mapping[str, str], body: Any) -> float | None:
 def _kind(status: int | None, body: Any, message: str) -> Kind:
     codes = _values(body, "error_code", "code", "type", "reason", "status")
     named = {_KIND_BY_CODE[code] for code in codes if code in _KIND_BY_CODE}
-    if any(str(code).endswith("_spend_limit_exceeded") for code in codes):
+    if status == 402 or any(str(code).endswith("_spend_limit_exceeded") for code in codes):
         named.add("credit")
     if named:
         return min(named, key=lambda kind: kind in TRANSIENT)  # a spend limit comes inside a rate-limit error

@@ -116,8 +116,8 @@ def _fault(message: str, partial: str) -> faults.Fault:
             pass
     if "usage limit" in message:
         return faults.Fault("usage_limit", message, retry_after=seconds_to_reset(message, datetime.now()))
-    kind = next((kind for wording, kind in _KIND_BY_WORDING.items() if re.search(wording, message)), "server")
-    return faults.Fault(kind, message, partial=partial)
+    kinds = [kind for wording, kind in _KIND_BY_WORDING.items() if re.search(wording, message)]
+    return faults.Fault(kinds[0] if kinds else "server", message, partial=partial)
 
 
 def seconds_to_reset(message: str, now: datetime) -> float:

@@ -68,12 +68,13 @@ def apply_review(ctx: Context, number: int, state: State, attempts: Attempts, re
 
     record.verdict, record.feedback, record.blocking = review.verdict, review.feedback, list(review.blocking)
     record.judge, record.weightless, record.proofs_hash = result.model, result.weightless, digest(judged["proofs.md"])
-    if review.verdict in ("proved", "refuted"):
-        if not judged["proofs.md"].strip():
-            record.blocking.append("proofs.md holds no argument. Write the complete argument out.")
-        if record.blocking:
-            record.verdict = "partial" if judged["proofs.md"].strip() else "open"
-            record.remarks = [*record.remarks, f"The verifier said {review.verdict!r}, but a blocking issue stands."]
+    if review.verdict != "open" and not judged["proofs.md"].strip():
+        record.verdict = "open"
+        record.blocking.append("proofs.md holds no argument. Write the complete argument out.")
+    elif review.verdict != "open" and record.blocking:
+        record.verdict = "partial"
+    if record.verdict != review.verdict:
+        record.remarks = [*record.remarks, f"The verifier said {review.verdict!r}, but a blocking issue stands."]
     ctx.record("round", **record.model_dump())
     return Update(applied=True, record=record, documents=Documents.of(new), review=result.text)
 

@@ -1,0 +1,69 @@
+"""Running the product against the simulator: its variables, and real processes that start quickly and can be killed."""
+
+import multiprocessing
+import os
+import re
+import signal
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+MODELS = {
+    "chat": "openai-chat:gpt-5.5",
+    "responses": "openai:gpt-6.2-astra",
+    "anthropic": "anthropic:claude-opus-5-5",
+    "gemini": "google:gemini-3.1-pro-preview",
+    "openrouter": "openrouter:openai/gpt-5.5",
+}
+KEY = "made-up-key-0123456789abcdef"
+
+_PROVIDER_VARIABLE = re.compile(
+    r"(OPENAI|AZURE_OPENAI|ANTHROPIC|GOOGLE|GEMINI|OPENROUTER|VLLM|LLAMA|LLAMACPP|OLLAMA|CODEX|CLAUDE|LAKATOS|DBOS)"
+    r"(_\w+|CODE)|\w+_API_KEY"
+)
+_PROCESSES = multiprocessing.get_context("forkserver")
+_PROCESSES.set_forkserver_preload(["bench.preload"])
+
+
+def provider_variables() -> list[str]:
+    """Those of this process that could lead a call to a real provider."""
+    return [name for name in os.environ if _PROVIDER_VARIABLE.fullmatch(name)]
+
+
+def variables_for(url: str) -> dict[str, str]:
+    return {
+        "OPENAI_BASE_URL": f"{url}/v1",
+        "OPENROUTER_BASE_URL": f"{url}/v1",
+        "ANTHROPIC_BASE_URL": url,
+        "GOOGLE_GEMINI_BASE_URL": url,
+        **dict.fromkeys(("OPENAI_API_KEY", "OPENROUTER_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY"), KEY),
+    }
+
+
+def start(
+    url: str, workspace: Path, run: str | None = None, *, die_at: tuple[str, int] | None = None, **options: Any
+) -> multiprocessing.process.BaseProcess:
+    """A process that solves, or resumes `run`. With `die_at`, it gets SIGKILL at the nth event of that kind."""
+    process = _PROCESSES.Process(target=_work, args=(url, workspace, run, die_at, options), daemon=True)
+    process.start()
+    return process
+
+
+def _work(url: str, workspace: Path, run: str | None, die_at: tuple[str, int] | None, options: dict[str, Any]) -> None:
+    from lakatos import Workspace
+
+    for name in provider_variables():
+        del os.environ[name]
+    os.environ.update(variables_for(url))
+    seen: Counter[str] = Counter()
+
+    def watch(event: object) -> None:
+        kind = type(event).__name__
+        seen[kind] += 1
+        if (kind, seen[kind]) == die_at:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    if run is None:
+        Workspace(workspace).solve(on_event=watch, **options)
+    else:
+        Workspace(workspace).resume(run, on_event=watch, **options)

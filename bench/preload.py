@@ -1,0 +1,21 @@
+"""Imported once by the fork server, so that each of its processes starts with the libraries loaded."""
+
+import gc
+
+import alembic.command  # noqa: F401
+import httpx2
+import openai
+
+import lakatos.workspace  # noqa: F401
+from bench.harness import MODELS
+from lakatos.models import backends, catalog
+from lakatos.models.keys import Environment
+from lakatos.models.spec import ModelFacts
+
+_environment = Environment({"BENCH_API_KEY": "none"})
+for _name in MODELS.values():
+    _spec = catalog.describe(_name, ModelFacts(key_variable="BENCH_API_KEY"), _environment)
+    backends.connect(_spec, _environment, httpx2.AsyncClient(), None, print)
+_client = openai.AsyncOpenAI(api_key="none")
+_lazily_imported = _client.chat.completions, _client.responses
+gc.freeze()

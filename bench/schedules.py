@@ -1,0 +1,160 @@
+"""Seeded schedules of faults, kills and parallel calls, with the ledger held against the simulator's own bill.
+
+A seed fixes the models, the budget, each call's fault and the points of the kills. The order in which parallel
+calls arrive is left to the machine.
+"""
+
+import argparse
+import itertools
+import json
+import random
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from bench import harness
+from bench.provider import FAULTS, Act, Call, Simulator, replies
+from bench.provider.model import BROKEN
+from lakatos import Workspace
+from lakatos.workspace import Report
+
+UNFIT = "THIS-REPLY-DID-NOT-END"
+_CENT_FRACTION = 1e-6
+_SITTINGS = 3
+
+
+@dataclass
+class Schedule:
+    seed: int
+    folder: Path
+    tally: Counter[str] = field(default_factory=Counter)
+
+    def __post_init__(self) -> None:
+        self._chance = random.Random(self.seed)
+        self._fault_rate = self._chance.choice([0.1, 0.3, 0.6])
+        self._budget = self._chance.choice([0.3, 0.5, 0.8, 1.2, 2, 5])
+        self._workspace = Workspace(self.folder)
+        self._processes: list[Any] = []
+        self._kill_on_request: int | None = None
+
+    def play(self) -> Counter[str]:
+        """Raises AssertionError where a promise is broken."""
+        workers = self._chance.choice([1, 1, 1, 2])
+        self._workspace.fund("shared", self._budget)
+        with Simulator(script=self._answer, latency=self._chance.choice([0, 0.02])) as simulator:
+            work: list[tuple[str | None, dict[str, Any]]] = [(None, self._options(workers)) for _ in range(workers)]
+            for sitting in range(_SITTINGS):
+                self._sit(simulator, work, kills=sitting < _SITTINGS - 1)
+                reports = self._workspace.runs()
+                self._check(simulator, reports)
+                changes = self._top_up(reports, workers)
+                work = [(each.run, changes) for each in reports if each.state != "completed"]
+                if not work:
+                    break
+            self.tally.update(f"ended {each.waiting_for or each.state}" for each in reports)
+            self.tally.update(f"fault {call.fault}" for call in simulator.calls if call.fault)
+            self.tally.update(requests=len(simulator.calls), schedules=1)
+        return self.tally
+
+    def _options(self, workers: int) -> dict[str, Any]:
+        def models() -> list[str]:
+            return self._chance.sample(list(harness.MODELS.values()), self._chance.choice([1, 1, 2]))
+
+        return {
+            "text": "Prove that every tree has a leaf.",
+            "model": models(),
+            "roles": {"prover": models()},
+            "rounds": self._chance.choice([1, 1, 2]),
+            "provers": self._chance.randint(1, 4),
+            "max_tokens": 3000,
+            "retry_wait": 0.002,
+            "call_hours": 1.5 / 3600,
+            **({"budget": self._budget} if workers == 1 else {"campaign": "shared"}),
+        }
+
+    def _top_up(self, reports: list[Report], workers: int) -> dict[str, Any]:
+        """By what a parked run asks for, which leaves no slack, or by more."""
+        self._budget += max(each.needs_usd or 0 for each in reports) * self._chance.choice([1, 4, 20])
+        self._workspace.fund("shared", self._budget)
+        return {"budget": self._budget} if workers == 1 else {}
+
+    def _sit(self, simulator: Simulator, work: list[tuple[str | None, dict[str, Any]]], kills: bool) -> None:
+        how = self._chance.choice(["CallStarted", "CallEnded", "request", None, None, None]) if kills else None
+        when = self._chance.randint(1, 6)
+        self._kill_on_request = len(simulator.calls) + when if how == "request" else None
+        self._processes = [
+            harness.start(simulator.url, self.folder, run, die_at=(how, when) if how and not index else None, **options)
+            for index, (run, options) in enumerate(work)
+        ]
+        for process in self._processes:
+            process.join(120)
+            assert process.exitcode in (0, -9), f"seed {self.seed}: a process ended with {process.exitcode}"
+            self.tally["kills"] += process.exitcode == -9
+
+    def _answer(self, call: Call) -> Act | None:
+        if call.number == self._kill_on_request and self._processes:
+            self._processes[0].kill()
+        chance = random.Random(f"{self.seed} {call.number}")
+        if chance.random() > self._fault_rate:
+            return None
+        fault = chance.choice(sorted(FAULTS))
+        if not _never_ends(fault, call):
+            return Act(fault)
+        # In every other way a good reply, so that only the protocol tells it from one.
+        whole = replies.review(UNFIT, (("proofs.md", "append", UNFIT),)) if call.role == "verifier" else UNFIT
+        return Act(fault, text=f"{whole}\n{' ' * len(whole)} ")
+
+    def _check(self, simulator: Simulator, reports: list[Report]) -> None:
+        confirmed = sum(each.cost_usd or 0 for each in reports)
+        possible = confirmed + sum(each.possibly_billed_usd for each in reports)
+        figures = [confirmed, simulator.billed_usd, possible, self._budget]
+        for lower, upper in itertools.pairwise(figures):
+            assert lower <= upper + _CENT_FRACTION, f"seed {self.seed}: confirmed, billed, possible, budget: {figures}"
+        assert sum(len(each.call_log) for each in reports) >= len(simulator.calls), f"seed {self.seed}: unrecorded call"
+        for each in reports:
+            assert each.state != "failed", f"seed {self.seed}: {each.reason}"
+            used = [self._workspace.document(each.run, name) for name in each.documents] + [str(each.rounds)]
+            # A repair request shows the model its own cut reply, after the prompt.
+            used += [self._workspace.call(each.run, call.number).prompt[0]["text"] for call in each.call_log]
+            assert not any(UNFIT in text for text in used), f"seed {self.seed}: a cut reply was used"
+
+
+def _never_ends(fault: str, call: Call) -> bool:
+    if fault == "pause":  # these two go on in a second request
+        return call.protocol not in ("messages", "gemini")
+    if fault == "drop_midway":  # only a poll is dropped
+        return call.protocol != "responses"
+    return fault == "cut_off" or fault in BROKEN
+
+
+def play(seed: int) -> Counter[str]:
+    with tempfile.TemporaryDirectory(prefix="lakatos-schedule-") as folder:
+        return Schedule(seed, Path(folder)).play()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.schedules", description=__doc__)
+    parser.add_argument("--seeds", type=int, default=1000)
+    parser.add_argument("--first", type=int, default=0)
+    parser.add_argument("--parallel", type=int, default=3)
+    args = parser.parse_args()
+    began, total, broken = time.monotonic(), Counter[str](), []
+    with ThreadPoolExecutor(args.parallel) as pool:
+        for played in [pool.submit(play, seed) for seed in range(args.first, args.first + args.seeds)]:
+            try:
+                total += played.result()
+            except AssertionError as error:
+                broken.append(str(error))
+                print(error, flush=True)
+    print(
+        json.dumps({**dict(sorted(total.items())), "broken": len(broken), "seconds": round(time.monotonic() - began)})
+    )
+    raise SystemExit(bool(broken))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from bench import harness
+from bench.provider import Simulator
+from lakatos import Workspace
+from lakatos.cli import main
+from tests.support import MODEL, PROBLEM, ROOT
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_real_provider(monkeypatch, tmp_path):
+    for name in harness.provider_variables():
+        monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)  # away from any .env
+
+
+@pytest.fixture
+def simulator(monkeypatch):
+    with Simulator() as running:
+        for name, value in harness.variables_for(running.url).items():
+            monkeypatch.setenv(name, value)
+        yield running
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "research")
+
+
+@pytest.fixture
+def problem(tmp_path):
+    path = tmp_path / "leaves.md"
+    path.write_text(PROBLEM)
+    return path
+
+
+@pytest.fixture
+def solve(workspace, simulator):
+    """One round with one prover unless told otherwise, and no real waiting between retries."""
+
+    def run(**options):
+        sizes = {} if "strategy" in options else {"rounds": 1, "provers": 1}
+        return workspace.solve(**{"text": PROBLEM, "model": MODEL, "retry_wait": 0.001, **sizes, **options})
+
+    return run
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """The command line, in this process."""
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "argv", ["lakatos", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return Result(ended.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def spawn():
+    """The command line, in a process of its own."""
+    started = []
+
+    def run(*arguments):
+        command = [sys.executable, "-m", "lakatos", *map(str, arguments)]
+        pipe = subprocess.PIPE
+        started.append(subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True))
+        return started[-1]
+
+    yield run
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture(scope="session")
+def program():
+    def find(name, *, only_in=None):
+        # A subscription's client is taken only from the tests' own copy, never from the user's.
+        found = shutil.which(name, path=only_in or os.pathsep.join([str(ROOT / ".tools/bin"), os.environ["PATH"]]))
+        if found is None:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is missing; .ci/tools installs it")
+        return found
+
+    return find
