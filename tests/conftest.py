@@ -101,9 +101,14 @@ def spawn():
 
 @pytest.fixture(scope="session")
 def program():
-    def find(name, *, only_in=None):
+    def find(name):
+        own = [
+            str(folder) for pattern in ("*/bin", "npm/node_modules/.bin") for folder in ROOT.glob(f".tools/{pattern}")
+        ]
         # A subscription's client is taken only from the tests' own copy, never from the user's.
-        found = shutil.which(name, path=only_in or os.pathsep.join([str(ROOT / ".tools/bin"), os.environ["PATH"]]))
+        found = shutil.which(
+            name, path=os.pathsep.join(own if name in ("codex", "claude") else [*own, *os.get_exec_path()])
+        )
         if found is None:
             (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is missing; .ci/tools installs it")
         return found

@@ -18,8 +18,11 @@ def result(text: str) -> None:
 
 
 def verbatim(text: str) -> None:
-    """Exact when it goes to a file or a pipe."""
-    sys.stdout.write(safe(text) if sys.stdout.isatty() else text)
+    """Exact, and in UTF-8 whatever the locale, when it goes to a file or a pipe."""
+    if sys.stdout.isatty():
+        sys.stdout.write(safe(text))
+    else:
+        sys.stdout.buffer.write(text.encode())
 
 
 def remark(text: str) -> None:

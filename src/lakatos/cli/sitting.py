@@ -23,6 +23,7 @@ class Sitting:
     workspace: Workspace
     json: bool
     wait: bool | None
+    one_of_several: bool = False
 
     def attend(self, step: Step) -> int:
         report = None
@@ -73,17 +74,19 @@ class Sitting:
 
     def _resume_each(self, unfinished: list[str]) -> int:
         output.remark(f"Resuming {len(unfinished)} unfinished runs, oldest first: {', '.join(unfinished)}.")
-        self.wait = False  # one that waits must not hold up the others
+        each = Sitting(self.workspace, self.json, wait=False, one_of_several=True)  # waiting would hold up the rest
         worst = 0
         for run in unfinished:
             try:
-                code = self.resume(run, {})
+                worst = max(worst, each.resume(run, {}))
             except LakatosError as error:
                 output.remark(f"Error in {run}: {error}")
-                code = 2
-            if code == INTERRUPTED:
-                return code
-            worst = max(worst, code)
+                worst = max(worst, 2)
+            if worst == INTERRUPTED:
+                break
+        if self.json:
+            *others, newest = (self.workspace.report(run).as_json() for run in unfinished)
+            output.as_json(newest | {"others": others})
         return worst
 
     def _resume_step(self, run: str, changes: dict[str, Any], on_event: Observer) -> Report:
@@ -120,6 +123,7 @@ class Sitting:
     def _show(self, report: Report) -> None:
         if self.json:
             output.remark(views.ending(report))
-            output.as_json(report.as_json())
+            if not self.one_of_several:
+                output.as_json(report.as_json())
         else:
             output.result(f"\n{views.ending(report)}")

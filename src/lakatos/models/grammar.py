@@ -4,7 +4,7 @@ import json
 
 from lakatos.models.tags import Tagged
 
-_TOKENS_PER_SENTENCE = 90
+_TOKENS_PER_SENTENCE = 140  # mathematics can take nearly a token a character
 _LONGEST_SENTENCE = 160
 
 

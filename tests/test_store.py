@@ -1,0 +1,54 @@
+import random
+import sqlite3
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from lakatos import LakatosError
+from lakatos.store import tables, texts
+from lakatos.store.database import REVISION, Database
+
+
+@pytest.fixture
+def database(tmp_path):
+    return Database(tmp_path / "lakatos.db")
+
+
+def test_the_migrations_lead_to_todays_schema(database):
+    with database.read() as conn:
+        context = MigrationContext.configure(conn)
+        assert (context.get_current_revision(), compare_metadata(context, tables.metadata)) == (REVISION, [])
+
+
+def test_a_newer_workspace_is_refused_and_left_alone(database):
+    with sqlite3.connect(database.path) as conn:
+        conn.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(LakatosError, match="newer Lakatos"):
+        Database(database.path)
+
+
+def test_a_damaged_database_is_named(tmp_path):
+    (tmp_path / "broken.db").write_text("not a database" * 100)
+    with pytest.raises(LakatosError, match="cannot be opened"):
+        Database(tmp_path / "broken.db")
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
+@given(st.lists(st.tuples(st.text(max_size=8), st.integers(1, 600)), max_size=40))
+def test_a_text_comes_back_as_it_went_in(database, paragraphs):
+    text = "\n\n".join(words * times for words, times in paragraphs)
+    with database.write() as conn:
+        assert texts.get(conn, texts.put(conn, text)) == text
+
+
+def test_a_growing_document_is_stored_about_once(database):
+    chance = random.Random(0)
+    paragraphs = [chance.randbytes(200).hex() for _ in range(1000)]
+    with database.write() as conn:
+        for end in range(50, 1001, 50):
+            texts.put(conn, f"Round {end}\n\n" + "\n\n".join(paragraphs[:end]))
+        stored = sum(len(row.body) for row in conn.execute(tables.texts.select()))
+    assert stored < 2 * 200 * len(paragraphs)
