@@ -1,0 +1,42 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+
+import pytest
+
+from bench.provider import Act
+from tests.support import PROBLEM, ROOT, files_of
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(language):
+    return [code for page in PAGES for code in re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)]
+
+
+@pytest.mark.parametrize("code", examples("python"), ids=lambda code: "")
+def test_a_python_example_runs(simulator, workspace, code):
+    exec(code, {})
+    assert [each.state for each in workspace.runs()] == ["completed"]
+
+
+@pytest.mark.parametrize("settings", examples("toml"), ids=lambda code: "")
+def test_a_settings_example_is_accepted(workspace, settings):
+    workspace.path.mkdir()
+    (workspace.path / "lakatos.toml").write_text(settings)
+    assert workspace.plan(text=PROBLEM).calls > 0
+
+
+def test_the_example_workflow_runs(solve, simulator):
+    simulator.script = lambda call: Act(
+        text=f"<reason>Why not.</reason>\n<vote>{'no' if call.number > 2 else 'yes'}</vote>"
+    )
+    report = solve(strategy=str(ROOT / "examples/second-opinion/workflow.yaml"))
+    assert (report.outputs, files_of(report)["notes.md"].count("Why not.")) == ({"votes": {"yes": 2, "no": 1}}, 3)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_a_file_and_a_heading(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        headings = re.findall(r"^#+ (.*)", (page.parent / file if file else page).read_text(), re.M)
+        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
