@@ -13,7 +13,7 @@ CAPPED = {"max_tokens": 10_000}
 
 
 def to_the_cap(call):
-    return Act("reasoning_ate_cap")
+    return Act("cut_off", text="word " * call.max_tokens)
 
 
 def test_parallel_calls_cannot_overshoot(solve, simulator):
@@ -32,7 +32,7 @@ def test_calls_wait_for_each_others_reservations(solve, simulator):
 
 
 def test_the_search_cannot_spend_the_verifiers_share(solve, simulator):
-    simulator.script = in_turn(prover=["An idea.", *[Act("reasoning_ate_cap")] * 9])
+    simulator.script = in_turn(prover=["An idea.", *[Act("cut_off", text="word " * 10_000)] * 9])
     report = solve(provers=10, budget=2.0, **CAPPED)
 
     assert "the search's 75% of the budget" in report.reason
@@ -121,3 +121,20 @@ def test_a_faulty_observer_costs_no_reply(solve):
             raise BrokenPipeError
 
     assert statuses(solve(on_event=observer)) == ["answered"] * 3
+
+
+def test_calls_at_an_unknown_price_count_once_it_is_stated(solve, simulator, workspace):
+    model = "openai-chat:my-model"
+    report = solve(model=model)
+    with pytest.raises(LakatosError, match="--price openai-chat:my-model"):
+        workspace.resume(report.run, model=MODEL, budget=5)
+
+    priced = workspace.resume(report.run, rounds=1, budget=1, models={model: {"price": {"input": 0, "output": 200}}})
+    assert priced.cost_usd == pytest.approx(sum(call.output_tokens for call in simulator.calls) * 200 / 1e6)
+    assert (priced.waiting_for, "$0.00 left" in priced.reason, len(simulator.calls)) == ("budget", True, 3)
+
+
+def test_a_stated_price_covers_the_dearer_cache_write(solve, simulator):
+    model = harness.MODELS["anthropic"]
+    report = solve(model=model, models={model: {"price": {"input": 4, "output": 20, "cached": 0.2}}})
+    assert report.cost_usd == pytest.approx(simulator.billed_usd)

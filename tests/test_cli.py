@@ -175,3 +175,11 @@ def test_a_terminal_shows_who_is_working_with_time_and_money(simulator, problem)
         read_until(screen, "round 1: verdict")
         process.wait()
     assert " | $0.00 of $" in seen
+
+
+def test_a_flag_for_the_whole_run_replaces_what_the_file_says_of_roles(cli, problem, workspace):
+    workspace.path.mkdir()
+    (workspace.path / "lakatos.toml").write_text(f'[roles.prover2]\nmodel = "{MODEL}"\neffort = "max"')
+    for more in (("--effort", "default"), ("--provers", 1)):
+        plan = cli("solve", problem, "--model", "relay:chatgpt", *more, "--dry-run", "--json").json
+        assert {line["model"] for line in plan["roles"]} == {"relay:chatgpt"}

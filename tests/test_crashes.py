@@ -169,19 +169,24 @@ def test_processes_can_create_one_workspace_at_the_same_time(simulator, workspac
     assert [each.state for each in workspace.runs()] == ["completed"] * 4
 
 
-def test_a_frozen_process_that_lost_its_lease_hands_in_its_replies_and_does_no_more(held, simulator, workspace):
+def test_a_process_that_lost_its_lease_hands_in_its_replies_and_does_no_more(held, simulator, workspace):
     process, release = held
-    with closing(sqlite3.connect(workspace.path / ".lakatos/lakatos.db", timeout=60)) as database:
+    with closing(sqlite3.connect(workspace.path / ".lakatos/lakatos.db", timeout=60, isolation_level=None)) as database:
         database.execute("BEGIN IMMEDIATE")  # so that it is not frozen with the write lock
         process.send_signal(signal.SIGSTOP)
         eventually(lambda: psutil.Process(process.pid).status() == psutil.STATUS_STOPPED)
-    run = eventually(lambda: [each.run for each in workspace.runs() if each.state == "stopped"])[0]
+        database.execute("UPDATE runs SET lease_expires = 0")
+        database.execute("COMMIT")
+        run = workspace.runs()[0].run
+        with pytest.raises(LakatosError, match=f"suspended process {process.pid}"):
+            workspace.resume(run)
+        database.execute("UPDATE runs SET lease_process = 'another-machine/1/0'")
     simulator.script = lambda call: None
     taken_over = workspace.resume(run)
     assert (taken_over.state, statuses(taken_over)[:2]) == ("completed", ["unknown", "unknown"])
     release.set()
     process.send_signal(signal.SIGCONT)
-    process.communicate()
+    assert "Error" not in process.communicate()[1]
 
     final = workspace.report(run)
     assert (final.state, len(simulator.calls), final.documents) == ("completed", 6, taken_over.documents)

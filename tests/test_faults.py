@@ -94,6 +94,35 @@ def test_a_failed_poll_retries_the_poll_and_not_the_job(solve, simulator):
     assert (statuses(report), [call.polls for call in simulator.calls]) == (["answered"], [4])
 
 
+def test_a_job_that_the_provider_has_lost_is_bought_again_only_when_abandoned(solve, simulator, workspace, cli):
+    simulator.script = in_turn(solver=[Act("lost_job")])
+    report = solve(model=MODELS["responses"], strategy="direct", retries=1)
+    assert "--abandon 1" in workspace.resume(report.run).reason
+    assert (cli("resume", "--abandon", 2).code, len(simulator.calls)) == (2, 1)
+
+    done = cli("resume", "--abandon", 1, "--json").json
+    assert (done["state"], [call["status"] for call in done["call_log"]]) == ("completed", ["unknown", "answered"])
+    assert simulator.billed_usd <= done["cost_usd"] + done["possibly_billed_usd"]
+
+
+def test_a_rejected_continuation_does_not_buy_the_first_leg_over_and_over(solve, simulator):
+    simulator.script = lambda call: Act("bad_request" if "token" in call.body["resumption"] else "pause")
+    assert statuses(solve(model=MODELS["anthropic"])) == ["paused", "failed"]
+
+
+def test_a_verifier_that_only_reasons_parks_the_run_and_keeps_the_provers(solve, simulator, workspace):
+    def script(call):
+        return Act("reasoning_ate_cap") if call.role == "verifier" and call.max_tokens < 20_000 else None
+
+    simulator.script = script
+    report = solve(model=[MODEL, MODELS["gemini"]], max_tokens=10_000, rounds=3)
+    assert (report.waiting_for, statuses(report), report.rounds) == ("reply", ["answered", "cut_off", "cut_off"], [])
+    assert "--max-tokens verifier=N" in report.reason
+
+    done = workspace.resume(report.run, roles={"verifier": {"max_tokens": 20_000}})
+    assert ([each.verdict for each in done.rounds], len(simulator.of_role("prover"))) == (["proved"] * 3, 3)
+
+
 def test_a_job_that_cannot_be_polled_is_kept_for_resume(solve, simulator, workspace):
     simulator.script = lambda call: Act("failed_polls")
     report = solve(model=MODELS["responses"], strategy="direct", retries=0)

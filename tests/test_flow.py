@@ -173,3 +173,9 @@ def test_every_mistake_is_reported_at_once(run):
     with pytest.raises(LakatosError) as refused:
         run(PAID + "  b: {gate: x}\n  c: {gate: y}")
     assert [line.split(" ")[0] for line in str(refused.value).splitlines()] == ["own.yaml:6:", "own.yaml:7:"]
+
+
+def test_an_unusable_reply_that_a_workflow_needs_parks_it_and_resume_asks_again(run, simulator, workspace):
+    simulator.script = in_turn(asker=[Act("cut_off")])
+    report = run(PAID)
+    assert (report.waiting_for, workspace.resume(report.run).state, len(simulator.calls)) == ("reply", "completed", 2)

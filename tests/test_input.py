@@ -71,3 +71,13 @@ def test_bad_input_gets_one_line_and_no_call(cli, simulator, workspace, tmp_path
 
     assert (result.code, result.err.count("\n"), simulator.calls, workspace.runs()) == (2, 1, [], [])
     assert cause in result.err
+
+
+def test_macros_of_a_style_file_beside_the_problem_are_kept(tmp_path):
+    (tmp_path / "defs.sty").write_text(
+        "\\def\\kind{planar}\n\\newcommand{\\good}{3-connected\n\\kind}\n\\def\\margin{1in}"
+    )
+    (tmp_path / "p.tex").write_text("\\usepackage{amsmath, defs}\nEvery \\good\\ graph is sparse.")
+    assert problems.read("p.tex").text.startswith(
+        "\\def\\kind{planar}\n\\newcommand{\\good}{3-connected\n\\kind}\n\nEvery"
+    )

@@ -206,3 +206,10 @@ def test_thinking_left_in_the_text_is_kept_apart(solve, simulator, workspace):
 
     assert (exchange.thinking.strip(), exchange.reply.strip()) == ("Perhaps it is false.", "It is true.")
     assert "Perhaps" not in simulator.of_role("verifier")[0].prompt
+
+
+def test_a_key_pasted_into_a_document_is_neither_stored_nor_sent(solve, simulator, workspace):
+    report = solve()
+    (workspace.path / report.run / "notes.md").write_text(f"My key: {KEY}")
+    workspace.resume(report.run, rounds=1)
+    assert not any(KEY in text for text in [*stored_texts(workspace), *(call.prompt for call in simulator.calls)])

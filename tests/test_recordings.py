@@ -48,7 +48,7 @@ ANSWERS = {
     "gemini/thinking_stream": ("gemini-2.5-pro", 1.25, 10, [("answered", 34, 1256, 0)]),
     "gemini/web_search": ("gemini-2.5-pro", 1.25, 10, [("answered", 136, 414, 0.035), ("answered", 495, 337, 0.035)]),
     "openai-responses/background": ("gpt-4o", 2.5, 10, [("answered", 15, 9, 0)]),
-    "openai-responses/background_reasoning": ("gpt-5.6-sol", 5, 30, [("answered", 14, 12, 0)]),
+    "openai-responses/background_reasoning": ("gpt-5.6-sol", 4, 20, [("answered", 14, 12, 0)]),
     "openai-responses/background_stream": ("gpt-4o", 2.5, 10, [("answered", 15, 9, 0)]),
     "openai-responses/background_stream_resume": ("gpt-4o", 2.5, 10, [("answered", 15, 9, 0)]),
     "openai-responses/incomplete_max_tokens": ("gpt-5.4-mini", 0.75, 4.5, [("cut_off", 70, 40, 0)]),
@@ -126,7 +126,7 @@ def play(workspace, monkeypatch, tmp_path):
     for variable, value in harness.variables_for(f"http://127.0.0.1:{server.server_port}").items():
         monkeypatch.setenv(variable, value)
     # Prices change by the date.
-    then = partial(genai_prices.calc_price, genai_request_timestamp=datetime(2026, 11, 1, tzinfo=UTC))
+    then = partial(genai_prices.calc_price, genai_request_timestamp=datetime(2026, 11, 30, tzinfo=UTC))
     monkeypatch.setattr(genai_prices, "calc_price", then)
     (tmp_path / "one.yaml").write_text(ONE_CALL)
     (tmp_path / "ask.md").write_text("{{ problem }}")

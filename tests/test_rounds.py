@@ -259,3 +259,11 @@ def test_direct_is_one_call_and_says_that_nobody_checked_it(solve, simulator):
     assert (len(simulator.calls), report.outcome, report.label) == (1, "claimed_proof", "candidate")
     assert files_of(report)["proofs.md"].strip() in simulator.calls[0].text
     assert "no other model has read" in report.rounds[0].remarks[0]
+
+
+def test_replies_that_the_verifier_has_no_room_for_are_kept_and_named(solve, simulator):
+    simulator.script = lambda call: Act(text="word " * 3_000) if call.role == "prover" else None
+    report = solve(provers=5, models={MODEL: {"context": 24_000, "max_output": 6_000}})
+
+    assert (report.rounds[0].verdict, len(report.rounds[0].remarks)) == ("proved", 2)
+    assert Path(report.folder, "archive/round-1-prover5.md").read_text().count("word") == 3_000

@@ -52,6 +52,14 @@ def test_what_surrounds_the_blocks_is_ignored(reply):
     [
         ("It is proved.", "no <feedback> block"),
         (review()[:-5], "never closed"),
+        (
+            f"1. <blocking>Lemma 2 is false.</blocking>\n{review()}",
+            "a <blocking> block is in a code fence, or does not",
+        ),
+        (
+            f'```\n<edit document="proofs.md" mode="append">\nQED\n</edit>\n```\n{review()}',
+            "a <edit> block is in a code",
+        ),
         (review(verdict="not proved"), "in <verdict>"),
         (review() + "\n<verdict>open</verdict>", "more than one <verdict>"),
         (review(edits=(("proofs.md", "replace", ""),)), "in <edit>, text"),

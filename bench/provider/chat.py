@@ -11,6 +11,7 @@ _ERRORS = {
     "no_credit": ("credit_balance_exhausted", "insufficient_quota", "The balance is used up."),
     "bad_key": ("invalid_api_key", "invalid_request_error", "This key is not known: {key}"),
     "overflow": ("context_length_exceeded", "invalid_request_error", "The maximum context length is exceeded."),
+    "bad_request": ("invalid_value", "invalid_request_error", "A parameter is wrong."),
     "usage_limit": (None, "usage_limit_reached", "The usage limit has been reached"),
 }
 _FINISH = {"cut_off": "length", "reasoning_ate_cap": "length", "pause": "length", "refusal": "content_filter"}

@@ -13,13 +13,14 @@ REFUSED_AT_THE_DOOR = {
     "no_credit": 429,
     "bad_key": 401,
     "overflow": 400,
+    "bad_request": 400,
     "usage_limit": 429,
 }
 # Billed in full, and the reply never arrives whole.
 BROKEN = ("drop", "drop_midway", "early_end", "error_in_200", "gateway_timeout", "hang")
 # Billed, and delivered, but no answer.
 UNFINISHED = ("cut_off", "reasoning_ate_cap", "refusal", "pause")
-FAULTS = frozenset({*REFUSED_AT_THE_DOOR, *BROKEN, *UNFINISHED, "malformed", "no_usage", "failed_polls"})
+FAULTS = frozenset({*REFUSED_AT_THE_DOOR, *BROKEN, *UNFINISHED, "malformed", "no_usage", "failed_polls", "lost_job"})
 
 # Dollars per million tokens: fresh input, cache read, cache write, output. Kept apart from the product's price
 # list, so that the two can be held against each other.

@@ -98,7 +98,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _poll(self, number: int) -> None:
         simulator = self.server.simulator
-        if number > len(simulator.calls):
+        if number > len(simulator.calls) or simulator.calls[number - 1].fault == "lost_job":
             return self._send(404, {"error": {"message": "No such response."}})
         call = simulator.calls[number - 1]
         call.polls += 1

@@ -25,7 +25,7 @@ class LeaseLost(Halt):
     """Another process has taken the run over."""
 
 
-WaitingFor = Literal["budget", "time", "credit", "key", "provider", "context", "reset", "relay", "person"]
+WaitingFor = Literal["budget", "time", "credit", "key", "provider", "context", "reply", "reset", "relay", "person"]
 
 
 class Parked(Halt):
@@ -42,6 +42,14 @@ class Parked(Halt):
 
 class Unavailable(Parked):
     """One seat's models cannot answer this prompt. The rest of the run may be able to do without it."""
+
+
+class Unusable(Unavailable):
+    """The replies bought at `path` are of no use. If the run parks on this, resuming it asks again."""
+
+    def __init__(self, path: str, reason: str) -> None:
+        super().__init__("reply", reason)
+        self.path = path
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

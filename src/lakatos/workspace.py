@@ -1,6 +1,7 @@
 """The Python API. The terminal uses nothing else."""
 
 import os
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import sqlalchemy as sa
 from lakatos import flow, strategies, textfiles
 from lakatos.errors import LakatosError, RunBusy, suggest
 from lakatos.events import Notice, Observer, ignore
+from lakatos.models import ledger
 from lakatos.models.keys import Environment
 from lakatos.runs import doctor, planning, report, resuming, starting, waiting
 from lakatos.runs.casting import seated_models
@@ -66,19 +68,24 @@ class Workspace:
         driver = self._driver(run, plan, on_event)
         return driver.drive(seated_models(plan.settings.seating), lambda conn: starting.create(conn, run, start, plan))
 
-    def resume(self, run: str, *, on_event: Observer = ignore, **changes: Any) -> Report:
-        """Go on with the run's own settings. `rounds` adds that many; `budget` and `hours` are new totals."""
+    def resume(self, run: str, *, abandon: Sequence[int] = (), on_event: Observer = ignore, **changes: Any) -> Report:
+        """Go on with the run's own settings. `rounds` adds that many; `budget` and `hours` are new totals.
+
+        `abandon` names background jobs to give up: they count as possibly billed, and are bought again.
+        """
         found = self._find(run)
         runs.require_idle(found)
         with self._database.read() as conn:
             old = Settings.of(conn, found)
             workflow = flow.load(flow.Source.from_json(texts.get(conn, found.definition)))
-            with_jobs = {call.model for call in calls.of_run(conn, found.id) if call.is_open_job}
+            made = calls.of_run(conn, found.id)
+        with_jobs = {call.model for call in made if call.is_open_job and call.number not in abandon}
         # Of today's lakatos.toml only the facts about models count: a price or an address may have changed.
         asked = Options.of({"models": self._configured().stated().get("models")}).under(Options.of(changes))
         environment = self._environment(old.options.under(asked))
         plan = resuming.replan(workflow, old, asked, environment, self._history, len(old.inputs["problem"].encode()))
         seating = plan.settings.seating
+        planning.require_prices(plan.settings.options, [seating.models[call.model] for call in made])
         if (plan.settings.inputs, seating.seats, plan.settings.budget_usd) != (
             old.inputs,
             old.seating.seats,
@@ -92,7 +99,11 @@ class Workspace:
         def save(conn: sa.Connection) -> None:
             if runs.get(conn, found.id).settings != found.settings:
                 raise RunBusy(f"Another process has just changed run {found.id}. Try again.")
+            runs.require_idle(runs.get(conn, found.id))
             runs.save_settings(conn, found.id, plan.settings.to_json())
+            for number in abandon:
+                calls.abandon(conn, found.id, number)
+            ledger.price_earlier_calls(conn, found.id, seating.models)
 
         return self._driver(found.id, plan, on_event).drive([seating.models[name] for name in sorted(needed)], save)
 
@@ -206,7 +217,7 @@ class Workspace:
     def _plan(self, start: Start, given: dict[str, Any]) -> Plan:
         configured, asked = self._configured(), Options.of(given)
         workflow = flow.load(flow.Source.at(strategies.locate(configured.under(asked).strategy)))
-        options = planning.relevant_to(workflow, configured).under(asked)
+        options = planning.relevant_to(workflow, configured, asked).under(asked)
         environment = self._environment(options)
         starting.refuse_secrets(environment, start.problem.text, *start.documents.values(), str(options.stated()))
         if options.campaign is not None:

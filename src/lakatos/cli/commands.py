@@ -108,6 +108,7 @@ def resume(
     context: typer.Context,
     run: AnyRunId = None,
     rounds: Annotated[int | None, Option(metavar="N", help="Add this many rounds.")] = None,
+    abandon: Annotated[list[int] | None, Option(metavar="CALL", help="Give up a job that cannot be fetched.")] = None,
     budget: flags.Budget = None,
     model: flags.Model = None,
     role: flags.Role = None,
@@ -126,7 +127,7 @@ def resume(
 
     changes = flags.seat_options(role, price, effort=effort, max_tokens=max_tokens, budget=budget)
     changes |= {"rounds": rounds, "model": model, "hours": hours, "call_hours": call_hours, "interactive": interactive}
-    changes = {name: value for name, value in changes.items() if value not in (None, {})}
+    changes = {name: value for name, value in (changes | {"abandon": abandon}).items() if value not in (None, {}, [])}
     raise typer.Exit(Sitting(_open(workspace, context), json, wait).resume(run, changes))
 
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import sqlalchemy.exc
 
-from lakatos.errors import Halt, LakatosError, LeaseLost, Parked, Stopped
+from lakatos.errors import Halt, LakatosError, LeaseLost, Parked, Stopped, Unusable
 from lakatos.events import Notice
 from lakatos.flow.context import Surroundings
 from lakatos.flow.graph import Workflow
-from lakatos.flow.steps import Steps
+from lakatos.flow.steps import Lapse, Steps
 from lakatos.flow.walker import Walker
 from lakatos.models.caller import Caller
 from lakatos.models.ledger import STOPPED_ON_REQUEST
@@ -31,6 +31,7 @@ class Advance:
     caller: Caller
     seconds_allowed: float | None
     _last_beat: float = field(default_factory=time.monotonic)
+    _ask_again_at: str | None = None
 
     async def walk(self) -> Ending:
         brake = self.caller.ledger.brake
@@ -56,11 +57,15 @@ class Advance:
         with contextlib.suppress(LeaseLost), self.run.database.write() as conn:
             runs.renew(conn, self.run.lease, time.monotonic() - self._last_beat)
             calls.disown(conn, self.run.lease.run)
+            if self._ask_again_at is not None:
+                calls.set_aside(conn, self.run.lease.run, self._ask_again_at)
             runs.release(conn, self.run.lease, *ending)
 
     def _ending(self, error: Exception) -> Ending:
         reason = str(error) if isinstance(error, Halt | LakatosError) else f"{type(error).__name__}: {error}"
         said = {"reason": self.caller.ledger.environment.redact(reason)}
+        if isinstance(cause := error.cause if isinstance(error, Lapse) else error, Unusable):
+            self._ask_again_at = cause.path
         if isinstance(error, Parked):
             return "parked", said | {
                 "waiting_for": error.waiting_for,

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from lakatos.errors import LakatosError, Unavailable
+from lakatos.errors import LakatosError, Unavailable, Unusable
 from lakatos.events import Notice
 from lakatos.flow.context import Context, Surroundings
 from lakatos.flow.graph import Block, ModelCall
@@ -43,6 +43,7 @@ class Lapse(Unavailable):
 
     def __init__(self, cause: Unavailable, forgo: Callable[[], Any]) -> None:
         super().__init__(cause.waiting_for, str(cause))
+        self.cause = cause
         self.forgo = forgo
 
 
@@ -84,17 +85,15 @@ class Steps:
             failed = ModelResult(ok=False, seat=seat.name, problem=str(error))
             raise Lapse(error, lambda: self._commit(path, input_hash, failed)) from None
         if not (result.ok or call.optional):
-            raise LakatosError(f"{seat.name} gave no usable reply: {result.problem}")
+            raise Unusable(path, f"{seat.name} gave no usable reply: {result.problem}. Resume to ask again.")
         self._run.has_new_replies = True
         return self._commit(path, input_hash, result)
 
     async def _ask(self, path: str, seat: Seat, prompt: Message, form: type[Tagged] | None) -> ModelResult:
         answer = await self._caller.ask(path, seat, (prompt,), form)
         result = self._read(answer, seat, form)
-        # Free prose that ran past the cap, or reasoning that left no room for any, would only do so again.
-        mendable = answer.reply.finish == "answered" or (
-            answer.reply.finish == "cut_off" and form and answer.reply.text
-        )
+        # Free prose that ran past the cap would only do so again.
+        mendable = answer.reply.finish == "answered" or (answer.reply.finish == "cut_off" and form)
         if result.ok or not mendable:
             return result
         self._run.observer(Notice(f"Asking {seat.name} once to mend its reply: {result.problem}."))
@@ -103,7 +102,7 @@ class Steps:
         try:
             return self._read(await self._caller.ask(path, seat, repair, form), seat, form)
         except Unavailable as error:
-            if error.waiting_for != "context":
+            if error.waiting_for not in ("context", "reply"):
                 raise
             return result
 

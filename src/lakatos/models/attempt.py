@@ -113,7 +113,7 @@ class Attempt:
             raise Parked(
                 "key" if failed[-1].kind == "key" else "provider",
                 f"A background job on {self.spec.name} cannot be fetched ({self.ledger.describe(failed[-1])}). "
-                "It is kept, and is picked up again on resume.",
+                f"It is kept, and resume tries again. To give it up and buy the call anew: --abandon {self.number}",
             )
         return wait
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from lakatos.errors import Parked, Unavailable
+from lakatos.errors import Parked, Unavailable, Unusable
 from lakatos.events import Notice
 from lakatos.models.attempt import Attempt, Limits
 from lakatos.models.exchange import Backend, Message, Reply, Request, estimate_tokens
@@ -59,9 +59,12 @@ class Caller:
             except Unavailable as error:
                 lapse = error
                 continue
-            if answer.reply.finish != "refused":
+            if answer.reply.is_all_reasoning:
+                lapse = _out_of_tokens(question, choice)
+            elif answer.reply.finish != "refused":
                 return answer
-            refusal = answer
+            else:
+                refusal = answer
         if refusal is None:
             assert lapse is not None
             raise lapse
@@ -70,39 +73,43 @@ class Caller:
     async def _already_bought(self, question: _Question, history: list[Call]) -> Answer | None:
         """A finished reply, or the open job of a fallback or of a model that has since left the seat."""
         for call in history:
-            if call.status in ("answered", "cut_off"):
-                return Answer(self.ledger.stored_reply(call), self.specs[call.model], call.number)
+            if (
+                call.status in ("answered", "cut_off")
+                and not (reply := self.ledger.stored_reply(call)).is_all_reasoning
+            ):
+                return Answer(reply, self.specs[call.model], call.number)
         seated = {choice.model for choice in question.seat.choices}
         for call in history:
             if call.is_open_job and call.model != question.seat.choices[0].model:
                 attempt = self._attempt(self.specs[call.model], Request(question.messages, None, 1))
                 try:
-                    reply = await attempt.pick_up(call)
+                    found = await attempt.pick_up(call)
                 except Fault:
-                    reply = None
+                    found = None
                 except Parked as parked:
                     if parked.waiting_for != "relay" or call.model in seated:
                         raise
                     self.ledger.withdraw(call.number)
-                    reply = None
-                if reply and reply.finish != "refused":
-                    return Answer(reply, attempt.spec, call.number)
+                    found = None
+                if found and found.finish != "refused" and not found.is_all_reasoning:
+                    return Answer(found, attempt.spec, call.number)
                 history[:] = self.ledger.history(question.path, question.messages)
         return None
 
     async def _ask_model(self, question: _Question, choice: Choice, history: list[Call]) -> Answer:
         spec = self.specs[choice.model]
-        if refused := next((call for call in history if call.status == "refused"), None):
-            return Answer(self.ledger.stored_reply(refused), spec, refused.number)
+        if ended := next((call for call in history if call.status in ("refused", "cut_off")), None):
+            return Answer(self.ledger.stored_reply(ended), spec, ended.number)
         request = self._request(question, choice)
         legs = [Answer(self.ledger.stored_reply(call), spec, call.number) for call in _open_legs(history)]
         job = next((call for call in history if call.is_open_job), None)
+        from_before = len(legs)
         while len(legs) < MOST_LEGS:
             leg = replace(request, continuation=legs[-1].reply.continuation if legs else None)
             try:
                 answer = await self._with_retries(question, spec, leg, job, len(legs) * request.max_tokens)
             except Fault as fault:
-                if legs and fault.kind == "rejected":  # the token has expired: all that is left is to start again
+                if 0 < from_before == len(legs) and fault.kind == "rejected":  # the token has expired meanwhile
                     return await self._ask_model(question, choice, [])
                 raise self._parked_by(fault, spec) from None
             if answer.reply.finish != "paused":
@@ -165,6 +172,15 @@ class Caller:
             advice = "Resume with --model and one that reads more."
             return Unavailable("context", f"The prompt overflows the context of {spec.name} ({cause}). {advice}")
         return Unavailable("provider", f"{spec.name} gave no reply ({cause}). Resume to try again, or with --model.")
+
+
+def _out_of_tokens(question: _Question, choice: Choice) -> Unusable:
+    role = question.seat.role
+    return Unusable(
+        question.path,
+        f"{choice.model} spent all {choice.max_tokens:,} output tokens on reasoning, and wrote nothing. "
+        f"Resume to ask again, perhaps with a higher --max-tokens {role}=N or a lower --effort {role}=LEVEL.",
+    )
 
 
 def _open_legs(history: list[Call]) -> list[Call]:

@@ -72,7 +72,9 @@ def describe(name: str, stated: ModelFacts, environment: Environment) -> ModelSp
         facts |= _over_http(provider, model_id, stated, environment)
     facts |= stated.model_dump(exclude_none=True)
     if stated.price is not None:
-        facts["billing"] = "metered"
+        # Anthropic's one-hour cache, which is the one used, costs double to write; OpenAI's a quarter more.
+        written = stated.price.input * (2 if facts["family"] == "anthropic" else 1.25)
+        facts |= {"billing": "metered", "price": {"cache_write": written} | facts["price"]}
     if facts.get("context") is None:
         facts |= {"context": _ASSUMED_CONTEXT, "limits_assumed": True}
     if facts.get("toy") and stated.max_output is None:

@@ -47,7 +47,9 @@ def resolve(spec: ModelSpec, asked: Effort | None, preferred: Effort | None) -> 
     if asked is None or (asked == "max" and spec.efforts is not None):
         return None
     if spec.provider == "relay":
-        raise LakatosError(f"An effort cannot be passed to {spec.name}. Choose it in the chat window.")
+        raise LakatosError(
+            f"An effort cannot be passed to {spec.name}. Choose it in the chat window (--effort default)."
+        )
     if spec.efforts is None:
         raise LakatosError(
             f"It is not known which efforts {spec.name} takes, so {asked!r} might be ignored. "

@@ -56,6 +56,10 @@ class Reply:
     problem: str | None = None
     continuation: str | None = None
 
+    @property
+    def is_all_reasoning(self) -> bool:
+        return self.finish == "cut_off" and not self.text.strip()
+
 
 @dataclass(frozen=True)
 class Pending:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -39,6 +39,19 @@ def encode_prompt(messages: Sequence[Message]) -> str:
 
 def decode_prompt(stored: str) -> list[Message]:
     return [Message(**message) for message in json.loads(stored)]
+
+
+def price_earlier_calls(conn: sa.Connection, run: str, specs: Mapping[str, ModelSpec]) -> None:
+    """Calls that were made at an unknown price count against the budget once it is known."""
+    for call in calls.of_run(conn, run):
+        spec = specs[call.model]
+        if call.priced or call.cost_usd is not None or spec.billing == "unknown":
+            continue
+        cost = pricing.cost(spec, Usage.model_validate(call.usage)) if call.usage else None
+        prompt = decode_prompt(texts.get(conn, call.prompt))
+        held = pricing.worst_case(spec, most_tokens(prompt), spec.max_output) if cost is None else 0.0
+        accounts.charge(conn, call.accounts, (cost or 0.0) + held)
+        calls.update(conn, run, call.number, priced=True, cost_usd=cost, held_usd=held)
 
 
 def _cents_up(amount: float) -> float:

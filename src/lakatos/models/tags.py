@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-_ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*["“']([^"”']*)["”']""")
+_ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*(?:["“]([^"”]*)["”]|'([^']*)')""")
 _FENCE = re.compile(r"\s*(```|~~~)")
 
 
@@ -27,15 +27,17 @@ class Slot:
 class Tagged(BaseModel):
     """A reply with a tag for each field.
 
-    A list field's tag may repeat. A field that is itself a model takes the tag's attributes, and its body as `text`.
+    A list field's tag may repeat. A field that is itself a model takes the tag's attributes, and its body as `text`
+    or, if it is tagged too, as blocks.
     """
 
     model_config = ConfigDict(extra="forbid")
 
     @classmethod
-    def parse(cls, reply: str) -> Self:
+    def parse(cls, reply: str, /, **given: str) -> Self:
         found: dict[str, Any] = {}
-        for tag, attributes, body in _blocks(_unwrapped(reply), list(cls.model_fields)):
+        outside: list[str] = []
+        for tag, attributes, body in _blocks(_unwrapped(reply), list(cls.model_fields), outside):
             annotation = cls.model_fields[tag].annotation
             if get_origin(annotation) is list:
                 found.setdefault(tag, []).append(_value(get_args(annotation)[0], attributes, body))
@@ -43,8 +45,12 @@ class Tagged(BaseModel):
                 raise InvalidReply(f"there is more than one <{tag}> block")
             else:
                 found[tag] = _value(annotation, attributes, body)
+        # A block that may be left out would otherwise be lost without a word: a blocking issue, or the proof itself.
+        for tag, field in cls.model_fields.items():
+            if not field.is_required() and any(f"</{tag}>" in line for line in outside):
+                raise InvalidReply(f"a <{tag}> block is in a code fence, or does not start on a line of its own")
         try:
-            return cls.model_validate(found)
+            return cls.model_validate(given | found)
         except ValidationError as error:
             raise InvalidReply("; ".join(map(_complaint, error.errors()))) from None
 
@@ -66,6 +72,8 @@ def quoted(text: str, tag: str) -> str:
 
 
 def _value(annotation: Any, attributes: dict[str, str], body: str) -> Any:
+    if isinstance(annotation, type) and issubclass(annotation, Tagged):
+        return annotation.parse(body, **attributes)
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return {**attributes, "text": body}
     return body.strip("*`.").lower() if get_origin(annotation) is Literal else body
@@ -87,7 +95,7 @@ def _unwrapped(reply: str) -> list[str]:
     return lines[1:-1] if in_one_fence else lines
 
 
-def _blocks(lines: list[str], tags: list[str]) -> Iterator[tuple[str, dict[str, str], str]]:
+def _blocks(lines: list[str], tags: list[str], outside: list[str]) -> Iterator[tuple[str, dict[str, str], str]]:
     """The top-level blocks. A tag in the middle of a line, in a code fence or inside another block is text."""
     names = "|".join(tags)
     opening, closing = re.compile(rf"\s*<({names})(\s[^<>]*)?>"), re.compile(rf"\s*</({names})>\s*")
@@ -97,9 +105,12 @@ def _blocks(lines: list[str], tags: list[str]) -> Iterator[tuple[str, dict[str, 
         if _FENCE.match(line):
             fenced = not fenced
         elif not fenced and (found := opening.match(line)):
-            yield found[1], dict(_ATTRIBUTE.findall(found[2] or "")), _body(found[1], line[found.end() :], rest)
+            attributes = {name: double or single for name, double, single in _ATTRIBUTE.findall(found[2] or "")}
+            yield found[1], attributes, _body(found[1], line[found.end() :], rest)
         elif not fenced and (found := closing.fullmatch(line)):
             raise InvalidReply(f"a </{found[1]}> closes no block")
+        else:
+            outside.append(line)
 
 
 def _body(tag: str, first: str, rest: Iterator[str]) -> str:

@@ -18,6 +18,9 @@ _COMMENT = re.compile(
     re.M,
 )
 _SETUP = re.compile(r"\\(?:documentclass|usepackage)\s*(?:\[[^\]]{0,2000}\])?\s*\{[^}]{0,2000}\}|\\maketitle\b")
+_PACKAGES = re.compile(r"\\usepackage\s*(?:\[[^\]]{0,2000}\])?\s*\{([^}]{0,2000})\}")
+_DEFINITION = re.compile(r"\\(?:(?:re)?newcommand|providecommand|Declare\w+|def|let)\*?\s*\{?\\([A-Za-z]+)")
+_MACRO = re.compile(r"\\([A-Za-z]+)")
 _INPUT = re.compile(r"\\(?:input|include)(?:\s*\{([^}\n]+)\}|[ \t]+([\w./-]+))")
 
 
@@ -33,8 +36,32 @@ def without_comments(text: str) -> str:
 
 def statement(text: str, file: Path | None, limit: int) -> str:
     whole = _END.split(_with_inputs(text, file, limit), maxsplit=1)[0]
+    if file is not None:
+        whole = _own_macros(whole, file, limit) + whole
     *preamble, body = _BEGIN.split(_SETUP.sub("", whole), maxsplit=1)
     return "\n\n".join(part.strip() for part in (*preamble, body)) if body.strip() else ""
+
+
+def _own_macros(text: str, file: Path, limit: int) -> str:
+    """The definitions that the text uses from style files beside it. The rest of such a file is layout."""
+    names = (name.strip() for listed in _PACKAGES.findall(text) for name in listed.split(","))
+    styles = [file.parent / f"{name}.sty" for name in names]
+    own = [path for path in styles if path.is_file() and path.resolve().is_relative_to(file.parent.resolve())]
+    unused: dict[str, str] = {}
+    for path in own:
+        lines = iter(without_comments(textfiles.read(path, limit)).split("\n"))
+        for line in lines:
+            if found := _DEFINITION.search(line):
+                while line.count("{") > line.count("}") and (more := next(lines, None)) is not None:
+                    line += f"\n{more}"
+                unused |= dict.fromkeys([found[1], *_DEFINITION.findall(line)], f"{line.strip()}\n")
+    used: list[str] = []
+    wanted = _MACRO.findall(text)
+    while wanted:
+        if definition := unused.pop(wanted.pop(), None):
+            used.append(definition)
+            wanted += _MACRO.findall(definition)
+    return "".join(dict.fromkeys(reversed(used)))
 
 
 def _with_inputs(text: str, file: Path | None, limit: int) -> str:

@@ -37,11 +37,11 @@ def cast(workflow: Workflow, options: Options, environment: Environment, known: 
             raise LakatosError(f"A budget is set for a whole role: write {role}, not {name}.")
         layers = [options.roles.get(name), options.roles.get(role) if number else None, options]
         wishes = [layer for layer in layers if layer is not None]
-        usual = workflow.roles[role]
+        usual, effort = workflow.roles[role], _nearest(wishes, "effort")
         choices = tuple(
             Choice(
                 model=spec.name,
-                effort=efforts.resolve(spec, _nearest(wishes, "effort"), usual.effort),
+                effort=efforts.resolve(spec, None if effort == "default" else effort, usual.effort),
                 max_tokens=min(spec.max_output, _nearest(wishes, "max_tokens") or usual.max_tokens or spec.max_output),
             )
             for spec in map(spec_of, _nearest(wishes, "model"))

@@ -6,6 +6,7 @@ import contextlib
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -28,6 +29,7 @@ from lakatos.models.spec import ModelSpec
 from lakatos.runs import interrupts, report
 from lakatos.runs.report import Report
 from lakatos.runs.settings import Settings
+from lakatos.runs.starting import refuse_secrets
 from lakatos.store import calls, documents, runs
 from lakatos.store.database import Database
 from lakatos.store.folder import RunFolder
@@ -74,8 +76,10 @@ class Driver:
             async def step() -> str:
                 async with http:
                     ending = await advance.walk()
-                self._write_status(advance.run)
-                advance.release(ending)
+                try:
+                    self._write_status(advance.run)
+                finally:
+                    advance.release(ending)
                 return ending[0]
 
             self._wait(SCHEDULER.submit(self.run, lease.owner, step, before.lease_owner), advance, loop, presses)
@@ -94,7 +98,7 @@ class Driver:
         ledger = Ledger(self.database, lease, self.settings.budgets(self.run), Brake(), self.environment, self._tell)
         policy = RetryPolicy(first_wait=options.retry_wait, retries=options.retries)
         caller = Caller(ledger, self.settings.seating.models, connected, policy, limits)
-        folder = RunFolder(self.database, lease, self.folder, self._tell)
+        folder = RunFolder(self.database, lease, self.folder, self._tell, partial(refuse_secrets, self.environment))
         run = Surroundings(self.database, lease, folder, self.settings.seating, self._tell, options.interactive)
         return Advance(self.workflow, self.settings.inputs, run, caller, seconds_left)
 
@@ -117,7 +121,13 @@ class Driver:
                 advance.release(("stopped", {"reason": "Left at once, on a second Ctrl-C."}))
                 time.sleep(0.1)  # for the cancellation to reach a client's process
                 return
-        future.result()
+        try:
+            future.result()
+        except Exception:
+            with self.database.read() as conn:
+                if runs.get(conn, self.run).lease_owner == advance.run.lease.owner:
+                    raise
+            self._tell(Notice("Another process has taken this run over. The replies that came here are recorded."))
 
     def _in_flight(self) -> list[calls.Call]:
         with self.database.read() as conn:

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue, ValidationError
 
@@ -24,7 +24,7 @@ Models = Annotated[tuple[str, ...], BeforeValidator(_split), Field(min_length=1)
 
 class SeatOptions(Strict):
     model: Models | None = None
-    effort: Effort | None = None
+    effort: Effort | Literal["default"] | None = None
     max_tokens: int | None = Field(None, ge=1)
     instructions: str | None = None
     budget: float | None = Field(None, ge=0)
@@ -72,7 +72,12 @@ class Options(SeatOptions):
         return self.model_dump(exclude_unset=True, exclude_none=True)
 
     def under(self, newer: "Options") -> "Options":
-        return Options.model_validate(_merged(self.stated(), newer.stated()))
+        """A newer setting for the whole run also replaces the older ones of single roles."""
+        old, new = self.stated(), newer.stated()
+        for role in old.get("roles", {}).values():
+            for name in new.keys() & {"model", "effort", "max_tokens"}:
+                role.pop(name, None)
+        return Options.model_validate(_merged(old, new))
 
 
 def _merged(old: Any, new: Any) -> Any:

@@ -16,7 +16,7 @@ from lakatos.models.keys import Environment
 from lakatos.models.spec import ModelSpec
 from lakatos.runs import forecast
 from lakatos.runs.casting import cast, seated_models, split_seat
-from lakatos.runs.options import Options
+from lakatos.runs.options import MOST_PROVERS, Options
 from lakatos.runs.settings import Settings
 from lakatos.strategies import BUILT_IN
 
@@ -72,7 +72,7 @@ class Plan:
         return f"Estimate: {estimate}. Budget: {budget}."
 
 
-def relevant_to(workflow: Workflow, configured: Options) -> Options:
+def relevant_to(workflow: Workflow, configured: Options, asked: Options) -> Options:
     """lakatos.toml serves every strategy, so what it says of another one's rounds or roles is no mistake."""
     stated = configured.stated()
     for name in _TOY_INPUTS.keys() - set(workflow.inputs):
@@ -82,7 +82,8 @@ def relevant_to(workflow: Workflow, configured: Options) -> Options:
         role, number = split_seat(name)
         if role not in workflow.roles:  # one that no strategy has is a slip, and is reported
             return not any(role in _roles_of(path) for path in BUILT_IN.values())
-        return not (role == "prover" and number and "provers" not in workflow.inputs)
+        seats = (asked.provers or MOST_PROVERS) if "provers" in workflow.inputs else 0
+        return role != "prover" or (number or 0) <= seats
 
     stated["roles"] = {name: seat for name, seat in stated.get("roles", {}).items() if applies(name)}
     stated["inputs"] = {name: value for name, value in configured.inputs.items() if name in workflow.inputs}
@@ -106,12 +107,12 @@ def plan(
     least_budget: float = 0.0,
 ) -> Plan:
     if options.model is None:
-        options = options.under(Options.of({"model": catalog.default_model(environment)}))
+        options = Options.of({"model": catalog.default_model(environment)} | options.stated())
     seating = cast(workflow, options, environment, known_models)
     inputs = _inputs(workflow, problem, options, seating)
     census = take_census(workflow, inputs)
     _check_seats(options, census)
-    _check_prices(options, seating)
+    require_prices(options, seated_models(seating))
     _check_size(problem, seating)
     verifying = [name for name, role in workflow.roles.items() if role.purpose == "verification"]
     budget = options.budget
@@ -157,11 +158,11 @@ def _check_seats(options: Options, census: Census) -> None:
             raise LakatosError(f"There are settings for {name}, but this run has no such seat.")
 
 
-def _check_prices(options: Options, seating: Seating) -> None:
+def require_prices(options: Options, models: list[ModelSpec]) -> None:
     has_budget = (
         options.budget is not None or options.campaign or any(r.budget is not None for r in options.roles.values())
     )
-    for spec in seated_models(seating):
+    for spec in models:
         if has_budget and spec.billing == "unknown":
             raise LakatosError(
                 f"The price of {spec.name} is not known, so a budget cannot be kept. "

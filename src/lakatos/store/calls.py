@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from lakatos.errors import LakatosError
 from lakatos.store import accounts, runs
 from lakatos.store.tables import calls, next_number
 
@@ -20,6 +21,7 @@ Status = Literal[
     "unknown",  # it may have been billed
     "withdrawn",  # a relay prompt that is no longer wanted
 ]
+_SET_ASIDE = "set_aside"
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,21 @@ def of_run(conn: sa.Connection, run: str) -> list[Call]:
 
 
 def for_prompt(conn: sa.Connection, run: str, path: str, prompt: str) -> list[Call]:
-    return _select(conn, calls.c.run == run, calls.c.path == path, calls.c.prompt == prompt)
+    found = _select(conn, calls.c.run == run, calls.c.path == path, calls.c.prompt == prompt)
+    return [call for call in found if call.fault != _SET_ASIDE]
+
+
+def set_aside(conn: sa.Connection, run: str, path: str) -> None:
+    """The replies stay on record and paid for, but the node no longer finds them."""
+    there = (calls.c.run == run, calls.c.path == path, calls.c.reply.is_not(None), calls.c.fault.is_(None))
+    conn.execute(calls.update().where(*there).values(fault=_SET_ASIDE))
+
+
+def abandon(conn: sa.Connection, run: str, number: int) -> None:
+    call = get(conn, run, number) if 0 < number < 2**31 else None
+    if call is None or call.status != "sent" or call.job is None:
+        raise LakatosError(f"Call {number} of {run} is not an open background job.")
+    settle(conn, run, number, None, status="unknown", problem="the job was abandoned")
 
 
 def get(conn: sa.Connection, run: str, number: int) -> Call | None:

@@ -2,6 +2,7 @@
 
 import itertools
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -15,7 +16,11 @@ from lakatos.store.documents import Version
 
 
 class RunFolder:
-    def __init__(self, database: Database, lease: runs.Lease, path: Path, observer: Observer) -> None:
+    def __init__(
+        self, database: Database, lease: runs.Lease, path: Path, observer: Observer, screen: Callable[[str], None]
+    ) -> None:
+        """`screen` raises `LakatosError` for a text that must not be stored."""
+        self._screen = screen
         self._database = database
         self._lease = lease
         self._observer = observer
@@ -59,7 +64,7 @@ class RunFolder:
             self.keep_copy(newest.name, "the run changed the document at the same time")
             return False
         try:
-            text = textfiles.read(file)
+            self._screen(text := textfiles.read(file))
         except LakatosError as error:
             self.keep_copy(newest.name, str(error).rstrip("."))
             return False

@@ -1,5 +1,6 @@
 """Runs, and the leases that say which process may advance them."""
 
+import contextlib
 import os
 import socket
 import time
@@ -36,11 +37,22 @@ class Run:
 
     @property
     def is_live(self) -> bool:
-        if self.lease_process is None or (self.lease_expires or 0) < time.time():
+        if self.lease_process is None:
             return False
         # On this machine a death is known at once, without waiting for the lease to run out.
         host, pid, _ = self.lease_process.rsplit("/", 2)
-        return host != socket.gethostname() or _process_name(int(pid)) == self.lease_process
+        if host == socket.gethostname() and _process_name(int(pid)) != self.lease_process:
+            return False
+        return (self.lease_expires or 0) >= time.time() or self.suspended_pid is not None
+
+    @property
+    def suspended_pid(self) -> int | None:
+        """After Ctrl-Z the process still has its calls in flight, so taking the run over would buy them twice."""
+        host, pid, _ = (self.lease_process or "//").rsplit("/", 2)
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if host == socket.gethostname() and psutil.Process(int(pid)).status() == psutil.STATUS_STOPPED:
+                return int(pid)
+        return None
 
 
 @dataclass(frozen=True)
@@ -114,6 +126,8 @@ def request_stop(conn: sa.Connection, run: str) -> None:
 
 
 def require_idle(run: Run) -> None:
+    if run.is_live and (pid := run.suspended_pid):
+        raise RunBusy(f"Run {run.id} is held by the suspended process {pid}. Continue it with `fg`, or kill it.")
     if run.is_live:
         raise RunBusy(f"Run {run.id} is going on in another process. `lakatos stop {run.id}` stops it.")
 

@@ -44,7 +44,8 @@ class Responses:
         try:
             return _result(await model_request(self._model, messages, model_settings={"timeout": _POLL_TIMEOUT}))
         except SuspendedResponseExpired:
-            raise Fault("server", "the provider no longer has the job", maybe_billed=True, job_ended=True) from None
+            # Another project's key gets this answer too, so it is no proof that the job is gone.
+            raise Fault("server", "HTTP 404: the provider does not know the job") from None
         except Fault:
             raise
         except Exception as error:

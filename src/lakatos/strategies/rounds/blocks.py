@@ -39,16 +39,25 @@ def open_round(
     return state
 
 
-def collect_attempts(ctx: Context, problem: str, state: State, results: list[ModelResult]) -> Attempts:
-    usable = [Attempt(seat=result.seat, text=result.text) for result in results if result.ok]
-    needed = state.tokens(problem) + estimate_tokens(*(attempt.text for attempt in usable)) + INSTRUCTION_TOKENS
-    if usable and needed > ctx.context_size("verifier") * 0.9:
+def collect_attempts(ctx: Context, problem: str, state: State, number: int, results: list[ModelResult]) -> Attempts:
+    """As many whole replies as the verifier can read."""
+    attempts = Attempts(usable=[], remarks=[f"{each.seat} failed: {each.problem}" for each in results if not each.ok])
+    free = ctx.context_size("verifier") * 0.8 - state.tokens(problem) - INSTRUCTION_TOKENS
+    for result in (each for each in results if each.ok):
+        if (size := estimate_tokens(result.text)) <= free:
+            attempts.usable.append(Attempt(seat=result.seat, text=result.text))
+            free -= size
+        else:
+            ctx.write(kept := f"archive/round-{number}-{result.seat}.md", result.text, editable=False)
+            attempts.remarks.append(f"The verifier had no room for {result.seat}'s reply, which is kept in {kept}.")
+            ctx.notice(attempts.remarks[-1])
+    if any(each.ok for each in results) and not attempts.usable:
         raise Parked(
             "context",
-            f"The state and the provers' replies take about {needed:,} tokens, more than the verifier can read. "
-            "Nothing has been cut. Resume with --role verifier=MODEL and one that reads more.",
+            "The state and any one prover's reply are more than the verifier can read. Nothing has been cut. "
+            "Resume with --role verifier=MODEL and one that reads more.",
         )
-    return Attempts(usable=usable, remarks=[f"{each.seat} failed: {each.problem}" for each in results if not each.ok])
+    return attempts
 
 
 def apply_review(ctx: Context, number: int, state: State, attempts: Attempts, result: ModelResult | None) -> Update:

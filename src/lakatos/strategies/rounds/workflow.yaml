@@ -47,7 +47,7 @@ nodes:
 
       attempts:
         block: lakatos.strategies.rounds.blocks:collect_attempts
-        with: {problem: problem, state: state, results: prover}
+        with: {problem: problem, state: state, number: number, results: prover}
 
       anything_to_review:
         gate: attempts.usable
