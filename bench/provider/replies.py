@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections.abc import Callable
 
 SIZE = 8_000
 _OPENINGS = ("Suppose that", "By the last step", "It remains to see that", "Comparing terms,", "For large $n$,")
@@ -42,8 +43,87 @@ def review(
     return "\n".join(blocks)
 
 
+def block(tag: str, text: str, **attributes: str) -> str:
+    said = "".join(f' {name}="{value}"' for name, value in attributes.items())
+    return f"<{tag}{said}>\n{text}\n</{tag}>\n"
+
+
+def ruling(verdict: str, tag: str = "report", text: str = "I checked each step.") -> str:
+    return block(tag, text) + block("verdict", verdict)
+
+
+def audit(*findings: tuple[str, str], prompt: str = "", report: str = "I checked each step.") -> str:
+    """It fails with any findings, each a quote and a reason, and closes the earlier ones that `prompt` lists."""
+    raised = (block("finding", block("quote", quote) + block("reason", reason)) for quote, reason in findings)
+    closed = (block("closed", "Mended.", finding=n) for n in re.findall(r"^<earlier_finding_(\d+)>", prompt, re.M))
+    return "".join([*raised, *closed, ruling("fail" if findings else "pass", text=report)])
+
+
+def judgement(extent: str = "full", side: str = "proves", text: str = "No difference.") -> str:
+    return block("comparison", text) + block("side", side) + block("extent", extent)
+
+
+def claim(
+    name: str, statement: str = "", proof: str = "", ideas: tuple[str, ...] = (), more: str = "", **given: str
+) -> str:
+    parts = [("statement", statement), ("proof", proof), *(("idea", idea) for idea in ideas)]
+    return block("claim", "".join(block(tag, text) for tag, text in parts if text) + more, name=name, **given)
+
+
+def new_route(mechanism: str, kind: str = "proof") -> str:
+    return block(
+        "route",
+        block("mechanism", mechanism) + block("claim", "The statement.") + block("test", "Try n = 2."),
+        kind=kind,
+    )
+
+
+def plan(*blocks: str) -> str:
+    return "".join([block("assessment", "Work goes on."), *blocks])
+
+
+def exploration(*claims: str, notes: str = "Some notes.", gap: str = "None", obstruction: str = "None") -> str:
+    fields = {"notes": notes, "gap": gap, "obstruction": obstruction, "test": "Try n = 3."}
+    return "".join(
+        [*claims, *map(block, fields, fields.values()), block("progress", "advanced" if claims else "stalled")]
+    )
+
+
+def assessment(gap: str = "easier", cause: str = "method", reason: str = "A step is missing.") -> str:
+    return block("reason", reason) + block("gap", gap) + block("cause", cause)
+
+
+def _split(chance: random.Random, prompt: str) -> str:
+    last = int(re.findall(r"^(\d+)\| ", prompt, re.M)[-1])
+    lemma = claim("Lemma 1", _prose(chance, 1), ideas=("Count twice.",), lines=f"1-{last // 2}") if last > 1 else ""
+    uses = {"uses": "Lemma 1"} if lemma else {}
+    return lemma + claim("Main result", _prose(chance, 1), ideas=("Induct.",), lines=f"{last // 2 + 1}-{last}", **uses)
+
+
+def _explore(chance: random.Random, prompt: str) -> str:
+    """A lemma while nothing is established, and then a resolution built on one."""
+    known = re.findall(r"^<established_(C-\w+)>", prompt, re.M)
+    given = {"uses": known[0], "settles": "problem"} if known else {"settles": "route"}
+    recheck = block("recheck", "It holds.")
+    return exploration(claim("Lemma A", _prose(chance, 1), _prose(chance, SIZE - 1000), ("Induct.",), recheck, **given))
+
+
+_OTHER_ROLES: dict[str, Callable[[random.Random, str], str]] = {
+    "splitter": _split,
+    "judge": lambda chance, prompt: judgement(text=_prose(chance, SIZE)),
+    "auditor": lambda chance, prompt: audit(prompt=prompt, report=_prose(chance, SIZE)),
+    "comparer": lambda chance, prompt: ruling("valid", text=_prose(chance, SIZE)),
+    "coordinator": lambda chance, prompt: plan(*(new_route(_prose(chance, 1)) for _ in range(2))),
+    "explorer": _explore,
+    "critic": lambda chance, prompt: ruling("new", "reason", _prose(chance, SIZE)),
+    "assessor": lambda chance, prompt: assessment(reason=_prose(chance, SIZE)),
+}
+
+
 def reply_for(role: str, prompt: str, seed: str) -> str:
     chance = random.Random(seed)
+    if role in _OTHER_ROLES:
+        return _OTHER_ROLES[role](chance, prompt)
     if role == "verifier":
         edits = (
             ("proofs.md", "append", _prose(chance, SIZE * 4 // 10)),

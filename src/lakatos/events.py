@@ -16,6 +16,7 @@ class RunStarted:
     folder: str
     spent_usd: float
     budget_usd: float | None
+    quiet: bool = False  # the run is long, and only what is significant is worth a line
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """The Python API. The terminal uses nothing else."""
 
 import os
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +13,41 @@ from lakatos.errors import LakatosError, RunBusy, suggest
 from lakatos.events import Notice, Observer, ignore
 from lakatos.models import ledger
 from lakatos.models.keys import Environment
-from lakatos.runs import doctor, planning, report, resuming, starting, waiting
+from lakatos.papers.problem import Problem
+from lakatos.runs import claims, doctor, pages, planning, report, resuming, reviewing, starting, waiting
 from lakatos.runs.casting import seated_models
+from lakatos.runs.claims import ClaimInFull, FindingView
 from lakatos.runs.doctor import Finding
 from lakatos.runs.driver import Driver, Interrupted
 from lakatos.runs.options import Options
 from lakatos.runs.planning import Plan
 from lakatos.runs.report import Exchange, Report, RoundView, verdict_in_words
+from lakatos.runs.reviewing import Change
 from lakatos.runs.settings import Settings, campaign_account
 from lakatos.runs.starting import Start
-from lakatos.store import accounts, calls, documents, runs, steering, texts
+from lakatos.store import accounts, calls, cases, documents, journal, runs, steering, texts
+from lakatos.store.cases import Case, Item
 from lakatos.store.database import Database
+from lakatos.store.folder import RunFolder
 from lakatos.store.runs import Run
+from lakatos.trust.facts import Checker, Retraction, handle
 
-__all__ = ["Exchange", "Finding", "Interrupted", "Plan", "Report", "RoundView", "Workspace", "verdict_in_words"]
+__all__ = [
+    "Change",
+    "ClaimInFull",
+    "Exchange",
+    "Finding",
+    "FindingView",
+    "Interrupted",
+    "Plan",
+    "Report",
+    "RoundView",
+    "Workspace",
+    "verdict_in_words",
+]
 
 _HISTORY_CALLS = 200
-_LONGEST_INSTRUCTION = 20_000
+_LONGEST_REMARK = 20_000
 
 
 class Workspace:
@@ -62,11 +80,70 @@ class Workspace:
     ) -> Report:
         """Start a run, and return when it completes, parks, stops or fails. `options` are those of lakatos.toml."""
         start = Start.read(problem, text, {"notes.md": notes, "proofs.md": proofs})
-        plan = self._plan(start, options)
-        on_event(Notice(str(plan)))
-        run = starting.new_id(start)
-        driver = self._driver(run, plan, on_event)
-        return driver.drive(seated_models(plan.settings.seating), lambda conn: starting.create(conn, run, start, plan))
+        return self._start(start, options, on_event)
+
+    def check(self, problem: str | Path, proof: str | Path, *, on_event: Observer = ignore, **options: Any) -> Report:
+        """Send a proof of one's own up the ladder."""
+        return self._start(Start.with_proof(problem, proof), options | {"strategy": "verify"}, on_event)
+
+    def plan_check(self, problem: str | Path, proof: str | Path, **options: Any) -> Plan:
+        return self._plan(Start.with_proof(problem, proof), options | {"strategy": "verify"})
+
+    def ask(self, run: str, claim: str, question: str, *, on_event: Observer = ignore, **options: Any) -> Report:
+        """One call about one claim, kept as a small run of its own. The answer is in `outputs`."""
+        found, question = self._find(run), self._words(question, "A question")
+        with self._database.read() as conn:
+            settings, claim = Settings.of(conn, found), cases.load(conn, found.id).find(claim)
+        checker = settings.seating.seats.get("auditor")
+        usual = {"model": checker and checker.choices[0].model, "models": settings.options.stated().get("models")}
+        asked = Options.of(usual).under(Options.of(options)).stated()
+        about = Problem(
+            settings.inputs["problem"], f"About {handle(claim)}: {' '.join(question.split())[:50]}", "question"
+        )
+        inputs = {"claim": claim, "question": question}
+        return self._start(
+            Start(about, {}, found.book), asked | {"strategy": strategies.ASK, "inputs": inputs}, on_event
+        )
+
+    def claim(self, run: str, claim: str) -> ClaimInFull:
+        found = self._find(run)
+        with self._database.read() as conn:
+            case = cases.load(conn, found.id)
+        return claims.in_full(case, case.find(claim))
+
+    def endorse(self, run: str, claim: str, by: str, *, note: str = "", overrule: bool = False) -> list[Change]:
+        """`by` has checked this claim's proof, or has compared this published theorem with its source."""
+        person, note = self._person(by), note and self._words(note, "A note")
+        if claim.upper().startswith("E-"):
+            return self._review(run, lambda case: reviewing.source_check(case, claim, person))
+        return self._review(run, lambda case: reviewing.endorsement(case, case.find(claim), person, note, overrule))
+
+    def object_to(self, run: str, claim: str, text: str, by: str, *, quote: str = "") -> list[Change]:
+        person, text = self._person(by), self._words(text, "An objection")
+        return self._review(run, lambda case: reviewing.objection(case, case.find(claim), person, text, quote))
+
+    def withdraw_objection(self, run: str, claim: str, by: str) -> list[Change]:
+        return self._review(run, lambda case: reviewing.withdrawal(case, case.find(claim), self._person(by)))
+
+    def retract(self, run: str, claim: str, reason: str, by: str) -> list[Change]:
+        person, reason = self._person(by), self._words(reason, "A reason")
+        return self._review(run, lambda case: [Retraction(case.find(claim), f"Retracted: {reason}", person)])
+
+    def amend(self, run: str, problem: str | Path | None = None, *, text: str | None = None) -> Report:
+        """Change the statement. All evidence that the problem was resolved is void; `resume` searches afresh."""
+        found, new = self._find(run), Start.read(problem, text, {}).problem
+        screen = partial(starting.refuse_secrets, self._environment(self._configured()))
+        screen(new.text)
+        with self._database.write() as conn:
+            reviewing.amend(conn, runs.get(conn, found.id), new)
+            ending, lease = runs.get(conn, found.id).ending, runs.acquire(conn, found.id)
+        try:
+            RunFolder(self._database, lease, self._folder(found.id), ignore, screen).sync()
+        finally:
+            with self._database.write() as conn:
+                runs.release(conn, lease, "stopped", ending or {})
+        pages.refresh(self._database, found.id, self.path)
+        return self.report(found.id)
 
     def resume(self, run: str, *, abandon: Sequence[int] = (), on_event: Observer = ignore, **changes: Any) -> Report:
         """Go on with the run's own settings. `rounds` adds that many; `budget` and `hours` are new totals.
@@ -77,13 +154,14 @@ class Workspace:
         runs.require_idle(found)
         with self._database.read() as conn:
             old = Settings.of(conn, found)
-            workflow = flow.load(flow.Source.from_json(texts.get(conn, found.definition)))
+            workflow = strategies.load(flow.Source.from_json(texts.get(conn, found.definition)))
             made = calls.of_run(conn, found.id)
+            turns = sum(len(journal.records_of(conn, found.id, kind)) for kind in ("round", "wave"))
         with_jobs = {call.model for call in made if call.is_open_job and call.number not in abandon}
         # Of today's lakatos.toml only the facts about models count: a price or an address may have changed.
         asked = Options.of({"models": self._configured().stated().get("models")}).under(Options.of(changes))
         environment = self._environment(old.options.under(asked))
-        plan = resuming.replan(workflow, old, asked, environment, self._history, len(old.inputs["problem"].encode()))
+        plan = resuming.replan(workflow, old, asked, environment, self._history, turns, found.state == "completed")
         seating = plan.settings.seating
         planning.require_prices(plan.settings.options, [seating.models[call.model] for call in made])
         if (plan.settings.inputs, seating.seats, plan.settings.budget_usd) != (
@@ -94,7 +172,9 @@ class Workspace:
             on_event(Notice(f"The whole run is now:\n{plan}"))
         needed = {spec.name for spec in seated_models(seating)} | with_jobs
         if found.state == "completed" and plan.settings.inputs == old.inputs:
-            needed = set()
+            needed = {
+                name for name in needed if not name.startswith("embedded:") or workflow.open_ended
+            }  # slow to load
 
         def save(conn: sa.Connection) -> None:
             if runs.get(conn, found.id).settings != found.settings:
@@ -124,12 +204,7 @@ class Workspace:
     def steer(self, run: str, text: str, *, always: bool = False) -> None:
         """Instruct the next round that starts, or with `always` every later one."""
         found = self._find(run)
-        text = textfiles.tidy(text).encode(errors="replace").decode().strip()
-        if not 0 < len(text) <= _LONGEST_INSTRUCTION:
-            raise LakatosError(
-                f"An instruction has 1 to {_LONGEST_INSTRUCTION:,} characters. Put longer text in notes.md."
-            )
-        starting.refuse_secrets(self._environment(self._configured()), text)
+        text = self._words(text, "An instruction")
         with self._database.write() as conn:
             steering.add(conn, found.id, text, standing=always)
 
@@ -175,7 +250,13 @@ class Workspace:
         with self._database.read() as conn:
             versions = documents.history(conn, found.id, name)
             if not versions:
-                raise LakatosError(f"Run {found.id} has no {name!r}; {suggest(name, documents.latest(conn, found.id))}")
+                views = pages.render(conn, found, self._folder(found.id))
+                if name in views and version is None:
+                    return views[name]
+                known = [*documents.latest(conn, found.id), *(views if version is None else ())]
+                raise LakatosError(
+                    f"Run {found.id} has no {'versions of ' * bool(version)}{name!r}; {suggest(name, known)}"
+                )
             if version is not None and not 1 <= version <= len(versions):
                 raise LakatosError(f"{name} has versions 1 to {len(versions)}.")
             return texts.get(conn, versions[version - 1 if version else -1].text)
@@ -214,9 +295,35 @@ class Workspace:
         with self._database.read() as conn:
             return calls.recent_usage(conn, model, role, _HISTORY_CALLS)
 
+    def _words(self, text: str, what: str) -> str:
+        text = textfiles.tidy(text).encode(errors="replace").decode().strip()
+        if not 0 < len(text) <= _LONGEST_REMARK:
+            raise LakatosError(f"{what} has 1 to {_LONGEST_REMARK:,} characters.")
+        starting.refuse_secrets(self._environment(self._configured()), text)
+        return text
+
+    def _person(self, name: str) -> Checker:
+        return Checker.person(" ".join(self._words(name, "A name").split()))
+
+    def _review(self, run: str, facts: Callable[[Case], list[Item]]) -> list[Change]:
+        found = self._find(run)
+        with self._database.write() as conn:
+            before = cases.load(conn, found.id)
+            cases.append(conn, found.id, "", facts(before))
+        pages.refresh(self._database, found.id, self.path)
+        with self._database.read() as conn:
+            return reviewing.changes(before, cases.load(conn, found.id))
+
+    def _start(self, start: Start, options: dict[str, Any], on_event: Observer) -> Report:
+        plan = self._plan(start, options)
+        on_event(Notice(str(plan)))
+        run = starting.new_id(start)
+        driver = self._driver(run, plan, on_event)
+        return driver.drive(seated_models(plan.settings.seating), lambda conn: starting.create(conn, run, start, plan))
+
     def _plan(self, start: Start, given: dict[str, Any]) -> Plan:
         configured, asked = self._configured(), Options.of(given)
-        workflow = flow.load(flow.Source.at(strategies.locate(configured.under(asked).strategy)))
+        workflow = strategies.load(strategies.source_of(configured.under(asked).strategy))
         options = planning.relevant_to(workflow, configured, asked).under(asked)
         environment = self._environment(options)
         starting.refuse_secrets(environment, start.problem.text, *start.documents.values(), str(options.stated()))
@@ -225,7 +332,14 @@ class Workspace:
                 if not accounts.get(conn, [campaign_account(options.campaign)]):
                     raise LakatosError(f"The campaign {options.campaign!r} has no budget. Give it one with `fund`.")
         return planning.plan(
-            workflow, start.problem.text, options, environment, self._history, known_models={}, start_bytes=start.size
+            workflow,
+            start.problem.text,
+            options,
+            environment,
+            self._history,
+            known_models={},
+            start_bytes=start.size,
+            other_authors=starting.other_authors(start, options.author),
         )
 
     def _driver(self, run: str, plan: Plan, observer: Observer) -> Driver:

@@ -2,16 +2,13 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from lakatos.cli import flags, output
+from lakatos.cli import claims, flags, output
 from lakatos.errors import LakatosError
-
-if TYPE_CHECKING:
-    from lakatos.workspace import Workspace
 
 app = typer.Typer(
     help="Set language models on a mathematical problem, and learn how far the result can be trusted.",
@@ -22,14 +19,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 
-RunId = Annotated[str, Argument(metavar="ID", help="A run's id, or the start or end of it.")]
 AnyRunId = Annotated[str | None, Argument(metavar="[ID]", help="A run's id, or the start or end of it.")]
-
-
-def _open(path: Path | None, context: typer.Context) -> "Workspace":
-    from lakatos.workspace import Workspace
-
-    return Workspace(path or context.obj)
 
 
 def _print_version(asked: bool) -> None:
@@ -52,20 +42,24 @@ def before_any_command(
 @app.command()
 def solve(
     context: typer.Context,
-    problem: Annotated[
-        str, Argument(metavar="PROBLEM", help="A Markdown, LaTeX or text file, or - for standard input.")
-    ],
-    strategy: Annotated[str | None, Option(metavar="NAME", help="rounds (the default), direct or FILE.yaml.")] = None,
+    problem: flags.ProblemFile,
+    strategy: Annotated[str | None, Option(metavar="NAME", help="rounds (default), routes, direct, FILE.yaml.")] = None,
     model: flags.Model = None,
     role: flags.Role = None,
     effort: flags.Effort = None,
-    rounds: Annotated[int | None, Option(metavar="N", help="How many rounds. [default: 4]")] = None,
-    provers: Annotated[int | None, Option(metavar="N", help="Provers in each round. [default: 2]")] = None,
+    rounds: Annotated[int | None, Option(metavar="N", help="Rounds [default: 4], or waves of routes.")] = None,
+    provers: Annotated[int | None, Option(metavar="N", help="Provers a round [default: 2], or explorers.")] = None,
     instruct: Annotated[list[str] | None, Option(metavar="[ROLE=]TEXT", help="Instructions for the whole run.")] = None,
     notes: Annotated[Path | None, Option(metavar="FILE", help="Your own notes, to start notes.md.")] = None,
     proofs: Annotated[Path | None, Option(metavar="FILE", help="Your partial proof, to start proofs.md.")] = None,
+    author: flags.Author = None,
+    promote_lemmas: Annotated[
+        bool | None, Option("--promote-lemmas", help="In rounds, a lemma counts only once it is promoted.")
+    ] = None,
+    revisions: Annotated[int | None, Option(metavar="N", help="Extra rounds to mend findings. [default: 3]")] = None,
     budget: flags.Budget = None,
     price: flags.Price = None,
+    capable: flags.Capable = None,
     max_tokens: flags.MaxTokens = None,
     hours: flags.Hours = None,
     call_hours: flags.CallHours = None,
@@ -74,8 +68,8 @@ def solve(
     ] = None,
     interactive: flags.Interactive = None,
     wait: flags.Wait = None,
-    no_verify: Annotated[bool, Option("--no-verify", help="Make no calls beyond the strategy's own.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Print the calls and a cost range, and spend nothing.")] = False,
+    no_verify: Annotated[bool, Option("--no-verify", help="Do not send results up the ladder.")] = False,
+    dry_run: flags.DryRun = False,
     workspace: flags.WorkspaceFlag = None,
     json: flags.Json = False,
 ) -> None:
@@ -83,7 +77,7 @@ def solve(
     from lakatos.cli.sitting import Sitting
 
     options = flags.seat_options(
-        role, price, effort=effort, max_tokens=max_tokens, budget=budget, instructions=instruct
+        role, price, capable, effort=effort, max_tokens=max_tokens, budget=budget, instructions=instruct
     )
     options |= {
         "strategy": strategy,
@@ -94,8 +88,9 @@ def solve(
         "proofs": proofs,
     }
     options |= {"hours": hours, "call_hours": call_hours, "interactive": interactive}
+    options |= {"author": author or None, "promote_lemmas": promote_lemmas, "revisions": revisions}
     options |= {"inputs": flags.workflow_inputs(inputs), "verify": False if no_verify else None}
-    opened = _open(workspace, context)
+    opened = flags.open_workspace(workspace, context)
     if dry_run:
         plan = opened.plan(problem, **options)
         return output.as_json(plan.as_json()) if json else output.result(str(plan))
@@ -114,6 +109,7 @@ def resume(
     role: flags.Role = None,
     effort: flags.Effort = None,
     price: flags.Price = None,
+    capable: flags.Capable = None,
     max_tokens: flags.MaxTokens = None,
     hours: flags.Hours = None,
     call_hours: flags.CallHours = None,
@@ -125,16 +121,16 @@ def resume(
     """Go on with a run, or with no id with whatever is unfinished."""
     from lakatos.cli.sitting import Sitting
 
-    changes = flags.seat_options(role, price, effort=effort, max_tokens=max_tokens, budget=budget)
+    changes = flags.seat_options(role, price, capable, effort=effort, max_tokens=max_tokens, budget=budget)
     changes |= {"rounds": rounds, "model": model, "hours": hours, "call_hours": call_hours, "interactive": interactive}
     changes = {name: value for name, value in (changes | {"abandon": abandon}).items() if value not in (None, {}, [])}
-    raise typer.Exit(Sitting(_open(workspace, context), json, wait).resume(run, changes))
+    raise typer.Exit(Sitting(flags.open_workspace(workspace, context), json, wait).resume(run, changes))
 
 
 @app.command()
 def steer(
     context: typer.Context,
-    run: RunId,
+    run: flags.RunId,
     text: Annotated[str | None, Argument(metavar="[TEXT]", help="The instruction.")] = None,
     always: Annotated[bool, Option("--always", help="For every later round, not only the next.")] = False,
     clear: Annotated[bool, Option("--clear", help="Withdraw the instructions in force.")] = False,
@@ -142,7 +138,7 @@ def steer(
     json: flags.Json = False,
 ) -> None:
     """Give a run an instruction, even while it is running."""
-    opened = _open(workspace, context)
+    opened = flags.open_workspace(workspace, context)
     if text is None and not clear:
         raise LakatosError("Give the instruction after the id, or --clear.")
     if clear:
@@ -160,9 +156,11 @@ def steer(
 
 
 @app.command()
-def stop(context: typer.Context, run: RunId, workspace: flags.WorkspaceFlag = None, json: flags.Json = False) -> None:
+def stop(
+    context: typer.Context, run: flags.RunId, workspace: flags.WorkspaceFlag = None, json: flags.Json = False
+) -> None:
     """Stop a run once its calls in flight have finished."""
-    opened = _open(workspace, context)
+    opened = flags.open_workspace(workspace, context)
     opened.stop(run)
     report = opened.report(run)
     if json:
@@ -187,7 +185,7 @@ def reply(
     from lakatos.cli import pasting
     from lakatos.cli.sitting import Sitting
 
-    opened = _open(workspace, context)
+    opened = flags.open_workspace(workspace, context)
     run, call = pasting.which_prompt(opened, run, call)
     opened.reply(run, call, pasting.read_reply(file))
     raise typer.Exit(Sitting(opened, json, wait).go_on_unless_busy(run))
@@ -198,6 +196,7 @@ def show(
     context: typer.Context,
     run: AnyRunId = None,
     call: Annotated[int | None, Option(metavar="N", help="Print this call's exact prompt and reply.")] = None,
+    claim: Annotated[str | None, Option(metavar="C", help="Print this claim with its proof and checks.")] = None,
     document: Annotated[str | None, Option(metavar="NAME", help="Print this document, such as proofs.md.")] = None,
     version: Annotated[int | None, Option(metavar="N", help="With --document: an earlier version.")] = None,
     workspace: flags.WorkspaceFlag = None,
@@ -206,12 +205,12 @@ def show(
     """List the runs, or show one with its rounds, costs and calls."""
     from lakatos.cli import views
 
-    opened = _open(workspace, context)
+    opened = flags.open_workspace(workspace, context)
     if version is not None and document is None:
         raise LakatosError("--version goes with --document NAME.")
     if run is None:
-        if call is not None or document is not None:
-            raise LakatosError("Name the run: lakatos show ID --call N, or lakatos show ID --document NAME.")
+        if (call, claim, document) != (None, None, None):
+            raise LakatosError("Name the run first, as in: lakatos show ID --call N.")
         reports = opened.runs()
         return (
             output.as_json(list(map(views.brief, reports)))
@@ -221,6 +220,9 @@ def show(
     if call is not None:
         exchange = opened.call(run, call)
         return output.as_json(asdict(exchange)) if json else output.verbatim(views.exchange(exchange))
+    if claim is not None:
+        found = opened.claim(run, claim)
+        return output.as_json(asdict(found)) if json else output.result(views.claim_in_full(found))
     if document is not None:
         text = opened.document(run, document, version)
         return output.as_json({"document": document, "text": text}) if json else output.verbatim(text)
@@ -231,7 +233,12 @@ def show(
 @app.command()
 def doctor(context: typer.Context, workspace: flags.WorkspaceFlag = None, json: flags.Json = False) -> None:
     """Report keys, models and optional programs."""
-    findings = _open(workspace, context).doctor()
+    findings = flags.open_workspace(workspace, context).doctor()
     if json:
         return output.as_json({"findings": list(map(asdict, findings))})
     return output.result(output.table([(f.section, f.name, "yes" if f.found else "no", f.detail) for f in findings]))
+
+
+for _command in (claims.check, claims.endorse, claims.retract, claims.ask, claims.amend):
+    app.command()(_command)
+app.command("object")(claims.object_to)

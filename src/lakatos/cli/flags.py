@@ -4,11 +4,14 @@ import json
 import re
 from collections import defaultdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Context, Option
 
 from lakatos.errors import LakatosError
+
+if TYPE_CHECKING:
+    from lakatos.workspace import Workspace
 
 WorkspaceFlag = Annotated[
     Path | None,
@@ -17,7 +20,7 @@ WorkspaceFlag = Annotated[
 Json = Annotated[bool, Option("--json", help="Print the result as JSON; progress goes to standard error.")]
 Model = Annotated[str | None, Option(metavar="M[,M...]", help="PROVIDER:MODEL for every role, then any fallbacks.")]
 Role = Annotated[
-    list[str] | None, Option(metavar="ROLE=M", help="The model of one role or seat: verifier=M, prover2=M.")
+    list[str] | None, Option(metavar="ROLE=M", help="The model of one role or seat: verifier=M, prover2=M, checker=M.")
 ]
 Effort = Annotated[
     list[str] | None, Option(metavar="[ROLE=]LEVEL", help="Reasoning effort: low, medium, high, xhigh, max or default.")
@@ -27,6 +30,15 @@ Budget = Annotated[
     list[str] | None, Option(metavar="[ROLE=]USD", help="The most that the run, or a role, spends in all.")
 ]
 Price = Annotated[list[str] | None, Option(metavar="M=IN,OUT", help="A model's price in dollars per million tokens.")]
+Capable = Annotated[list[str] | None, Option(metavar="M", help="Add a model to the list of capable checkers.")]
+Author = Annotated[
+    list[str] | None, Option(metavar="WHO", help="Who wrote your proof: person:NAME or a model. May be repeated.")
+]
+DryRun = Annotated[bool, Option("--dry-run", help="Print the calls and a cost range, and spend nothing.")]
+RunId = Annotated[str, Argument(metavar="ID", help="A run's id, or the start or end of it.")]
+ProblemFile = Annotated[
+    str, Argument(metavar="PROBLEM", help="A Markdown, LaTeX or text file, or - for standard input.")
+]
 Hours = Annotated[float | None, Option(metavar="H", help="Time limit in all. Waiting for a person does not count.")]
 CallHours = Annotated[float | None, Option(metavar="H", help="Time limit of one call. [default: 6]")]
 Interactive = Annotated[
@@ -44,6 +56,12 @@ Wait = Annotated[
 _FOR_ONE_SEAT = re.compile(r"([a-z][a-z_]+\d*)=(.*)", re.S)
 
 
+def open_workspace(path: Path | None, context: Context) -> "Workspace":
+    from lakatos.workspace import Workspace
+
+    return Workspace(path or context.obj)
+
+
 def _pair(flag: str, given: str, form: str) -> tuple[str, str]:
     name, equals, value = given.partition("=")
     if not (name and equals and value):
@@ -51,7 +69,9 @@ def _pair(flag: str, given: str, form: str) -> tuple[str, str]:
     return name.strip(), value
 
 
-def seat_options(role: list[str] | None, price: list[str] | None, **per_seat: list[str] | None) -> dict[str, Any]:
+def seat_options(
+    role: list[str] | None, price: list[str] | None, capable: list[str] | None, **per_seat: list[str] | None
+) -> dict[str, Any]:
     """Each of `per_seat` holds values for the whole run, or ROLE=VALUE for one role."""
     options: dict[str, Any] = {}
     roles: dict[str, dict[str, str]] = defaultdict(dict)
@@ -65,7 +85,9 @@ def seat_options(role: list[str] | None, price: list[str] | None, **per_seat: li
             if setting == "instructions" and setting in target:
                 value = f"{target[setting]}\n\n{value}"
             target[setting] = value.removeprefix("$") if setting == "budget" else value
-    return options | {"roles": dict(roles), "models": dict(map(_price, price or ()))}
+    models = dict(map(_price, price or ()))
+    models |= {name: models.get(name, {}) | {"capable": True} for name in capable or ()}
+    return options | {"roles": dict(roles), "models": models}
 
 
 def _price(given: str) -> tuple[str, dict[str, Any]]:

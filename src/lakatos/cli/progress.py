@@ -15,7 +15,7 @@ from lakatos.workspace import verdict_in_words
 
 
 def _round_of(path: str) -> str:
-    found = re.match(r"(\w+)\[(\d+)\]/", path)
+    found = re.search(r"(?:^|/)(?!amendment|level|step)(\w+)\[(\d+)\]/", path)
     return f"{found[1]} {found[2]}: " if found else ""
 
 
@@ -24,7 +24,7 @@ class Progress:
         self._began = time.monotonic()
         self._working: dict[int, tuple[CallStarted, float]] = {}
         self._spent = 0.0
-        self._uncounted = False
+        self._uncounted = self._quiet = False
         self._budget: float | None = None
         self._spinner = Spinner("dots")
         self._console = Console(stderr=True, highlight=False, soft_wrap=True)
@@ -41,19 +41,21 @@ class Progress:
             case Notice(text):
                 self._say(text)
             case RunStarted():
-                self._spent, self._budget = event.spent_usd, event.budget_usd
+                self._spent, self._budget, self._quiet = event.spent_usd, event.budget_usd, event.quiet
                 self._say(f"Run {event.run}, in {event.folder}")
                 if self._console.is_terminal:
                     self._live.start()
             case CallStarted():
                 self._working[event.number] = (event, time.monotonic())
-                if not self._console.is_terminal and not event.model.startswith("relay:"):
+                if not (self._console.is_terminal or self._quiet or event.model.startswith("relay:")):
                     self._log(f"{_round_of(event.path)}{event.seat} is working ({event.model})")
             case CallEnded():
                 self._call_ended(event)
             case Recorded("round", data):
                 verdict = verdict_in_words(data.get("verdict"), data.get("weightless", False), data.get("problem"))
                 self._log(f"round {data.get('number')}: {verdict}", "bold")
+            case Recorded("news", data):
+                self._log(str(data.get("text")), "bold")
 
     def _call_ended(self, event: CallEnded) -> None:
         self._working.pop(event.number, None)
@@ -61,6 +63,8 @@ class Progress:
             return
         self._spent += event.cost_usd or 0
         self._uncounted |= event.cost_usd is None
+        if self._quiet and event.status != "unknown":
+            return
         status = "lost, possibly billed" if event.status == "unknown" else event.status.replace("_", " ")
         problem = f": {event.problem}" if event.problem else ""
         self._log(f"{_round_of(event.path)}{event.seat} {status}{problem} ({self._money()})")

@@ -107,7 +107,7 @@ class Sitting:
 
     def _ask_between_rounds(self, report: Report) -> bool:
         output.remark(f"\n{views.round_in_full(report.rounds[-1])}" if report.rounds else "")
-        output.remark(f"{report.reason} You can edit the documents in {report.folder} now.")
+        output.remark(f"{report.reason}\nYou can edit the documents in {report.folder} now.")
         while True:
             output.remark("Press Enter to go on, type an instruction for the next round, or type q to leave it parked.")
             line = sys.stdin.readline()

@@ -7,8 +7,10 @@ from typing import Any
 
 from lakatos.cli.output import clock, table
 from lakatos.events import dollars
-from lakatos.workspace import Exchange, Report, RoundView, verdict_in_words
+from lakatos.workspace import ClaimInFull, Exchange, FindingView, Report, RoundView, verdict_in_words
 
+_RISKS_SHOWN = 5
+_NEWS_SHOWN = 20
 _BRIEF = (
     "run",
     "folder",
@@ -64,16 +66,63 @@ def what_next(report: Report) -> str:
     return "\n".join(lines)
 
 
+def _finding(each: FindingView) -> str:
+    place = f' at "{each.quote}"' if each.quote else ""
+    kind = "Objection" if each.is_objection else "Finding"
+    return f"{kind} {each.number} on {each.claim}, by {each.by}{place}:\n{textwrap.indent(each.text, '  ')}"
+
+
+def _verdict_of_the_ladder(report: Report) -> list[str]:
+    final = next((each for each in report.claims if each.claim == report.claim), None)
+    if final is None:
+        return []
+    lines = [f"\nResult {final.claim}:\n{textwrap.indent(final.statement, '  ')}"]
+    if report.fidelity not in (None, "full"):
+        lines.append(f"Against the problem ({report.fidelity}):\n{textwrap.indent(report.fidelity_note, '  ')}")
+    lines += map(_finding, report.findings)
+    if final.citable and report.check_first:
+        lines.append("A referee should check first:")
+        for risk in report.check_first[:_RISKS_SHOWN]:
+            place = f'"{textwrap.shorten(risk.quote, 80)}": ' if risk.quote else ""
+            lines.append(f"  ({risk.level}) {risk.claim} {place}{textwrap.shorten(risk.text, 300)}")
+    return [*lines, f"To raise the label: {final.to_raise}\n" if final.to_raise else " "]
+
+
+def claim_in_full(found: ClaimInFull) -> str:
+    claim = found.standing
+    checks = [
+        f"{each.kind} by {each.by}: {each.result}{'' if each.capable else ' (not a capable checker)'}\n"
+        + textwrap.indent(each.note, "  ")
+        for each in found.checks
+    ]
+    sections = [
+        f"{claim.claim} {claim.title}: {claim.in_words}",
+        claim.statement,
+        f"Premises: {', '.join(claim.premises)}" if claim.premises else "",
+        *(f"From the literature: {each}\n{textwrap.indent(each.statement, '  ')}" for each in claim.externals),
+        f"===== proof =====\n{found.proof}\n=================",
+        *checks,
+        *map(_finding, claim.findings),
+        f"Built on it: {', '.join(found.dependents)}" if found.dependents else "",
+        f"To raise the label: {claim.to_raise}" if claim.to_raise else "",
+    ]
+    return "\n\n".join(section.rstrip() for section in sections if section)
+
+
 def ending(report: Report) -> str:
     cost = _cost(report.cost_usd, report.possibly_billed_usd)
     failed = sum(each.verdict is None for each in report.rounds)
     rounds = f"rounds: {len(report.rounds)}{f', of which {failed} failed' if failed else ''}"
     worked = clock(report.active_seconds)
+    size = {"routes": f"routes: {len(report.routes)}; ", "verify": "", "ask": ""}.get(report.strategy, f"{rounds}; ")
+    files = {"routes": "PROVED.md, REGISTRY.md, FAILED.md", "verify": "status.md, PROVED.md", "ask": "output.md"}
     lines = [
+        report.outputs.get("answer", "") + "\n" if report.strategy == "ask" else "",
         report.in_words,
-        f"Run {report.run}: {report.state} ({rounds}; calls: {report.calls}; time {worked}; cost {cost}).",
+        *_verdict_of_the_ladder(report),
+        f"Run {report.run}: {report.state} ({size}calls: {report.calls}; time {worked}; cost {cost}).",
         what_next(report),
-        f"Files: {report.folder} (output.md, proofs.md, notes.md)",
+        f"Files: {report.folder} ({files.get(report.strategy, 'status.md, output.md, proofs.md, notes.md')})",
     ]
     if report.state == "completed":
         lines.append(f"Details: lakatos show {report.run}")
@@ -113,14 +162,25 @@ def in_full(report: Report) -> str:
     sections = [
         f"{report.title}\n{ending(report).removesuffix(f'Details: lakatos show {report.run}').rstrip()}",
         *map(round_in_full, report.rounds),
+        "\n".join(report.news[-_NEWS_SHOWN:]),
+        table(
+            [(r.id, r.kind, r.status, dollars(r.spend_usd), textwrap.shorten(r.mechanism, 70)) for r in report.routes]
+        ),
+        table(
+            [
+                (c.claim, c.title, c.label, f"attempt {c.attempts}", f"findings: {len(c.findings)}")
+                for c in report.claims
+            ]
+        ),
         *(f"Steering ({'for good' if each['standing'] else 'next round'}): {each['text']}" for each in report.steering),
         table([("role", "calls", "tokens in", "tokens out", f"cost (budget {dollars(report.budget_usd)})"), *roles]),
         table([("call", "node", "model", "status", "cost", ""), *calls]),
         "Versions: " + ", ".join(f"{name} {version}" for name, version in report.documents.items()),
-        f"A prompt and its reply: lakatos show {report.run} --call N\n"
+        (f"A claim and its checks: lakatos show {report.run} --claim C\n" if report.claims else "")
+        + f"A prompt and its reply: lakatos show {report.run} --call N\n"
         f"An earlier version:     lakatos show {report.run} --document NAME --version N",
     ]
-    return "\n\n".join(sections)
+    return "\n\n".join(filter(None, sections))
 
 
 def exchange(found: Exchange) -> str:

@@ -30,6 +30,7 @@ class Advance:
     run: Surroundings
     caller: Caller
     seconds_allowed: float | None
+    prefix: str = ""  # of every path; under a new one the walk starts afresh
     _last_beat: float = field(default_factory=time.monotonic)
     _ask_again_at: str | None = None
 
@@ -44,7 +45,8 @@ class Advance:
                 brake.pull(out_of_time)
         try:
             self.run.folder.sync()
-            outputs = await Walker(Steps(self.run, self.caller), brake).workflow(self.workflow, self.inputs)
+            walker = Walker(Steps(self.run, self.caller), brake)
+            outputs = await walker.workflow(self.workflow, self.inputs, self.prefix)
         except Exception as error:
             return self._ending(error)
         finally:

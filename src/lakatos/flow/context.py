@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
@@ -12,6 +12,8 @@ from lakatos.flow.seating import Seating
 from lakatos.store import documents, journal, runs, steering, texts
 from lakatos.store.database import Database
 from lakatos.store.folder import RunFolder
+
+_T = TypeVar("_T")
 
 
 @dataclass
@@ -23,7 +25,9 @@ class Surroundings:
     folder: RunFolder
     seating: Seating
     observer: Observer
+    refresh_views: Callable[[], None]
     interactive: bool = False
+    was_asked: str | None = None  # why the run was parked, if that was for a person
     has_new_replies: bool = False
 
 
@@ -36,6 +40,25 @@ class Context:
     writes: list[Callable[[sa.Connection], None]] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     wrote_documents: bool = False
+
+    @property
+    def seating(self) -> Seating:
+        return self._run.seating
+
+    @property
+    def interactive(self) -> bool:
+        return self._run.interactive
+
+    def read(self, query: Callable[[sa.Connection, str], _T]) -> _T:
+        """`query` gets a connection and the run's id."""
+        with self._run.database.read() as conn:
+            return query(conn, self._run.lease.run)
+
+    def commit(self, write: Callable[[sa.Connection, str], None]) -> None:
+        self.writes.append(lambda conn: write(conn, self._run.lease.run))
+
+    def records(self, kind: str) -> list[dict[str, Any]]:
+        return self.read(lambda conn, run: journal.records_of(conn, run, kind))
 
     def documents(self, *names: str) -> dict[str, str]:
         """The newest text of each, with a person's edits read in first."""
@@ -61,7 +84,10 @@ class Context:
             self.writes.append(lambda conn: steering.retire(conn, run, used))
         return [each.text for each in active]
 
-    def record(self, kind: str, **data: Any) -> None:
+    def has_new_steering(self) -> bool:
+        return any(not each.standing for each in self.read(steering.active))
+
+    def record(self, kind: str, /, **data: Any) -> None:
         self.writes.append(lambda conn: journal.add_record(conn, self._run.lease.run, kind, data))
         self.events.append(Recorded(kind, data))
 
@@ -72,6 +98,11 @@ class Context:
         """In an interactive run, park here if there is anything new to look at. Resuming then passes."""
         if self._run.interactive and self._run.has_new_replies:
             raise Parked("person", reason)
+
+    def confirm(self, question: str) -> None:
+        """Park until a person has been shown this and has resumed the run."""
+        if self._run.was_asked != question:
+            raise Parked("person", question)
 
     def prompt_room(self, role: str) -> int:
         return self._run.seating.prompt_room(role)

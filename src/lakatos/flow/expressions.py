@@ -105,7 +105,7 @@ def _plain(value: Any) -> Any:
 class Template(_Parsed):
     def __init__(self, text: str, place: str) -> None:
         self.place = place
-        self.size = len(text.encode())
+        self.text = text
         self._compiled = _TEMPLATES.from_string(text)
         super().__init__(_TEMPLATES, text)
 

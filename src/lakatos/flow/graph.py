@@ -11,18 +11,20 @@ from lakatos.models.tags import Tagged
 
 
 @dataclass(frozen=True)
+class Block:
+    reference: str
+    function: Callable[..., Any]
+    takes_context: bool
+    parameters: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class ModelCall:
     role: str
     template: Template
     form: type[Tagged] | None
     optional: bool
-
-
-@dataclass(frozen=True)
-class Block:
-    reference: str
-    function: Callable[..., Any]
-    takes_context: bool
+    live: Block | None
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Workflow:
     roles: dict[str, RoleSpec]
     body: Group
     source: Source
+    open_ended: bool = False  # it runs for as long as its budget lasts
 
 
 @dataclass(frozen=True)
@@ -62,12 +65,20 @@ class Map:
 
 
 @dataclass(frozen=True)
+class While:
+    block: Block
+    arguments: dict[str, Expression]
+    name: str | None
+
+
+@dataclass(frozen=True)
 class Repeat:
     times: Expression
     counter: str
     until: Expression | None
     start: dict[str, Expression]
     next: dict[str, Expression]
+    condition: While | None
 
 
 @dataclass(frozen=True)
@@ -81,3 +92,4 @@ class Node:
     needs_every_edge: bool = True
     when: Expression | None = None
     loop: Map | Repeat | None = None
+    expect: Expression | None = None  # for the forecast: how often it runs in its workflow, all turns together

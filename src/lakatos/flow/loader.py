@@ -2,6 +2,7 @@
 
 import graphlib
 import inspect
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, get_type_hints
@@ -13,7 +14,7 @@ from lakatos.errors import LakatosError, suggest
 from lakatos.flow import graph
 from lakatos.flow.document import Document, Location, WorkflowError
 from lakatos.flow.expressions import Expression, Shape, Template, shape_of
-from lakatos.flow.schema import Code, NodeSpec, RoleSpec
+from lakatos.flow.schema import Code, NodeSpec, RepeatSpec, RoleSpec
 from lakatos.flow.source import Source
 from lakatos.flow.steps import ModelResult
 from lakatos.models.tags import Tagged
@@ -21,11 +22,12 @@ from lakatos.models.tags import Tagged
 __all__ = ["WorkflowError", "load"]
 
 DEEPEST_SUB_WORKFLOW = 8
+_INCLUDE = re.compile(r'\{% include "([^"]+)" %\}\n?')
 Scope = Mapping[str, Shape]
 
 
-def load(source: Source) -> graph.Workflow:
-    return _load(source, source.entry, (), {})
+def load(source: Source, file: str | None = None) -> graph.Workflow:
+    return _load(source, file or source.entry, (), {})
 
 
 def _load(source: Source, file: str, callers: tuple[str, ...], done: dict[str, graph.Workflow]) -> graph.Workflow:
@@ -44,7 +46,8 @@ def _load(source: Source, file: str, callers: tuple[str, ...], done: dict[str, g
         defaults = {
             name: each.default for name, each in spec.inputs.items() if each and "default" in each.model_fields_set
         }
-        done[file] = graph.Workflow(spec.name, spec.description, tuple(spec.inputs), defaults, roles, body, source)
+        inputs = tuple(spec.inputs)
+        done[file] = graph.Workflow(spec.name, spec.description, inputs, defaults, roles, body, source, spec.open_ended)
     return done[file]
 
 
@@ -55,6 +58,7 @@ def _mentions(spec: NodeSpec) -> set[str]:
         codes.append(spec.map.over)
     if spec.repeat:
         codes += [spec.repeat.times, spec.repeat.until]
+        codes += spec.repeat.condition.arguments.values() if spec.repeat.condition else ()
         codes += [code for carry in spec.repeat.carry.values() for code in (carry.start, carry.next)]
     names = {edge.node for edge in spec.after}
     for code in codes:
@@ -134,8 +138,8 @@ class _Loader:
             self.edge(name, siblings, index, scope, (*at, "after", index)) for index in range(len(spec.after))
         )
         when = self.condition(spec.when, scope, (*at, "when"))
-        place = self.document.place(at)
-        return graph.Node(name, place, action, arguments, needs, edges, spec.join == "all", when, loop), shape
+        place, expect = self.document.place(at), self.condition(spec.expect, scope, (*at, "expect"))
+        return graph.Node(name, place, action, arguments, needs, edges, spec.join == "all", when, loop, expect), shape
 
     def edge(self, name: str, siblings: dict[str, NodeSpec], index: int, scope: Scope, at: Location) -> graph.Edge:
         edge = siblings[name].after[index]
@@ -154,6 +158,8 @@ class _Loader:
             scope = self.bind(scope, spec.repeat.counter, (*at, "repeat", "as"))
             for name in spec.repeat.carry:
                 scope = self.bind(scope, name, (*at, "repeat", "carry", name))
+            if spec.repeat.condition and spec.repeat.condition.name:
+                scope = self.bind(scope, spec.repeat.condition.name, (*at, "repeat", "while", "as"))
         return scope
 
     def repeat(self, spec: NodeSpec, before: Scope, after: Scope, at: Location) -> graph.Repeat:
@@ -165,7 +171,22 @@ class _Loader:
             self.condition(spec.repeat.until, after, (*at, "until")),
             {name: self.expression(each.start, before, (*at, "carry", name, "start")) for name, each in carried},
             {name: self.expression(each.next, after, (*at, "carry", name, "next")) for name, each in carried},
+            self.loop_condition(spec.repeat, before, (*at, "while")),
         )
+
+    def loop_condition(self, spec: RepeatSpec, before: Scope, at: Location) -> graph.While | None:
+        if spec.condition is None:
+            return None
+        scope = {**before, **dict.fromkeys([spec.counter, *spec.carry])}
+        given = {
+            key: self.expression(code, scope, (*at, "with", key)) for key, code in spec.condition.arguments.items()
+        }
+        try:
+            block, _ = self.block(spec.condition.block, dict.fromkeys(given), at)
+        except LakatosError as error:
+            self.report((*at, "block"), str(error))
+            return None
+        return graph.While(block, given, spec.condition.name)
 
     def action(self, spec: NodeSpec, arguments: Scope, scope: Scope, at: Location) -> tuple[Any, Shape]:
         if spec.nodes is not None:
@@ -196,13 +217,20 @@ class _Loader:
                 raise LakatosError(f"{spec.reply} is not a subclass of lakatos.flow.Tagged")
         except LakatosError as error:
             self.report((*at, "reply"), str(error))
-        call = graph.ModelCall(spec.model, self.template(spec.prompt or "", arguments, at), form, spec.optional)
+        live = None
+        try:
+            if spec.live:
+                live, shape = self.block(spec.live, arguments, at, takes_all=False)
+                arguments = {**arguments, "live": shape}
+        except LakatosError as error:
+            self.report((*at, "live"), str(error))
+        call = graph.ModelCall(spec.model, self.template(spec.prompt or "", arguments, at), form, spec.optional, live)
         return call, {**(shape_of(ModelResult) or {}), "reply": shape_of(form)}
 
     def template(self, name: str, arguments: Scope, at: Location) -> Template:
         try:
             file = self.source.beside(self.callers[-1], name)
-            template = Template(self.source.read(file), self.source.shown(file))
+            template = Template(self.with_includes(file), self.source.shown(file))
         except LakatosError as error:
             self.report((*at, "prompt"), str(error))
         except jinja2.TemplateSyntaxError as error:
@@ -212,7 +240,13 @@ class _Loader:
             return template
         return Template("", "")
 
-    def block(self, reference: str, arguments: Scope, at: Location) -> tuple[graph.Block, Shape]:
+    def with_includes(self, file: str) -> str:
+        """One level deep, and as text, so that the run's copy and the check of names cover what is included."""
+        return _INCLUDE.sub(lambda found: self.source.read(self.source.beside(file, found[1])), self.source.read(file))
+
+    def block(
+        self, reference: str, arguments: Scope, at: Location, takes_all: bool = True
+    ) -> tuple[graph.Block, Shape]:
         function = self.source.python_object(self.callers[-1], reference)
         if not inspect.isfunction(function):
             raise LakatosError(f"{reference} is not a function")
@@ -221,12 +255,13 @@ class _Loader:
         named = {
             name: each for name, each in parameters.items() if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)
         }
-        open_ended = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+        open_ended = not takes_all or any(each.kind is each.VAR_KEYWORD for each in parameters.values())
         required = [name for name, each in named.items() if each.default is each.empty]
         self.check_arguments(arguments, [*named, *(arguments if open_ended else ())], required, at)
         try:
             typed = pydantic.validate_call(config={"arbitrary_types_allowed": True})(function)
-            return graph.Block(reference, typed, takes_context), shape_of(get_type_hints(function).get("return"))
+            block = graph.Block(reference, typed, takes_context, tuple(named))
+            return block, shape_of(get_type_hints(function).get("return"))
         except (NameError, pydantic.PydanticUserError) as error:
             raise LakatosError(f"the types of {reference} cannot be read: {error}") from None
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
-from lakatos.models.spec import Effort, Strict
+from lakatos.models.spec import Effort, Purpose, Strict
 
 KINDS = ("model", "block", "gate", "workflow", "nodes")
 
@@ -22,7 +22,7 @@ class RoleSpec(Strict):
     description: str = ""
     effort: Effort | None = None
     max_tokens: int | None = Field(None, ge=1)
-    purpose: Literal["search", "verification"] = "search"
+    purpose: Purpose = "search"
 
 
 class EdgeSpec(Strict):
@@ -41,8 +41,15 @@ class CarrySpec(Strict):
     next: Code
 
 
+class WhileSpec(Strict):
+    block: str
+    arguments: dict[Name, Code | None] = Field(default_factory=dict, alias="with")
+    name: Name | None = Field(None, alias="as")
+
+
 class RepeatSpec(Strict):
     times: Code
+    condition: WhileSpec | None = Field(None, alias="while")
     counter: Name = Field("iteration", alias="as")
     until: Code | None = None
     carry: dict[Name, CarrySpec] = Field(default_factory=dict)
@@ -58,6 +65,7 @@ class NodeSpec(Strict):
     model: RoleName | None = None
     prompt: str | None = None
     reply: str | None = None
+    live: str | None = None
     optional: bool = False
     block: str | None = None
     gate: Code | None = None
@@ -68,6 +76,7 @@ class NodeSpec(Strict):
     after: Annotated[list[EdgeSpec], BeforeValidator(_edges)] = Field(default_factory=list)
     join: Literal["all", "any"] = "all"
     when: Code | None = None
+    expect: Code | None = None
     map: MapSpec | None = None
     repeat: RepeatSpec | None = None
 
@@ -77,8 +86,8 @@ class NodeSpec(Strict):
             raise ValueError(f"a node has exactly one of: {', '.join(KINDS)}")
         if (self.model is None) != (self.prompt is None):
             raise ValueError("`model` and `prompt` go together")
-        if self.model is None and (self.reply or self.optional):
-            raise ValueError("only a model node has `reply` or `optional`")
+        if self.model is None and (self.reply or self.optional or self.live):
+            raise ValueError("only a model node has `reply`, `live` or `optional`")
         if self.outputs and self.nodes is None:
             raise ValueError("only a node with `nodes` has `outputs`")
         if self.arguments and (self.gate is not None or self.nodes is not None):
@@ -91,6 +100,7 @@ class NodeSpec(Strict):
 class WorkflowSpec(Strict):
     name: str = Field(min_length=1)
     description: str = ""
+    open_ended: bool = False
     inputs: dict[Name, InputSpec | None] = Field(default_factory=dict)
     roles: dict[RoleName, RoleSpec | None] = Field(default_factory=dict)
     nodes: dict[Name, NodeSpec] = Field(min_length=1)

@@ -6,10 +6,15 @@ from lakatos.models.spec import ModelSpec, Seat, Strict
 class Seating(Strict):
     seats: dict[str, Seat]  # every role, and each numbered seat that differs from its role
     models: dict[str, ModelSpec]
+    checking: bool = False  # whether the ladder runs
+    other_authors: tuple[str | None, ...] = ()  # the families behind the text that the run started from
 
     def seat(self, role: str, number: int | None = None) -> Seat:
         name = f"{role}{number or ''}"
         return self.seats.get(name) or self.seats[role].model_copy(update={"name": name})
+
+    def first_choice(self, role: str) -> ModelSpec:
+        return self.models[self.seats[role].choices[0].model]
 
     def of_role(self, role: str) -> list[Seat]:
         return [seat for seat in self.seats.values() if seat.role == role]

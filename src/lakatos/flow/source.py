@@ -21,10 +21,11 @@ class Source:
     entry: str
     files: dict[str, str] = field(default_factory=dict)
     folder: Path | None = None
+    library: Path | None = None  # where the files named "@..." are
 
     @classmethod
-    def at(cls, path: Path) -> "Source":
-        return cls(path.name, folder=path.parent)
+    def at(cls, path: Path, library: Path | None = None) -> "Source":
+        return cls(f"./{path.name}" if path.name.startswith("@") else path.name, folder=path.parent, library=library)
 
     @classmethod
     def from_json(cls, stored: str) -> "Source":
@@ -34,19 +35,20 @@ class Source:
         return texts.to_json({"entry": self.entry, "files": self.files})
 
     def shown(self, name: str) -> str:
-        return str(self.folder / name) if self.folder else name
+        return str(self.folder / name) if self.folder and not name.startswith("@") else name
 
     def beside(self, file: str, name: str) -> str:
-        joined = posixpath.normpath(posixpath.join(posixpath.dirname(file), name))
+        joined = posixpath.normpath(name if name.startswith("@") else posixpath.join(posixpath.dirname(file), name))
         if joined.startswith(("/", "../")) or ":" in joined or "\\" in joined:
             raise LakatosError(f"{name} is outside the workflow's folder")
         return joined
 
     def read(self, name: str) -> str:
         if name not in self.files:
-            if self.folder is None:
+            folder = self.library if name.startswith("@") else self.folder
+            if folder is None:
                 raise LakatosError(f"{name} is not among the run's files")
-            self.files[name] = textfiles.read(self.folder / name, FILE_LIMIT)
+            self.files[name] = textfiles.read(folder / name.removeprefix("@"), FILE_LIMIT)
         return self.files[name]
 
     def python_object(self, file: str, reference: str) -> Any:

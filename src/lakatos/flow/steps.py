@@ -35,6 +35,8 @@ class ModelResult(BaseModel):
     reply: dict[str, Any] | None = None
     problem: str | None = None
     model: str | None = None
+    family: str | None = None
+    capable: bool = False
     weightless: bool = False
 
 
@@ -45,6 +47,22 @@ class Lapse(Unavailable):
         super().__init__(cause.waiting_for, str(cause))
         self.cause = cause
         self.forgo = forgo
+
+
+async def _call(block: Block, arguments: dict[str, Any], context: Context) -> Any:
+    # Through JSON, so that a block cannot change what other nodes see.
+    given = to_jsonable_python(arguments) | ({"ctx": context} if block.takes_context else {})
+    if inspect.iscoroutinefunction(block.function):
+        return await block.function(**given)
+    return await asyncio.to_thread(block.function, **given)
+
+
+def _prompt(call: ModelCall, arguments: dict[str, Any], seat: Seat) -> Message:
+    prompt = call.template.render(arguments)
+    if not seat.instructions:
+        return prompt
+    own = quoted(seat.instructions, "your_instructions")
+    return replace(prompt, text=f"{prompt.text}\n\nThe researcher adds, for you in particular:\n{own}")
 
 
 class Steps:
@@ -60,23 +78,25 @@ class Steps:
         if (value := self._recall(path, input_hash)) is not _NOT_YET:
             return value
         context = Context(self._run, path)
-        # Through JSON, so that a block cannot change what other nodes see.
-        given = to_jsonable_python(arguments) | ({"ctx": context} if block.takes_context else {})
-        if inspect.iscoroutinefunction(block.function):
-            result = await block.function(**given)
-        else:
-            result = await asyncio.to_thread(block.function, **given)
-        return self._commit(path, input_hash, result, context)
+        return self._commit(path, input_hash, await _call(block, arguments, context), context)
+
+    async def condition(self, block: Block, arguments: dict[str, Any], path: str) -> Any:
+        """A turn that has begun is always walked again. A "no" is not journalled, so that resume asks anew."""
+        if (value := self._recall(path, block.reference)) is not _NOT_YET:
+            return value
+        context = Context(self._run, path)
+        value = await _call(block, arguments, context)
+        return value and self._commit(path, block.reference, value, context)
 
     async def model(self, call: ModelCall, arguments: dict[str, Any], path: str, number: int | None) -> Any:
-        prompt = call.template.render(arguments)
-        input_hash = texts.digest(f"{call.role}\n{call.form and call.form.__name__}\n{prompt.text}")
+        asked = call.template.render(arguments).text if call.live is None else texts.to_json(arguments)
+        input_hash = texts.digest(f"{call.role}\n{call.form and call.form.__name__}\n{asked}")
         if (value := self._recall(path, input_hash)) is not _NOT_YET:
             return value
         seat = self._run.seating.seat(call.role, number)
-        if seat.instructions:
-            own = quoted(seat.instructions, "your_instructions")
-            prompt = replace(prompt, text=f"{prompt.text}\n\nThe researcher adds, for you in particular:\n{own}")
+        if call.live is not None:
+            arguments = arguments | {"live": await self._live(call, arguments, seat, path, input_hash)}
+        prompt = _prompt(call, arguments, seat)
         try:
             result = await self._ask(path, seat, prompt, call.form)
         except Unavailable as error:
@@ -88,6 +108,20 @@ class Steps:
             raise Unusable(path, f"{seat.name} gave no usable reply: {result.problem}. Resume to ask again.")
         self._run.has_new_replies = True
         return self._commit(path, input_hash, result)
+
+    async def _live(self, call: ModelCall, arguments: dict[str, Any], seat: Seat, path: str, input_hash: str) -> Any:
+        """What is true now, unless a call with an earlier reading has been paid for or is still open."""
+        assert call.live is not None
+        earlier = [entry for entry in self._entries.get(f"{path}#live", []) if entry.input_hash == input_hash]
+        with self._run.database.read() as conn:
+            readings = [journal.value_of(conn, entry) for entry in earlier]
+        for reading in readings:
+            made = self._caller.ledger.history(path, (_prompt(call, arguments | {"live": reading}, seat),))
+            if any(each.is_open_job or each.status in ("answered", "cut_off", "paused", "refused") for each in made):
+                return reading
+        wanted = {name: arguments[name] for name in call.live.parameters if name in arguments}
+        now = to_jsonable_python(await _call(call.live, wanted, Context(self._run, path)))
+        return now if now in readings else self._commit(f"{path}#live", input_hash, now)
 
     async def _ask(self, path: str, seat: Seat, prompt: Message, form: type[Tagged] | None) -> ModelResult:
         answer = await self._caller.ask(path, seat, (prompt,), form)
@@ -107,7 +141,9 @@ class Steps:
             return result
 
     def _read(self, answer: Answer, seat: Seat, form: type[Tagged] | None) -> ModelResult:
-        result = ModelResult(ok=False, seat=seat.name, model=answer.spec.name, weightless=answer.spec.toy)
+        spec = answer.spec
+        result = ModelResult(ok=False, seat=seat.name, model=spec.name, family=spec.family, weightless=spec.toy)
+        result.capable = spec.is_capable_at(answer.effort)
         if answer.reply.finish != "answered":
             return result.model_copy(update={"problem": answer.reply.problem})
         try:
@@ -144,6 +180,8 @@ class Steps:
             self._newest_seen = journal.append(conn, self._run.lease.run, path, input_hash, value)
         if context and context.wrote_documents:
             self._run.folder.sync()
+        if context and context.events:
+            self._run.refresh_views()
         for event in context.events if context else ():
             self._run.observer(event)
         return value

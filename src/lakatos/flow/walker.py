@@ -120,8 +120,14 @@ class Walker:
         times = loop_count(loop, scope)
         count, last, done = 0, None, False
         while count < times and not done:
+            inner = {**scope, **carried, loop.counter: count + 1}
+            if loop.condition is not None:
+                arguments = _evaluate(loop.condition.arguments, inner)
+                go_on = await self.steps.condition(loop.condition.block, arguments, f"{path}[{count + 1}]#while")
+                if done := not go_on:
+                    break
+                inner |= {loop.condition.name: go_on} if loop.condition.name else {}
             count += 1
-            inner = {**scope, **carried, loop.counter: count}
             last = inner[node.name] = await self._act(node, inner, f"{path}[{count}]")
             carried = _evaluate(loop.next, inner)
             done = loop.until is not None and bool(loop.until(inner | carried))

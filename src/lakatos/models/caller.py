@@ -25,6 +25,7 @@ class Answer:
     reply: Reply
     spec: ModelSpec
     call: int
+    effort: str | None
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Caller:
                 call.status in ("answered", "cut_off")
                 and not (reply := self.ledger.stored_reply(call)).is_all_reasoning
             ):
-                return Answer(reply, self.specs[call.model], call.number)
+                return Answer(reply, self.specs[call.model], call.number, call.effort)
         seated = {choice.model for choice in question.seat.choices}
         for call in history:
             if call.is_open_job and call.model != question.seat.choices[0].model:
@@ -92,16 +93,16 @@ class Caller:
                     self.ledger.withdraw(call.number)
                     found = None
                 if found and found.finish != "refused" and not found.is_all_reasoning:
-                    return Answer(found, attempt.spec, call.number)
+                    return Answer(found, attempt.spec, call.number, call.effort)
                 history[:] = self.ledger.history(question.path, question.messages)
         return None
 
     async def _ask_model(self, question: _Question, choice: Choice, history: list[Call]) -> Answer:
         spec = self.specs[choice.model]
         if ended := next((call for call in history if call.status in ("refused", "cut_off")), None):
-            return Answer(self.ledger.stored_reply(ended), spec, ended.number)
+            return Answer(self.ledger.stored_reply(ended), spec, ended.number, ended.effort)
         request = self._request(question, choice)
-        legs = [Answer(self.ledger.stored_reply(call), spec, call.number) for call in _open_legs(history)]
+        legs = [Answer(self.ledger.stored_reply(call), spec, call.number, call.effort) for call in _open_legs(history)]
         job = next((call for call in history if call.is_open_job), None)
         from_before = len(legs)
         while len(legs) < MOST_LEGS:
@@ -142,7 +143,7 @@ class Caller:
                     reply = await attempt.pick_up(job)
                 else:
                     reply = await attempt.make(question.path, question.seat, throttle, carried_tokens)
-                return Answer(reply, spec, attempt.number)
+                return Answer(reply, spec, attempt.number, job.effort if job and not failed else request.effort)
             except Fault as fault:
                 failed.append(fault)
                 wait = self.policy.wait(failed)

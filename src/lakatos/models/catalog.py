@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from lakatos.errors import LakatosError, suggest
 from lakatos.models import efforts, pricing, servers
+from lakatos.models.checkers import is_capable
 from lakatos.models.families import family_of
 from lakatos.models.keys import KEY_VARIABLES, Environment
 from lakatos.models.spec import ModelFacts, ModelSpec, Price
@@ -61,7 +62,7 @@ def full_name(name: str) -> str:
 
 def describe(name: str, stated: ModelFacts, environment: Environment) -> ModelSpec:
     provider, _, model_id = name.partition(":")
-    facts: dict[str, Any] = {"name": name, "family": family_of(model_id)}
+    facts: dict[str, Any] = {"name": name, "family": family_of(model_id), "capable": is_capable(provider, model_id)}
     if provider == "embedded":
         facts |= {"billing": "free", "toy": True, "context": 8192, "efforts": ()}
     elif provider == "relay":
@@ -77,8 +78,10 @@ def describe(name: str, stated: ModelFacts, environment: Environment) -> ModelSp
         facts |= {"billing": "metered", "price": {"cache_write": written} | facts["price"]}
     if facts.get("context") is None:
         facts |= {"context": _ASSUMED_CONTEXT, "limits_assumed": True}
-    if facts.get("toy") and stated.max_output is None:
-        facts["max_output"] = _TOY_OUTPUT
+    if facts.get("toy"):
+        facts |= {"capable": False, "max_output": stated.max_output or _TOY_OUTPUT}
+    if stated.family is not None:  # "OpenAI" must not pass for another family than "openai"
+        facts["family"] = family_of(stated.family) or stated.family.strip().casefold() or None
     if facts.get("max_output") is None:
         # A self-hosted model's output is limited only by its window, which the prompt has to share.
         facts["max_output"] = (

@@ -1,8 +1,9 @@
 """Grammars that hold a toy model to a reply's format, and make it stop before the output cap."""
 
 import json
+from collections.abc import Sequence
 
-from lakatos.models.tags import Tagged
+from lakatos.models.tags import Slot, Tagged
 
 _TOKENS_PER_SENTENCE = 140  # mathematics can take nearly a token a character
 _LONGEST_SENTENCE = 160
@@ -13,11 +14,16 @@ def _pieces(form: type[Tagged] | None, max_tokens: int) -> list[tuple[str, ...] 
     sentences = max(1, max_tokens // _TOKENS_PER_SENTENCE)
     if form is None:
         return [sentences]
-    slots = form.slots()
-    each = max(1, sentences // max(1, sum(not slot.choices for slot in slots)))
+    pieces = _of_slots(form.slots())
+    each = max(1, sentences // max(1, pieces.count(1)))
+    return [each if piece == 1 else piece for piece in pieces]
+
+
+def _of_slots(slots: Sequence[Slot]) -> list[tuple[str, ...] | int]:
     pieces: list[tuple[str, ...] | int] = []
     for slot in slots:
-        pieces += [(f"<{slot.tag}{slot.attributes}>",), slot.choices or each, (f"</{slot.tag}>\n",)]
+        body = [("\n",), *_of_slots(slot.inner)] if slot.inner else [slot.choices or 1]
+        pieces += [(f"<{slot.tag}{slot.attributes}>",), *body, (f"</{slot.tag}>\n",)]
     return pieces
 
 

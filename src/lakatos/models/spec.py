@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Server = Literal["llama.cpp", "vllm", "ollama"]
+Purpose = Literal["search", "verification", "ladder"]
 Billing = Literal["metered", "free", "subscription", "unknown"]
 
 
@@ -27,6 +28,7 @@ class ModelFacts(Strict):
 
     price: Price | None = None
     family: str | None = None
+    capable: bool | None = None
     context: int | None = Field(None, ge=2048)
     max_output: int | None = Field(None, ge=1)
     efforts: tuple[Effort, ...] | None = None
@@ -39,6 +41,7 @@ class ModelFacts(Strict):
 class ModelSpec(Strict):
     name: str
     family: str | None = None
+    capable: bool = False  # its checks may raise a label
     context: int
     max_output: int
     limits_assumed: bool = False
@@ -55,6 +58,9 @@ class ModelSpec(Strict):
     @property
     def provider(self) -> str:
         return self.name.partition(":")[0]
+
+    def is_capable_at(self, effort: str | None) -> bool:
+        return self.capable and effort not in ("none", "minimal")
 
     @property
     def model_id(self) -> str:
@@ -73,4 +79,5 @@ class Seat(Strict):
     name: str
     role: str
     choices: tuple[Choice, ...]
+    purpose: Purpose = "search"
     instructions: str = ""

@@ -22,6 +22,7 @@ class Slot:
     tag: str
     attributes: str = ""
     choices: tuple[str, ...] = ()
+    inner: tuple["Slot", ...] = ()
 
 
 class Tagged(BaseModel):

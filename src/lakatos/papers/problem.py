@@ -28,7 +28,7 @@ def from_text(text: str, shown: str = "The problem", file: Path | None = None) -
     if len(text.encode()) > PROBLEM_LIMIT:
         raise LakatosError(f"{shown} is too large: the limit is {PROBLEM_LIMIT // 1000} kB.")
     if not text:
-        raise LakatosError(f"{shown} is empty: there is no problem in it to solve.")
+        raise LakatosError(f"{shown} is empty: it has no text to work on.")
     heading = re.search(r"\A#+ +(.+)|\\title\{(.+)\}", text)
     title = " ".join((heading[1] or heading[2] if heading else text[:500]).split())
     if len(title) > _LONGEST_TITLE:

@@ -1,6 +1,7 @@
 """From the user's options to a model, an effort and an output cap for every seat."""
 
 import re
+from dataclasses import dataclass
 from typing import Any
 
 from lakatos.errors import LakatosError, suggest
@@ -10,6 +11,9 @@ from lakatos.models import catalog, efforts
 from lakatos.models.keys import Environment
 from lakatos.models.spec import Choice, ModelFacts, ModelSpec, Seat
 from lakatos.runs.options import Options, SeatOptions
+from lakatos.trust.facts import UNSTATED
+
+CHECKER = "checker"  # stands for the ladder's roles that give verdicts
 
 
 def split_seat(name: str) -> tuple[str, int | None]:
@@ -19,37 +23,91 @@ def split_seat(name: str) -> tuple[str, int | None]:
 
 def cast(workflow: Workflow, options: Options, environment: Environment, known: dict[str, ModelSpec]) -> Seating:
     """`known` holds the models that the run has already; they are not looked up again."""
-    models = dict(known)
-    stated = {catalog.full_name(name): facts for name, facts in options.models.items()}
+    casting = _Casting(workflow, options, environment, dict(known))
+    names = [*workflow.roles, *(name for name in options.roles if name != CHECKER or "auditor" not in workflow.roles)]
+    seating = Seating(seats={name: casting.seat(name) for name in names}, models=casting.models)
+    checking = options.verify and "auditor" in workflow.roles and not incapable_checkers(seating)
+    return seating.model_copy(update={"checking": checking})
 
-    def spec_of(name: str) -> ModelSpec:
+
+def incapable_checkers(seating: Seating) -> list[str]:
+    seats = [
+        seat for seat in seating.seats.values() if seat.purpose == "ladder" and seat.role not in ("splitter", "referee")
+    ]
+    firsts = (seat.choices[0] for seat in seats)
+    return list(
+        dict.fromkeys(each.model for each in firsts if not seating.models[each.model].is_capable_at(each.effort))
+    )
+
+
+def has_referee(seating: Seating) -> bool:
+    """Whether the referee's family is none of those that will write."""
+    if "referee" not in seating.seats:
+        return False
+    writing = [seat for seat in seating.seats.values() if seat.purpose != "ladder" or seat.role == "splitter"]
+    writers = {*(seating.models[seat.choices[0].model].family for seat in writing), *seating.other_authors}
+    referee = seating.first_choice("referee")
+    return referee.capable and writers.isdisjoint({None, UNSTATED}) and referee.family not in {*writers, None}
+
+
+@dataclass
+class _Casting:
+    workflow: Workflow
+    options: Options
+    environment: Environment
+    models: dict[str, ModelSpec]
+
+    def spec_of(self, name: str) -> ModelSpec:
         name = catalog.full_name(name)
-        if name not in models:
-            models[name] = catalog.describe(name, stated.get(name, ModelFacts()), environment)
-        return models[name]
+        if name not in self.models:
+            stated = {catalog.full_name(each): facts for each, facts in self.options.models.items()}
+            self.models[name] = catalog.describe(name, stated.get(name, ModelFacts()), self.environment)
+        return self.models[name]
 
-    seats = {}
-    for name in [*workflow.roles, *options.roles]:
+    def seat(self, name: str) -> Seat:
         role, number = split_seat(name)
-        if role not in workflow.roles:
-            raise LakatosError(f"The strategy {workflow.name} has no role {name!r}; {suggest(role, workflow.roles)}")
-        if number and options.roles[name].budget is not None:
-            raise LakatosError(f"A budget is set for a whole role: write {role}, not {name}.")
-        layers = [options.roles.get(name), options.roles.get(role) if number else None, options]
-        wishes = [layer for layer in layers if layer is not None]
-        usual, effort = workflow.roles[role], _nearest(wishes, "effort")
+        roles, options = self.workflow.roles, self.options
+        if role not in roles:
+            known = [*roles, *[CHECKER] * ("auditor" in roles)]
+            raise LakatosError(f"The strategy {self.workflow.name} has no role {name!r}; {suggest(role, known)}")
+        usual = roles[role]
+        group = role if number else CHECKER if usual.purpose == "ladder" and role not in ("splitter", "referee") else ""
+        own = [layer for layer in (options.roles.get(name), options.roles.get(group)) if layer is not None]
+        if _nearest(
+            [options.roles[each] for each in (name if number else "", CHECKER) if each in options.roles], "budget"
+        ):
+            raise LakatosError(f"A budget is set for one whole role, such as {role}.")
+        wishes = [*own, options]
+        effort, max_tokens = _nearest(wishes, "effort"), _nearest(wishes, "max_tokens") or usual.max_tokens
         choices = tuple(
             Choice(
                 model=spec.name,
                 effort=efforts.resolve(spec, None if effort == "default" else effort, usual.effort),
-                max_tokens=min(spec.max_output, _nearest(wishes, "max_tokens") or usual.max_tokens or spec.max_output),
+                max_tokens=min(spec.max_output, max_tokens or spec.max_output),
             )
-            for spec in map(spec_of, _nearest(wishes, "model"))
+            for spec in map(self.spec_of, _nearest(own, "model") or self._usual_models(role))
         )
         # The run's own instructions are steering, which the researcher can withdraw.
-        own = "\n\n".join(layer.instructions for layer in reversed(wishes[:-1]) if layer.instructions)
-        seats[name] = Seat(name=name, role=role, choices=choices, instructions=own)
-    return Seating(seats=seats, models=models)
+        instructions = "\n\n".join(layer.instructions for layer in reversed(own) if layer.instructions)
+        return Seat(name=name, role=role, choices=choices, purpose=usual.purpose, instructions=instructions)
+
+    def _usual_models(self, role: str) -> tuple[str, ...]:
+        """The ladder takes what it needs from the models that the user has named, and from no others."""
+        usual = self.options.model or ()
+        if self.workflow.roles[role].purpose != "ladder" or not self.options.verify:
+            return usual
+        seats = [self.options.roles.get(CHECKER), self.options, *self.options.roles.values()]
+        capable = [name for seat in seats for name in (seat and seat.model) or () if self.spec_of(name).capable]
+        if role == "referee":
+            writing = [name for name in (*self.workflow.roles, *self.options.roles) if self._writes(name)]
+            writers = {self.spec_of(self.seat(name).choices[0].model).family for name in writing}
+            if others := [name for name in capable if self.spec_of(name).family not in {*writers, None}]:
+                return (others[0],)
+        return usual if self.spec_of(usual[0]).capable or not capable else (capable[0],)
+
+    def _writes(self, seat: str) -> bool:
+        role = self.workflow.roles.get(split_seat(seat)[0])
+        return seat == "splitter" or (role is not None and role.purpose != "ladder")
 
 
 def _nearest(wishes: list[SeatOptions], setting: str) -> Any:

@@ -4,7 +4,7 @@ import asyncio
 import concurrent.futures
 import contextlib
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -26,11 +26,11 @@ from lakatos.models.faults import RetryPolicy
 from lakatos.models.keys import Environment
 from lakatos.models.ledger import Ledger
 from lakatos.models.spec import ModelSpec
-from lakatos.runs import interrupts, report
+from lakatos.runs import interrupts, pages, report
 from lakatos.runs.report import Report
 from lakatos.runs.settings import Settings
 from lakatos.runs.starting import refuse_secrets
-from lakatos.store import calls, documents, runs
+from lakatos.store import calls, runs
 from lakatos.store.database import Database
 from lakatos.store.folder import RunFolder
 
@@ -70,16 +70,19 @@ class Driver:
                 calls.disown(conn, self.run)
                 self.settings.open_accounts(conn, self.run)
                 spent = sum(call.cost_usd or 0 for call in calls.of_run(conn, self.run))
-            self._tell(RunStarted(self.run, str(self.folder), spent, self.settings.budget_usd))
-            advance = self._advance(lease, connected, before.active_seconds)
+            self._tell(
+                RunStarted(self.run, str(self.folder), spent, self.settings.budget_usd, self.workflow.open_ended)
+            )
+            advance = self._advance(lease, connected, before)
 
             async def step() -> str:
                 async with http:
                     ending = await advance.walk()
                 try:
-                    self._write_status(advance.run)
+                    self._sync(advance.run)
                 finally:
                     advance.release(ending)
+                self._refresh_views()
                 return ending[0]
 
             self._wait(SCHEDULER.submit(self.run, lease.owner, step, before.lease_owner), advance, loop, presses)
@@ -88,19 +91,21 @@ class Driver:
             raise Interrupted(result)
         return result
 
-    def _advance(self, lease: runs.Lease, connected: dict[str, Backend], seconds_used: float) -> Advance:
+    def _advance(self, lease: runs.Lease, connected: dict[str, Backend], before: runs.Run) -> Advance:
         options = self.settings.options
         limits, seconds_left = Limits(options.call_hours * 3600), None
         if options.hours is not None:
-            seconds_left = options.hours * 3600 - seconds_used
+            seconds_left = options.hours * 3600 - before.active_seconds
             deadline = time.monotonic() + max(seconds_left, 0) + options.hours * 3600 * GRACE
             limits = Limits(limits.call_seconds, deadline)
         ledger = Ledger(self.database, lease, self.settings.budgets(self.run), Brake(), self.environment, self._tell)
         policy = RetryPolicy(first_wait=options.retry_wait, retries=options.retries)
         caller = Caller(ledger, self.settings.seating.models, connected, policy, limits)
         folder = RunFolder(self.database, lease, self.folder, self._tell, partial(refuse_secrets, self.environment))
-        run = Surroundings(self.database, lease, folder, self.settings.seating, self._tell, options.interactive)
-        return Advance(self.workflow, self.settings.inputs, run, caller, seconds_left)
+        run = Surroundings(self.database, lease, folder, self.settings.seating, self._tell, self._refresh_views)
+        run.interactive, run.was_asked = options.interactive, (before.ending or {}).get("reason")
+        prefix = f"amendment[{self.settings.amendments}]/" if self.settings.amendments else ""
+        return Advance(self.workflow, self.settings.inputs, run, caller, seconds_left, prefix)
 
     def _wait(
         self,
@@ -133,16 +138,18 @@ class Driver:
         with self.database.read() as conn:
             return [call for call in calls.of_run(conn, self.run) if call.status == "sent" and call.owner]
 
-    def _write_status(self, run: Surroundings) -> None:
+    def _sync(self, run: Surroundings) -> None:
+        with contextlib.suppress(LeaseLost), self._noting_write_errors():
+            run.folder.sync()
+
+    def _refresh_views(self) -> None:
+        with self._noting_write_errors():
+            pages.refresh(self.database, self.run, self.folder.parent)
+
+    @contextlib.contextmanager
+    def _noting_write_errors(self) -> Iterator[None]:
         try:
-            run.folder.sync()
-            page = report.status_page(self._report())
-            with self.database.write() as conn:
-                runs.held(conn, run.lease)
-                documents.write(conn, self.run, "status.md", page, "lakatos", editable=False)
-            run.folder.sync()
-        except LeaseLost:
-            pass
+            yield
         except OSError as error:
             self._tell(Notice(f"The run's folder cannot be written ({error}). The database has everything."))
 

@@ -67,3 +67,11 @@ def covering_budget(census: Census, seating: Seating, start_bytes: int, verifyin
         total += worst
         search += 0 if role in verifying else worst
     return float(math.ceil(max(total, search / (1 - share) if verifying else 0)))
+
+
+def starting_budget(planned: list[Line], seating: Seating, start_bytes: int, share: float) -> float:
+    """For a run that will spend all that it is given: the high estimate, and room to reserve the dearest call."""
+    choices = (choice for seat in seating.seats.values() for choice in seat.choices)
+    prompt = start_bytes + _GENEROUS_GROWTH_BYTES
+    dearest = max(pricing.worst_case(seating.models[each.model], prompt, each.max_tokens) for each in choices)
+    return float(math.ceil(sum(line.high_usd or 0 for line in planned) + dearest / (1 - share)))

@@ -38,6 +38,9 @@ class Options(SeatOptions):
     strategy: str = "rounds"
     rounds: int | None = Field(None, ge=1, le=MOST_ROUNDS)
     provers: int | None = Field(None, ge=1, le=MOST_PROVERS)
+    revisions: int | None = Field(None, ge=0, le=MOST_ROUNDS)
+    promote_lemmas: bool | None = None
+    author: Models | None = None
     inputs: dict[str, JsonValue] = Field(default_factory=dict)
     roles: dict[str, Annotated[SeatOptions, BeforeValidator(_by_model_alone)]] = Field(default_factory=dict)
     models: dict[str, ModelFacts] = Field(default_factory=dict)

@@ -3,37 +3,122 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from lakatos import trust
+from lakatos.runs import claims
+from lakatos.store.cases import Case
 from lakatos.strategies.common import RoundRecord
+from lakatos.trust import Label
+from lakatos.trust.facts import handle
 
-Outcome = Literal["claimed_proof", "claimed_refutation", "partial_progress", "unresolved", "demonstration"]
+Outcome = Literal[
+    "proved",
+    "refuted",
+    "claimed_proof",
+    "claimed_refutation",
+    "partial_progress",
+    "different_problem",
+    "flawed",
+    "contradictory",
+    "unresolved",
+    "demonstration",
+    "answer",
+]
 
-_BY_VERDICT: dict[str, tuple[Outcome, str]] = {
-    "proved": ("claimed_proof", "The models claim a full solution."),
-    "refuted": ("claimed_refutation", "The models claim that the statement is false."),
-    "partial": ("partial_progress", "Not solved. The models claim partial progress."),
-    "open": ("unresolved", "Not solved."),
+_IN_WORDS: dict[Outcome, str] = {
+    "proved": "Solved, as far as the checks can tell: the result answers all of the problem.",
+    "refuted": "The statement is false, as far as the checks can tell.",
+    "claimed_proof": "A full solution is claimed, and not established.",
+    "claimed_refutation": "The statement is claimed to be false. That is not established.",
+    "partial_progress": "Not solved. There is a partial result.",
+    "different_problem": "Not solved. The result is about a different problem.",
+    "flawed": "Not solved. The proof that was offered does not stand.",
+    "contradictory": "Not solved. Two claims that contradict each other have both passed, and both are suspended.",
+    "unresolved": "Not solved.",
+    "demonstration": "Nothing is established. This model only shows the machinery, and its verdicts carry no weight.",
+    "answer": "A model's answer to a question about a claim. It is unchecked, and changes no label.",
+}
+_BY_VERDICT: dict[str | None, Outcome] = {
+    "proved": "claimed_proof",
+    "refuted": "claimed_refutation",
+    "partial": "partial_progress",
 }
 
 
 @dataclass(frozen=True)
 class Standing:
     outcome: Outcome
-    label: trust.Label | None
-    in_words: str
+    label: Label | None = None
+    claim: str | None = None  # the one that the label belongs to
+    caveats: tuple[str, ...] = ()
+
+    @property
+    def in_words(self) -> str:
+        return " ".join([_IN_WORDS[self.outcome], *self.caveats])
 
 
-def standing(rounds: list[RoundRecord], proofs_hash: str | None) -> Standing:
+def standing(case: Case, rounds: list[RoundRecord], proofs: str) -> Standing:
+    """`proofs` is the fingerprint of proofs.md as it is now."""
     last = next((each for each in reversed(rounds) if each.verdict), None)
-    if last is None or last.verdict is None:
-        return Standing("unresolved", None, "Not solved. There is no verdict.")
-    if last.weightless:
-        said = "Nothing is established. This model only shows the machinery, and its verdicts carry no weight."
-        return Standing("demonstration", None, said)
-    outcome, said = _BY_VERDICT[last.verdict]
-    label = trust.label_of(has_claim=outcome != "unresolved")
-    if label is not None:
-        said += f" Label: {label} ({trust.MEANING[label]})."
-        if proofs_hash != last.proofs_hash:
-            said += " proofs.md has changed since that verdict, and no model has judged the change."
-    return Standing(outcome, label, said)
+    sent, caveats = case.submission, []
+    is_current = last is None or (
+        last.verdict in ("proved", "refuted") and sent and sent.text in (last.proofs_hash, proofs)
+    )
+    claim = case.resolution or ((sent.final if sent else _best_answer(case)) if is_current else None)
+    label: Label | None
+    if claim is not None:
+        outcome, label = _of_claim(case, claim, last), case.standings[claim].label
+        caveats += _about_claim(case, claim)
+        if last and last.verdict not in ("proved", "refuted"):
+            caveats.append(f"The verifier of round {last.number} doubts it: its verdict is {last.verdict!r}.")
+    elif last and last.weightless:
+        return Standing("demonstration")
+    else:
+        promoted = sum(case.standings[each].citable for each in case.filings)
+        outcome = _BY_VERDICT.get(last.verdict if last else None, "partial_progress" if promoted else "unresolved")
+        label = Label.CANDIDATE if last and last.verdict != "open" else None  # a verdict of the search is no check
+        caveats += ["Label: candidate (nothing has checked it independently; read it before you rely on it)."] * bool(
+            label
+        )
+        caveats += [f"Promoted claims: {promoted}, in PROVED.md."] * bool(promoted)
+    judged = sent.text if claim and sent else last and last.proofs_hash
+    if label and judged and judged != proofs:
+        caveats.append("proofs.md has changed since, and no model has judged the change.")
+    if label and last and rounds[-1] is not last:
+        caveats.append(f"The review of round {rounds[-1].number} did not finish, and may have found a fault.")
+    if suspended := [handle(each) for each in case.filings if case.standings[each].label is Label.SUSPENDED]:
+        caveats.append(f"Suspended, because the opposite has passed too: {', '.join(suspended)}.")
+    return Standing(outcome, label, claim, tuple(caveats))
+
+
+def _best_answer(case: Case) -> str | None:
+    """The newest of those that have got furthest."""
+
+    def rank(claim: str) -> tuple[bool, bool]:
+        return case.standings[claim].label is Label.SUSPENDED, case.standings[claim].citable
+
+    return max(reversed(case.answers), key=rank, default=None)
+
+
+def _of_claim(case: Case, claim: str, last: RoundRecord | None) -> Outcome:
+    found, fidelity = case.standings[claim], case.fidelity(claim)
+    if found.label is Label.SUSPENDED:
+        return "contradictory"
+    if found.broken:
+        return "flawed"
+    if fidelity and fidelity.extent != "full":
+        return "partial_progress" if fidelity.extent == "partial" else "different_problem"
+    refutes = fidelity.side == "refutes" if fidelity else bool(last and last.verdict == "refuted")
+    if claim == case.resolution:
+        return "refuted" if refutes else "proved"
+    return "claimed_refutation" if refutes else "claimed_proof"
+
+
+def _about_claim(case: Case, claim: str) -> list[str]:
+    view = claims.view_of(case, claim)
+    said = [f"Label: {view.in_words}."]
+    if view.label == Label.PROMOTED:
+        said.append("NO INDEPENDENT AUDIT: no second person or other model family has passed all of it.")
+    if view.citable and case.fidelity(claim) is None:
+        said.append("Whether it answers the problem has not been judged.")
+    if case.submission and case.submission.final == claim and (count := len(case.submission.left_out)):
+        said.append(f"Lines of the text that are in no claim and were not checked: {count} (see status.md).")
+    return said

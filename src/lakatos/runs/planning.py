@@ -2,12 +2,12 @@
 
 from dataclasses import asdict, dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
+from lakatos import strategies
 from lakatos.errors import LakatosError, suggest
 from lakatos.events import dollars
-from lakatos.flow import Source, Workflow, load
+from lakatos.flow import Workflow
 from lakatos.flow.census import Census, take_census
 from lakatos.flow.seating import Seating
 from lakatos.models import catalog
@@ -15,11 +15,11 @@ from lakatos.models.exchange import estimate_tokens
 from lakatos.models.keys import Environment
 from lakatos.models.spec import ModelSpec
 from lakatos.runs import forecast
-from lakatos.runs.casting import cast, seated_models, split_seat
+from lakatos.runs.casting import CHECKER, cast, has_referee, incapable_checkers, seated_models, split_seat
 from lakatos.runs.options import MOST_PROVERS, Options
 from lakatos.runs.settings import Settings
-from lakatos.strategies import BUILT_IN
 
+_INPUT_OPTIONS = ("rounds", "provers", "revisions", "promote_lemmas")
 _TOY_INPUTS = {"rounds": 1, "provers": 1}
 
 
@@ -54,8 +54,17 @@ class Plan:
 
     def __str__(self) -> str:
         sizes = [f"{name} {self.settings.inputs[name]}" for name in _TOY_INPUTS if name in self.settings.inputs]
-        shown = [f"Strategy: {', '.join([self.workflow.name, *sizes])}. Calls: {self.calls}, and any repairs."]
-        for line in self.lines:
+        ladder = [line for line in self.lines if self.settings.seating.seats[line.role].purpose == "ladder"]
+        checks = sum(line.calls for line in ladder)
+        counts = [str(self.calls - checks)] if self.calls > checks or not checks else []
+        counts += [f"about {checks} to check what is claimed"] if checks else []
+        strategy = ", ".join([self.workflow.name, *sizes])
+        shown = [f"Strategy: {strategy}. Calls: {', then '.join(counts)}, and any repairs."]
+        if self.workflow.open_ended:
+            shown.append(
+                "It goes on until the problem is resolved or the budget is spent. These figures are for its start."
+            )
+        for line in sorted(self.lines, key=lambda line: line in ladder):
             effort = f", effort {line.effort}" if line.effort else ""
             fallbacks = f", or else {', '.join(line.fallbacks)}" if line.fallbacks else ""
             shown.append(f"  {line.calls:>3} x {line.role}: {line.model}{effort}{fallbacks}")
@@ -67,7 +76,8 @@ class Plan:
         learnt = sum(line.learnt_from_calls for line in self.lines)
         basis = f"from {learnt} earlier calls here" if learnt else "a rough guess, with no history to go by"
         estimate = " to ".join(map(dollars, self.cost_range_usd)) + f" ({basis})" if self.cost_range_usd else "unknown"
-        default = " (the worst case; set your own with --budget)" if self.settings.options.budget is None else ""
+        why = "" if self.workflow.open_ended else "the worst case; "
+        default = f" ({why}set your own with --budget)" if self.settings.options.budget is None else ""
         budget = dollars(self.settings.budget_usd) + default if self.settings.budget_usd or not default else "none"
         return f"Estimate: {estimate}. Budget: {budget}."
 
@@ -75,13 +85,15 @@ class Plan:
 def relevant_to(workflow: Workflow, configured: Options, asked: Options) -> Options:
     """lakatos.toml serves every strategy, so what it says of another one's rounds or roles is no mistake."""
     stated = configured.stated()
-    for name in _TOY_INPUTS.keys() - set(workflow.inputs):
+    for name in set(_INPUT_OPTIONS) - set(workflow.inputs):
         stated.pop(name, None)
 
     def applies(name: str) -> bool:
         role, number = split_seat(name)
+        if role == CHECKER:
+            return "auditor" in workflow.roles
         if role not in workflow.roles:  # one that no strategy has is a slip, and is reported
-            return not any(role in _roles_of(path) for path in BUILT_IN.values())
+            return not any(role in _roles_of(strategy) for strategy in (*strategies.BUILT_IN, strategies.ASK))
         seats = (asked.provers or MOST_PROVERS) if "provers" in workflow.inputs else 0
         return role != "prover" or (number or 0) <= seats
 
@@ -91,8 +103,8 @@ def relevant_to(workflow: Workflow, configured: Options, asked: Options) -> Opti
 
 
 @cache
-def _roles_of(path: Path) -> tuple[str, ...]:
-    return tuple(load(Source.at(path)).roles)
+def _roles_of(strategy: str) -> tuple[str, ...]:
+    return tuple(strategies.load(strategies.source_of(strategy)).roles)
 
 
 def plan(
@@ -104,19 +116,29 @@ def plan(
     *,
     known_models: dict[str, ModelSpec],
     start_bytes: int,
+    other_authors: tuple[str | None, ...],
     least_budget: float = 0.0,
 ) -> Plan:
     if options.model is None:
         options = Options.of({"model": catalog.default_model(environment)} | options.stated())
-    seating = cast(workflow, options, environment, known_models)
+    seating = cast(workflow, options, environment, known_models).model_copy(update={"other_authors": other_authors})
     inputs = _inputs(workflow, problem, options, seating)
     census = take_census(workflow, inputs)
     _check_seats(options, census)
+    _leave_out_idle_checkers(census, seating)
+    if (workflow.name == "verify" or inputs.get("promote_lemmas")) and not seating.checking:
+        raise LakatosError(why_unchecked(seating) if options.verify else "That needs the ladder, so not --no-verify.")
     require_prices(options, seated_models(seating))
     _check_size(problem, seating)
-    verifying = [name for name, role in workflow.roles.items() if role.purpose == "verification"]
-    budget = options.budget
-    if budget is None:
+    verifying = [
+        name
+        for name, role in workflow.roles.items()
+        if role.purpose == "verification" or (role.purpose == "ladder" and seating.checking)
+    ]
+    lines, budget = forecast.lines(census, seating, start_bytes, history), options.budget
+    if budget is None and workflow.open_ended:
+        budget = least_budget or forecast.starting_budget(lines, seating, start_bytes, options.verification_share)
+    elif budget is None:
         covering = forecast.covering_budget(census, seating, start_bytes, verifying, options.verification_share)
         budget = max(covering, least_budget)
     settings = Settings(
@@ -128,12 +150,31 @@ def plan(
         verifying_roles=verifying,
     )
     warnings = [warning for spec in seated_models(seating) for warning in _warnings(spec)]
-    return Plan(workflow, settings, forecast.lines(census, seating, start_bytes, history), warnings)
+    if options.verify and "auditor" in workflow.roles and not seating.checking:
+        warnings.append(why_unchecked(seating))
+    return Plan(workflow, settings, lines, warnings)
+
+
+def why_unchecked(seating: Seating) -> str:
+    model = incapable_checkers(seating)[0]
+    add = "" if seating.models[model].toy else f", or put this one on the list with --capable {model}"
+    return (
+        f"The ladder cannot run, so no label rises above candidate: {model} is not, as it is set, a capable checker. "
+        f"Name a frontier reasoning model with --role checker=MODEL{add}."
+    )
+
+
+def _leave_out_idle_checkers(census: Census, seating: Seating) -> None:
+    for tally in (census.planned, census.as_needed):
+        for role, number in list(tally):
+            is_idle = not seating.checking or (role == "referee" and not has_referee(seating))
+            if not tally[role, number] or (seating.seats[role].purpose == "ladder" and is_idle):
+                del tally[role, number]
 
 
 def _inputs(workflow: Workflow, problem: str, options: Options, seating: Seating) -> dict[str, Any]:
     numbered = [number for role, number in map(split_seat, options.roles) if role == "prover" and number]
-    given = {name: value for name in _TOY_INPUTS if (value := getattr(options, name))} | options.inputs
+    given = {name: value for name in _INPUT_OPTIONS if (value := getattr(options, name)) is not None} | options.inputs
     for name in given:
         if name not in workflow.inputs or name == "problem":
             raise LakatosError(
@@ -151,7 +192,7 @@ def _inputs(workflow: Workflow, problem: str, options: Options, seating: Seating
 
 
 def _check_seats(options: Options, census: Census) -> None:
-    open_ended = {role for role, _ in census.as_needed}
+    open_ended = census.open_ended | {role for role, _ in census.as_needed}
     for name in options.roles:
         role, number = split_seat(name)
         if number and role not in open_ended and (role, number) not in census.planned:

@@ -1,19 +1,27 @@
 """A run as it stands, for people and for programs."""
 
+import contextlib
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
+from pydantic import ValidationError
 
+from lakatos import textfiles
+from lakatos.errors import LakatosError
 from lakatos.models.backends.relay import Slip
 from lakatos.models.ledger import decode_prompt
-from lakatos.runs.outcome import Outcome, standing
+from lakatos.runs import claims
+from lakatos.runs.claims import ClaimView, FindingView, Risk
+from lakatos.runs.outcome import Outcome, Standing, standing
 from lakatos.runs.settings import Settings
-from lakatos.store import calls, documents, journal, runs, steering, texts
+from lakatos.store import calls, cases, documents, journal, runs, steering, texts
 from lakatos.store.calls import Call
 from lakatos.strategies.common import RoundRecord
+from lakatos.strategies.routes.registry import Registry, Route
+from lakatos.trust.facts import fingerprint, handle
 
 RELAY_FOLDER = "relay"
 
@@ -76,6 +84,23 @@ class RelayPrompt:
 
 
 @dataclass(frozen=True)
+class RouteView:
+    id: str
+    kind: str
+    status: str
+    mechanism: str
+    claim: str
+    gap: str
+    obstruction: str
+    test: str
+    stall: str | None
+    blocked: str
+    claims: list[str]
+    news: list[str]
+    spend_usd: float
+
+
+@dataclass(frozen=True)
 class Report:
     run: str
     folder: str
@@ -90,6 +115,12 @@ class Report:
     outcome: Outcome
     label: str | None
     in_words: str
+    claim: str | None  # the one that the label belongs to
+    fidelity: str | None
+    fidelity_note: str
+    findings: list[FindingView]  # open against that claim and what it is built on
+    check_first: list[Risk]
+    unchecked_lines: list[str]
     calls: int
     cost_usd: float | None
     possibly_billed_usd: float
@@ -97,6 +128,9 @@ class Report:
     active_seconds: float
     by_role: dict[str, Spend]
     rounds: list[RoundView]
+    claims: list[ClaimView]
+    routes: list[RouteView]
+    news: list[str]
     call_log: list[CallView]
     relay: list[RelayPrompt]
     steering: list[dict[str, Any]]
@@ -162,6 +196,35 @@ def slips_of(every_call: list[Call], folder: Path) -> dict[int, Slip]:
     }
 
 
+def _valid(recorded: list[dict[str, Any]]) -> list[RoundRecord]:
+    """A user's own workflow may put anything on record."""
+    rounds = []
+    for data in recorded:
+        with contextlib.suppress(ValidationError):
+            rounds.append(RoundRecord.model_validate(data))
+    return rounds
+
+
+def _proofs_now(conn: sa.Connection, newest: documents.Version, folder: Path) -> str:
+    """With an edit that no run has read in yet."""
+    with contextlib.suppress(LakatosError):
+        if newest.mirrored:
+            return textfiles.read(folder / newest.name)
+    return texts.get(conn, newest.text)
+
+
+def _route_view(registry: Registry, route: Route) -> RouteView:
+    return RouteView(
+        **route.model_dump(
+            include={"id", "kind", "mechanism", "claim", "gap", "obstruction", "test", "stall", "blocked"}
+        ),
+        status=registry.status(route),
+        claims=[f"{handle(claim)} ({registry.case.standings[claim].label})" for claim in registry.claims[route.id]],
+        news=registry.news(route),
+        spend_usd=registry.spend[route.id],
+    )
+
+
 def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
     settings = Settings.of(conn, run)
     state, ending = state_of(run)
@@ -171,10 +234,20 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
     by_role = defaultdict(list)
     for call in made:
         by_role[call.role].append(call)
-    rounds = [RoundRecord.model_validate(data) for data in journal.records_of(conn, run.id, "round")]
-    summaries = {data["number"]: data["text"] for data in journal.records_of(conn, run.id, "summary")}
+    rounds = _valid(journal.records_of(conn, run.id, "round"))
+    summaries = {data.get("number"): data.get("text") for data in journal.records_of(conn, run.id, "summary")}
     latest = documents.latest(conn, run.id)
-    result = standing(rounds, latest["proofs.md"].text if "proofs.md" in latest else None)
+    registry = Registry.load(conn, run.id) if settings.workflow == "routes" else None
+    case = registry.case if registry else cases.load(conn, run.id)
+    result = standing(case, rounds, fingerprint(_proofs_now(conn, latest["proofs.md"], folder)))
+    if settings.workflow == "ask":
+        result = Standing("answer")
+    elif case.filings and all(spec.toy for spec in settings.seating.models.values()):
+        result = Standing("demonstration")
+    views = {claim: claims.view_of(case, claim) for claim in case.filings}
+    under = case.under(result.claim) if result.claim else []
+    findings = (finding for claim in under for finding in (views.get(claim) or claims.view_of(case, claim)).findings)
+    fidelity = case.fidelity(result.claim) if result.claim else None
     total = _spend(made, live)
     return Report(
         run=run.id,
@@ -188,8 +261,14 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         until=ending.get("until"),
         needs_usd=ending.get("needs_usd"),
         outcome=result.outcome,
-        label=result.label,
+        label=result.label and result.label.value,
         in_words=result.in_words,
+        claim=result.claim and handle(result.claim),
+        fidelity=fidelity.extent if fidelity else None,
+        fidelity_note=fidelity.note if fidelity else "",
+        findings=list(dict.fromkeys(findings)),
+        check_first=claims.check_first(case, result.claim) if result.claim and result.outcome != "flawed" else [],
+        unchecked_lines=list(case.submission.left_out) if case.submission else [],
         calls=total.calls,
         cost_usd=total.cost_usd,
         possibly_billed_usd=total.possibly_billed_usd,
@@ -202,6 +281,9 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
             )
             for r in rounds
         ],
+        claims=list(views.values()),
+        routes=[_route_view(registry, route) for route in registry.routes.values()] if registry else [],
+        news=[str(data.get("text")) for data in journal.records_of(conn, run.id, "news")],
         call_log=[view_of(call, live) for call in every_call],
         relay=[
             RelayPrompt(number, every_call[number - 1].model, str(slip.prompt_file), str(slip.reply_file))
@@ -217,13 +299,3 @@ def verdict_in_words(verdict: str | None, weightless: bool, problem: str | None)
     if verdict is None:
         return f"failed, with the documents untouched: {problem}"
     return f"verdict {verdict!r}" + (" (it carries no weight)" if weightless else "")
-
-
-def status_page(report: Report) -> str:
-    """Lies beside the documents, so that whoever opens the folder learns how far to trust them."""
-    page = [f"# {report.title}", report.in_words]
-    for each in report.rounds:
-        page.append(f"## Round {each.number}: {verdict_in_words(each.verdict, each.weightless, each.problem)}")
-        page += [text for text in (each.summary, *each.remarks) if text]
-        page += [f"Blocking: {issue}" for issue in each.blocking]
-    return "\n\n".join(page) + "\n"

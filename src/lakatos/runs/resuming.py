@@ -11,7 +11,7 @@ from lakatos.runs.planning import Plan, plan
 from lakatos.runs.settings import Settings
 
 # These shape prompts that the journal already holds.
-_FIXED = ("strategy", "provers", "inputs", "instructions", "campaign")
+_FIXED = ("strategy", "provers", "inputs", "instructions", "campaign", "promote_lemmas", "author")
 
 
 def replan(
@@ -20,18 +20,22 @@ def replan(
     changes: Options,
     environment: Environment,
     history: forecast.History,
-    start_bytes: int,
+    turns: int,
+    completed: bool,
 ) -> Plan:
+    """`turns` is how many rounds or waves the run has made."""
     if fixed := [name for name in _FIXED if name in changes.model_fields_set]:
         raise LakatosError(f"A run's {fixed[0]} cannot be changed once it has started.")
     if any(role.instructions is not None for role in changes.roles.values()):
         raise LakatosError("A seat's instructions cannot be changed once the run has started. Use `lakatos steer`.")
     sizes: dict[str, int] = {name: old.inputs[name] for name in ("rounds", "provers") if name in old.inputs}
+    inputs = {name: value for name, value in old.options.inputs.items() if name not in sizes}
     if changes.rounds is not None:
         if "rounds" not in sizes:
             raise LakatosError(f"The strategy {workflow.name} has no rounds to add to.")
-        sizes["rounds"] += changes.rounds
-    inputs = {name: value for name, value in old.options.inputs.items() if name not in sizes}
+        ended_by_itself = completed and "at_least" in old.inputs
+        sizes["rounds"] = changes.rounds + (turns if ended_by_itself else max(sizes["rounds"], turns))
+        inputs |= {"at_least": sizes["rounds"]} if ended_by_itself else {}
     options = old.options.under(changes).model_copy(update={"inputs": inputs}).under(Options.of(sizes))
     restated = {
         catalog.full_name(name) for name, facts in options.models.items() if facts != old.options.models.get(name)
@@ -49,11 +53,13 @@ def replan(
         environment,
         history,
         known_models=known,
-        start_bytes=start_bytes,
+        start_bytes=len(old.inputs["problem"].encode()),
+        other_authors=old.seating.other_authors,
         least_budget=old.budget_usd,
     )
     # The ledger still names models that have left their seats.
     new.settings.seating.models.update(old.seating.models | new.settings.seating.models)
+    new.settings.amendments = old.amendments
     return new
 
 

@@ -23,6 +23,7 @@ class Settings(BaseModel):
     seating: Seating
     budget_usd: float
     verifying_roles: list[str]
+    amendments: int = 0
 
     @classmethod
     def of(cls, conn: sa.Connection, run: runs.Run) -> "Settings":

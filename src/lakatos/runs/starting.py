@@ -10,17 +10,20 @@ import sqlalchemy as sa
 
 from lakatos import textfiles
 from lakatos.errors import LakatosError
+from lakatos.models.families import family_of
 from lakatos.models.keys import Environment
 from lakatos.papers import problem as problems
 from lakatos.runs.planning import Plan
 from lakatos.store import documents, runs, steering
 from lakatos.strategies.common import DOCUMENTS
+from lakatos.trust.facts import UNSTATED, Checker, fingerprint
 
 
 @dataclass(frozen=True)
 class Start:
     problem: problems.Problem
     documents: dict[str, str]
+    book: str | None = None  # of the run that this one asks about
 
     @classmethod
     def read(cls, problem: str | Path | None, text: str | None, files: dict[str, str | Path | None]) -> "Start":
@@ -28,6 +31,12 @@ class Start:
             raise LakatosError("Give the problem either as a file or as text=.")
         statement = problems.from_text(text or "") if problem is None else problems.read(problem)
         return cls(statement, {name: textfiles.read(Path(file).expanduser()) for name, file in files.items() if file})
+
+    @classmethod
+    def with_proof(cls, problem: str | Path, proof: str | Path) -> "Start":
+        if problem == proof == "-":
+            raise LakatosError("Only one of the problem and the proof can come from standard input.")
+        return cls(problems.read(problem), {"proofs.md": f"{problems.read(proof).text}\n"})
 
     @property
     def size(self) -> int:
@@ -48,8 +57,17 @@ def new_id(start: Start) -> str:
     return f"{words or 'problem'}-{secrets.token_hex(3)}"
 
 
+def other_authors(start: Start, named: tuple[str, ...] | None) -> tuple[str | None, ...]:
+    """A proof that the user brings may come from any model, unless the user says who wrote it."""
+    if named is None:
+        return (UNSTATED,) if "proofs.md" in start.documents else ()
+    people = (Checker.person(name.partition(":")[2].strip()).family for name in named if name.startswith("person:"))
+    return (*people, *(family_of(name.split(":", 1)[-1]) for name in named if not name.startswith("person:")))
+
+
 def create(conn: sa.Connection, run: str, start: Start, plan: Plan) -> None:
-    runs.create(conn, run, start.problem.title, plan.workflow.source.to_json(), plan.settings.to_json())
+    book = start.book or fingerprint(start.problem.text)
+    runs.create(conn, run, start.problem.title, plan.workflow.source.to_json(), plan.settings.to_json(), book)
     documents.write(conn, run, "problem.md", f"{start.problem.text}\n", documents.RESEARCHER, editable=False)
     for name in DOCUMENTS:
         author = documents.RESEARCHER if name in start.documents else "lakatos"

@@ -86,6 +86,11 @@ def get(conn: sa.Connection, run: str, number: int) -> Call | None:
     return next(iter(_select(conn, calls.c.run == run, calls.c.number == number)), None)
 
 
+def families_by_role(conn: sa.Connection, run: str) -> set[tuple[str, str | None]]:
+    query = sa.select(calls.c.role, calls.c.family).where(calls.c.run == run, calls.c.reply.is_not(None))
+    return {(row.role, row.family) for row in conn.execute(query.distinct())}
+
+
 def recent_usage(conn: sa.Connection, model: str, role: str, limit: int) -> list[dict[str, Any]]:
     query = sa.select(calls.c.usage).where(calls.c.model == model, calls.c.role == role, calls.c.usage.is_not(None))
     return list(conn.scalars(query.order_by(calls.c.started_at.desc()).limit(limit)))

@@ -14,6 +14,8 @@ from lakatos.store import documents, runs, texts
 from lakatos.store.database import Database
 from lakatos.store.documents import Version
 
+_SEAL = "<!-- Written by Lakatos and not read back."
+
 
 class RunFolder:
     def __init__(
@@ -35,11 +37,7 @@ class RunFolder:
                 self._sync_file(conn, newest, on_disk.get(name))
 
     def keep_copy(self, name: str, why: str) -> None:
-        file = self.path / name
-        names = (file.with_stem(f"{file.stem}.edited-{n}") for n in itertools.count(1))
-        copy = next(candidate for candidate in names if not candidate.exists())
-        shutil.copyfile(file, copy)
-        self._observer(Notice(f"Your edit of {name} is kept as {copy.name}: {why}."))
+        self._observer(Notice(f"Your edit of {name} is kept as {_copy_of(self.path / name).name}: {why}."))
 
     def _sync_file(self, conn: sa.Connection, newest: Version, written: Version | None) -> None:
         file = self.path / newest.name
@@ -85,3 +83,22 @@ def _matching(conn: sa.Connection, file: Path, versions: list[Version]) -> Versi
     except LakatosError:
         return None
     return next((each for each in versions if textfiles.tidy(texts.get(conn, each.text)).strip() == text), None)
+
+
+def _copy_of(file: Path) -> Path:
+    names = (file.with_stem(f"{file.stem}.edited-{n}") for n in itertools.count(1))
+    return Path(shutil.copyfile(file, next(candidate for candidate in names if not candidate.exists())))
+
+
+def write_view(file: Path, text: str) -> None:
+    """A page made from the store. Its last line vouches for the rest, so that an edit is noticed and kept."""
+
+    def sealed(body: str) -> str:
+        return f"{body}\n{_SEAL} {texts.digest(' '.join(body.split()))[:12]} -->\n"
+
+    old = textfiles.tidy(file.read_bytes().decode(errors="replace")) if file.exists() else None
+    new = sealed(textfiles.tidy(text))
+    if old is not None and old.split() != sealed(old.rpartition(f"\n{_SEAL}")[0]).split():
+        _copy_of(file)
+    if old != new:
+        textfiles.write(file, new)

@@ -10,6 +10,8 @@ import sqlalchemy as sa
 from lakatos.store import texts
 from lakatos.store.tables import journal, next_number, records
 
+AMENDMENT = "amendment"
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -43,5 +45,7 @@ def add_record(conn: sa.Connection, run: str, kind: str, data: dict[str, Any]) -
 
 
 def records_of(conn: sa.Connection, run: str, kind: str) -> list[dict[str, Any]]:
-    query = sa.select(records.c.data).where(records.c.run == run, records.c.kind == kind).order_by(records.c.number)
-    return list(conn.scalars(query))
+    """Those made since the problem was last amended: the earlier ones are about another problem."""
+    amended = sa.select(sa.func.max(records.c.number)).where(records.c.run == run, records.c.kind == AMENDMENT)
+    wanted = (records.c.run == run, records.c.kind == kind, records.c.number > (conn.scalar(amended) or 0))
+    return list(conn.scalars(sa.select(records.c.data).where(*wanted).order_by(records.c.number)))

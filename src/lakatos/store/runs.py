@@ -27,6 +27,8 @@ class Run:
     created_at: float
     definition: str
     settings: str
+    book: str
+    target: str
     state: State
     ending: dict[str, Any] | None
     stop_requested: bool
@@ -73,7 +75,7 @@ def _process_name(pid: int) -> str | None:
         return None
 
 
-def create(conn: sa.Connection, run: str, title: str, definition: str, settings: str) -> None:
+def create(conn: sa.Connection, run: str, title: str, definition: str, settings: str, book: str) -> None:
     conn.execute(
         runs.insert().values(
             id=run,
@@ -81,6 +83,8 @@ def create(conn: sa.Connection, run: str, title: str, definition: str, settings:
             created_at=time.time(),
             definition=texts.put(conn, definition),
             settings=texts.put(conn, settings),
+            book=book,
+            target=book,
             state="stopped",
             stop_requested=False,
             active_seconds=0.0,
@@ -111,6 +115,14 @@ def find(conn: sa.Connection, name: str) -> Run:
 
 def oldest_first(conn: sa.Connection) -> list[Run]:
     return [Run(**row._asdict()) for row in conn.execute(runs.select().order_by(runs.c.created_at))]
+
+
+def of_book(conn: sa.Connection, book: str) -> list[Run]:
+    return [Run(**row._asdict()) for row in conn.execute(runs.select().where(runs.c.book == book))]
+
+
+def retarget(conn: sa.Connection, run: str, target: str, title: str) -> None:
+    _update(conn, run, target=target, title=title, state="stopped", ending={"reason": "The problem was amended."})
 
 
 def _update(conn: sa.Connection, run: str, **values: Any) -> None:

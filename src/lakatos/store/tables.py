@@ -25,6 +25,8 @@ runs = sa.Table(
     sa.Column("created_at", sa.Double, nullable=False, index=True),
     sa.Column("definition", sa.Text, nullable=False),
     sa.Column("settings", sa.Text, nullable=False),
+    sa.Column("book", sa.Text, nullable=False, index=True),  # runs on one problem share their claims' history
+    sa.Column("target", sa.Text, nullable=False),  # the problem as it stands, after any amendments
     sa.Column("state", sa.Text, nullable=False),
     sa.Column("ending", sa.JSON(none_as_null=True)),
     sa.Column("stop_requested", sa.Boolean, nullable=False),
@@ -113,6 +115,18 @@ records = sa.Table(
     sa.Column("number", sa.Integer, primary_key=True),
     sa.Column("kind", sa.Text, nullable=False),
     sa.Column("data", sa.JSON, nullable=False),
+)
+
+facts = sa.Table(
+    "facts",
+    metadata,
+    sa.Column("book", sa.Text, primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("body", sa.Text, nullable=False),
+    sa.Column("run", sa.Text, sa.ForeignKey("runs.id"), nullable=False),
+    sa.Column("path", sa.Text, nullable=False),  # of the node that brought it; empty for a person
+    sa.Column("created_at", sa.Double, nullable=False),
 )
 
 

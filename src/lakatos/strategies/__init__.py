@@ -1,15 +1,35 @@
 """The built-in strategies. Each is an ordinary workflow file, with its prompts and blocks beside it."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from lakatos import flow
 from lakatos.errors import LakatosError, suggest
+from lakatos.flow.expressions import Expression
+from lakatos.flow.graph import Node
 
-BUILT_IN = {file.parent.name: file for file in sorted(Path(__file__).parent.glob("*/workflow.yaml"))}
+LIBRARY = Path(__file__).parent
+BUILT_IN = {file.parent.name: file for file in sorted(LIBRARY.glob("*/workflow.yaml"))}
+ASK = "@verify/ask.yaml"
+_LADDER = "@verify/workflow.yaml"
 
 
-def locate(strategy: str) -> Path:
-    if strategy in BUILT_IN:
-        return BUILT_IN[strategy]
+def source_of(strategy: str) -> flow.Source:
+    if strategy in BUILT_IN or strategy == ASK:
+        return flow.Source(strategy if strategy == ASK else f"@{strategy}/workflow.yaml", library=LIBRARY)
     if strategy.lower().endswith((".yaml", ".yml")):
-        return Path(strategy).expanduser()
+        return flow.Source.at(Path(strategy).expanduser(), LIBRARY)
     raise LakatosError(f"There is no strategy {strategy!r}, nor is that a .yaml file; {suggest(strategy, BUILT_IN)}")
+
+
+def load(source: flow.Source) -> flow.Workflow:
+    """A workflow that does not call the ladder itself gets it at its end, for any resolution that it claims."""
+    workflow = flow.load(source)
+    if source.entry == ASK or "problem" not in workflow.inputs or "auditor" in workflow.roles:
+        return workflow
+    ladder = flow.load(source, _LADDER)
+    given = {"problem": "problem", "send": "'resolution'", "turn": "rounds" if "rounds" in workflow.inputs else "0"}
+    before = frozenset(node.name for node in workflow.body.nodes)
+    arguments = {name: Expression(code, _LADDER) for name, code in given.items()}
+    body = replace(workflow.body, nodes=(*workflow.body.nodes, Node("@ladder", _LADDER, ladder, arguments, before)))
+    return replace(workflow, body=body, roles=ladder.roles | workflow.roles)

@@ -1,6 +1,6 @@
 """What the strategies and the reports on their runs agree on."""
 
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel
 
@@ -19,8 +19,12 @@ class RoundRecord(BaseModel):
     blocking: list[str] = []
     judge: str | None = None
     weightless: bool = False
-    proofs_hash: str | None = None  # of the proofs.md that the verdict is about
+    proofs_hash: str | None = None  # the fingerprint of the proofs.md that the verdict is about
     remarks: list[str] = []
+
+
+def last_verdict(rounds: list[dict[str, Any]]) -> str | None:
+    return next((each["verdict"] for each in reversed(rounds) if each.get("verdict")), None)
 
 
 def appended(document: str, text: str) -> str:

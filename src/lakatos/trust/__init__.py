@@ -1,15 +1,9 @@
-"""The only maker of labels. Pure functions, no I/O."""
+"""The only maker of labels: pure functions of an append-only history, with no I/O.
 
-from enum import StrEnum
+`facts` is what can happen, `book` admits a fact or rejects it, and `labels` holds every rule.
+"""
 
+from lakatos.trust.book import Book, Rejected
+from lakatos.trust.labels import Label, Standing, standings
 
-class Label(StrEnum):
-    CANDIDATE = "candidate"
-
-
-MEANING = {Label.CANDIDATE: "written by models and not independently checked; read the proof before you rely on it"}
-
-
-def label_of(*, has_claim: bool) -> Label | None:
-    """A verdict given inside the search is not a check, so however sure it sounds, a claim is a candidate."""
-    return Label.CANDIDATE if has_claim else None
+__all__ = ["Book", "Label", "Rejected", "Standing", "standings"]

@@ -3,8 +3,9 @@
 from pydantic import BaseModel, Field
 
 from lakatos.flow import Context, ModelResult, Tagged
-from lakatos.store.texts import digest
 from lakatos.strategies.common import RoundRecord, Verdict, appended
+from lakatos.strategies.verify.feedback import needs_revision
+from lakatos.trust.facts import fingerprint
 
 
 class Solution(Tagged):
@@ -19,20 +20,26 @@ class Start(BaseModel):
     steering: list[str]
 
 
+def another_attempt(ctx: Context, number: int) -> bool:
+    return number == 1 or needs_revision(ctx)
+
+
 def read_start(ctx: Context) -> Start:
     found = ctx.documents("notes.md", "proofs.md")
     return Start(notes=found["notes.md"], proofs=found["proofs.md"], steering=ctx.steering())
 
 
-def save_solution(ctx: Context, result: ModelResult) -> None:
-    record = RoundRecord(number=1, problem=result.problem, judge=result.model, weightless=result.weightless)
+def save_solution(ctx: Context, number: int, result: ModelResult) -> None:
+    record = RoundRecord(number=number, problem=result.problem, judge=result.model, weightless=result.weightless)
     if result.ok:
         solution = Solution.model_validate(result.reply)
         now = ctx.documents("proofs.md", "output.md")
+        if number > 1:  # a revision stands alone; the earlier versions are kept
+            now = dict.fromkeys(now, "")
         proofs = appended(now["proofs.md"], solution.argument)
         ctx.write("proofs.md", proofs)
         ctx.write("output.md", appended(now["output.md"], solution.outcome))
-        ctx.record("summary", number=1, text=solution.outcome)
-        record.verdict, record.proofs_hash = solution.verdict, digest(proofs)
-        record.remarks = ["The verdict is the prover's own: no other model has read the argument."]
+        ctx.record("summary", number=number, text=solution.outcome)
+        record.verdict, record.proofs_hash = solution.verdict, fingerprint(proofs)
+        record.remarks = ["The verdict is the prover's own."]
     ctx.record("round", **record.model_dump())

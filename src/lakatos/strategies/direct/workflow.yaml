@@ -3,21 +3,40 @@ description: One call to one model. The baseline that other strategies have to b
 
 inputs:
   problem: {description: The statement.}
+  revisions: {description: How often the ladder's findings may go back to the prover., default: 3}
 
 roles:
   prover: {description: Solves the problem alone., effort: high}
 
 nodes:
-  start:
-    block: lakatos.strategies.direct.blocks:read_start
+  confirm:
+    workflow: "@verify/confirm.yaml"
+    with: {problem: problem}
 
-  prover:
-    model: prover
-    prompt: prompts/prover.md
-    reply: lakatos.strategies.direct.blocks:Solution
-    optional: true
-    with: {problem: problem, start: start}
+  attempt:
+    after: confirm
+    repeat:
+      times: 1 + revisions
+      as: number
+      while: {block: "lakatos.strategies.direct.blocks:another_attempt", with: {number: number}}
+    expect: 1
+    nodes:
+      start:
+        block: lakatos.strategies.direct.blocks:read_start
 
-  save:
-    block: lakatos.strategies.direct.blocks:save_solution
-    with: {result: prover}
+      prover:
+        model: prover
+        prompt: prompts/prover.md
+        reply: lakatos.strategies.direct.blocks:Solution
+        live: lakatos.strategies.verify.feedback:feedback
+        optional: true
+        with: {problem: problem, start: start, number: number}
+
+      save:
+        block: lakatos.strategies.direct.blocks:save_solution
+        with: {number: number, result: prover}
+
+      ladder:
+        after: {node: save, when: prover.ok}
+        workflow: "@verify/workflow.yaml"
+        with: {problem: problem, send: "'resolution'", turn: number}

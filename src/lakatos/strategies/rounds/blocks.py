@@ -5,11 +5,13 @@ from pydantic import BaseModel
 from lakatos.errors import Parked
 from lakatos.flow import Context, ModelResult
 from lakatos.models.exchange import estimate_tokens
-from lakatos.store.texts import digest
+from lakatos.store import cases
 from lakatos.strategies.common import RoundRecord, appended
 from lakatos.strategies.rounds.condensing import Crowding, condense, require_room
 from lakatos.strategies.rounds.review import Review
 from lakatos.strategies.rounds.state import INSTRUCTION_TOKENS, Documents, Memory, State, Summary, room
+from lakatos.strategies.verify.feedback import needs_revision
+from lakatos.trust.facts import fingerprint
 
 
 class Attempt(BaseModel):
@@ -27,6 +29,12 @@ class Update(BaseModel):
     record: RoundRecord
     documents: Documents | None = None
     review: str = ""
+
+
+def another_round(ctx: Context, number: int, rounds: int, at_least: int) -> bool:
+    if number <= at_least:
+        return True
+    return ctx.read(cases.load).resolution is None and (number <= rounds or needs_revision(ctx))
 
 
 def open_round(
@@ -76,7 +84,11 @@ def apply_review(ctx: Context, number: int, state: State, attempts: Attempts, re
         ctx.write(name, text)
 
     record.verdict, record.feedback, record.blocking = review.verdict, review.feedback, list(review.blocking)
-    record.judge, record.weightless, record.proofs_hash = result.model, result.weightless, digest(judged["proofs.md"])
+    record.judge, record.weightless, record.proofs_hash = (
+        result.model,
+        result.weightless,
+        fingerprint(judged["proofs.md"]),
+    )
     if review.verdict != "open" and not judged["proofs.md"].strip():
         record.verdict = "open"
         record.blocking.append("proofs.md holds no argument. Write the complete argument out.")

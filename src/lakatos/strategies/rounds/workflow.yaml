@@ -5,6 +5,9 @@ inputs:
   problem: {description: The statement.}
   rounds: {description: How many rounds to run., default: 4}
   provers: {description: How many provers work in each round., default: 2}
+  revisions: {description: Extra rounds while the ladder sends a claimed resolution back., default: 3}
+  promote_lemmas: {description: Whether lemmas count as established only once they are promoted., default: false}
+  at_least: {description: Rounds that run even if the problem is resolved. `resume --rounds` sets it., default: 0}
 
 roles:
   prover: {description: Proposes arguments. Changes nothing., effort: high}
@@ -13,10 +16,19 @@ roles:
   condenser: {description: Shortens old notes when they crowd the context., effort: low, max_tokens: 32000}
 
 nodes:
+  confirm:
+    workflow: "@verify/confirm.yaml"
+    with: {problem: problem}
+
   round:
+    after: confirm
+    expect: rounds
     repeat:
-      times: rounds
+      times: rounds + revisions
       as: number
+      while:
+        block: lakatos.strategies.rounds.blocks:another_round
+        with: {number: number, rounds: rounds, at_least: at_least}
       carry:
         memory: {start: "{}", next: round.memory}
     outputs:
@@ -42,8 +54,9 @@ nodes:
         map: {over: "range(1, provers + 1)", as: seat, parallel: 64}
         model: prover
         prompt: prompts/prover.md
+        live: lakatos.strategies.verify.feedback:feedback
         optional: true
-        with: {problem: problem, state: state, seat: seat, seats: provers}
+        with: {problem: problem, state: state, seat: seat, seats: provers, gated: promote_lemmas}
 
       attempts:
         block: lakatos.strategies.rounds.blocks:collect_attempts
@@ -57,8 +70,9 @@ nodes:
         model: verifier
         prompt: prompts/verifier.md
         reply: lakatos.strategies.rounds.review:Review
+        live: lakatos.strategies.verify.feedback:feedback
         optional: true
-        with: {problem: problem, state: state, attempts: attempts.usable}
+        with: {problem: problem, state: state, attempts: attempts.usable, gated: promote_lemmas}
 
       update:
         block: lakatos.strategies.rounds.blocks:apply_review
@@ -74,3 +88,9 @@ nodes:
       close:
         block: lakatos.strategies.rounds.blocks:close_round
         with: {number: number, memory: state.memory, record: update.record, result: summarizer}
+
+      ladder:
+        after: [close, {node: update, when: update.applied}]
+        expect: rounds if promote_lemmas else 1
+        workflow: "@verify/workflow.yaml"
+        with: {problem: problem, send: "'lemmas' if promote_lemmas else 'resolution'", turn: number}

@@ -1,0 +1,193 @@
+"""A claim as it stands, for people and for programs: its label, the reasons for it, and what would raise it."""
+
+from dataclasses import dataclass
+
+from lakatos.store.cases import Case
+from lakatos.trust import Label, labels
+from lakatos.trust.facts import UNSTATED, handle
+
+_MEANING = {
+    Label.CANDIDATE: "it has not passed the checks; read the proof before you rely on it",
+    Label.SELF_AUDITED: "only its author has rechecked it",
+    Label.SUSPENDED: "it and its opposite have both passed, so one of them is wrong",
+    Label.REFUTED: "its opposite is promoted",
+    Label.RETRACTED: "a person has withdrawn it",
+}
+_RISKS = ("high", "medium", "low")
+_MOST_RISKS = 10
+
+
+@dataclass(frozen=True)
+class FindingView:
+    number: int
+    claim: str  # the version that it was raised against
+    quote: str
+    text: str
+    by: str
+    is_objection: bool
+
+
+@dataclass(frozen=True)
+class ExternalView:
+    id: str
+    statement: str
+    source: str
+    checked_by: str | None
+
+    def __str__(self) -> str:
+        return (
+            f"{self.source} ({self.id}, {f'source checked by {self.checked_by}' if self.checked_by else 'unchecked'})"
+        )
+
+
+@dataclass(frozen=True)
+class ClaimView:
+    claim: str
+    title: str
+    statement: str
+    label: str
+    citable: bool
+    in_words: str
+    attempts: int
+    premises: list[str]
+    externals: list[ExternalView]
+    findings: list[FindingView]
+    to_raise: str
+    route: str | None
+
+
+@dataclass(frozen=True)
+class CheckView:
+    kind: str
+    result: str
+    by: str
+    family: str | None
+    capable: bool
+    note: str
+    closes: list[int]
+
+
+@dataclass(frozen=True)
+class ClaimInFull:
+    standing: ClaimView
+    proof: str
+    ideas: list[str]
+    checks: list[CheckView]
+    dependents: list[str]
+
+
+@dataclass(frozen=True)
+class Risk:
+    claim: str
+    level: str
+    quote: str
+    text: str
+
+
+def view_of(case: Case, claim: str) -> ClaimView:
+    text, standing = case.claim(claim), case.standings[claim]
+    checked = case.book.source_checks
+    externals = [
+        ExternalView(e.id, e.statement, e.source, checked[e.id].name if e.id in checked else None)
+        for e in case.externals[claim]
+    ]
+    said = f"{standing.label} ({_MEANING.get(standing.label) or _who_checked(case, claim)})"
+    if standing.attempts > 1:
+        said += f", attempt {standing.attempts}"
+    if externals:
+        said += f", resting on {'; '.join(map(str, externals))}"
+    filing = case.filings.get(claim)
+    return ClaimView(
+        claim=handle(claim),
+        title=text.title,
+        statement=text.statement,
+        label=standing.label.value,
+        citable=standing.citable,
+        in_words=said,
+        attempts=standing.attempts,
+        premises=list(map(handle, text.premises)),
+        externals=externals,
+        findings=[
+            FindingView(f.number, handle(f.claim), f.remark.quote, f.remark.text, f.by.name, f.is_objection)
+            for f in standing.findings
+        ],
+        to_raise=_to_raise(case, claim),
+        route=filing.route if filing else None,
+    )
+
+
+def in_full(case: Case, claim: str) -> ClaimInFull:
+    entry, above = case.book.entries[claim], {claim}
+    for other, each in case.book.entries.items():
+        above |= {other} if above.intersection(each.claim.premises) else set()
+    return ClaimInFull(
+        view_of(case, claim),
+        entry.claim.proof,
+        list(entry.claim.ideas),
+        [
+            CheckView(c.kind, c.result, c.by.name, c.by.family, c.by.capable, c.note, list(c.closes))
+            for c in entry.checks
+        ],
+        [handle(each) for each in case.book.entries if each in above and each != claim],
+    )
+
+
+def _who_checked(case: Case, claim: str) -> str:
+    passed = labels.passes(case.book.entries[claim])
+
+    def by(kind: str) -> str:
+        return " and ".join(dict.fromkeys(check.by.name for check in passed if check.kind == kind))
+
+    said = []
+    if by_models := by("audit") and by("reconstruction"):
+        said.append(f"survived a hostile audit by {by('audit')} and a blind reconstruction by {by('reconstruction')}")
+    if by("endorsement"):
+        said.append(f"checked by {by('endorsement')}{'' if by_models else ' in place of the models'}")
+    if by("cross-audit"):
+        said.append(f"also audited by {by('cross-audit')}")
+    return "; ".join(said)
+
+
+def _to_raise(case: Case, claim: str) -> str:
+    entry, standing = case.book.entries[claim], case.standings[claim]
+    endorse = f"`lakatos endorse {case.run} {handle(claim)}`"
+    if standing.label in (Label.RETRACTED, Label.REFUTED, Label.INDEPENDENTLY_AUDITED):
+        return ""
+    if standing.label is Label.SUSPENDED:
+        others = ", ".join(map(handle, case.opponents[claim]))
+        return f"Find the error in it or in {others}, then object to or retract the wrong one."
+    if any(finding.claim == claim for finding in standing.findings):
+        return f"Mend the proof and check it again. If you find that it holds as it is: {endorse} --overrule."
+    needed = (Label.INDEPENDENTLY_AUDITED,) if standing.citable else labels.CITABLE
+    weak = [handle(premise) for premise in entry.claim.premises if case.standings[premise].label not in needed]
+    if weak and not standing.citable:
+        return f"Its premises have to be promoted first: {', '.join(weak)}."
+    if standing.citable:
+        unknown = " Say who wrote it, with --author, for a model to count as independent." * (
+            UNSTATED in entry.claim.authors
+        )
+        too = f", of it and of {', '.join(weak)}" if weak else ""
+        return f"A check by a person ({endorse}) or by another model family (--role referee=MODEL){too}.{unknown}"
+    stuck = entry.checks[-1] if entry.checks and entry.checks[-1].result == "inconclusive" else None
+    if stuck:
+        return f"Its {stuck.kind} was inconclusive. Try another checker, split it into smaller lemmas, or {endorse}."
+    return f"A hostile audit and a blind reconstruction by a capable model, or a person's check: {endorse}."
+
+
+def check_first(case: Case, claim: str) -> list[Risk]:
+    """What a referee should look at, the riskiest first."""
+    risks = [
+        Risk(
+            handle(claim), "high", each.statement, f"Quoted from {each.source}, and not checked against it ({each.id})."
+        )
+        for each in case.externals[claim]
+        if each.id not in case.book.source_checks
+    ]
+    for each in case.under(claim):
+        entry = case.book.entries[each]
+        closed = [case.book.findings[n - 1].remark for check in labels.passes(entry) for n in check.closes]
+        risks += [Risk(handle(each), "high", r.quote, f"An earlier version failed here: {r.text}") for r in closed]
+        risks += [Risk(handle(each), r.risk, r.quote, r.text) for check in entry.checks for r in check.risks]
+    if fidelity := case.fidelity(claim):
+        risks.append(Risk(handle(claim), "low", "", f"That its statement is what you asked. {fidelity.note}"))
+    return sorted(dict.fromkeys(risks), key=lambda risk: _RISKS.index(risk.level))[:_MOST_RISKS]

@@ -1,0 +1,93 @@
+"""The pages in a run's folder that are views of the store: status.md, PROVED.md and those of `routes`."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from lakatos.events import dollars
+from lakatos.runs import report
+from lakatos.runs.claims import ClaimView
+from lakatos.runs.report import Report, RouteView, verdict_in_words
+from lakatos.runs.settings import Settings
+from lakatos.store import cases, folder, runs
+from lakatos.store.database import Database
+
+
+def refresh(database: Database, run: str, workspace: Path) -> None:
+    """For every run on the same problem, since they share their labels. The write lock keeps the newest last."""
+    with database.write() as conn:
+        for each in runs.of_book(conn, runs.get(conn, run).book):
+            if each.id == run or ((workspace / each.id).is_dir() and cases.load(conn, each.id).filings):
+                for name, text in render(conn, each, workspace / each.id).items():
+                    folder.write_view(workspace / each.id / name, text)
+
+
+def render(conn: sa.Connection, run: runs.Run, run_folder: Path) -> dict[str, str]:
+    found, case = report.build(conn, run, run_folder), cases.load(conn, run.id)
+    pages = {"status.md": _status(found)}
+    if found.claims or found.strategy == "routes":
+        by_id = dict(zip(case.filings, found.claims, strict=True))
+        proved = (_proved(by_id[c], case.claim(c).proof) for c in case.book.entries if c in by_id and by_id[c].citable)
+        pages["PROVED.md"] = _page("Proved", "The claims that may be cited today, premises first.", *proved)
+    if found.strategy == "routes":
+        problem = Settings.of(conn, run).inputs["problem"]
+        pages["STATEMENT.md"] = _page(
+            "Statement", f"Frozen. Only `lakatos amend {run.id} PROBLEM` changes it.", problem
+        )
+        pages["REGISTRY.md"] = _page("Routes", *map(_route, found.routes))
+        pages["FAILED.md"] = _page(
+            "Blocked routes", *(_route(each) for each in found.routes if each.status == "blocked")
+        )
+    return pages
+
+
+def _page(title: str, *parts: str) -> str:
+    return "\n\n".join([f"# {title}", *filter(None, parts)]) + "\n"
+
+
+def _status(found: Report) -> str:
+    page = [found.in_words]
+    if found.fidelity:
+        page += ["## What was asked and what was proved", f"{found.fidelity.capitalize()}. {found.fidelity_note}"]
+    page += ["## Open findings"] * bool(found.findings)
+    page += [f"{each.claim}, by {each.by}, at “{each.quote}”: {each.text}" for each in found.findings]
+    page += ["## What to check first"] * bool(found.check_first)
+    page += [
+        f"- ({each.level}) {each.claim} {f'at “{each.quote}”: ' * bool(each.quote)}{each.text}"
+        for each in found.check_first
+    ]
+    if found.claims:
+        page += ["## Claims", "\n".join(f"- {each.claim} {each.title}: {each.label}" for each in found.claims)]
+    if found.unchecked_lines:
+        page += ["## Lines that are in no claim, and were not checked", "\n".join(found.unchecked_lines)]
+    for each in found.rounds:
+        page.append(f"## Round {each.number}: {verdict_in_words(each.verdict, each.weightless, each.problem)}")
+        page += [text for text in (each.summary, *each.remarks) if text]
+        page += [f"Blocking: {issue}" for issue in each.blocking]
+    return _page(found.title, *page)
+
+
+def _proved(claim: ClaimView, proof: str) -> str:
+    premises = f" Premises: {', '.join(claim.premises)}." if claim.premises else ""
+    heading = f"## {claim.claim}: {claim.title}\n\nLabel: {claim.in_words}.{premises}"
+    return f"{heading}\n\n{claim.statement}\n\n### Proof\n\n{proof}"
+
+
+def _route(route: RouteView) -> str:
+    stall = {"method": "a failure of method", "evidence": "evidence against the statement"}.get(route.stall or "")
+    fields = {
+        "Mechanism": route.mechanism,
+        "Claim": route.claim,
+        "Remaining gap": route.gap,
+        "Obstruction": route.obstruction,
+        "Next test": route.test,
+        "Stall": stall,
+        "Blocked": route.blocked,
+        "Claims": ", ".join(route.claims),
+        "Spend": dollars(route.spend_usd),
+    }
+    lines = [
+        *(f"**{name}:** {text}" for name, text in fields.items() if text),
+        *(f"**News:** {each}" for each in route.news),
+    ]
+    return "\n\n".join([f"## {route.id} ({route.kind}): {route.status}", *lines])

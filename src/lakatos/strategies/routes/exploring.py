@@ -1,0 +1,89 @@
+"""An explorer's reply, and filing what it claims."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from lakatos.flow import Context, ModelResult, Tagged
+from lakatos.models.tags import Slot
+from lakatos.strategies.routes.registry import Registry, Route, save
+from lakatos.strategies.verify.checks import checker_of
+from lakatos.strategies.verify.filing import Draft, Filer, authors, mentions, put, require_order
+from lakatos.trust import Rejected
+from lakatos.trust.facts import Check, negation
+
+MOST_CLAIMS = 12
+
+
+class Lemma(Draft):
+    proof: str = Field(min_length=1)
+    refutes: str = ""
+    settles: Literal["", "route", "problem"] = ""
+    recheck: str = ""
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.statement or self.refutes):
+            raise ValueError(f"{self.name!r} has no <statement>")
+        return self
+
+
+class Findings(Tagged):
+    claim: list[Lemma] = Field(default_factory=list, max_length=MOST_CLAIMS)
+    notes: str = Field(min_length=1)
+    gap: str
+    obstruction: str
+    test: str
+    progress: Literal["advanced", "stalled"]
+
+    @model_validator(mode="after")
+    def _premises_first(self) -> Self:
+        require_order(list(self.claim))
+        for index, lemma in enumerate(self.claim):
+            if later := [c.name for c in self.claim[index + 1 :] if len(c.name) > 3 and mentions(lemma.proof, c.name)]:
+                raise ValueError(f"the proof of {lemma.name!r} cites {later[0]!r}, which comes after it")
+        return self
+
+    @classmethod
+    def slots(cls) -> list[Slot]:
+        return [Slot("claim", ' name="Lemma"', inner=(Slot("statement"), Slot("proof"))), *super().slots()]
+
+
+def take_reports(ctx: Context, funded: list[Route], results: list[ModelResult]) -> list[Route]:
+    """Returns the routes that have stalled."""
+    registry = ctx.read(Registry.load)
+    filer = Filer(registry.case, authors(ctx))
+    stalled = []
+    for route, result in zip((registry.routes[each.id] for each in funded), results, strict=True):
+        route.order, route.remarks = "", []
+        if result.ok:
+            found = Findings.model_validate(result.reply)
+            route.work, route.gap, route.obstruction, route.test = found.notes, found.gap, found.obstruction, found.test
+            filer.by_name = {}
+            for lemma in found.claim:
+                _file(filer, route, lemma, result)
+            settled = any(lemma.settles for lemma in found.claim)
+            stalled += [route] if not found.claim or (found.progress == "stalled" and not settled) else []
+        else:
+            route.remarks = [f"The last explorer's reply was unusable: {result.problem}"]
+        save(ctx, route)
+    put(ctx, filer.items)
+    return stalled
+
+
+def _file(filer: Filer, route: Route, lemma: Lemma, author: ModelResult) -> None:
+    try:
+        statement, proof = lemma.statement, lemma.proof
+        if lemma.refutes:  # worded by code, so that a pass means that it hits what it is aimed at
+            statement = negation(filer.book.entries[filer.earlier(lemma.refutes)[0]].claim.statement)
+            proof = f"{lemma.statement}\n\n{proof}".strip()
+            # Naming the claim under attack must not make it a premise.
+            proof = proof.replace(lemma.refutes.strip(), "the statement in question")
+        claim = filer.file(filer.build(lemma, statement, proof), answers=lemma.settles == "problem", route=route.id)
+    except Rejected as error:
+        route.remarks.append(f"{lemma.name!r} could not be filed. {error}")
+        return
+    if lemma.recheck:
+        filer.items.append(Check(claim, "self-audit", "pass", checker_of(author), note=lemma.recheck))
+    if lemma.settles:
+        route.goal = claim

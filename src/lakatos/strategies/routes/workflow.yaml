@@ -1,0 +1,91 @@
+name: routes
+description: A coordinator spends the budget in waves over routes. Only promoted claims are built upon.
+open_ended: true
+
+inputs:
+  problem: {description: The statement.}
+  rounds: {description: The most waves to run., default: 100}
+  provers: {description: The most explorers in a wave., default: 3}
+  at_least: {description: Waves that run even if the problem is resolved. `resume --rounds` sets it., default: 0}
+
+roles:
+  coordinator: {description: Chooses the routes of a wave., effort: high, max_tokens: 64000}
+  critic: {description: Keeps failed routes from coming back unchanged., effort: medium, max_tokens: 32000}
+  explorer: {description: Works on one route., effort: high}
+  assessor: {description: Says why a route has stalled., effort: medium, max_tokens: 32000}
+
+nodes:
+  confirm:
+    workflow: "@verify/confirm.yaml"
+    with: {problem: problem}
+
+  wave:
+    after: confirm
+    repeat:
+      times: rounds
+      as: number
+      while: {block: "lakatos.strategies.routes.coordinating:another_wave", with: {number: number, at_least: at_least}}
+    expect: "[rounds, 4] | min"
+    nodes:
+      opening:
+        block: lakatos.strategies.routes.coordinating:open_wave
+        with: {number: number}
+
+      coordinator:
+        model: coordinator
+        prompt: prompts/coordinator.md
+        reply: lakatos.strategies.routes.coordinating:Plan
+        live: lakatos.strategies.routes.briefs:for_the_coordinator
+        optional: true
+        with: {problem: problem, opening: opening, seats: provers}
+
+      doubts:
+        block: lakatos.strategies.routes.coordinating:screen
+        with: {result: coordinator, seats: provers}
+
+      critic:
+        map: {over: doubts, as: doubt}
+        expect: "[rounds - 1, 3] | min"
+        model: critic
+        prompt: prompts/critic.md
+        reply: lakatos.strategies.routes.coordinating:Ruling
+        optional: true
+        with: {problem: problem, doubt: doubt}
+
+      funded:
+        block: lakatos.strategies.routes.coordinating:assign
+        with: {number: number, seats: provers, result: coordinator, doubts: doubts, rulings: critic}
+
+      explorer:
+        map: {over: funded, as: route, parallel: 64}
+        expect: "([rounds, 4] | min) * provers"
+        model: explorer
+        prompt: prompts/explorer.md
+        reply: lakatos.strategies.routes.exploring:Findings
+        live: lakatos.strategies.routes.briefs:for_an_explorer
+        optional: true
+        with: {problem: problem, route: route, opening: opening}
+
+      stalls:
+        block: lakatos.strategies.routes.exploring:take_reports
+        with: {funded: funded, results: explorer}
+
+      assessor:
+        map: {over: stalls, as: route}
+        expect: "[rounds, 4] | min"
+        model: assessor
+        prompt: prompts/assessor.md
+        reply: lakatos.strategies.routes.stalling:Assessment
+        optional: true
+        with: {problem: problem, route: route}
+
+      ladder:
+        after: stalls
+        expect: "[rounds, 4] | min"
+        workflow: "@verify/climb.yaml"
+        with: {problem: problem, turn: number}
+
+      closing:
+        after: ladder
+        block: lakatos.strategies.routes.stalling:close_wave
+        with: {number: number, funded: funded, stalls: stalls, assessments: assessor}

@@ -1,0 +1,111 @@
+"""From a checker's reply to facts. Whatever is not a whole, clear pass by a capable model is no pass."""
+
+import re
+from dataclasses import replace
+
+from lakatos.flow import Context, ModelResult
+from lakatos.store import cases
+from lakatos.store.cases import Case, Item, Reading, Try
+from lakatos.strategies.verify import wording
+from lakatos.strategies.verify.filing import put
+from lakatos.strategies.verify.replies import Audit, Comparison, Flaw, Judgement
+from lakatos.strategies.verify.steps import Step, givens
+from lakatos.trust import Label, labels
+from lakatos.trust.facts import Check, Checker, Fidelity, Kind, Remark, handle
+
+
+def checker_of(result: ModelResult) -> Checker:
+    return Checker(result.model or result.seat, result.family, result.capable)
+
+
+def record_step(ctx: Context, step: Step, result: ModelResult | None, reconstruction: ModelResult | None) -> None:
+    case = ctx.read(cases.load)
+    model = ctx.seating.first_choice(step.role).name
+    found: list[Item] = []
+    if step.kind in ("reading", "fidelity"):
+        if conclusive := bool(result and result.ok and result.capable):
+            assert result is not None
+            found = [Reading(case.target, result.text) if step.kind == "reading" else _fidelity(case, step, result)]
+    elif step.kind == "unblindable":
+        note = "The statement carries the proof's own text, so no reconstruction could be blind."
+        found, conclusive = [Check(step.claim, "reconstruction", "inconclusive", Checker(model), note=note)], True
+    else:
+        check = _check(case, step, step.kind, result, reconstruction)
+        counts = check.by.capable and (
+            step.kind != "cross-audit" or labels.is_independent(check.by.family, case.claim(step.claim))
+        )
+        found, conclusive = [check], check.result == "fail" or (check.result == "pass" and counts)
+    put(ctx, [*found, Try(step.claim, step.key, model, conclusive)])
+
+
+def _fidelity(case: Case, step: Step, result: ModelResult) -> Fidelity:
+    said = Judgement.model_validate(result.reply)
+    return Fidelity(step.claim, case.target, said.extent, said.side, checker_of(result), said.comparison)
+
+
+def _check(case: Case, step: Step, kind: Kind, result: ModelResult | None, reconstruction: ModelResult | None) -> Check:
+    last = result or reconstruction
+    assert last is not None
+    check = Check(step.claim, kind, "inconclusive", checker_of(last))
+    if not last.ok:
+        return replace(check, note=f"The {last.seat}'s reply was unusable: {last.problem}.")
+    if reconstruction is None:
+        return _audited(case, check, Audit.model_validate(last.reply))
+    by = replace(checker_of(reconstruction), capable=reconstruction.capable and last.capable)
+    return _compared(case, replace(check, by=by), Comparison.model_validate(last.reply))
+
+
+def _audited(case: Case, check: Check, audit: Audit) -> Check:
+    claim = case.claim(check.claim)
+
+    def placed(flaw: Flaw) -> Remark:
+        if wording.is_quoted_from(flaw.quote, claim.proof, *givens(case, claim)):
+            return Remark(flaw.reason, flaw.quote)
+        return Remark(f"{flaw.reason}\n(The checker's quotation is not in the text: {flaw.quote})")
+
+    check = replace(
+        check, note=audit.report, risks=tuple(replace(placed(each), risk=each.level) for each in audit.risk)
+    )
+    if audit.finding or audit.verdict == "fail":
+        return replace(check, result="fail", findings=tuple(map(placed, audit.finding)) or (Remark(audit.report),))
+    inherited = {finding.number for finding in case.standings[claim.id].findings if finding.claim != claim.id}
+    closed = {int(number) for each in audit.closed for number in re.findall(r"\d{1,9}", each.finding)}
+    if unanswered := sorted(inherited - closed):
+        return replace(check, note=f"It did not close the earlier findings {unanswered}. {audit.report}")
+    return replace(check, result=audit.verdict, closes=tuple(sorted(inherited)))
+
+
+def _compared(case: Case, check: Check, comparison: Comparison) -> Check:
+    claim = case.claim(check.claim)
+    withheld = len(claim.ideas) - len(wording.blind_ideas(claim.ideas, claim.proof, givens(case, claim)))
+    note = comparison.report + (
+        f"\n(Key ideas withheld, as too close to the proof or too long: {withheld}.)" * bool(withheld)
+    )
+    if comparison.verdict in ("weaker", "contradicts"):
+        what = "reached only a weaker conclusion" if comparison.verdict == "weaker" else "contradicts the statement"
+        finding = Remark(f"The blind reconstruction {what}. {comparison.report}", claim.statement)
+        return replace(check, result="fail", findings=(finding,), note=note)
+    return replace(check, result="pass" if comparison.verdict == "valid" else "inconclusive", note=note)
+
+
+def announce(ctx: Context, steps: list[Step]) -> None:
+    """Only what a person would want to be told: promotions, failures and contradictions."""
+    case = ctx.read(cases.load)
+    for step in (each for each in steps if each.kind != "reading"):
+        standing, name = case.standings[step.claim], f"{handle(step.claim)} ({case.claim(step.claim).title})"
+        others = ", ".join(map(handle, case.opponents[step.claim]))
+        if step.kind == "fidelity":
+            if (found := case.fidelity(step.claim)) and found.extent != "full":
+                what = "only a part of the problem" if found.extent == "partial" else "a different problem"
+                ctx.record("news", text=f"{name} answers {what}.")
+        elif standing.label is Label.SUSPENDED:
+            said = (
+                f"Contradiction: {name} and {others} have both passed. Both are suspended, and all built on them falls."
+            )
+            ctx.record("news", text=said)
+        elif failures := [each for each in standing.findings if each.claim == step.claim and not each.is_objection]:
+            ctx.record("news", text=f"{name} failed its {step.kind}: {' '.join(failures[0].remark.text.split())[:300]}")
+        elif standing.citable:
+            ctx.record("news", text=f"{name} is {standing.label}." + (f" It refutes {others}." if others else ""))
+        elif (last := case.book.entries[step.claim].checks[-1]).result == "inconclusive":
+            ctx.record("news", text=f"{name}: the {last.kind} was inconclusive.")

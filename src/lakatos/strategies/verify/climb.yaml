@@ -1,0 +1,94 @@
+name: climb
+description: Takes each of the run's claims up the ladder, one step a turn, until none can go further.
+
+inputs:
+  problem: {description: The statement.}
+  turn: {default: 0}
+
+roles:
+  reader: {description: Restates the problem without seeing a proof., effort: medium, max_tokens: 32000, purpose: ladder}
+  judge: {description: Compares what was asked with what was proved., effort: high, max_tokens: 64000, purpose: ladder}
+  auditor: {description: Tries to break a proof., effort: high, purpose: ladder}
+  reconstructor: {description: Proves a claim again without its proof., effort: high, purpose: ladder}
+  comparer: {description: Judges the reconstruction., effort: high, max_tokens: 64000, purpose: ladder}
+  referee: {description: An auditor of a family that had no part in the proof., effort: high, purpose: ladder}
+
+nodes:
+  begun:
+    block: lakatos.strategies.verify.steps:begin
+    with: {turn: turn}
+
+  level:
+    repeat:
+      times: 10000
+      while: {block: "lakatos.strategies.verify.steps:next_steps", with: {begun: begun}, as: steps}
+    expect: 1
+    nodes:
+      step:
+        map: {over: steps, as: due}
+        nodes:
+          reader:
+            when: due.kind == "reading"
+            expect: 1
+            model: reader
+            prompt: prompts/reader.md
+            optional: true
+            with: {problem: problem}
+
+          judge:
+            when: due.kind == "fidelity"
+            expect: 1
+            model: judge
+            prompt: prompts/judge.md
+            reply: lakatos.strategies.verify.replies:Judgement
+            live: lakatos.strategies.verify.briefs:for_the_judge
+            optional: true
+            with: {problem: problem, step: due}
+
+          auditor:
+            when: due.kind in ["audit", "rematch"]
+            expect: 3
+            model: auditor
+            prompt: prompts/auditor.md
+            reply: lakatos.strategies.verify.replies:Audit
+            live: lakatos.strategies.verify.briefs:in_full
+            optional: true
+            with: {step: due}
+
+          reconstructor:
+            when: due.kind == "reconstruction"
+            expect: 3
+            model: reconstructor
+            prompt: prompts/reconstructor.md
+            live: lakatos.strategies.verify.briefs:blind
+            optional: true
+            with: {step: due}
+
+          comparer:
+            after: {node: reconstructor, when: reconstructor.ok}
+            expect: 3
+            model: comparer
+            prompt: prompts/comparer.md
+            reply: lakatos.strategies.verify.replies:Comparison
+            live: lakatos.strategies.verify.briefs:in_full
+            optional: true
+            with: {step: due, reconstruction: reconstructor.text}
+
+          referee:
+            when: due.kind == "cross-audit"
+            expect: 3
+            model: referee
+            prompt: prompts/auditor.md
+            reply: lakatos.strategies.verify.replies:Audit
+            live: lakatos.strategies.verify.briefs:in_full
+            optional: true
+            with: {step: due}
+
+          record:
+            block: lakatos.strategies.verify.checks:record_step
+            with: {step: due, result: reader or judge or auditor or comparer or referee, reconstruction: reconstructor}
+
+      news:
+        after: step
+        block: lakatos.strategies.verify.checks:announce
+        with: {steps: steps}

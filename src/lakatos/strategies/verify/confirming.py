@@ -1,0 +1,22 @@
+"""The blocks of confirm.yaml."""
+
+from lakatos.flow import Context, ModelResult
+from lakatos.store import cases
+from lakatos.strategies.verify.filing import put
+
+
+def needs_reading(ctx: Context) -> bool:
+    return ctx.interactive and ctx.seating.checking and ctx.read(cases.load).reading is None
+
+
+def keep_reading(ctx: Context, result: ModelResult) -> None:
+    put(ctx, [cases.Reading(ctx.read(cases.load).target, result.text)])
+
+
+def confirm(ctx: Context, kept: None) -> None:
+    case = ctx.read(cases.load)
+    if ctx.interactive and ctx.seating.checking and case.reading:
+        ctx.confirm(
+            f"A fresh reader takes the problem to be:\n\n{case.reading}\n\n"
+            f"Go on if that is what you mean. If not, reword it: lakatos amend {case.run} PROBLEM"
+        )

@@ -1,0 +1,114 @@
+"""From claims as a model wrote them to claims in the book."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from pydantic import BaseModel, Field
+
+from lakatos.flow import Context, Tagged
+from lakatos.store import calls, cases
+from lakatos.store.cases import Case, Filing, Item
+from lakatos.strategies.verify import wording
+from lakatos.trust import Book, Rejected
+from lakatos.trust.facts import Claim, External
+
+_SIMILAR = 0.3
+
+
+class Citation(BaseModel):
+    source: str = Field(min_length=1)
+    text: str = Field(min_length=1)
+
+
+class Draft(Tagged):
+    """What the splitter's claims and the explorers' have in common."""
+
+    name: str = Field(min_length=1, max_length=60)
+    uses: str = ""
+    revises: str = ""
+    statement: str = ""
+    idea: list[str] = Field(default_factory=list)
+    external: list[Citation] = Field(default_factory=list)
+
+    @property
+    def used(self) -> list[str]:
+        return [name.strip() for name in re.split("[,;]", self.uses) if name.strip()]
+
+
+def require_order(drafts: list[Draft]) -> None:
+    names = [draft.name for draft in drafts]
+    for index, draft in enumerate(drafts):
+        if draft.name in names[:index]:
+            raise ValueError(f"two claims are named {draft.name!r}")
+        for name in draft.used:
+            if name not in names[:index] and not re.fullmatch(r"(C-[0-9a-f]{8}\s*)+", name):
+                raise ValueError(f"{draft.name!r} uses {name!r}, which is neither a claim above it nor a handle")
+
+
+def mentions(text: str, name: str) -> bool:
+    words = r"[\s~]+".join(map(re.escape, name.split()))
+    return bool(re.search(rf"(?<!\w){words}(?!\w|\.\d)", text, re.IGNORECASE))
+
+
+def put(ctx: Context, items: list[Item]) -> None:
+    ctx.commit(lambda conn, run: cases.append(conn, run, ctx.path, items))
+
+
+def authors(ctx: Context) -> tuple[str | None, ...]:
+    """Every family that has written anything in this run, and the one that worded the claims."""
+    wrote = ctx.read(calls.families_by_role)
+    found = {family for role, family in wrote if role == "splitter" or ctx.seating.seats[role].purpose != "ladder"}
+    return tuple(sorted(found.union(ctx.seating.other_authors), key=str)) or (None,)
+
+
+@dataclass
+class Filer:
+    """Files one reply's claims in turn. `items` is what there is to store."""
+
+    case: Case
+    authors: tuple[str | None, ...]
+    by_name: dict[str, str] = field(default_factory=dict)
+    items: list[Item] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.book: Book = self.case.book
+        failed = [claim for claim, entry in self.book.entries.items() if entry.raised]
+        self._failed = {claim: wording.phrases(self.case.claim(claim).proof) for claim in failed}
+
+    def earlier(self, handles: str) -> list[str]:
+        found = self.book.cited_in(handles)
+        if handles.strip() and not found:
+            raise Rejected(f"There is no claim {handles}.")
+        return sorted(found)
+
+    def build(self, draft: Draft, statement: str, proof: str) -> Claim:
+        """Raises `Rejected` for a premise that does not exist."""
+        cited = [claim for name, claim in self.by_name.items() if mentions(f"{statement} {proof}", name)]
+        declared = [
+            c for name in draft.used for c in ([self.by_name[name]] if name in self.by_name else self.earlier(name))
+        ]
+        ours = wording.phrases(proof)
+        # A revision inherits the findings whether or not its author says that it is one.
+        similar = [
+            c
+            for c, theirs in self._failed.items()
+            if max(wording.share(ours, theirs), wording.share(theirs, ours)) >= _SIMILAR
+        ]
+        claim = Claim(
+            statement,
+            proof,
+            premises=(*declared, *cited),
+            externals=tuple(External(each.text, each.source) for each in draft.external),
+            authors=self.authors,
+            revises=(*sorted(self.book.cited_in(draft.revises)), *similar),
+            title=draft.name,
+            ideas=tuple(draft.idea),
+        )
+        return self.book.with_citations(claim)
+
+    def file(self, claim: Claim, *, answers: bool = False, route: str | None = None) -> str:
+        claim = replace(claim, authors=self.authors)
+        self.book = self.book.plus(claim)
+        self.by_name[claim.title] = claim.id
+        self.items += [claim, Filing(claim.id, self.case.target if answers else None, route)]
+        return claim.id

@@ -1,0 +1,59 @@
+"""Measuring how much of one text stands in another, whatever the case, spacing and punctuation."""
+
+import re
+import unicodedata
+
+IDEA_WORDS = 120
+
+_TOKEN = re.compile(r"\\[a-z]+|[^\W\d_]+|\d+")
+_PHRASE = 21  # seven words, or three times as many symbols: a formula may well be the key idea
+_WORTH_MEASURING = 15
+
+Phrase = tuple[str, ...]
+
+
+def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold())
+
+
+def phrases(*texts: str) -> set[Phrase]:
+    found = set()
+    for tokens in map(_tokens, texts):
+        weights = [3 if token.isalpha() and len(token) > 1 else 1 for token in tokens]
+        end = weight = 0
+        for start in range(len(tokens)):
+            while weight < _PHRASE and end < len(tokens):
+                weight, end = weight + weights[end], end + 1
+            if weight >= _PHRASE:
+                found.add(tuple(tokens[start:end]))
+            weight -= weights[start]
+    return found
+
+
+def share(of: set[Phrase], within: set[Phrase]) -> float:
+    return len(of & within) / len(of) if of else 0.0
+
+
+def blind_ideas(ideas: tuple[str, ...], proof: str, givens: list[str]) -> list[str]:
+    """The key ideas that a reconstructor may see: short, and with no phrase of the proof, alone or joined up."""
+    private = phrases(proof) - phrases(*givens)
+    whole = " ".join(_tokens(proof))
+    kept: list[str] = []
+    for idea in ideas:
+        together = " ".join([*kept, idea])
+        holds_it_all = whole in " ".join(_tokens(together))  # a proof may be shorter than a phrase
+        if len(together.split()) <= IDEA_WORDS and not phrases(together) & private and not holds_it_all:
+            kept.append(idea)
+    return kept
+
+
+def gives_proof_away(givens: list[str], proof: str) -> bool:
+    """Whether the statement itself carries the argument. The text before "Proof" only states the claim."""
+    argument = phrases(re.split(r"(?i)\bproof\b", proof, maxsplit=1)[-1])
+    return len(argument) >= _WORTH_MEASURING and share(argument, phrases(*givens)) >= 0.8
+
+
+def is_quoted_from(quote: str, *texts: str) -> bool:
+    pieces = [" ".join(_tokens(piece)) for piece in re.split(r"\.\.\.|…", quote)]
+    whole = " ".join(_tokens(" ".join(texts)))
+    return any(pieces) and all(piece in whole for piece in pieces)

@@ -1,0 +1,140 @@
+"""What can be put on record about a claim. A fact is never changed or removed."""
+
+import hashlib
+import json
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+Kind = Literal["self-audit", "audit", "reconstruction", "cross-audit", "rematch", "endorsement", "objection"]
+Result = Literal["pass", "fail", "inconclusive"]
+Extent = Literal["different", "partial", "full"]
+Side = Literal["proves", "refutes"]
+
+UNSTATED = "unstated"  # among the authors of a text that the user brought without saying who wrote it
+_DENIAL = "The following statement is false.\n\n"
+
+
+def fingerprint(*texts: str) -> str:
+    """Spacing and line breaks are no part of a text."""
+    return hashlib.sha256(
+        json.dumps([unicodedata.normalize("NFC", text).split() for text in texts]).encode()
+    ).hexdigest()[:32]
+
+
+def negation(statement: str) -> str:
+    """A counterexample claims exactly this, so that checking it also checks that it hits its mark."""
+    return statement.removeprefix(_DENIAL) if statement.startswith(_DENIAL) else _DENIAL + statement
+
+
+def handle(claim: str) -> str:
+    """How people and proofs name a claim. `C4` would be a cycle, so it is a piece of the hash."""
+    return f"C-{claim[:8]}"
+
+
+@dataclass(frozen=True)
+class Checker:
+    name: str
+    family: str | None = None  # a person's is "person:NAME"
+    capable: bool = False
+
+    @classmethod
+    def person(cls, name: str) -> "Checker":
+        return cls(name, f"person:{name.casefold()}", capable=True)
+
+    @property
+    def is_person(self) -> bool:
+        return (self.family or "").startswith("person:")
+
+
+@dataclass(frozen=True)
+class External:
+    """A published theorem, taken on trust."""
+
+    statement: str
+    source: str
+
+    @cached_property
+    def id(self) -> str:
+        return f"E-{fingerprint(self.statement, self.source)[:12]}"
+
+
+@dataclass(frozen=True)
+class Claim:
+    statement: str
+    proof: str
+    premises: tuple[str, ...] = ()
+    externals: tuple[External, ...] = ()
+    authors: tuple[str | None, ...] = (None,)  # the families that had a part in it; None is an unknown one
+    revises: tuple[str, ...] = ()
+    title: str = ""
+    ideas: tuple[str, ...] = ()
+
+    @cached_property
+    def id(self) -> str:
+        return fingerprint(self.statement, self.proof, *sorted({*self.premises, *(e.id for e in self.externals)}))
+
+    @cached_property
+    def asserts(self) -> str:
+        return fingerprint(self.statement)
+
+    @cached_property
+    def denies(self) -> str:
+        return fingerprint(negation(self.statement))
+
+
+@dataclass(frozen=True)
+class Remark:
+    text: str
+    quote: str = ""
+    risk: Literal["high", "medium", "low"] = "medium"
+
+
+@dataclass(frozen=True)
+class Check:
+    claim: str
+    kind: Kind
+    result: Result
+    by: Checker
+    findings: tuple[Remark, ...] = ()
+    closes: tuple[int, ...] = ()  # inherited findings that the checker found mended
+    risks: tuple[Remark, ...] = ()  # steps that held, and that a referee should still look at
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Dismissal:
+    """A person rules that these findings do not stand against the claim."""
+
+    claim: str
+    findings: tuple[int, ...]
+    by: Checker
+
+
+@dataclass(frozen=True)
+class Retraction:
+    claim: str
+    reason: str
+    by: Checker
+
+
+@dataclass(frozen=True)
+class SourceCheck:
+    external: str
+    by: Checker
+
+
+@dataclass(frozen=True)
+class Fidelity:
+    """How far a claim's statement answers a problem. `target` names the problem as it stood."""
+
+    claim: str
+    target: str
+    extent: Extent
+    side: Side
+    by: Checker
+    note: str = ""
+
+
+Fact = Claim | Check | Dismissal | Retraction | SourceCheck | Fidelity
