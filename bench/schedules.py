@@ -70,6 +70,7 @@ class Schedule:
             "roles": {"prover": models()},
             "rounds": self._chance.choice([1, 1, 2]),
             "provers": self._chance.randint(1, 4),
+            "verify": self._chance.random() < 0.25,
             "max_tokens": 3000,
             "retry_wait": 0.002,
             "call_hours": 1.5 / 3600,

@@ -48,11 +48,21 @@ def problem(tmp_path):
 
 @pytest.fixture
 def solve(workspace, simulator):
-    """One round with one prover unless told otherwise, and no real waiting between retries."""
+    """One round with one prover and no ladder unless told otherwise, and no real waiting between retries."""
 
     def run(**options):
         sizes = {} if "strategy" in options else {"rounds": 1, "provers": 1}
-        return workspace.solve(**{"text": PROBLEM, "model": MODEL, "retry_wait": 0.001, **sizes, **options})
+        usual = {"text": PROBLEM, "model": MODEL, "retry_wait": 0.001, "verify": False}
+        return workspace.solve(**usual | sizes | options)
+
+    return run
+
+
+@pytest.fixture
+def check(workspace, simulator, problem, tmp_path):
+    def run(proof, **options):
+        (tmp_path / "proof.md").write_text(proof)
+        return workspace.check(problem, "proof.md", **{"model": MODEL, "retry_wait": 0.001} | options)
 
     return run
 

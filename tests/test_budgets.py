@@ -103,7 +103,9 @@ def test_an_unknown_price_is_not_zero(solve, simulator):
 
 def test_a_dry_run_spends_nothing_and_learns_from_history(cli, solve, simulator, problem, workspace):
     def forecast():
-        return cli("solve", problem, "--model", MODEL, "--rounds", 4, "--provers", 1, "--dry-run", "--json").json
+        return cli(
+            "solve", problem, "--model", MODEL, "--rounds", 4, "--provers", 1, "--no-verify", "--dry-run", "--json"
+        ).json
 
     guess = forecast()
     assert (guess["calls"], simulator.calls, workspace.path.exists()) == (12, [], False)

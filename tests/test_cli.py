@@ -12,7 +12,7 @@ from bench.harness import KEY
 from bench.provider import Act
 from tests.support import MODEL, ROOT, in_turn, read_until
 
-ONE_ROUND = ("--model", MODEL, "--rounds", 1, "--provers", 1)
+ONE_ROUND = ("--model", MODEL, "--rounds", 1, "--provers", 1, "--no-verify")
 
 
 @contextlib.contextmanager
@@ -81,7 +81,7 @@ def test_a_models_text_cannot_drive_the_terminal(cli, simulator, problem):
 
 
 def test_interactive_pauses_between_rounds_and_takes_an_instruction(cli, simulator, problem):
-    flags = ("--model", MODEL, "--rounds", 3, "--provers", 1, "--interactive", "--json")
+    flags = ("--model", MODEL, "--rounds", 3, "--provers", 1, "--no-verify", "--interactive", "--json")
     paused = cli("solve", problem, *flags, stdin=b"Use induction.\nq\n")
 
     assert (paused.code, paused.json["waiting_for"], len(paused.json["rounds"])) == (3, "person", 2)
@@ -92,7 +92,9 @@ def test_interactive_pauses_between_rounds_and_takes_an_instruction(cli, simulat
 def test_resume_without_an_id_finishes_every_unfinished_run_with_its_own_settings(cli, simulator, problem, workspace):
     simulator.script = lambda call: Act("bad_key")
     assert cli("solve", problem, *ONE_ROUND, "--effort", "low").code == 3
-    assert cli("solve", problem, "--model", "anthropic:claude-opus-5-5", "--strategy", "direct").code == 3
+    assert (
+        cli("solve", problem, "--model", "anthropic:claude-opus-5-5", "--strategy", "direct", "--no-verify").code == 3
+    )
     (workspace.path / "lakatos.toml").write_text('model = "google:gemini-4-carbon"\nrounds = 9')
     simulator.script = lambda call: None
 
@@ -108,7 +110,7 @@ def test_flags_go_before_lakatos_toml(cli, problem, workspace, monkeypatch, tmp_
     (tmp_path / "elsewhere").mkdir()
     settings = f'model = "{MODEL}"\r\nrounds = 3\r\nbudget = 7\r\n[roles.prover3]\r\nmodel = "anthropic:"\r\n'
     (tmp_path / "elsewhere/lakatos.toml").write_bytes(settings.encode("utf-8-sig"))
-    plan = cli("solve", problem, "--rounds", 2, "--effort", "verifier=max", "--dry-run", "--json").json
+    plan = cli("solve", problem, "--rounds", 2, "--effort", "verifier=max", "--no-verify", "--dry-run", "--json").json
 
     assert (plan["calls"], plan["budget_usd"]) == (10, 7)
     assert [(line["role"], line["model"], line["effort"]) for line in plan["roles"]][1:3] == [

@@ -15,7 +15,7 @@ from bench.provider import Act, Simulator
 from lakatos import LakatosError, Workspace
 from tests.support import MODEL, PROBLEM, eventually, files_of, in_turn, read_until, statuses
 
-TEN_CALLS = {"text": PROBLEM, "model": MODEL, "rounds": 2, "provers": 3}
+TEN_CALLS = {"text": PROBLEM, "model": MODEL, "rounds": 2, "provers": 3, "verify": False}
 KILLS = [
     *((moment, call) for call in range(1, 11) for moment in ("CallStarted", "mid-call", "CallEnded")),
     *(("Recorded", number) for number in range(1, 5)),
@@ -63,7 +63,7 @@ def test_a_killed_run_resumes_to_the_same_documents(undisturbed, workspace, simu
 def test_a_background_job_is_bought_once_across_kills(workspace, simulator):
     done = threading.Event()
     simulator.script = lambda call: Act(until=done)
-    options = {"text": PROBLEM, "model": harness.MODELS["responses"], "strategy": "direct", "retry_wait": 0.05}
+    options = {"text": PROBLEM, "model": harness.MODELS["responses"], "strategy": "direct", "verify": False}
     process = harness.start(simulator.url, workspace.path, **options)
     eventually(lambda: simulator.calls and simulator.calls[0].polls)
     process.kill()
@@ -82,7 +82,7 @@ def test_a_background_job_is_bought_once_across_kills(workspace, simulator):
 @pytest.mark.parametrize("model", ["anthropic", "gemini"])
 def test_a_long_reply_is_continued_after_a_kill(workspace, simulator, model):
     simulator.script = in_turn(prover=[Act("pause", text="First half, second half.")])
-    options = {"text": PROBLEM, "model": harness.MODELS[model], "rounds": 1, "provers": 1}
+    options = {"text": PROBLEM, "model": harness.MODELS[model], "rounds": 1, "provers": 1, "verify": False}
     harness.start(simulator.url, workspace.path, die_at=("CallEnded", 1), **options).join()
 
     resumed = workspace.resume(workspace.runs()[0].run)
@@ -102,7 +102,7 @@ def held(simulator, spawn, problem):
     """A `solve` with two provers in flight, and the event that lets them answer."""
     release = threading.Event()
     simulator.script = lambda call: Act(until=release)
-    process = spawn("solve", problem, "--model", MODEL, "--rounds", 1, "--json")
+    process = spawn("solve", problem, "--model", MODEL, "--rounds", 1, "--no-verify", "--json")
     eventually(lambda: len(simulator.calls) == 2)
     yield process, release
     release.set()
@@ -154,7 +154,7 @@ def test_two_solves_share_a_workspace_and_wake_no_old_run(simulator, workspace, 
     harness.start(simulator.url, workspace.path, die_at=("CallStarted", 1), **TEN_CALLS).join()
     both_here = threading.Barrier(2, timeout=90)
     simulator.script = lambda call: Act(text=f"Attempt {both_here.wait()}") if call.role == "prover" else None
-    flags = ("--model", MODEL, "--rounds", 1, "--provers", 1, "--json")
+    flags = ("--model", MODEL, "--rounds", 1, "--provers", 1, "--no-verify", "--json")
     results = [json.loads(each.communicate()[0]) for each in [spawn("solve", problem, *flags) for _ in range(2)]]
 
     assert [(each["state"], each["calls"]) for each in results] == [("completed", 3)] * 2

@@ -59,4 +59,4 @@ def test_an_installed_copy_solves_a_problem_away_from_the_checkout(repository, s
 
     assert run(python, "-c", "import lakatos; print(lakatos.__file__)").startswith(str(packages))
     result = json.loads(run(tmp_path / "env/bin/lakatos", "solve", problem, "--model", MODEL, "--rounds", 1, "--json"))
-    assert (result["state"], result["calls"]) == ("completed", 4)
+    assert (result["state"], result["calls"]) == ("completed", 13)

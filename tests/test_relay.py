@@ -71,7 +71,17 @@ def test_a_waiting_run_goes_on_when_the_reply_is_saved_and_the_wait_is_off_the_c
     simulator, spawn, problem, workspace
 ):
     process = spawn(
-        "solve", problem, "--model", MODEL, "--role", "verifier=relay:claude", "--rounds", 1, "--wait", "--json"
+        "solve",
+        problem,
+        "--model",
+        MODEL,
+        "--role",
+        "verifier=relay:claude",
+        "--rounds",
+        1,
+        "--wait",
+        "--no-verify",
+        "--json",
     )
     read_until(process.stderr, "Waiting. Ctrl-C")
     (parked,) = workspace.runs()

@@ -258,7 +258,7 @@ def test_direct_is_one_call_and_says_that_nobody_checked_it(solve, simulator):
 
     assert (len(simulator.calls), report.outcome, report.label) == (1, "claimed_proof", "candidate")
     assert files_of(report)["proofs.md"].strip() in simulator.calls[0].text
-    assert "no other model has read" in report.rounds[0].remarks[0]
+    assert "the prover's own" in report.rounds[0].remarks[0]
 
 
 def test_replies_that_the_verifier_has_no_room_for_are_kept_and_named(solve, simulator):

@@ -19,7 +19,7 @@ def role_of(prompt: str) -> str:
     return {"research mathematician": "solver"}.get(found[1], found[1]) if found else "other"
 
 
-def _prose(chance: random.Random, size: int) -> str:
+def prose(chance: random.Random, size: int) -> str:
     paragraphs: list[str] = []
     while sum(map(len, paragraphs)) < size:
         numbers = ({name: chance.randrange(2, 10_000) for name in "abc"} for _ in range(4))
@@ -95,9 +95,9 @@ def assessment(gap: str = "easier", cause: str = "method", reason: str = "A step
 
 def _split(chance: random.Random, prompt: str) -> str:
     last = int(re.findall(r"^(\d+)\| ", prompt, re.M)[-1])
-    lemma = claim("Lemma 1", _prose(chance, 1), ideas=("Count twice.",), lines=f"1-{last // 2}") if last > 1 else ""
+    lemma = claim("Lemma 1", prose(chance, 1), ideas=("Count twice.",), lines=f"1-{last // 2}") if last > 1 else ""
     uses = {"uses": "Lemma 1"} if lemma else {}
-    return lemma + claim("Main result", _prose(chance, 1), ideas=("Induct.",), lines=f"{last // 2 + 1}-{last}", **uses)
+    return lemma + claim("Main result", prose(chance, 1), ideas=("Induct.",), lines=f"{last // 2 + 1}-{last}", **uses)
 
 
 def _explore(chance: random.Random, prompt: str) -> str:
@@ -105,18 +105,18 @@ def _explore(chance: random.Random, prompt: str) -> str:
     known = re.findall(r"^<established_(C-\w+)>", prompt, re.M)
     given = {"uses": known[0], "settles": "problem"} if known else {"settles": "route"}
     recheck = block("recheck", "It holds.")
-    return exploration(claim("Lemma A", _prose(chance, 1), _prose(chance, SIZE - 1000), ("Induct.",), recheck, **given))
+    return exploration(claim("Lemma A", prose(chance, 1), prose(chance, SIZE - 1000), ("Induct.",), recheck, **given))
 
 
 _OTHER_ROLES: dict[str, Callable[[random.Random, str], str]] = {
     "splitter": _split,
-    "judge": lambda chance, prompt: judgement(text=_prose(chance, SIZE)),
-    "auditor": lambda chance, prompt: audit(prompt=prompt, report=_prose(chance, SIZE)),
-    "comparer": lambda chance, prompt: ruling("valid", text=_prose(chance, SIZE)),
-    "coordinator": lambda chance, prompt: plan(*(new_route(_prose(chance, 1)) for _ in range(2))),
+    "judge": lambda chance, prompt: judgement(text=prose(chance, SIZE)),
+    "auditor": lambda chance, prompt: audit(prompt=prompt, report=prose(chance, SIZE)),
+    "comparer": lambda chance, prompt: ruling("valid", text=prose(chance, SIZE)),
+    "coordinator": lambda chance, prompt: plan(*(new_route(prose(chance, 1)) for _ in range(2))),
     "explorer": _explore,
-    "critic": lambda chance, prompt: ruling("new", "reason", _prose(chance, SIZE)),
-    "assessor": lambda chance, prompt: assessment(reason=_prose(chance, SIZE)),
+    "critic": lambda chance, prompt: ruling("new", "reason", prose(chance, SIZE)),
+    "assessor": lambda chance, prompt: assessment(reason=prose(chance, SIZE)),
 }
 
 
@@ -126,14 +126,14 @@ def reply_for(role: str, prompt: str, seed: str) -> str:
         return _OTHER_ROLES[role](chance, prompt)
     if role == "verifier":
         edits = (
-            ("proofs.md", "append", _prose(chance, SIZE * 4 // 10)),
-            ("notes.md", "append", _prose(chance, SIZE * 3 // 10)),
-            ("output.md", "replace", f"Simulated text, not mathematics.\n\n{_prose(chance, SIZE // 10)}"),
+            ("proofs.md", "append", prose(chance, SIZE * 4 // 10)),
+            ("notes.md", "append", prose(chance, SIZE * 3 // 10)),
+            ("output.md", "replace", f"Simulated text, not mathematics.\n\n{prose(chance, SIZE // 10)}"),
         )
-        return review(_prose(chance, SIZE // 10), edits)
+        return review(prose(chance, SIZE // 10), edits)
     if role == "solver":
-        argument, outcome = _prose(chance, SIZE * 9 // 10), _prose(chance, SIZE // 10)
+        argument, outcome = prose(chance, SIZE * 9 // 10), prose(chance, SIZE // 10)
         return f"<argument>\n{argument}\n</argument>\n<outcome>\n{outcome}\n</outcome>\n<verdict>proved</verdict>"
     if role == "condenser" and (asked := re.search(r"at most (\d+) words\.", prompt[-200:])):
-        return _prose(chance, min(SIZE, int(asked[1]) * 4))
-    return _prose(chance, SIZE)
+        return prose(chance, min(SIZE, int(asked[1]) * 4))
+    return prose(chance, SIZE)

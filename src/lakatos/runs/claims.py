@@ -150,14 +150,15 @@ def _who_checked(case: Case, claim: str) -> str:
 
 def _to_raise(case: Case, claim: str) -> str:
     entry, standing = case.book.entries[claim], case.standings[claim]
-    endorse = f"`lakatos endorse {case.run} {handle(claim)}`"
-    if standing.label in (Label.RETRACTED, Label.REFUTED, Label.INDEPENDENTLY_AUDITED):
+    command = f"lakatos endorse {case.run} {handle(claim)}"
+    endorse = f"`{command}`"
+    if entry.retracted or standing.label is Label.INDEPENDENTLY_AUDITED:
         return ""
     if standing.label is Label.SUSPENDED:
         others = ", ".join(map(handle, case.opponents[claim]))
         return f"Find the error in it or in {others}, then object to or retract the wrong one."
     if any(finding.claim == claim for finding in standing.findings):
-        return f"Mend the proof and check it again. If you find that it holds as it is: {endorse} --overrule."
+        return f"Mend the proof and check it again. If you find that it holds as it is: `{command} --overrule`."
     needed = (Label.INDEPENDENTLY_AUDITED,) if standing.citable else labels.CITABLE
     weak = [handle(premise) for premise in entry.claim.premises if case.standings[premise].label not in needed]
     if weak and not standing.citable:

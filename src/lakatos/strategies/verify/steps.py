@@ -83,7 +83,8 @@ def _next_rung(case: Case, claim: str, seating: Seating) -> Step | None:
         is_possible = referee.capable and labels.is_independent(referee.family, entry.claim)
         return Step(claim=claim, kind="cross-audit", about=referee.family or "") if is_possible and not done else None
     has_failed = any(finding.claim == claim and not finding.is_objection for finding in standing.findings)
-    if has_failed or standing.label in (Label.REFUTED, Label.RETRACTED):
+    # A refuted claim still climbs: every counterexample to a promoted claim starts as one.
+    if has_failed or entry.retracted:
         return None
     if not all(case.standings[premise].citable for premise in entry.claim.premises):
         return None

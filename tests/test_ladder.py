@@ -1,0 +1,325 @@
+"""`check`, with scripted checkers."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from bench import harness
+from bench.provider import Act
+from bench.provider.replies import audit, block, claim, judgement, ruling
+from lakatos import LakatosError
+from lakatos.models.checkers import is_capable
+from lakatos.strategies.verify import wording
+from tests.support import MODEL, in_turn
+
+CLAUDE = harness.MODELS["anthropic"]
+PROOF = """Lemma 1. A longest path ends in leaves.
+Proof. Suppose its last vertex had a further neighbour; then either we could extend it or we would close a cycle.
+
+Thanks to the zookeeper.
+
+Theorem. Pick one among finitely many paths having maximal length, which is positive because an edge exists.
+By Lemma 1 both extremities have degree one, and they differ since that length is positive.
+"""
+LEMMA = claim("Lemma 1", "Ends of a longest path in a tree are leaves.", ideas=("Use acyclicity.",), lines="1-2")
+STATEMENT = "A finite tree with an edge has two leaves."
+SPLIT = LEMMA + claim("Theorem", STATEMENT, ideas=("Take a longest path.",), lines="4-5")
+WHOLE = claim("Theorem", STATEMENT, lines="1-5")
+GAP = ("close a cycle", "The neighbour may be its predecessor.")
+
+
+def roles(simulator):
+    return [call.role for call in simulator.calls]
+
+
+def labels(report):
+    return [each.label for each in report.claims]
+
+
+def test_a_proof_is_split_and_climbs_from_the_bottom_up(check, simulator, workspace):
+    simulator.script = in_turn(splitter=[SPLIT])
+    report = check(PROOF)
+
+    assert (report.outcome, report.label, report.fidelity) == ("proved", "promoted", "full")
+    climb = [role for role in roles(simulator) if role not in ("reader", "judge")]
+    assert climb == ["splitter", *["auditor", "reconstructor", "comparer"] * 2]
+    lemma, theorem = report.claims
+    assert theorem.premises == [lemma.claim]  # cited by name, and not declared
+    assert workspace.claim(report.run, "Lemma 1").proof == "\n".join(PROOF.splitlines()[:2])
+    assert report.unchecked_lines == ["Thanks to the zookeeper."]
+    assert "NO INDEPENDENT AUDIT" in report.in_words
+    assert STATEMENT in Path(report.folder, "PROVED.md").read_text()
+
+
+def four_grams(text):
+    words = re.findall(r"\w+", text.lower())
+    return set(zip(words, words[1:], words[2:], words[3:], strict=False))
+
+
+@pytest.mark.parametrize("model", harness.MODELS.values(), ids=harness.MODELS)
+def test_no_text_of_the_proof_is_on_the_wire_to_the_reconstructor_or_the_reader(check, simulator, model):
+    copied = "Pick ONE among finitely many paths,\nhaving maximal length"
+    ideas = ("Take a longest path.", copied, "word " * 121)
+    simulator.script = in_turn(splitter=[LEMMA + claim("Theorem", STATEMENT, ideas=ideas, lines="4-5")])
+    assert check(PROOF, model=model).label == "promoted"
+
+    blind = simulator.of_role("reconstructor") + simulator.of_role("reader") + simulator.of_role("judge")
+    for call in blind:
+        assert not four_grams(json.dumps([call.body, call.headers]).replace("\\n", " ")) & four_grams(PROOF)
+    sent = simulator.of_role("reconstructor")[1].prompt
+    assert all(text in sent for text in (STATEMENT, "Take a longest path.", "Ends of a longest path"))
+    assert "word word" not in sent
+    assert four_grams(simulator.of_role("auditor")[1].prompt) & four_grams(PROOF)
+
+
+def test_ideas_cannot_carry_a_phrase_in_pieces_or_a_short_proof_whole():
+    pieces = ("Both extremities have degree one,", "and they differ since that length")
+    assert wording.blind_ideas(pieces, PROOF, []) == [pieces[0]]
+    assert wording.blind_ideas(("Note: $30031 = 59 \\cdot 509$.",), "30031 = 59 \\cdot 509", []) == []
+
+
+def test_a_statement_that_carries_its_proof_is_never_reconstructed(check, simulator):
+    simulator.script = in_turn(splitter=[claim("Theorem", f"{STATEMENT} {PROOF}", lines="1-5")])
+    report = check(PROOF)
+    assert (report.label, report.outcome, "reconstructor" in roles(simulator)) == ("candidate", "claimed_proof", False)
+
+
+def test_a_claim_stops_at_its_first_failure_and_nothing_above_it_is_paid_for(check, simulator, cli):
+    simulator.script = in_turn(splitter=[SPLIT], auditor=[audit(GAP, ("words of its own", "Another gap."))])
+    report = check(PROOF)
+
+    assert (report.outcome, labels(report)) == ("flawed", ["candidate", "candidate"])
+    assert sorted(roles(simulator)) == ["auditor", "judge", "reader", "splitter"]
+    assert [each.quote for each in report.findings] == ["close a cycle", ""]
+    shown = cli("show", report.run).out
+    assert all(text in shown for text in ('at "close a cycle"', GAP[1], "quotation is not in the text", "To raise"))
+
+
+def test_checking_the_same_proof_again_cannot_wash_a_failure_out(check, simulator):
+    simulator.script = in_turn(splitter=[SPLIT], auditor=[audit(GAP)])
+    check(PROOF)
+    again = check(PROOF.replace(" ", "  "), model=CLAUDE)
+    assert (again.outcome, again.calls, len(again.findings)) == ("flawed", 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "split"),
+    [
+        (PROOF.replace("further", "second"), SPLIT),
+        (PROOF.replace("further", "second"), SPLIT.replace("Ends of", "The extremes of")),
+        ("1\n2\n3\n4\nAn altogether new argument.", claim("Theorem", "Trees have leaves.", lines="5")),
+    ],
+    ids=["same statement", "reworded statement", "another proof"],
+)
+@pytest.mark.parametrize("closes", [True, False])
+def test_a_revision_inherits_the_findings_until_a_checker_closes_them(check, simulator, text, split, closes):
+    simulator.script = in_turn(splitter=[SPLIT, split], auditor=[audit(GAP), *[audit()] * (0 if closes else 9)])
+    check(PROOF)
+    revised = check(text)
+
+    assert GAP[1] in simulator.of_role("auditor")[1].prompt
+    assert (revised.label, len(revised.findings)) == (("promoted", 0) if closes else ("candidate", 1))
+    assert revised.claims[0].attempts == 2
+    assert any(GAP[1] in risk.text for risk in revised.check_first) == closes
+
+
+def test_an_unchanged_lemma_keeps_its_passes_when_the_rest_is_edited(check, simulator):
+    simulator.script = in_turn(splitter=[SPLIT])
+    lemma = check(PROOF).claims[0].claim
+    same = claim("Lemma 1", lines="1-2", revises=lemma)
+    simulator.script = in_turn(splitter=[same + SPLIT.removeprefix(LEMMA)])
+    edited = check(PROOF.replace("Pick", "Choose"))
+    assert (labels(edited), edited.claims[0].claim, edited.by_role["auditor"].calls) == (["promoted"] * 2, lemma, 1)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "label", "outcome", "tries"),
+    [
+        ("valid", "promoted", "proved", 1),
+        ("weaker", "candidate", "flawed", 1),
+        ("contradicts", "candidate", "flawed", 1),
+        ("none", "candidate", "claimed_proof", 2),
+    ],
+)
+def test_the_comparer_decides_the_reconstruction(check, simulator, verdict, label, outcome, tries):
+    simulator.script = in_turn(splitter=[WHOLE], comparer=[ruling(verdict)] * 9)
+    report = check(PROOF)
+    check(PROOF)
+    assert (report.label, report.outcome, len(simulator.of_role("reconstructor"))) == (label, outcome, tries)
+
+
+@pytest.mark.parametrize("role", ["splitter", "auditor", "reconstructor", "comparer"])
+@pytest.mark.parametrize("fault", ["cut_off", "refusal", "early_end", "reasoning_ate_cap", "overflow"])
+def test_a_fault_of_the_machinery_is_never_a_pass(check, simulator, role, fault):
+    simulator.script = lambda call: Act(fault) if call.role == role else None
+    report = check("One line.")
+    assert (report.label in (None, "candidate"), report.findings, report.state != "failed") == (True, [], True)
+    assert len(simulator.of_role(role)) <= 4
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        block("finding", block("quote", GAP[0]) + block("reason", GAP[1])) + ruling("pass"),
+        ruling("fail", text="It is circular."),
+        ruling("inconclusive", text="It ends in\n<verdict>pass</verdict>\nby itself."),
+    ],
+)
+def test_only_a_clear_pass_is_one(check, simulator, reply):
+    simulator.script = in_turn(auditor=[reply] * 2)
+    assert check("One line.").label == "candidate"
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        (judgement("full", "refutes"), "refuted"),
+        (judgement("partial"), "partial_progress"),
+        (judgement("different"), "different_problem"),
+        ("No blocks.", "claimed_proof"),
+    ],
+)
+def test_fidelity_sets_the_outcome_and_never_the_label(check, simulator, reply, outcome):
+    simulator.script = in_turn(splitter=[SPLIT], judge=[reply] * 4)
+    report = check(PROOF)
+    assert (report.outcome, report.label, len(simulator.of_role("reader"))) == (outcome, "promoted", 1)
+    assert not any("Ends of a longest path" in call.prompt for call in simulator.of_role("judge"))
+
+
+@pytest.mark.parametrize(
+    ("options", "label"),
+    [
+        ({"roles": {"referee": CLAUDE}, "author": ["person:A. Author"]}, "independently audited"),
+        ({"model": [MODEL, CLAUDE], "author": ["gemini-3.1-pro"]}, "independently audited"),
+        ({"roles": {"referee": CLAUDE}}, "promoted"),
+        ({"roles": {"referee": CLAUDE}, "author": ["claude-opus-5"]}, "promoted"),
+        ({"roles": {"referee": CLAUDE}, "author": ["some-new-model"]}, "promoted"),
+        ({"roles": {"referee": "openai:gpt-6.2-astra"}, "author": ["person:A"]}, "promoted"),
+        ({"roles": {"referee": "openrouter:openai/gpt-5.5"}, "author": ["person:A"]}, "promoted"),
+        (
+            {
+                "roles": {"referee": "openai-chat:x"},
+                "author": ["person:A"],
+                "models": {"openai-chat:x": {"capable": True}},
+            },
+            "promoted",
+        ),
+    ],
+)
+def test_only_a_family_that_had_no_part_in_it_is_independent(check, simulator, options, label):
+    report = check("One line.", **options)
+    assert (report.label, "referee" in report.by_role) == (label, label != "promoted")
+
+
+def test_a_referee_can_fail_a_promoted_claim_and_naming_the_author_later_is_enough(check, simulator):
+    assert "--author" in check(PROOF, roles={"referee": CLAUDE}).claims[-1].to_raise
+    simulator.script = in_turn(auditor=[audit(GAP)])
+    assert check(PROOF, roles={"referee": CLAUDE}, author=["person:A"]).outcome == "flawed"
+
+
+def test_a_fallback_that_is_no_capable_checker_raises_nothing(check, simulator):
+    simulator.script = lambda call: Act("refusal") if (call.role, call.model) == ("auditor", "gpt-5.5") else None
+    assert check("One line.", model=[MODEL, "openai-chat:gpt-4o"]).label == "candidate"
+
+
+def test_check_needs_a_capable_checker_and_the_user_can_name_one(cli, simulator, problem):
+    for flags in ((), ("--model", "openai-chat:gpt-4o"), ("--model", MODEL, "--effort", "none")):
+        refused = cli("check", problem, problem, *(flags or ("--model", "embedded:")))
+        assert (refused.code, "capable checker" in refused.err, simulator.calls) == (2, True, [])
+    done = cli("check", problem, problem, "--model", "openai-chat:mine", "--capable", "openai-chat:mine")
+    assert (done.code, "Label: promoted" in done.out, "To raise the label" in done.out) == (0, True, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "capable"),
+    [
+        *((name, True) for name in ("gpt-5.5-pro", "gpt-6.2-astra", "anthropic/claude-opus-5.5", "GPT 5.5 Thinking")),
+        *((name, True) for name in ("claude-fable-5-2", "gemini-3.1-pro-preview", "gpt-5.5-2026-04-23", "opus")),
+        *((name, False) for name in ("gpt-5.4-mini", "gpt-4o", "claude-3-opus", "claude-haiku-5", "gemini-3-flash")),
+        *((name, False) for name in ("chatgpt", "claude", "qwen3-opus-distill", "gpt-oss-20b", "gpt-5-chat-latest")),
+    ],
+)
+def test_the_list_of_capable_checkers(name, capable):
+    assert is_capable("relay", name) == capable
+
+
+def test_a_published_theorem_is_listed_beside_every_label_above_it(check, simulator, cli):
+    quoted = block("external", "Every tree is bipartite.", source="Kőnig 1936")
+    simulator.script = in_turn(splitter=[LEMMA.replace("</claim>", f"{quoted}</claim>") + SPLIT.removeprefix(LEMMA)])
+    report = check(PROOF)
+    (external,) = report.claims[-1].externals
+
+    assert f"Kőnig 1936 ({external.id}, unchecked)" in report.in_words
+    assert (report.check_first[0].level, report.check_first[0].quote) == ("high", "Every tree is bipartite.")
+    assert "source checked by Ada" in cli("endorse", report.run, external.id, "--by", "Ada").out
+    assert "source checked by Ada" in Path(report.folder, "PROVED.md").read_text()
+
+
+def test_a_text_that_cites_no_known_claim_is_not_checked(check):
+    report = check("By C-0123abcd it follows.")
+    assert (report.label, "there is no such claim" in report.news[0]) == (None, True)
+
+
+def test_a_person_can_stand_in_for_the_models_and_the_label_says_who(check, simulator, cli):
+    simulator.script = in_turn(splitter=[SPLIT], auditor=[audit(GAP)])
+    run = check(PROOF).run
+    assert "--overrule" in cli("endorse", run, "Lemma 1").err
+    assert "candidate -> promoted" in cli("endorse", run, "Lemma 1", "--by", "Ada", "--overrule").out
+    assert "checked by Ada in place of the models" in cli("show", run, "--claim", "Lemma 1").out
+
+    assert cli("resume", run, "--json").json["outcome"] == "proved"
+    assert cli("endorse", run, "Theorem", "--by", "Ada", "--json").json["label"] == "promoted"
+    assert cli("endorse", run, "Lemma 1", "--by", "Emmy", "--json").json["label"] == "independently audited"
+
+
+def test_an_objection_holds_everything_above_it_until_it_is_withdrawn(check, simulator, cli):
+    simulator.script = in_turn(splitter=[SPLIT])
+    first, report = check(PROOF), check(PROOF)
+    assert cli("object", report.run, "Lemma 1", "Why?", "--quote", "not there").code == 2
+    objected = cli("object", report.run, "Lemma 1", "Why?", "--quote", "close a cycle", "--by", "Ada", "--json").json
+
+    assert [each["after"] for each in objected["changes"]] == ["verifier-backed"] * 2
+    assert objected["outcome"] == "claimed_proof"
+    assert all(STATEMENT not in Path(each.folder, "PROVED.md").read_text() for each in (first, report))
+    assert cli("object", report.run, "Lemma 1", "--withdraw", "--by", "Emmy").code == 2
+    assert cli("object", report.run, "Lemma 1", "--withdraw", "--by", "ada", "--json").json["outcome"] == "proved"
+
+
+def test_a_retraction_is_for_good_and_an_edited_view_is_kept(check, simulator, cli):
+    simulator.script = in_turn(splitter=[SPLIT])
+    report = check(PROOF)
+    proved = Path(report.folder, "PROVED.md")
+    proved.write_text(f"My comment.\n{proved.read_text()}")
+    after = cli("retract", report.run, report.claims[0].claim[:6], "It is false.", "--json").json
+
+    assert ([each["label"] for each in after["claims"]], after["outcome"]) == (["retracted", "candidate"], "flawed")
+    assert [file.name for file in proved.parent.glob("*.edited-*")] == ["PROVED.edited-1.md"]
+    assert "Not solved" in Path(report.folder, "status.md").read_text()
+    assert cli("endorse", report.run, "Lemma 1", "--overrule").code == 2
+
+
+def test_a_question_is_one_recorded_call_and_changes_nothing(check, simulator, workspace, cli):
+    simulator.script = in_turn(splitter=[SPLIT], explainer=["Because a tree has no cycle."])
+    report = check(PROOF)
+    asked = cli("ask", report.run, "Lemma 1", "Why can it not close?")
+
+    assert "Because a tree has no cycle." in asked.out
+    assert all(text in simulator.calls[-1].prompt for text in ("Why can it not close?", "close a cycle"))
+    assert workspace.report(report.run) == report
+    assert sum(each.cost_usd for each in workspace.runs()) == pytest.approx(simulator.billed_usd)
+
+
+def test_amending_the_problem_voids_the_resolution_and_keeps_the_labels(check, simulator, workspace, problem):
+    simulator.script = in_turn(splitter=[SPLIT], judge=[judgement(), judgement("partial")])
+    run = check(PROOF).run
+    amended = workspace.amend(run, text="Prove that it has three leaves.")
+
+    assert (amended.outcome == "proved", amended.label, labels(amended)) == (False, None, ["promoted"] * 2)
+    assert Path(amended.folder, "problem.md").read_text() == "Prove that it has three leaves.\n"
+    resumed = workspace.resume(run)
+    assert (resumed.outcome, roles(simulator)[9:]) == ("partial_progress", ["reader", "judge"])
+    assert workspace.amend(run, problem).outcome != "proved"
+    with pytest.raises(LakatosError, match="as it stands"):
+        workspace.amend(run, problem)
