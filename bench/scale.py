@@ -60,9 +60,7 @@ def main() -> None:
         changes = workspace.retract(run, first, "Wrong.", by="bench")
         whole = time.perf_counter() - began
     print(f"claims {len(found)}, edges {sum(len(each.claim.premises) for each in book.entries.values())}")
-    print(
-        f"relabelling {len(changes)} claims: median {statistics.median(seconds) * 1000:.0f} ms, most {max(seconds) * 1000:.0f} ms"
-    )
+    print(f"relabelling {len(changes)} claims: {statistics.median(seconds) * 1000:.0f} ms, the median of 21")
     print(f"the same with storing it and rewriting the run's files: {whole:.2f} s")
     print(f"longest prompt: {longest / 1000:.0f} kB")
 

@@ -253,3 +253,13 @@ def test_prompts_stay_bounded_and_hold_the_relevant_claim_among_thousands(routes
 def test_retrieval_takes_any_text_as_a_query():
     texts = {"a": "Planar graphs.", "b": "Prime numbers.", "c": "Knots."}
     assert nearest('graph" OR NEAR( * \\frac{x}{y} AND', texts, 2) == ["a", "c"]
+
+
+@pytest.mark.parametrize(
+    ("first_audit", "labels"), [(audit(), ["promoted", "candidate"]), (audit(GAP), ["candidate", "promoted"])]
+)
+def test_a_second_full_answer_is_paid_for_only_if_the_first_fails(routes, simulator, first_audit, labels):
+    answers = [exploration(claim("Theorem", f"Answer {n}.", f"Proof {n}.", settles="problem")) for n in (1, 2)]
+    simulator.script = in_turn(explorer=answers, auditor=[first_audit])
+    report = routes()
+    assert ([each.label for each in report.claims], report.outcome) == (labels, "proved")

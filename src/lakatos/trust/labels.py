@@ -1,9 +1,9 @@
 """Every rule by which a label follows from a book. A label is computed, and never stored."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import StrEnum
-from typing import get_args
+from operator import attrgetter
+from typing import NamedTuple, get_args
 
 from lakatos.trust.book import Book, Entry, Finding
 from lakatos.trust.facts import UNSTATED, Check, Claim, Extent, Fidelity
@@ -23,8 +23,7 @@ class Label(StrEnum):
 CITABLE = (Label.PROMOTED, Label.INDEPENDENTLY_AUDITED)
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(NamedTuple):
     label: Label
     findings: tuple[Finding, ...]  # those that are open, its own and inherited
     attempts: int
@@ -45,14 +44,14 @@ def standings(book: Book) -> dict[str, Standing]:
         found: dict[str, Standing] = {}
         for claim, entry in book.entries.items():
             premises = [found[premise] for premise in entry.claim.premises]
-            broken = claim in overruled or entry.retracted or _failed(findings[claim])
-            broken = broken or any(premise.broken for premise in premises)
-            label = overruled.get(claim) or _capped(own[claim], premises)
+            has_fallen = any(premise.broken for premise in premises)
+            broken = has_fallen or claim in overruled or entry.retracted or _failed(findings[claim])
+            label = overruled.get(claim) or _capped(own[claim], premises, has_fallen)
             found[claim] = Standing(label, findings[claim], len(entry.earlier) + 1, broken)
         return found
 
     def facing_a_promoted_opponent(found: dict[str, Standing]) -> list[str]:
-        return [claim for claim, others in opposed.items() if any(found[other].citable for other in others)]
+        return [claim for claim, others in opposed.items() for other in others if found[other].citable]
 
     if not (contested := facing_a_promoted_opponent(alone := under({}))):
         return alone
@@ -72,10 +71,13 @@ def is_independent(family: str | None, claim: Claim) -> bool:
 
 def open_findings(book: Book, entry: Entry) -> tuple[Finding, ...]:
     """An edit loses the passes, and with them the closing of any finding. It keeps the findings."""
-    versions = [entry, *(book.entries[claim] for claim in entry.earlier)]
-    raised = [finding for each in versions for finding in each.raised if finding.number not in each.dismissed]
-    closed = entry.dismissed.union(*(check.closes for check in passes(entry)))
-    return tuple(sorted((each for each in raised if each.number not in closed), key=lambda each: each.number))
+    found = []
+    for version in (entry, *map(book.entries.__getitem__, entry.earlier)):
+        for finding in version.raised:
+            dismissed = finding.number in version.dismissed or finding.number in entry.dismissed
+            if not dismissed and not any(finding.number in check.closes for check in passes(entry)):
+                found.append(finding)
+    return tuple(sorted(found, key=attrgetter("number")))
 
 
 def _failed(findings: Iterable[Finding]) -> bool:
@@ -103,9 +105,9 @@ def _own_label(entry: Entry, findings: tuple[Finding, ...]) -> Label:
     return Label.INDEPENDENTLY_AUDITED if by_person or by_family else Label.PROMOTED
 
 
-def _capped(label: Label, premises: list[Standing]) -> Label:
+def _capped(label: Label, premises: list[Standing], has_fallen: bool) -> Label:
     """A claim is citable no higher than its weakest premise, and falls to candidate with a broken one."""
-    if label is not Label.RETRACTED and any(premise.broken for premise in premises):
+    if has_fallen and label is not Label.RETRACTED:
         return Label.CANDIDATE
     if label not in CITABLE:
         return label

@@ -53,8 +53,21 @@ def next_steps(ctx: Context, begun: int) -> list[Step]:
     if not ctx.seating.checking or begun != len(ctx.records("climb")):
         return []
     case = ctx.read(cases.load)
-    steps = (next_step(case, claim, ctx.seating) for claim in case.filings)
-    return list({(step.claim, step.key): step for step in steps if step}.values())
+    steps: dict[tuple[str, str], Step] = {}
+    # One full answer on each side is enough. Another is paid for only if that one fails.
+    first = (case.submission and case.submission.final) or case.resolution
+    answering = {_side_settled(case, first): first} if first else {}
+    for claim in case.filings:
+        if step := next_step(case, claim, ctx.seating):
+            side = _side_settled(case, claim)
+            if side is None or step.kind == "rematch" or answering.setdefault(side, claim) == claim:
+                steps[step.claim, step.key] = step
+    return list(steps.values())
+
+
+def _side_settled(case: Case, claim: str) -> str | None:
+    fidelity = case.fidelity(claim)
+    return fidelity.side if fidelity and fidelity.extent == "full" else None
 
 
 def next_step(case: Case, claim: str, seating: Seating) -> Step | None:
