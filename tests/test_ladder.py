@@ -76,8 +76,8 @@ def test_no_text_of_the_proof_is_on_the_wire_to_the_reconstructor_or_the_reader(
 
 def test_ideas_cannot_carry_a_phrase_in_pieces_or_a_short_proof_whole():
     pieces = ("Both extremities have degree one,", "and they differ since that length")
-    assert wording.blind_ideas(pieces, PROOF, []) == [pieces[0]]
-    assert wording.blind_ideas(("Note: $30031 = 59 \\cdot 509$.",), "30031 = 59 \\cdot 509", []) == []
+    assert wording.blind_ideas(pieces, PROOF, "") == [pieces[0]]
+    assert wording.blind_ideas(("Note: $30031 = 59 \\cdot 509$.",), "30031 = 59 \\cdot 509", "") == []
 
 
 def test_a_statement_that_carries_its_proof_is_never_reconstructed(check, simulator):
@@ -178,7 +178,6 @@ def test_only_a_clear_pass_is_one(check, simulator, reply):
         (judgement("full", "refutes"), "refuted"),
         (judgement("partial"), "partial_progress"),
         (judgement("different"), "different_problem"),
-        ("No blocks.", "claimed_proof"),
     ],
 )
 def test_fidelity_sets_the_outcome_and_never_the_label(check, simulator, reply, outcome):
@@ -264,10 +263,13 @@ def test_a_text_that_cites_no_known_claim_is_not_checked(check):
 
 def test_a_person_can_stand_in_for_the_models_and_the_label_says_who(check, simulator, cli):
     simulator.script = in_turn(splitter=[SPLIT], auditor=[audit(GAP)])
-    run = check(PROOF).run
+    run = check(PROOF, author=["person:Carl"]).run
     assert "--overrule" in cli("endorse", run, "Lemma 1").err
     assert "candidate -> promoted" in cli("endorse", run, "Lemma 1", "--by", "Ada", "--overrule").out
-    assert "checked by Ada in place of the models" in cli("show", run, "--claim", "Lemma 1").out
+    assert (
+        f"checked by Ada in place of the models; findings by {MODEL} were overruled"
+        in cli("show", run, "--claim", "Lemma 1").out
+    )
 
     assert cli("resume", run, "--json").json["outcome"] == "proved"
     assert cli("endorse", run, "Theorem", "--by", "Ada", "--json").json["label"] == "promoted"
@@ -323,3 +325,79 @@ def test_amending_the_problem_voids_the_resolution_and_keeps_the_labels(check, s
     assert workspace.amend(run, problem).outcome != "proved"
     with pytest.raises(LakatosError, match="as it stands"):
         workspace.amend(run, problem)
+
+
+@pytest.mark.parametrize("where", ["statement", "external"])
+def test_half_of_a_proof_among_the_givens_is_too_much(check, simulator, where):
+    argument = PROOF.replace("Proof. ", "").replace("Thanks to the zookeeper.", "")
+    smuggled = argument[: len(argument) * 2 // 3]
+    more = block("external", smuggled, source="Folklore") if where == "external" else ""
+    simulator.script = in_turn(splitter=[claim("Theorem", STATEMENT + smuggled * (not more), more=more, lines="1-4")])
+    assert (check(f"{argument.strip()} This completes the proof.").label, simulator.of_role("reconstructor")) == (
+        "candidate",
+        [],
+    )
+
+
+def test_a_result_rests_on_every_lemma_of_its_text_however_it_cites_them(check, simulator):
+    simulator.script = in_turn(splitter=[SPLIT], auditor=[audit(GAP)])
+    report = check(PROOF.replace("By Lemma 1", "By the above"))
+    assert (report.outcome, len(report.findings)) == ("flawed", 1)
+
+
+def test_a_circular_or_impossible_split_is_asked_for_again_and_then_parks(check, simulator, workspace):
+    text = "Lemma 1 holds by Lemma 2.\nLemma 2 holds by Lemma 1.\nDone."
+    circle = claim("Lemma 1", "A.", lines="1") + claim("Lemma 2", "B.", lines="2") + claim("Theorem", "C.", lines="3")
+    simulator.script = in_turn(
+        splitter=[circle, claim("Theorem", "C.", lines="1-9"), claim("Theorem", "C.", lines="1-3")]
+    )
+    report = check(text)
+
+    assert (report.waiting_for, report.claims, "no lines 1-9" in report.reason) == ("reply", [], True)
+    assert "cites 'Lemma 2', which comes after it" in simulator.calls[1].prompt
+    assert len(workspace.resume(report.run).claims) == 1
+
+
+def test_overruling_a_failure_or_vouching_for_ones_own_proof_is_no_independent_audit(check, simulator, workspace):
+    unstated = check("One line.")
+    workspace.endorse(unstated.run, "Main result", by="Ada")
+    assert workspace.report(unstated.run).label == "promoted"
+
+    simulator.script = lambda call: Act(text=audit(GAP)) if call.protocol == "messages" else None
+    run = check("One line.", roles={"referee": CLAUDE}, author=["person:Carl"]).run
+    workspace.endorse(run, "Main result", by="Ada", overrule=True)
+    report = workspace.report(run)
+    assert (report.label, GAP[1] in report.check_first[0].text) == ("promoted", True)
+
+
+def test_rewording_does_not_wash_out_a_verdict_of_partial(check, simulator):
+    simulator.script = in_turn(judge=[judgement("partial", text="ONLY-BINARY-TREES"), judgement(), judgement()])
+    check("One line.")
+    report = check("One line!")
+    assert (report.outcome, "ONLY-BINARY-TREES" in simulator.of_role("judge")[1].prompt) == ("claimed_proof", True)
+
+
+def test_a_finding_or_a_retraction_reaches_a_twin(check, simulator, workspace, cli):
+    simulator.script = in_turn(
+        splitter=[WHOLE, WHOLE.replace("A finite", "Any finite"), WHOLE], auditor=[None, None, audit(GAP)]
+    )
+    first, reworded = check(PROOF), check(PROOF.replace("zookeeper.", "zookeeper!"))
+    assert first.claim in cli("retract", reworded.run, "Theorem").err
+    check(PROOF.replace("zookeeper.", "zookeeper?"))
+    assert workspace.report(first.run).outcome == "flawed"
+
+
+def test_a_proof_keeps_its_findings_under_a_reworded_problem(check, simulator, problem):
+    simulator.script = in_turn(splitter=[SPLIT], auditor=[audit(GAP)])
+    check(PROOF)
+    problem.write_text("Show that a tree has two leaves.")
+    assert check(PROOF).outcome == "flawed"
+
+
+@pytest.mark.parametrize("role", ["splitter", "reader", "judge", "auditor", "reconstructor", "comparer"])
+def test_a_step_that_was_cut_off_goes_on_once_the_cap_is_raised(check, simulator, workspace, role):
+    simulator.script = lambda call: Act("cut_off") if call.role == role and call.max_tokens < 9000 else None
+    report = check("One line.", max_tokens=4000)
+    assert report.outcome != "proved"
+    assert workspace.resume(report.run, max_tokens=9000).outcome == "proved"
+    assert role == "reconstructor" or len(simulator.of_role("reconstructor")) == 1

@@ -214,6 +214,7 @@ def test_evidence_against_the_statement_starts_a_counterexample_search(routes, s
     assert all(text in search for text in ("Kind: counterexample", "<blocked_route>\nR1"))
     assert (report.outcome, report.label, report.routes[0].stall) == ("refuted", "promoted", "evidence")
     own = sum(call.billed_usd for call in simulator.calls if call.role not in ("coordinator", "reader"))
+    assert len(simulator.of_role("critic")) == 1
     assert sum(each.spend_usd for each in report.routes) == pytest.approx(own)
 
 
@@ -263,3 +264,9 @@ def test_a_second_full_answer_is_paid_for_only_if_the_first_fails(routes, simula
     simulator.script = in_turn(explorer=answers, auditor=[first_audit])
     report = routes()
     assert ([each.label for each in report.claims], report.outcome) == (labels, "proved")
+
+
+def test_one_obstruction_starts_one_search(routes, simulator):
+    acts = {"explorer": STALL, "assessor": assessment("easier", "evidence"), "coordinator": plan(fund("R1"))}
+    simulator.script = lambda call: Act(text=plan(new_route("Induct.")) if call.number == 1 else acts.get(call.role))
+    assert [each.kind for each in routes(rounds=4).routes] == ["proof", "counterexample"]

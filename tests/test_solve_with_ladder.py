@@ -120,3 +120,16 @@ def test_a_kill_on_the_ladder_repeats_no_check(simulator, workspace, strategy, m
 
     assert (dead.state, report.outcome) == ("stopped", "proved")
     assert set(Counter(call.path for call in report.call_log if call.status == "answered").values()) == {1}
+
+
+def test_resume_with_a_capable_checker_checks_what_was_claimed_without_one(solve, workspace):
+    report = solve(model="openai-chat:gpt-4o", max_tokens=4000, rounds=2, verify=True)
+    checked = workspace.resume(report.run, roles={"checker": MODEL})
+    assert (checked.outcome, checked.by_role["splitter"].calls, len(checked.rounds)) == ("proved", 1, 2)
+
+
+def test_text_pasted_into_the_proofs_may_come_from_any_family(solve, workspace):
+    report = solve(roles={"referee": harness.MODELS["anthropic"]}, verify=True)
+    assert report.label == "independently audited"
+    (workspace.path / report.run / "proofs.md").write_text("A proof from somewhere else.")
+    assert [each.label for each in workspace.resume(report.run).claims][2:] == ["promoted"]

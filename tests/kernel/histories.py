@@ -15,6 +15,7 @@ from lakatos.trust.facts import (
     handle,
     negation,
 )
+from tests.kernel.rules import DENIAL
 
 GPT, CLAUDE = Checker("gpt", "openai", True), Checker("claude", "anthropic", True)
 MODELS = [GPT, GPT, GPT, CLAUDE, CLAUDE, Checker("unnamed", None, True), Checker("small", "smollm", False)]
@@ -101,7 +102,11 @@ class Author:
         premises, cited = some(0.22), some(0.02)
         citations = " ".join(self.chance.choice([handle(claim), claim[:8]]) for claim in premises[:1] + cited)
         return Claim(
-            negation(statement) if self.chance.random() < 0.3 else statement,
+            self.chance.choice(
+                [statement] * 6
+                + [negation(statement)] * 2
+                + [f" {DENIAL} {statement}", f"{DENIAL}\n{negation(statement)}"]
+            ),
             f"Proof {len(history)}, for n = 12345678. {citations}",
             premises,
             (THEOREM,) * (self.chance.random() < 0.1),

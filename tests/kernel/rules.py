@@ -10,7 +10,7 @@ DENIAL = "The following statement is false."
 
 
 def words(claim):
-    return " ".join(claim.statement.split())
+    return " ".join(claim.statement.split()).replace(f"{DENIAL} {DENIAL} ", "")
 
 
 class Rules:
@@ -51,9 +51,13 @@ class Rules:
         return person or isinstance(fact, Fidelity)
 
     def authors(self, claim):
-        filings = [filed.authors for filed in self.of(Claim) if filed.id == claim]
-        nobody_said = all("unstated" in authors for authors in filings)
-        return {family for authors in filings for family in authors} | ({None} if nobody_said else set())
+        return {family for filed in self.of(Claim) if filed.id == claim for family in filed.authors}
+
+    def authors_stated(self, claim):
+        return any("unstated" not in filed.authors for filed in self.of(Claim) if filed.id == claim)
+
+    def families_known(self, claim):
+        return self.authors_stated(claim) and None not in self.authors(claim)
 
     def passers(self, claim, kind):
         return {c.by.family for c in self.of(Check, claim) if (c.kind, c.result, c.by.capable) == (kind, "pass", True)}
@@ -80,15 +84,18 @@ class Rules:
         return any(not self.findings[number][1] for number in self.open(claim))
 
     def by_models(self, claim):
-        return bool(self.passers(claim, "audit") and self.passers(claim, "reconstruction"))
+        ever_failed = (claim, False) in self.findings.values()
+        return bool(self.passers(claim, "audit") and self.passers(claim, "reconstruction")) and not ever_failed
 
     def backed(self, claim):
         return not self.failed(claim) and bool(self.by_models(claim) or self.passers(claim, "endorsement"))
 
     def independent(self, claim):
         authors, people = self.authors(claim), self.passers(claim, "endorsement")
-        second_opinion = any(p not in authors and (self.by_models(claim) or people - {p}) for p in people)
-        return second_opinion or (None not in authors and bool(self.passers(claim, "cross-audit") - authors - {None}))
+        one_will_do = self.by_models(claim) and self.authors_stated(claim)
+        second_opinion = any(p not in authors and (one_will_do or people - {p}) for p in people)
+        other_families = self.passers(claim, "cross-audit") - authors - {None}
+        return second_opinion or bool(self.families_known(claim) and other_families)
 
     def under(self, claim):
         """The claim and all that it is built on."""

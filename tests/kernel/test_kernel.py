@@ -47,7 +47,7 @@ def agree(book, labels, seed):
     assert kept.source_checks == {each.external: each.by for each in rules.of(SourceCheck)}
     for claim, entry in kept.entries.items():
         assert found[claim].citable == (expected[claim][0] in ("promoted", "independently audited"))
-        assert labels.is_independent("google", entry.claim) == (None not in rules.authors(claim))
+        assert labels.is_independent("google", entry.claim) == rules.families_known(claim)
         for target in TARGETS:
             assert labels.fidelities(kept).get((target, entry.claim.asserts)) == rules.reading(claim, target)
 

@@ -99,6 +99,10 @@ def retract(
     """Withdraw a claim for good. All that is built on it falls to candidate."""
     opened = flags.open_workspace(workspace, context)
     _tell(opened, run, opened.retract(run, claim, reason, by or getpass.getuser()), json)
+    if others := opened.claim(run, claim).standing_versions:
+        output.remark(
+            f"Other versions of it are still citable: {', '.join(others)}. Retract them too if they are wrong."
+        )
 
 
 def ask(

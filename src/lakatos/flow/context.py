@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from lakatos.errors import Parked
+from lakatos.errors import Parked, WaitingFor
 from lakatos.events import Event, Notice, Observer, Recorded
 from lakatos.flow.seating import Seating
 from lakatos.store import documents, journal, runs, steering, texts
@@ -27,7 +27,7 @@ class Surroundings:
     observer: Observer
     refresh_views: Callable[[], None]
     interactive: bool = False
-    was_asked: str | None = None  # why the run was parked, if that was for a person
+    was_asked: str | None = None  # why the run was last parked
     has_new_replies: bool = False
 
 
@@ -99,10 +99,10 @@ class Context:
         if self._run.interactive and self._run.has_new_replies:
             raise Parked("person", reason)
 
-    def confirm(self, question: str) -> None:
+    def confirm(self, question: str, waiting_for: WaitingFor = "person") -> None:
         """Park until a person has been shown this and has resumed the run."""
         if self._run.was_asked != question:
-            raise Parked("person", question)
+            raise Parked(waiting_for, question)
 
     def prompt_room(self, role: str) -> int:
         return self._run.seating.prompt_room(role)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from lakatos.store.cases import Case
 from lakatos.trust import Label, labels
+from lakatos.trust.book import Finding
 from lakatos.trust.facts import UNSTATED, handle
 
 _MEANING = {
@@ -74,6 +75,7 @@ class ClaimInFull:
     ideas: list[str]
     checks: list[CheckView]
     dependents: list[str]
+    standing_versions: list[str]  # other versions of it that are citable
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,11 @@ def in_full(case: Case, claim: str) -> ClaimInFull:
             for c in entry.checks
         ],
         [handle(each) for each in case.book.entries if each in above and each != claim],
+        [
+            handle(other)
+            for other, each in case.book.entries.items()
+            if (other in entry.earlier or claim in each.earlier) and case.standings[other].citable
+        ],
     )
 
 
@@ -139,13 +146,23 @@ def _who_checked(case: Case, claim: str) -> str:
         return " and ".join(dict.fromkeys(check.by.name for check in passed if check.kind == kind))
 
     said = []
-    if by_models := by("audit") and by("reconstruction"):
+    overruled = _overruled(case, claim)
+    if by_models := by("audit") and by("reconstruction") and not any(each.claim == claim for each in overruled):
         said.append(f"survived a hostile audit by {by('audit')} and a blind reconstruction by {by('reconstruction')}")
     if by("endorsement"):
         said.append(f"checked by {by('endorsement')}{'' if by_models else ' in place of the models'}")
     if by("cross-audit"):
         said.append(f"also audited by {by('cross-audit')}")
+    if overruled:
+        said.append(f"findings by {' and '.join(dict.fromkeys(each.by.name for each in overruled))} were overruled")
     return "; ".join(said)
+
+
+def _overruled(case: Case, claim: str) -> list[Finding]:
+    entry = case.book.entries[claim]
+    versions = (case.book.entries[each] for each in (claim, *entry.earlier))
+    numbers = sorted({number for each in versions for number in each.dismissed})
+    return [finding for number in numbers if not (finding := case.book.findings[number - 1]).is_objection]
 
 
 def _to_raise(case: Case, claim: str) -> str:
@@ -164,7 +181,7 @@ def _to_raise(case: Case, claim: str) -> str:
     if weak and not standing.citable:
         return f"Its premises have to be promoted first: {', '.join(weak)}."
     if standing.citable:
-        unknown = " Say who wrote it, with --author, for a model to count as independent." * (
+        unknown = " Say who wrote it, with --author, for one check to count as independent." * (
             UNSTATED in entry.claim.authors
         )
         too = f", of it and of {', '.join(weak)}" if weak else ""
@@ -188,7 +205,14 @@ def check_first(case: Case, claim: str) -> list[Risk]:
         entry = case.book.entries[each]
         closed = [case.book.findings[n - 1].remark for check in labels.passes(entry) for n in check.closes]
         risks += [Risk(handle(each), "high", r.quote, f"An earlier version failed here: {r.text}") for r in closed]
+        overruled = (finding.remark for finding in _overruled(case, each))
+        risks += [Risk(handle(each), "high", r.quote, f"A person overruled this finding: {r.text}") for r in overruled]
         risks += [Risk(handle(each), r.risk, r.quote, r.text) for check in entry.checks for r in check.risks]
+    for earlier in case.shortfalls:
+        if earlier.claim != claim:
+            risks.append(
+                Risk(handle(claim), "high", "", f"An earlier result fell short of the problem: {earlier.note}")
+            )
     if fidelity := case.fidelity(claim):
         risks.append(Risk(handle(claim), "low", "", f"That its statement is what you asked. {fidelity.note}"))
     return sorted(dict.fromkeys(risks), key=lambda risk: _RISKS.index(risk.level))[:_MOST_RISKS]

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from lakatos.errors import LakatosError
 from lakatos.papers.problem import Problem
 from lakatos.runs.settings import Settings
-from lakatos.store import calls, documents, journal, runs
+from lakatos.store import calls, cases, documents, journal, runs
 from lakatos.store.cases import Case, Item
 from lakatos.strategies.verify import wording
 from lakatos.trust.facts import Check, Checker, Dismissal, Remark, SourceCheck, fingerprint, handle
@@ -84,5 +84,6 @@ def amend(conn: sa.Connection, run: runs.Run, problem: Problem) -> None:
     runs.save_settings(conn, run.id, settings.to_json())
     # Chained, so that going back to an earlier wording brings no evidence back.
     runs.retarget(conn, run.id, fingerprint(run.target, problem.text), problem.title)
+    cases.book_for(conn, [fingerprint(problem.text)], run.book)
     journal.add_record(conn, run.id, journal.AMENDMENT, {})
     documents.write(conn, run.id, "problem.md", f"{problem.text}\n", documents.RESEARCHER, editable=False)

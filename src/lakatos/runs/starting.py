@@ -14,7 +14,7 @@ from lakatos.models.families import family_of
 from lakatos.models.keys import Environment
 from lakatos.papers import problem as problems
 from lakatos.runs.planning import Plan
-from lakatos.store import documents, runs, steering
+from lakatos.store import cases, documents, runs, steering
 from lakatos.strategies.common import DOCUMENTS
 from lakatos.trust.facts import UNSTATED, Checker, fingerprint
 
@@ -66,8 +66,10 @@ def other_authors(start: Start, named: tuple[str, ...] | None) -> tuple[str | No
 
 
 def create(conn: sa.Connection, run: str, start: Start, plan: Plan) -> None:
-    book = start.book or fingerprint(start.problem.text)
-    runs.create(conn, run, start.problem.title, plan.workflow.source.to_json(), plan.settings.to_json(), book)
+    target, proof = fingerprint(start.problem.text), start.documents.get("proofs.md", "")
+    # The same proof keeps its findings under a reworded problem.
+    book = cases.book_for(conn, [fingerprint(proof), target] if proof.strip() else [target], start.book)
+    runs.create(conn, run, start.problem.title, plan.workflow.source.to_json(), plan.settings.to_json(), book, target)
     documents.write(conn, run, "problem.md", f"{start.problem.text}\n", documents.RESEARCHER, editable=False)
     for name in DOCUMENTS:
         author = documents.RESEARCHER if name in start.documents else "lakatos"

@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 from lakatos import trust
 from lakatos.errors import LakatosError
 from lakatos.store import runs
-from lakatos.store.tables import facts
+from lakatos.store.tables import books, facts
 from lakatos.trust import labels
 from lakatos.trust.facts import Claim, External, Fact, Fidelity, handle
 
@@ -148,6 +148,11 @@ class Case:
         return self._fidelities.get((self.target, self.claim(claim).asserts))
 
     @property
+    def shortfalls(self) -> list[Fidelity]:
+        """The latest verdicts that a result did not answer all of the problem as it stands."""
+        return [each for each in self.book.fidelities if each.target == self.target and each.extent != "full"][-3:]
+
+    @property
     def resolution(self) -> str | None:
         """A citable claim that answers all of the problem as it stands."""
         full = (claim for claim in self.answers if (found := self.fidelity(claim)) and found.extent == "full")
@@ -183,6 +188,15 @@ class Case:
 
 
 _loaded: dict[tuple[str, str], _History] = {}
+
+
+def book_for(conn: sa.Connection, texts: list[str], book: str | None = None) -> str:
+    """The book of the first of these fingerprints that has one, unless it is given. The others are put down for it."""
+    known = {row.text: row.book for row in conn.execute(books.select().where(books.c.text.in_(texts)))}
+    book = book or next((known[text] for text in texts if text in known), texts[-1])
+    for text in set(texts) - known.keys():
+        conn.execute(books.insert().values(text=text, book=book))
+    return book
 
 
 def load(conn: sa.Connection, run_id: str) -> Case:

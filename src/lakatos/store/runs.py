@@ -75,7 +75,7 @@ def _process_name(pid: int) -> str | None:
         return None
 
 
-def create(conn: sa.Connection, run: str, title: str, definition: str, settings: str, book: str) -> None:
+def create(conn: sa.Connection, run: str, title: str, definition: str, settings: str, book: str, target: str) -> None:
     conn.execute(
         runs.insert().values(
             id=run,
@@ -84,7 +84,7 @@ def create(conn: sa.Connection, run: str, title: str, definition: str, settings:
             definition=texts.put(conn, definition),
             settings=texts.put(conn, settings),
             book=book,
-            target=book,
+            target=target,
             state="stopped",
             stop_requested=False,
             active_seconds=0.0,

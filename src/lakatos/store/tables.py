@@ -117,6 +117,13 @@ records = sa.Table(
     sa.Column("data", sa.JSON, nullable=False),
 )
 
+books = sa.Table(
+    "books",
+    metadata,
+    sa.Column("text", sa.Text, primary_key=True),  # the fingerprint of a problem, or of a proof that a user brought
+    sa.Column("book", sa.Text, nullable=False),
+)
+
 facts = sa.Table(
     "facts",
     metadata,

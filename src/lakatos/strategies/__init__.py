@@ -28,7 +28,7 @@ def load(source: flow.Source) -> flow.Workflow:
     if source.entry == ASK or "problem" not in workflow.inputs or "auditor" in workflow.roles:
         return workflow
     ladder = flow.load(source, _LADDER)
-    given = {"problem": "problem", "send": "'resolution'", "turn": "rounds" if "rounds" in workflow.inputs else "0"}
+    given = {"problem": "problem", "send": "'resolution'"}
     before = frozenset(node.name for node in workflow.body.nodes)
     arguments = {name: Expression(code, _LADDER) for name, code in given.items()}
     body = replace(workflow.body, nodes=(*workflow.body.nodes, Node("@ladder", _LADDER, ladder, arguments, before)))

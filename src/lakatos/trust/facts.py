@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +14,8 @@ Extent = Literal["different", "partial", "full"]
 Side = Literal["proves", "refutes"]
 
 UNSTATED = "unstated"  # among the authors of a text that the user brought without saying who wrote it
-_DENIAL = "The following statement is false.\n\n"
+_DENIAL = "The following statement is false."
+_DENIED = re.compile(r"\s*" + r"\s+".join(map(re.escape, _DENIAL.split())) + r"\s+")
 
 
 def fingerprint(*texts: str) -> str:
@@ -25,7 +27,10 @@ def fingerprint(*texts: str) -> str:
 
 def negation(statement: str) -> str:
     """A counterexample claims exactly this, so that checking it also checks that it hits its mark."""
-    return statement.removeprefix(_DENIAL) if statement.startswith(_DENIAL) else _DENIAL + statement
+    denials = 0
+    while found := _DENIED.match(statement):
+        statement, denials = statement[found.end() :], denials + 1
+    return statement if denials % 2 else f"{_DENIAL}\n\n{statement}"
 
 
 def handle(claim: str) -> str:
@@ -77,7 +82,7 @@ class Claim:
 
     @cached_property
     def asserts(self) -> str:
-        return fingerprint(self.statement)
+        return fingerprint(negation(negation(self.statement)))
 
     @cached_property
     def denies(self) -> str:

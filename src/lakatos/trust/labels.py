@@ -93,14 +93,16 @@ def _own_label(entry: Entry, findings: tuple[Finding, ...]) -> Label:
     passed = passes(entry)
     kinds = {check.kind for check in passed}
     people = {check.by.family for check in passed if check.kind == "endorsement"}
-    by_models = {"audit", "reconstruction"} <= kinds
+    # Where a person has overruled a failure, it is that person's word and not the models'.
+    by_models = {"audit", "reconstruction"} <= kinds and not _failed(entry.raised)
     if not (by_models or people):
         by_author = any(check.kind == "self-audit" and check.by.family in entry.claim.authors for check in passed)
         return Label.SELF_AUDITED if by_author else Label.CANDIDATE
     if findings:
         return Label.VERIFIER_BACKED
-    # Someone who stands in for the models is not also the second opinion.
-    by_person = people.difference(entry.claim.authors) and (by_models or len(people) > 1)
+    # Someone who stands in for the models is not also the second opinion, nor is someone who may be the author.
+    one_is_enough = by_models and UNSTATED not in entry.claim.authors
+    by_person = people.difference(entry.claim.authors) and (one_is_enough or len(people) > 1)
     by_family = any(check.kind == "cross-audit" and is_independent(check.by.family, entry.claim) for check in passed)
     return Label.INDEPENDENTLY_AUDITED if by_person or by_family else Label.PROMOTED
 

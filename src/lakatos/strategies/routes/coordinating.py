@@ -59,7 +59,8 @@ def another_wave(ctx: Context, number: int, at_least: int) -> bool:
     case, waves = ctx.read(cases.load), ctx.records("wave")
     if number <= at_least:
         return True
-    if case.resolution or (case.answers and not ctx.seating.checking):
+    unjudged = any(case.standings[claim].citable and not case.fidelity(claim) for claim in case.answers)
+    if case.resolution or unjudged or (case.answers and not ctx.seating.checking):
         return False
     return len(waves) < _IDLE_WAVES or any(wave["funded"] for wave in waves[-_IDLE_WAVES:]) or ctx.has_new_steering()
 
@@ -75,7 +76,13 @@ def _plan_of(result: ModelResult) -> Plan:
     return Plan.model_validate(result.reply) if result.ok else Plan(assessment="None.")
 
 
-def screen(ctx: Context, result: ModelResult, seats: int) -> list[Doubt]:
+def _searches(ctx: Context, number: int) -> list[Proposal]:
+    """Those that the last wave's stalls call for. They are new routes like any other, and go first."""
+    due = (each for each in ctx.records("search") if each.pop("wave") == number)
+    return [Proposal(kind="counterexample", **each) for each in due]
+
+
+def screen(ctx: Context, number: int, result: ModelResult, seats: int) -> list[Doubt]:
     registry, plan = ctx.read(Registry.load), _plan_of(result)
     doubts = []
     for order in list({order.route: order for order in plan.reopen}.values())[:seats]:
@@ -84,7 +91,7 @@ def screen(ctx: Context, result: ModelResult, seats: int) -> list[Doubt]:
             doubts.append(
                 Doubt(about=route.id, proposal=proposal, failed=[briefs.describe(route, *route.remarks[-2:])])
             )
-    for place, new in enumerate(plan.route[:seats]):
+    for place, new in enumerate(_searches(ctx, number) + plan.route[:seats]):
         proposal = f"Mechanism: {new.mechanism}\nClaim: {new.claim}\nFirst test: {new.test}"
         if failed := briefs.nearest_failed(registry, proposal, briefs.MOST_FAILED):
             doubts.append(Doubt(about=place, proposal=proposal, failed=list(map(briefs.describe, failed))))
@@ -96,7 +103,6 @@ def assign(
 ) -> list[Route]:
     registry, plan = ctx.read(Registry.load), _plan_of(result)
     remarks = [] if result.ok else [f"The last plan was unusable: {result.problem}."]
-    urgent = [route for route in registry.with_status("open") if route.kind == "counterexample" and not route.last_wave]
     chosen = _continued(registry, plan, remarks)
     critics = {
         doubt.about: (path_beside(ctx, "critic", n), r)
@@ -119,11 +125,12 @@ def assign(
         else:
             route.remarks = [*route.remarks[-1:], f"Already refused as nothing new: {order.text}"]
         save(ctx, route)
-    for place, new in enumerate(plan.route[:seats]):
+    for place, new in enumerate(_searches(ctx, number) + plan.route[:seats]):
         if place not in critics or gets_past_the_critic(place, f"the route {new.mechanism[:100]!r}"):
             chosen.append(route := registry.add(new.kind, new.mechanism, new.claim, new.test))
             route.paths += [critics[place][0]] if place in critics else []
             save(ctx, route)
+    urgent = [route for route in registry.with_status("open") if route.kind == "counterexample" and not route.last_wave]
     returned = [route for route in registry.with_status("open") if registry.news(route)]
     funded = list({route.id: route for route in (*urgent, *chosen, *returned)}.values())[:seats]
     for seat, route in enumerate(funded, 1):

@@ -8,7 +8,7 @@ from lakatos.flow import Context, ModelResult, Tagged
 from lakatos.models.tags import Slot
 from lakatos.strategies.routes.registry import Registry, Route, save
 from lakatos.strategies.verify.checks import checker_of
-from lakatos.strategies.verify.filing import Draft, Filer, authors, mentions, put, require_order
+from lakatos.strategies.verify.filing import Draft, Filer, authors, put, require_no_forward_citation, require_order
 from lakatos.trust import Rejected
 from lakatos.trust.facts import Check, negation
 
@@ -39,9 +39,7 @@ class Findings(Tagged):
     @model_validator(mode="after")
     def _premises_first(self) -> Self:
         require_order(list(self.claim))
-        for index, lemma in enumerate(self.claim):
-            if later := [c.name for c in self.claim[index + 1 :] if len(c.name) > 3 and mentions(lemma.proof, c.name)]:
-                raise ValueError(f"the proof of {lemma.name!r} cites {later[0]!r}, which comes after it")
+        require_no_forward_citation({lemma.name: lemma.proof for lemma in self.claim})
         return self
 
     @classmethod

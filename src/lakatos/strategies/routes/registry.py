@@ -28,6 +28,7 @@ class Route(BaseModel):
     obstruction: str = ""
     blocked: str = ""  # why, if it is
     stall: Literal["method", "evidence"] | None = None
+    has_started_a_search: bool = False
     work: str = ""  # its last explorer's notes, which no other route's explorer sees
     order: str = ""
     remarks: list[str] = []

@@ -29,7 +29,7 @@ def close_wave(
         if route.id in assessed:
             seat, result = assessed[route.id]
             route.paths.append(path_beside(ctx, "assessor", seat))
-            _class_stall(ctx, registry, route, Assessment.model_validate(result.reply) if result.ok else None)
+            _class_stall(ctx, route, Assessment.model_validate(result.reply) if result.ok else None)
         if route.fruitless >= MOST_FRUITLESS_WAVES:
             route.blocked = route.blocked or f"Nothing was promoted in {route.fruitless} waves."
         if registry.status(route) == "blocked":
@@ -37,22 +37,22 @@ def close_wave(
         save(ctx, route)
 
 
-def _class_stall(ctx: Context, registry: Registry, route: Route, assessment: Assessment | None) -> None:
+def _class_stall(ctx: Context, route: Route, assessment: Assessment | None) -> None:
     route.stall = assessment.cause if assessment else "method"
     if assessment is None:
         return
     if assessment.gap != "easier":
         what = "What it lacks is as hard as the problem." if assessment.gap == "as hard" else "It cannot work."
         route.blocked = f"{what} {assessment.reason}"
-    if assessment.cause == "evidence" and route.kind != "counterexample":
-        search = registry.add(
-            "counterexample",
+    if assessment.cause == "evidence" and route.kind != "counterexample" and not route.has_started_a_search:
+        route.has_started_a_search = True
+        ctx.record(
+            "search",
+            wave=route.last_wave + 1,
             mechanism=f"Turn what stopped {route.id} into a counterexample. {assessment.reason}",
             claim="The statement of the problem is false.",
             test=f"Work this obstruction out on the smallest cases: {route.obstruction}",
         )
-        save(ctx, search)
         ctx.record(
-            "news",
-            text=f"What stopped {route.id} is evidence against the statement. {search.id} seeks a counterexample.",
+            "news", text=f"What stopped {route.id} is evidence against the statement. A counterexample is sought."
         )

@@ -41,7 +41,7 @@ nodes:
 
       doubts:
         block: lakatos.strategies.routes.coordinating:screen
-        with: {result: coordinator, seats: provers}
+        with: {number: number, result: coordinator, seats: provers}
 
       critic:
         map: {over: doubts, as: doubt}

@@ -6,8 +6,7 @@ from lakatos.flow import Context
 from lakatos.store import cases
 from lakatos.store.cases import Case
 from lakatos.strategies.verify import wording
-from lakatos.strategies.verify.steps import Step, givens
-from lakatos.trust import Label
+from lakatos.strategies.verify.steps import Step, suspended_opponent
 from lakatos.trust.facts import External, handle
 
 
@@ -47,6 +46,7 @@ class Asked(BaseModel):
     reading: str
     statement: str
     externals: list[External]
+    shortfalls: list[tuple[str, str]]
 
 
 def of_claim(case: Case, claim: str) -> ClaimBrief:
@@ -68,24 +68,29 @@ def blind(ctx: Context, step: Step) -> Blind:
         statement=claim.statement,
         premises=[of_claim(case, premise) for premise in claim.premises if case.standings[premise].citable],
         externals=list(claim.externals),
-        ideas=wording.blind_ideas(claim.ideas, claim.proof, givens(case, claim)),
+        ideas=wording.blind_ideas(claim.ideas, claim.proof, claim.statement),
     )
 
 
 def in_full(ctx: Context, step: Step) -> Full:
     case = ctx.read(cases.load)
     claim = case.claim(step.claim)
-    opposing = [each for each in case.opponents[step.claim] if case.standings[each].label is Label.SUSPENDED]
     return Full(
         claim=of_claim(case, step.claim),
         proof=claim.proof,
         premises=[of_claim(case, premise) for premise in claim.premises],
         externals=list(claim.externals),
-        opposing=[(case.claim(each).statement, case.claim(each).proof) for each in opposing[-1:]],
+        opposing=[
+            (case.claim(each).statement, case.claim(each).proof) for each in suspended_opponent(case, step.claim)
+        ],
     )
 
 
 def for_the_judge(ctx: Context, step: Step) -> Asked:
     case = ctx.read(cases.load)
-    statement = case.claim(step.claim).statement
-    return Asked(reading=case.reading or "", statement=statement, externals=list(case.externals[step.claim]))
+    return Asked(
+        reading=case.reading or "",
+        statement=case.claim(step.claim).statement,
+        externals=list(case.externals[step.claim]),
+        shortfalls=[(case.claim(each.claim).statement, each.note) for each in case.shortfalls],
+    )

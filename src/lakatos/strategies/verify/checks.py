@@ -9,7 +9,7 @@ from lakatos.store.cases import Case, Item, Reading, Try
 from lakatos.strategies.verify import wording
 from lakatos.strategies.verify.filing import put
 from lakatos.strategies.verify.replies import Audit, Comparison, Flaw, Judgement
-from lakatos.strategies.verify.steps import Step, givens
+from lakatos.strategies.verify.steps import Step, givens, setup_of
 from lakatos.trust import Label, labels
 from lakatos.trust.facts import Check, Checker, Fidelity, Kind, Remark, handle
 
@@ -20,27 +20,44 @@ def checker_of(result: ModelResult) -> Checker:
 
 def record_step(ctx: Context, step: Step, result: ModelResult | None, reconstruction: ModelResult | None) -> None:
     case = ctx.read(cases.load)
-    model = ctx.seating.first_choice(step.role).name
+    model = setup_of(ctx.seating, step)
     found: list[Item] = []
     if step.kind in ("reading", "fidelity"):
-        if conclusive := bool(result and result.ok and result.capable):
-            assert result is not None
-            found = [Reading(case.target, result.text) if step.kind == "reading" else _fidelity(case, step, result)]
+        if result and result.ok and result.capable:
+            found = [Reading(case.target, result.text)] if step.kind == "reading" else _fidelity(case, step, result)
+        conclusive = bool(found)
     elif step.kind == "unblindable":
         note = "The statement carries the proof's own text, so no reconstruction could be blind."
-        found, conclusive = [Check(step.claim, "reconstruction", "inconclusive", Checker(model), note=note)], True
+        found, conclusive = [Check(step.claim, "reconstruction", "inconclusive", Checker("Lakatos"), note=note)], True
     else:
         check = _check(case, step, step.kind, result, reconstruction)
         counts = check.by.capable and (
             step.kind != "cross-audit" or labels.is_independent(check.by.family, case.claim(step.claim))
         )
-        found, conclusive = [check], check.result == "fail" or (check.result == "pass" and counts)
+        found, conclusive = (
+            [check, *_against_twins(case, check)],
+            check.result == "fail" or (check.result == "pass" and counts),
+        )
     put(ctx, [*found, Try(step.claim, step.key, model, conclusive)])
 
 
-def _fidelity(case: Case, step: Step, result: ModelResult) -> Fidelity:
+def _fidelity(case: Case, step: Step, result: ModelResult) -> list[Item]:
     said = Judgement.model_validate(result.reply)
-    return Fidelity(step.claim, case.target, said.extent, said.side, checker_of(result), said.comparison)
+    if said.extent == "full" and case.shortfalls and not said.closed:
+        return []
+    note = f"{said.comparison}\n{said.closed}".strip()
+    return [Fidelity(step.claim, case.target, said.extent, said.side, checker_of(result), note)]
+
+
+def _against_twins(case: Case, check: Check) -> list[Check]:
+    """A fault in words that an all but identical earlier version has too is a fault of that version."""
+    claim, found = case.claim(check.claim), []
+    for twin in map(case.claim, sorted(case.book.entries[claim.id].earlier)):
+        is_same = (twin.asserts, twin.premises, twin.externals) == (claim.asserts, claim.premises, claim.externals)
+        if is_same and case.standings[twin.id].citable and wording.similarity(twin.proof, claim.proof) >= wording.TWINS:
+            shared = tuple(each for each in check.findings if wording.is_quoted_from(each.quote, twin.proof))
+            found += [replace(check, claim=twin.id, findings=shared, risks=())] if shared else []
+    return found
 
 
 def _check(case: Case, step: Step, kind: Kind, result: ModelResult | None, reconstruction: ModelResult | None) -> Check:
@@ -77,7 +94,7 @@ def _audited(case: Case, check: Check, audit: Audit) -> Check:
 
 def _compared(case: Case, check: Check, comparison: Comparison) -> Check:
     claim = case.claim(check.claim)
-    withheld = len(claim.ideas) - len(wording.blind_ideas(claim.ideas, claim.proof, givens(case, claim)))
+    withheld = len(claim.ideas) - len(wording.blind_ideas(claim.ideas, claim.proof, claim.statement))
     note = comparison.report + (
         f"\n(Key ideas withheld, as too close to the proof or too long: {withheld}.)" * bool(withheld)
     )

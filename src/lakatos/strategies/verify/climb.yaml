@@ -32,7 +32,6 @@ nodes:
             expect: 1
             model: reader
             prompt: prompts/reader.md
-            optional: true
             with: {problem: problem}
 
           judge:
@@ -42,7 +41,6 @@ nodes:
             prompt: prompts/judge.md
             reply: lakatos.strategies.verify.replies:Judgement
             live: lakatos.strategies.verify.briefs:for_the_judge
-            optional: true
             with: {problem: problem, step: due}
 
           auditor:
@@ -71,7 +69,6 @@ nodes:
             prompt: prompts/comparer.md
             reply: lakatos.strategies.verify.replies:Comparison
             live: lakatos.strategies.verify.briefs:in_full
-            optional: true
             with: {step: due, reconstruction: reconstructor.text}
 
           referee:

@@ -26,7 +26,7 @@ def feedback(ctx: Context) -> Feedback:
         established=[each for each in listed if each.citable],
         not_established=[each for each in listed if not each.citable],
         shortfall=shortfall(case, sent[-1]) if sent else "",
-        unsplit="".join(each["problem"] for each in ctx.records("split")[-1:]),
+        unsplit="".join(each["flaw"] for each in ctx.records("split")[-1:]),
     )
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from pydantic import BaseModel, Field
 
 from lakatos.flow import Context, Tagged
-from lakatos.store import calls, cases
+from lakatos.store import calls, cases, documents
 from lakatos.store.cases import Case, Filing, Item
 from lakatos.strategies.verify import wording
 from lakatos.trust import Book, Rejected
-from lakatos.trust.facts import Claim, External
+from lakatos.trust.facts import UNSTATED, Claim, External
 
 _SIMILAR = 0.3
 
@@ -45,6 +45,14 @@ def require_order(drafts: list[Draft]) -> None:
                 raise ValueError(f"{draft.name!r} uses {name!r}, which is neither a claim above it nor a handle")
 
 
+def require_no_forward_citation(proofs: dict[str, str]) -> None:
+    """`proofs` is by name, in order. A name of three letters or fewer may as well be a variable."""
+    names = list(proofs)
+    for index, name in enumerate(names):
+        if later := [other for other in names[index + 1 :] if len(other) > 3 and mentions(proofs[name], other)]:
+            raise ValueError(f"the proof of {name!r} cites {later[0]!r}, which comes after it")
+
+
 def mentions(text: str, name: str) -> bool:
     words = r"[\s~]+".join(map(re.escape, name.split()))
     return bool(re.search(rf"(?<!\w){words}(?!\w|\.\d)", text, re.IGNORECASE))
@@ -58,7 +66,9 @@ def authors(ctx: Context) -> tuple[str | None, ...]:
     """Every family that has written anything in this run, and the one that worded the claims."""
     wrote = ctx.read(calls.families_by_role)
     found = {family for role, family in wrote if role == "splitter" or ctx.seating.seats[role].purpose != "ladder"}
-    return tuple(sorted(found.union(ctx.seating.other_authors), key=str)) or (None,)
+    versions = ctx.read(lambda conn, run: documents.history(conn, run, "proofs.md"))
+    pasted = [UNSTATED] if any(each.author == documents.RESEARCHER for each in versions) else []
+    return tuple(sorted(found.union(ctx.seating.other_authors or pasted), key=str)) or (None,)
 
 
 @dataclass
@@ -94,6 +104,14 @@ class Filer:
             for c, theirs in self._failed.items()
             if max(wording.share(ours, theirs), wording.share(theirs, ours)) >= _SIMILAR
         ]
+        # A twin is linked before either has failed. Comparing word sets first keeps this quick among thousands.
+        words = set(proof.split())
+        near = (
+            c
+            for c, e in self.case.book.entries.items()
+            if len(words.intersection(e.claim.proof.split())) > 0.8 * len(words)
+        )
+        similar += [c for c in near if wording.similarity(proof, self.case.claim(c).proof) >= wording.TWINS and ours]
         claim = Claim(
             statement,
             proof,

@@ -10,6 +10,7 @@ from lakatos.trust.facts import Extent, Side
 
 class Judgement(Tagged):
     comparison: str = Field(min_length=1)
+    closed: str = ""
     side: Side
     extent: Extent
 

@@ -11,7 +11,8 @@ from lakatos.store import cases
 from lakatos.store.cases import Case, Submission
 from lakatos.strategies.common import last_verdict
 from lakatos.strategies.verify import briefs
-from lakatos.strategies.verify.filing import Draft, Filer, authors, put, require_order
+from lakatos.strategies.verify.filing import Draft, Filer, authors, put, require_no_forward_citation, require_order
+from lakatos.strategies.verify.steps import MOST_TRIES
 from lakatos.trust import Rejected
 from lakatos.trust.facts import Claim, fingerprint
 
@@ -44,10 +45,12 @@ class Split(Tagged):
 
 
 class Offer(BaseModel):
-    text: str = ""
-    lines: list[str] = []
-    needs_splitting: bool = False
-    answers: bool = False
+    text: str
+    lines: list[str]
+    answers: bool
+    needs_splitting: bool
+    flaw: str  # in the text itself, so that no split can help
+    last_mistake: str  # of the splitter
 
 
 def _lines(text: str) -> list[str]:
@@ -56,19 +59,41 @@ def _lines(text: str) -> list[str]:
     return [p for line in lines for p in (re.split(r"(?<=\.) +(?=[A-Z])", line) if len(line) > _LONG_LINE else [line])]
 
 
-def _earlier_split(case: Case, text: str) -> Submission | None:
-    """The same text is never split twice, or a second split could walk around the first one's findings."""
-    wanted = fingerprint(text)
-    return next((row.item for row in case.rows if isinstance(row.item, Submission) and row.item.text == wanted), None)
+def _earlier_split(case: Case, text: str, answers: bool) -> Submission | None:
+    """The same text is not split twice, or a second split could walk around the first one's findings."""
+    wanted, sent = fingerprint(text), (row.item for row in reversed(case.rows) if isinstance(row.item, Submission))
+    return next((each for each in sent if each.text == wanted and (each.final or not answers)), None)
 
 
-def open_offer(ctx: Context, send: Literal["proof", "resolution", "lemmas"], turn: int) -> Offer:
-    answers = send == "proof" or last_verdict(ctx.records("round")) in ("proved", "refuted")
-    text = ctx.documents("proofs.md")["proofs.md"]
-    if not (ctx.seating.checking and text.strip() and (answers or send == "lemmas")):
-        return Offer()
-    known = _earlier_split(ctx.read(cases.load), text)
-    return Offer(text=text, lines=_lines(text), needs_splitting=known is None, answers=answers)
+def next_offer(ctx: Context, send: Literal["proof", "resolution", "lemmas"], turn: int) -> Offer | None:
+    """The text, if it is due to go up the ladder and has not yet."""
+    rounds = ctx.records("round")
+    answers = send == "proof" or last_verdict(rounds) in ("proved", "refuted")
+    if not ctx.seating.checking or 0 < turn < len(rounds) or not (answers or send == "lemmas"):
+        return None
+    text, case = ctx.documents("proofs.md")["proofs.md"], ctx.read(cases.load)
+    sent, failures = case.submission, [each for each in ctx.records("split") if each["text"] == fingerprint(text)]
+    if not text.strip() or any(each["flaw"] for each in failures):
+        return None
+    if sent and sent.text == fingerprint(text) and (sent.final or not answers):
+        return None
+    mistakes = [each["mistake"] for each in failures if each["mistake"]]
+    if mistakes and len(mistakes) % MOST_TRIES == 0:
+        ctx.confirm(f"The splitter has failed {len(mistakes)} times: {mistakes[-1]} Resume to ask again.", "reply")
+    flaw = ""
+    try:
+        case.book.with_citations(Claim("", text))
+    except Rejected as error:
+        flaw = str(error)
+    is_new = not flaw and _earlier_split(case, text, answers) is None
+    return Offer(
+        text=text,
+        lines=_lines(text),
+        answers=answers,
+        needs_splitting=is_new,
+        flaw=flaw,
+        last_mistake="".join(mistakes[-1:]),
+    )
 
 
 def earlier_claims(ctx: Context) -> list[briefs.ClaimBrief]:
@@ -77,40 +102,41 @@ def earlier_claims(ctx: Context) -> list[briefs.ClaimBrief]:
     return [briefs.of_claim(case, claim) for claim in (last.claims if last else ())]
 
 
-def file_split(ctx: Context, offer: Offer, result: ModelResult | None) -> bool:
+def file_split(ctx: Context, offer: Offer, result: ModelResult | None) -> None:
     case = ctx.read(cases.load)
     filer = Filer(case, authors(ctx))
-    if known := _earlier_split(case, offer.text):
+    outcome = {"text": fingerprint(offer.text), "flaw": offer.flaw, "mistake": ""}
+    if offer.flaw:
+        ctx.record("news", text=f"The text cannot be checked. {offer.flaw}")
+        return ctx.record("split", **outcome)
+    if known := _earlier_split(case, offer.text, offer.answers):
         claims, left_out = known.claims, known.left_out
         for claim in claims:
             filer.file(case.claim(claim), answers=offer.answers and claim == claims[-1])
     else:
+        assert result is not None
         try:
-            if result is None or not result.ok:
-                raise Rejected(f"Its reply was unusable: {result and result.problem}.")
             claims, left_out = _file_parts(filer, Split.model_validate(result.reply).claim, offer)
-        except Rejected as error:
-            ctx.record(
-                "news", text=f"The splitter could not split the text into claims, so nothing is checked. {error}"
-            )
-            ctx.record("split", problem=str(error))
-            return False
-    ctx.record("split", problem="")
+        except (Rejected, ValueError) as error:
+            return ctx.record("split", **outcome | {"mistake": f"{str(error).rstrip('.')}."})
     final = claims[-1] if offer.answers else None
     put(ctx, [*filer.items, Submission(fingerprint(offer.text), case.target, claims, final, left_out)])
     ctx.record("news", text=f"The text goes up the ladder as {len(claims)} claim{'s' * (len(claims) > 1)}.")
-    return True
+    return ctx.record("split", **outcome)
 
 
 def _file_parts(filer: Filer, parts: list[Part], offer: Offer) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    if beyond := [part.lines for part in parts if not 1 <= part.numbers[0] <= part.numbers[-1] <= len(offer.lines)]:
+        raise Rejected(f"The text has no lines {beyond[0]}.")
+    proofs = {part.name: "\n".join(offer.lines[number - 1] for number in part.numbers) for part in parts}
+    require_no_forward_citation(dict(list(proofs.items())[:-1]))  # a lemma may well say which theorem it serves
     claims: list[str] = []
     for part in parts:
-        proof = "\n".join(offer.lines[number - 1] for number in part.numbers if 1 <= number <= len(offer.lines))
-        if not proof:
-            raise Rejected(f"The text has no lines {part.lines}.")
-        claim = _claim(filer, part, proof)
+        claim = _claim(filer, part, proofs[part.name])
         if part is parts[-1]:
             claim = replace(claim, revises=(*claim.revises, *_unanswered(filer, claims)))
+            # A citation can be worded in any way ("the two lemmas above"), so a result rests on all of its text.
+            claim = replace(claim, premises=tuple(sorted({*claim.premises, *(claims if offer.answers else ())})))
         claims.append(filer.file(claim, answers=offer.answers and part is parts[-1]))
     used = {number for part in parts for number in part.numbers}
     return tuple(claims), tuple(line for number, line in enumerate(offer.lines, 1) if number not in used)

@@ -12,7 +12,7 @@ from lakatos.strategies.verify import wording
 from lakatos.trust import Label, labels
 from lakatos.trust.facts import Claim
 
-MOST_TRIES = 2  # for each model, of a step that stays inconclusive
+MOST_TRIES = 2  # for each model as it is set, of a step that stays inconclusive
 
 StepKind = Literal["reading", "fidelity", "audit", "reconstruction", "unblindable", "cross-audit", "rematch"]
 _ROLES = {
@@ -41,6 +41,15 @@ class Step(BaseModel):
 def givens(case: Case, claim: Claim) -> list[str]:
     premises = (case.claim(premise).statement for premise in claim.premises)
     return [claim.statement, *premises, *(f"{each.source} {each.statement}" for each in claim.externals)]
+
+
+def setup_of(seating: Seating, step: Step) -> str:
+    """Another model, effort or output cap gets tries of its own."""
+    return " ".join(map(str, seating.seats[step.role].choices[0].model_dump().values()))
+
+
+def suspended_opponent(case: Case, claim: str) -> list[str]:
+    return [each for each in case.opponents[claim] if case.standings[each].label is Label.SUSPENDED][-1:]
 
 
 def begin(ctx: Context, turn: int) -> int:
@@ -73,7 +82,7 @@ def _side_settled(case: Case, claim: str) -> str | None:
 def next_step(case: Case, claim: str, seating: Seating) -> Step | None:
     def is_due(step: Step) -> bool:
         tries = case.tries.get((step.claim, step.key), [])
-        by_this_model = sum(each.model == seating.first_choice(step.role).name for each in tries)
+        by_this_model = sum(each.model == setup_of(seating, step) for each in tries)
         return by_this_model < MOST_TRIES and not any(each.conclusive for each in tries)
 
     if case.filings[claim].answers == case.target and case.fidelity(claim) is None:
@@ -87,7 +96,7 @@ def next_step(case: Case, claim: str, seating: Seating) -> Step | None:
 def _next_rung(case: Case, claim: str, seating: Seating) -> Step | None:
     entry, standing = case.book.entries[claim], case.standings[claim]
     if standing.label is Label.SUSPENDED:
-        return Step(claim=claim, kind="rematch", about=" ".join(case.opponents[claim]))
+        return Step(claim=claim, kind="rematch", about="".join(suspended_opponent(case, claim)))
     if standing.citable:
         referee = seating.first_choice("referee")
         done = any(

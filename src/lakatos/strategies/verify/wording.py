@@ -4,10 +4,12 @@ import re
 import unicodedata
 
 IDEA_WORDS = 120
+TWINS = 0.7  # the similarity above which two proofs are one
 
 _TOKEN = re.compile(r"\\[a-z]+|[^\W\d_]+|\d+")
 _PHRASE = 21  # seven words, or three times as many symbols: a formula may well be the key idea
 _WORTH_MEASURING = 15
+_PROOF_HEADING = re.compile(r"(?:^[#*_ ]*|[.:$*_] +[*_]*)Proof\b|\\begin\{proof\}", re.M)
 
 Phrase = tuple[str, ...]
 
@@ -34,9 +36,16 @@ def share(of: set[Phrase], within: set[Phrase]) -> float:
     return len(of & within) / len(of) if of else 0.0
 
 
-def blind_ideas(ideas: tuple[str, ...], proof: str, givens: list[str]) -> list[str]:
+def similarity(one: str, other: str) -> float:
+    if _tokens(one) == _tokens(other):
+        return 1.0
+    ours, theirs = phrases(one), phrases(other)
+    return min(share(ours, theirs), share(theirs, ours))
+
+
+def blind_ideas(ideas: tuple[str, ...], proof: str, statement: str) -> list[str]:
     """The key ideas that a reconstructor may see: short, and with no phrase of the proof, alone or joined up."""
-    private = phrases(proof) - phrases(*givens)
+    private = phrases(proof) - phrases(statement)
     whole = " ".join(_tokens(proof))
     kept: list[str] = []
     for idea in ideas:
@@ -48,9 +57,9 @@ def blind_ideas(ideas: tuple[str, ...], proof: str, givens: list[str]) -> list[s
 
 
 def gives_proof_away(givens: list[str], proof: str) -> bool:
-    """Whether the statement itself carries the argument. The text before "Proof" only states the claim."""
-    argument = phrases(re.split(r"(?i)\bproof\b", proof, maxsplit=1)[-1])
-    return len(argument) >= _WORTH_MEASURING and share(argument, phrases(*givens)) >= 0.8
+    """Whether the statement itself carries the argument. The text before a "Proof" heading only states the claim."""
+    argument = phrases(_PROOF_HEADING.split(proof, maxsplit=1)[-1]) or phrases(proof)
+    return len(argument) >= _WORTH_MEASURING and share(argument, phrases(*givens)) >= 0.5
 
 
 def is_quoted_from(quote: str, *texts: str) -> bool:

@@ -6,31 +6,31 @@ inputs:
   send:
     description: '"proof" always sends the text; "resolution" if the last verdict claims one; "lemmas" then or whenever it changed.'
     default: proof
-  turn: {description: Tells one sending from the next., default: 0}
+  turn: {description: The round that it follows if there are rounds., default: 0}
 
 roles:
   splitter: {description: Splits a text into self-contained claims., effort: medium, purpose: ladder}
 
 nodes:
-  offer:
-    block: lakatos.strategies.verify.splitting:open_offer
-    with: {send: send, turn: turn}
+  split:
+    repeat:
+      times: 10000
+      while: {block: "lakatos.strategies.verify.splitting:next_offer", with: {send: send, turn: turn}, as: offer}
+    expect: 1
+    nodes:
+      splitter:
+        when: offer.needs_splitting
+        model: splitter
+        prompt: prompts/splitter.md
+        reply: lakatos.strategies.verify.splitting:Split
+        live: lakatos.strategies.verify.splitting:earlier_claims
+        with: {problem: problem, offer: offer}
 
-  splitter:
-    when: offer.needs_splitting
-    model: splitter
-    prompt: prompts/splitter.md
-    reply: lakatos.strategies.verify.splitting:Split
-    live: lakatos.strategies.verify.splitting:earlier_claims
-    optional: true
-    with: {problem: problem, offer: offer}
-
-  filed:
-    when: offer.text
-    block: lakatos.strategies.verify.splitting:file_split
-    with: {offer: offer, result: splitter}
+      filed:
+        block: lakatos.strategies.verify.splitting:file_split
+        with: {offer: offer, result: splitter}
 
   climb:
-    after: {node: filed, when: filed}
+    after: split
     workflow: climb.yaml
     with: {problem: problem, turn: turn}

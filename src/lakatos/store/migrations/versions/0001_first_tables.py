@@ -128,3 +128,9 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["run"], ["runs.id"]),
         sa.PrimaryKeyConstraint("book", "number"),
     )
+    op.create_table(
+        "books",
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("book", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("text"),
+    )
