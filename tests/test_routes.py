@@ -8,6 +8,7 @@ import pytest
 from bench import scale
 from bench.provider import Act
 from bench.provider.replies import assessment, audit, block, claim, exploration, new_route, plan, ruling
+from lakatos import LakatosError
 from lakatos.strategies.routes.retrieval import nearest
 from tests.support import in_turn
 
@@ -259,11 +260,13 @@ def test_retrieval_takes_any_text_as_a_query():
 @pytest.mark.parametrize(
     ("first_audit", "labels"), [(audit(), ["promoted", "candidate"]), (audit(GAP), ["candidate", "promoted"])]
 )
-def test_a_second_full_answer_is_paid_for_only_if_the_first_fails(routes, simulator, first_audit, labels):
+def test_a_second_full_answer_is_paid_for_only_if_the_first_fails(routes, simulator, workspace, first_audit, labels):
     answers = [exploration(claim("Theorem", f"Answer {n}.", f"Proof {n}.", settles="problem")) for n in (1, 2)]
     simulator.script = in_turn(explorer=answers, auditor=[first_audit])
     report = routes()
     assert ([each.label for each in report.claims], report.outcome) == (labels, "proved")
+    with pytest.raises(LakatosError, match="fits several claims"):
+        workspace.endorse(report.run, "Theorem", by="Ada")
 
 
 def test_one_obstruction_starts_one_search(routes, simulator):

@@ -1,13 +1,15 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench.provider.replies import review
 from lakatos.models import grammar
 from lakatos.models.tags import InvalidReply, quoted
 from lakatos.strategies.rounds.review import Review
+from lakatos.strategies.routes.coordinating import Plan
+from lakatos.strategies.routes.exploring import Findings
 
 MATHEMATICS = st.lists(
     st.sampled_from([r"\frac", r"\beta", r"\nabla", "$a<b>c$", "&amp;", "\n", " ", '"', "{{ x }}", "<x>", "é", "```"]),
@@ -78,6 +80,9 @@ def test_quoted_text_cannot_close_its_block(text):
     assert block.count(block.rpartition("\n")[2]) == 1
 
 
-@given(st.from_regex(re.compile(grammar.as_regex(Review, 720)), fullmatch=True))
-def test_whatever_the_grammar_allows_is_a_valid_review(reply):
-    assert len(Review.parse(reply).edit) == 3
+@pytest.mark.parametrize(("form", "field", "count"), [(Review, "edit", 3), (Plan, "route", 1), (Findings, "claim", 1)])
+@settings(max_examples=30)
+@given(st.data())
+def test_whatever_the_grammar_allows_is_a_valid_reply(form, field, count, data):
+    reply = data.draw(st.from_regex(re.compile(grammar.as_regex(form, 720)), fullmatch=True))
+    assert len(getattr(form.parse(reply), field)) == count

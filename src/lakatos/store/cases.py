@@ -179,8 +179,9 @@ class Case:
     def find(self, name: str) -> str:
         """The claim with this handle, the start of its hash, or its title."""
         digits = name.strip().lower().removeprefix("c-")
-        titled = [claim for claim in self.filings if self.claim(claim).title.casefold() == name.casefold()]
-        matches = titled[-1:] or [claim for claim in self.book.entries if len(digits) > 2 and claim.startswith(digits)]
+        current = self.submission.claims if self.submission else self.filings
+        titled = [claim for claim in current if self.claim(claim).title.casefold() == name.casefold()]
+        matches = titled or [claim for claim in self.book.entries if len(digits) > 2 and claim.startswith(digits)]
         if len(matches) != 1:
             said = f"fits several claims: {', '.join(map(handle, matches[:5]))}" if matches else "is no claim here"
             raise LakatosError(f"{name!r} {said}. `lakatos show {self.run}` lists them.")
