@@ -8,6 +8,7 @@ import openai
 
 import lakatos.workspace  # noqa: F401
 from bench.harness import MODELS
+from lakatos import strategies
 from lakatos.models import backends, catalog
 from lakatos.models.keys import Environment
 from lakatos.models.spec import ModelFacts
@@ -16,6 +17,8 @@ _environment = Environment({"BENCH_API_KEY": "none"})
 for _name in MODELS.values():
     _spec = catalog.describe(_name, ModelFacts(key_variable="BENCH_API_KEY"), _environment)
     backends.connect(_spec, _environment, httpx2.AsyncClient(), None, print)
+for _name in strategies.BUILT_IN:
+    strategies.load(strategies.source_of(_name))
 _client = openai.AsyncOpenAI(api_key="none")
 _lazily_imported = _client.chat.completions, _client.responses
 gc.freeze()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from pydantic import ValidationError
@@ -28,6 +29,7 @@ class Document:
     data: Any
 
     @classmethod
+    @lru_cache(64)
     def parse(cls, text: str, shown: str) -> "Document":
         try:
             _refuse_the_unbounded(text, shown)

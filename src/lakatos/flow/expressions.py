@@ -2,6 +2,7 @@
 
 import types
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any, TypeAlias, Union, get_args, get_origin
 
 import jinja2
@@ -56,10 +57,20 @@ def _shape_at(node: nodes.Node, scope: Mapping[str, Shape]) -> Shape:
     return None
 
 
+# Every run loads its workflow anew, and compiling is most of that.
+_compile_expression = lru_cache(4096)(_EXPRESSIONS.compile_expression)
+_compile_template = lru_cache(256)(_TEMPLATES.from_string)
+
+
+@lru_cache(4096)
+def _parse(sandbox: _Sandbox, text: str) -> tuple[nodes.Template, frozenset[str]]:
+    tree = sandbox.parse(text)
+    return tree, frozenset(meta.find_undeclared_variables(tree))
+
+
 class _Parsed:
     def __init__(self, sandbox: _Sandbox, text: str) -> None:
-        self._tree = sandbox.parse(text)
-        self.names = meta.find_undeclared_variables(self._tree)
+        self._tree, self.names = _parse(sandbox, text)
 
     def mistakes(self, scope: Mapping[str, Shape]) -> Iterator[tuple[int, str]]:
         """Each unknown name or field, with its line."""
@@ -79,7 +90,7 @@ class Expression(_Parsed):
     def __init__(self, code: str | int | float | bool | None, place: str) -> None:
         self.text = code if isinstance(code, str) else repr(code)
         self.place = place
-        self._compiled = _EXPRESSIONS.compile_expression(self.text, undefined_to_none=False)
+        self._compiled = _compile_expression(self.text, undefined_to_none=False)
         super().__init__(_EXPRESSIONS, f"{{{{ {self.text} }}}}")
 
     def shape(self, scope: Mapping[str, Shape]) -> Shape:
@@ -105,8 +116,7 @@ def _plain(value: Any) -> Any:
 class Template(_Parsed):
     def __init__(self, text: str, place: str) -> None:
         self.place = place
-        self.text = text
-        self._compiled = _TEMPLATES.from_string(text)
+        self._compiled = _compile_template(text)
         super().__init__(_TEMPLATES, text)
 
     def render(self, arguments: Mapping[str, Any]) -> Message:

@@ -3,8 +3,9 @@
 import graphlib
 import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, get_type_hints
 
 import jinja2
@@ -49,6 +50,11 @@ def _load(source: Source, file: str, callers: tuple[str, ...], done: dict[str, g
         inputs = tuple(spec.inputs)
         done[file] = graph.Workflow(spec.name, spec.description, inputs, defaults, roles, body, source, spec.open_ended)
     return done[file]
+
+
+@lru_cache(256)
+def _with_checked_arguments(function: Callable[..., Any]) -> Callable[..., Any]:
+    return pydantic.validate_call(config={"arbitrary_types_allowed": True})(function)
 
 
 def _mentions(spec: NodeSpec) -> set[str]:
@@ -259,8 +265,7 @@ class _Loader:
         required = [name for name, each in named.items() if each.default is each.empty]
         self.check_arguments(arguments, [*named, *(arguments if open_ended else ())], required, at)
         try:
-            typed = pydantic.validate_call(config={"arbitrary_types_allowed": True})(function)
-            block = graph.Block(reference, typed, takes_context, tuple(named))
+            block = graph.Block(reference, _with_checked_arguments(function), takes_context, tuple(named))
             return block, shape_of(get_type_hints(function).get("return"))
         except (NameError, pydantic.PydanticUserError) as error:
             raise LakatosError(f"the types of {reference} cannot be read: {error}") from None
