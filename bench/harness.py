@@ -1,5 +1,6 @@
 """Running the product against the simulator: its variables, and real processes that start quickly and can be killed."""
 
+import multiprocessing.connection
 import multiprocessing.forkserver
 import os
 import re
@@ -23,7 +24,7 @@ _PROVIDER_VARIABLE = re.compile(
     r"(OPENAI|AZURE_OPENAI|ANTHROPIC|GOOGLE|GEMINI|OPENROUTER|VLLM|LLAMA|LLAMACPP|OLLAMA|CODEX|CLAUDE|LAKATOS|DBOS)"
     r"(_\w+|CODE)|\w+_API_KEY"
 )
-_STARTING = threading.Lock()
+_POLLING = threading.Lock()
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(["bench.preload"])
 
@@ -47,12 +48,19 @@ def start(
     url: str, workspace: Path, run: str | None = None, *, die_at: tuple[str, int] | None = None, **options: Any
 ) -> multiprocessing.process.BaseProcess:
     """A process that solves, or resumes `run`. With `die_at`, it gets SIGKILL at the nth event of that kind."""
-    # Python 3.11's fork server does not get this process's sys.path, and would skip the preload without a word.
-    with _STARTING, mock.patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parent.parent)):
-        multiprocessing.forkserver.ensure_running()
     process = _PROCESSES.Process(target=_work, args=(url, workspace, run, die_at, options), daemon=True)
-    process.start()
+    # Python 3.11's fork server does not get this process's sys.path, and would skip the preload without a word.
+    with _POLLING, mock.patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parent.parent)):
+        multiprocessing.forkserver.ensure_running()
+        process.start()
     return process
+
+
+def exit_code(process: multiprocessing.process.BaseProcess, seconds: float) -> int | None:
+    """Starting a process polls all the others, and of two threads that poll one, the second is told 255."""
+    multiprocessing.connection.wait([process.sentinel], seconds)
+    with _POLLING:
+        return process.exitcode
 
 
 def _work(url: str, workspace: Path, run: str | None, die_at: tuple[str, int] | None, options: dict[str, Any]) -> None:

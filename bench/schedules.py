@@ -92,9 +92,9 @@ class Schedule:
             for index, (run, options) in enumerate(work)
         ]
         for process in self._processes:
-            process.join(120)
-            assert process.exitcode in (0, -9), f"seed {self.seed}: a process ended with {process.exitcode}"
-            self.tally["kills"] += process.exitcode == -9
+            code = harness.exit_code(process, 120)
+            assert code in (0, -9), f"seed {self.seed}: a process ended with {code}"
+            self.tally["kills"] += code == -9
 
     def _answer(self, call: Call) -> Act | None:
         if call.number == self._kill_on_request and self._processes:
