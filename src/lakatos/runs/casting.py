@@ -11,6 +11,7 @@ from lakatos.models import catalog, efforts
 from lakatos.models.keys import Environment
 from lakatos.models.spec import Choice, ModelFacts, ModelSpec, Seat
 from lakatos.runs.options import Options, SeatOptions
+from lakatos.strategies.verify.roles import is_checker, writes
 from lakatos.trust.facts import UNSTATED
 
 CHECKER = "checker"  # stands for the ladder's roles that give verdicts
@@ -31,10 +32,7 @@ def cast(workflow: Workflow, options: Options, environment: Environment, known: 
 
 
 def incapable_checkers(seating: Seating) -> list[str]:
-    seats = [
-        seat for seat in seating.seats.values() if seat.purpose == "ladder" and seat.role not in ("splitter", "referee")
-    ]
-    firsts = (seat.choices[0] for seat in seats)
+    firsts = (seat.choices[0] for seat in seating.seats.values() if is_checker(seat.role, seat.purpose))
     return list(
         dict.fromkeys(each.model for each in firsts if not seating.models[each.model].is_capable_at(each.effort))
     )
@@ -44,7 +42,7 @@ def has_referee(seating: Seating) -> bool:
     """Whether the referee's family is none of those that will write."""
     if "referee" not in seating.seats:
         return False
-    writing = [seat for seat in seating.seats.values() if seat.purpose != "ladder" or seat.role == "splitter"]
+    writing = [seat for seat in seating.seats.values() if writes(seat.role, seat.purpose)]
     writers = {*(seating.models[seat.choices[0].model].family for seat in writing), *seating.other_authors}
     referee = seating.first_choice("referee")
     return referee.capable and writers.isdisjoint({None, UNSTATED}) and referee.family not in {*writers, None}
@@ -71,7 +69,7 @@ class _Casting:
             known = [*roles, *[CHECKER] * ("auditor" in roles)]
             raise LakatosError(f"The strategy {self.workflow.name} has no role {name!r}; {suggest(role, known)}")
         usual = roles[role]
-        group = role if number else CHECKER if usual.purpose == "ladder" and role not in ("splitter", "referee") else ""
+        group = role if number else CHECKER if is_checker(role, usual.purpose) else ""
         own = [layer for layer in (options.roles.get(name), options.roles.get(group)) if layer is not None]
         if _nearest(
             [options.roles[each] for each in (name if number else "", CHECKER) if each in options.roles], "budget"
@@ -106,8 +104,8 @@ class _Casting:
         return usual if self.spec_of(usual[0]).capable or not capable else (capable[0],)
 
     def _writes(self, seat: str) -> bool:
-        role = self.workflow.roles.get(split_seat(seat)[0])
-        return seat == "splitter" or (role is not None and role.purpose != "ladder")
+        role, _ = split_seat(seat)
+        return role in self.workflow.roles and writes(role, self.workflow.roles[role].purpose)
 
 
 def _nearest(wishes: list[SeatOptions], setting: str) -> Any:

@@ -9,6 +9,7 @@ from lakatos.flow import Context, Tagged
 from lakatos.store import calls, cases, documents
 from lakatos.store.cases import Case, Filing, Item
 from lakatos.strategies.verify import wording
+from lakatos.strategies.verify.roles import writes
 from lakatos.trust import Book, Rejected
 from lakatos.trust.facts import UNSTATED, Claim, External
 
@@ -65,7 +66,7 @@ def put(ctx: Context, items: list[Item]) -> None:
 def authors(ctx: Context) -> tuple[str | None, ...]:
     """Every family that has written anything in this run, and the one that worded the claims."""
     wrote = ctx.read(calls.families_by_role)
-    found = {family for role, family in wrote if role == "splitter" or ctx.seating.seats[role].purpose != "ladder"}
+    found = {family for role, family in wrote if writes(role, ctx.seating.seats[role].purpose)}
     versions = ctx.read(lambda conn, run: documents.history(conn, run, "proofs.md"))
     pasted = [UNSTATED] if any(each.author == documents.RESEARCHER for each in versions) else []
     return tuple(sorted(found.union(ctx.seating.other_authors or pasted), key=str)) or (None,)
@@ -117,7 +118,6 @@ class Filer:
             proof,
             premises=(*declared, *cited),
             externals=tuple(External(each.text, each.source) for each in draft.external),
-            authors=self.authors,
             revises=(*sorted(self.book.cited_in(draft.revises)), *similar),
             title=draft.name,
             ideas=tuple(draft.idea),
