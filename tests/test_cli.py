@@ -130,6 +130,8 @@ def test_flags_go_before_lakatos_toml(cli, problem, workspace, monkeypatch, tmp_
         ("--strategy round", "did you mean 'rounds'?"),
         ("--strategy direct --rounds 2", "takes no 'rounds'"),
         ("--rounds 0", "rounds: Input should be greater"),
+        ("--budget prover2=0", "for one whole role"),
+        ("--budget checker=0", "for one whole role"),
         ("--budget nan", "budget: Input should be a finite number"),
         ("--budget 1,5", "budget: Input should be a valid number"),
         ("--price x=1", "MODEL=INPUT,OUTPUT"),

@@ -71,9 +71,8 @@ class _Casting:
         usual = roles[role]
         group = role if number else CHECKER if is_checker(role, usual.purpose) else ""
         own = [layer for layer in (options.roles.get(name), options.roles.get(group)) if layer is not None]
-        if _nearest(
-            [options.roles[each] for each in (name if number else "", CHECKER) if each in options.roles], "budget"
-        ):
+        not_roles = [options.roles[each] for each in (name if number else "", CHECKER) if each in options.roles]
+        if _nearest(not_roles, "budget") is not None:
             raise LakatosError(f"A budget is set for one whole role, such as {role}.")
         wishes = [*own, options]
         effort, max_tokens = _nearest(wishes, "effort"), _nearest(wishes, "max_tokens") or usual.max_tokens
