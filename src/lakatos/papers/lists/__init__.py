@@ -1,0 +1,124 @@
+"""Lists of problems, from CSV, JSON, JSON Lines and YAML as spreadsheets and people save them."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lakatos import textfiles
+from lakatos.errors import LakatosError
+from lakatos.papers import problem
+from lakatos.papers.lists import columns, documents, spreadsheets, trees
+from lakatos.papers.lists.table import SIZE_LIMIT, YAML_SIZE_LIMIT, Row, Table
+
+__all__ = ["Listed", "ProblemList", "is_list", "read_list"]
+
+_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".yaml", ".yml")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+_FENCED = re.compile(r"\s*```\w*(\n.*)```", re.S)
+_CONTROL = re.compile("[\x00-\x08\x0c\x0e-\x1f]")
+
+
+@dataclass(frozen=True)
+class Listed:
+    id: str
+    statement: str
+    title: str
+    place: str
+    source: str
+
+
+@dataclass(frozen=True)
+class ProblemList:
+    problems: list[Listed]
+    column: str
+    skipped: list[tuple[str, str]]  # place, why
+    notes: list[str] = field(default_factory=list)  # what was put right on the way, for the user to see
+
+
+def is_list(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES
+
+
+def read_list(path: Path, column: str | None = None) -> ProblemList:
+    """The problems in a file. `column` names the one that holds the statements, where its name does not say so."""
+    suffix = path.suffix.lower()
+    if suffix in _WORKBOOKS:
+        raise LakatosError(f"{path} is a spreadsheet workbook, which cannot be read. Save the sheet as CSV (UTF-8).")
+    if suffix not in _SUFFIXES:
+        raise LakatosError(f"{path} is not a problem list: its name must end in one of {', '.join(_SUFFIXES)}.")
+    text = textfiles.read(path, YAML_SIZE_LIMIT if suffix in (".yaml", ".yml") else SIZE_LIMIT)
+    if not text.strip():
+        raise LakatosError(f"{path} is empty.")
+    try:
+        return _problems(_table(text, suffix, column), column)
+    except LakatosError as error:
+        raise LakatosError(f"{path}: {error}") from None
+
+
+def _table(text: str, suffix: str, column: str | None) -> Table:
+    if suffix in (".csv", ".tsv"):
+        return spreadsheets.read(text, "\t" if suffix == ".tsv" else ",", column)
+    if fenced := _FENCED.fullmatch(text.rstrip()):  # as copied from a chat
+        text = fenced[1]
+    if suffix in (".yaml", ".yml"):
+        return trees.as_table(documents.from_yaml(text), column)
+    values, notes = documents.from_json(text)
+    table = trees.as_table(values, column)
+    table.notes += notes
+    return table
+
+
+def _problems(table: Table, named: str | None) -> ProblemList:
+    if not table.rows:
+        raise LakatosError("it lists no problems.")
+    column = columns.statement_column(table, named)
+    ids = _ids(table, columns.id_column(table, column))
+    titles, sources = columns.called(table, columns.TITLES), columns.called(table, columns.SOURCES)
+    problems, skipped = [], list(table.skipped)
+    for row, id_ in zip(table.rows, ids, strict=True):
+        try:
+            statement = _statement(row, column)
+            own_title = problem.from_text(statement, "the statement").title
+        except LakatosError as error:
+            skipped.append((row.place, str(error).removesuffix(".")))
+        else:
+            title = row.first(name for name in titles if name != column) or own_title
+            source = row.first(name for name in sources if name != column)
+            problems.append(Listed(id_, statement, title, row.place, source))
+    if not problems:
+        place, why = skipped[-1]
+        raise LakatosError(f"the column {column!r} holds no usable statement ({place}: {why}).")
+    return ProblemList(problems, column, skipped, table.notes)
+
+
+def _statement(row: Row, column: str) -> str:
+    if row.flaw:
+        raise LakatosError(row.flaw)
+    # Excel writes a line break within a cell as a vertical tab in some exports.
+    statement = row.cells.get(column, "").replace("\v", "\n")
+    if not statement:
+        raise LakatosError("the statement is empty")
+    if control := _CONTROL.search(statement):
+        raise LakatosError(f"the statement holds the control character {control[0]!r}, perhaps a damaged LaTeX command")
+    return statement
+
+
+def _ids(table: Table, column: str | None) -> list[str]:
+    """Skipped rows are numbered too, so that mending one changes no other id."""
+    given = [row.first([column] if column else []) for row in table.rows]
+    reserved = set(given)
+    copies: dict[str, int] = {}
+    seen: set[str] = set()
+    ids = []
+    for position, own in enumerate(given, 1):
+        id_ = wanted = own or f"prob-{position:03}"
+        if not own or own in seen:
+            while id_ in reserved:
+                copies[wanted] = copies.get(wanted, 1) + 1
+                id_ = f"{wanted}-{copies[wanted]}"
+        seen.add(own)
+        reserved.add(id_)
+        ids.append(id_)
+    if renamed := [id_ for id_, own in zip(ids, given, strict=True) if own and id_ != own]:
+        table.notes.append(f"Repeated ids were numbered: {renamed[0]!r} is the first of {len(renamed)}.")
+    return ids
