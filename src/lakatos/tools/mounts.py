@@ -1,6 +1,7 @@
 """Which of the machine's files a sandboxed program can see."""
 
 import functools
+import importlib.util
 import os
 import sys
 import sysconfig
@@ -57,6 +58,13 @@ def _this_python() -> list[Path]:
         else:
             paths += [prefix / "lib", prefix / "lib64"]
     return paths
+
+
+def python_packages(names: Iterable[str]) -> tuple[list[Path], list[str]]:
+    """Their files, and a PYTHONPATH for those outside Python's own folders, as after `pip install --user`."""
+    origins = [Path(spec.origin) for spec in map(importlib.util.find_spec, names) if spec and spec.origin]
+    packages = [origin.parent if origin.stem == "__init__" else origin for origin in origins]
+    return packages, sorted({str(package.parent) for package in packages if not package.is_relative_to(sys.prefix)})
 
 
 def read_only(paths: Iterable[Path]) -> list[str]:

@@ -1,6 +1,5 @@
 """Runs a script in Python or in a computer algebra system."""
 
-import importlib.util
 import os
 import re
 import shutil
@@ -58,11 +57,10 @@ async def run_script(sandbox: Sandbox, language: Language, code: str, folder: Pa
     readable = [*mounts.installation(program), *_DEBIAN_DATA]
     variables = dict(_VARIABLES)
     if language == "python":
-        packages = _python_packages()
+        packages, search_path = mounts.python_packages(_PYTHON_PACKAGES)
         readable += packages
         # The working folder is searched so that a script can import what an earlier one wrote.
-        elsewhere = [str(package.parent) for package in packages if not package.is_relative_to(sys.prefix)]
-        variables["PYTHONPATH"] = os.pathsep.join(dict.fromkeys([".", *elsewhere]))
+        variables["PYTHONPATH"] = os.pathsep.join([".", *search_path])
     elif language in ("gap", "singular"):
         inputs["fail_on.py"] = Path(fail_on.__file__).read_text()
     command = _command(language, str(program), f"{INPUTS}/{name}", limits)
@@ -84,12 +82,6 @@ def _find(language: Language) -> Path:
         f"{_PROGRAMS[language]} is not installed (on Debian: apt install {_DEBIAN_PACKAGES[language]}). "
         f"Scripts can be run in: {', '.join(available())}."
     )
-
-
-def _python_packages() -> list[Path]:
-    """They may lie outside Python's own folders, after `pip install --user` for one."""
-    specs = map(importlib.util.find_spec, _PYTHON_PACKAGES)
-    return [Path(spec.origin).parent for spec in specs if spec and spec.origin]
 
 
 def _command(language: Language, program: str, script: str, limits: Limits) -> list[str]:

@@ -1,0 +1,94 @@
+import asyncio
+
+import pypdfium2
+import pytest
+
+from lakatos.errors import LakatosError
+from lakatos.tools import tex
+from lakatos.tools.sandbox import Limits, Sandbox
+
+BOOK = "@book{pr, author={Imre Lakatos}, title={Proofs and Refutations}, publisher={CUP}, year=1976}"
+CITING = r"\cite{pr}\bibliographystyle{plain}\bibliography{references}"
+SILENCE = r"\makeatletter\def\@latex@warning#1{}\def\@latex@warning@no@line#1{}\makeatother"
+
+
+@pytest.fixture
+def build(program):
+    program("bwrap")
+    program("pdflatex")
+
+    def run(body, preamble="", bib=BOOK, sandbox=None, **options):
+        document = f"\\documentclass{{article}}{preamble}\n\\begin{{document}}\n{body}\n\\end{{document}}\n"
+        files = {"answer.tex": document, "references.bib": bib}
+        return asyncio.run(tex.compile_pdf(sandbox or Sandbox.find(), files, "answer.tex", **options))
+
+    return run
+
+
+def text_of(compiled):
+    return " ".join(page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(compiled.pdf))
+
+
+def test_references_and_the_bibliography_settle(build):
+    body = r"See \ref{end}. Why?? \newpage\section{End}\label{end}" + CITING + "% \\ref{unused}"
+    compiled = build(body, r"\usepackage{amsmath,lmodern,hyperref}", page_limit=2)
+    assert (compiled.ok, compiled.problems, compiled.pages) == (True, [], 2)
+    assert "See 1." in text_of(compiled)
+    assert "[1] Imre Lakatos" in text_of(compiled)
+
+
+def test_an_error_names_its_place_and_the_pdf_is_kept(build):
+    compiled = build(r"Let $x = \frobnicate$.")
+    assert compiled.problems == [r"answer.tex:3: Undefined control sequence. At: Let $x = \frobnicate"]
+    assert (compiled.ok, compiled.pages) == (False, 1)
+    assert compiled.pdf.startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("preamble", ["", SILENCE], ids=["logged", "silenced"])
+def test_faults_in_references_are_found(build, preamble):
+    assert set(build(r"\ref{lost} \cite{nobody} \label{twice}\label{twice}", preamble).problems) == {
+        "The reference 'lost' is undefined.",
+        "The citation 'nobody' is undefined.",
+        "The label 'twice' is multiply defined.",
+    }
+
+
+@pytest.mark.parametrize(
+    ("body", "options", "problem"),
+    [
+        (r"\def\see#1{\ref{#1}}\see{lost}", {"preamble": SILENCE}, "The PDF shows ??"),
+        (CITING, {"bib": BOOK.replace("}, title", "} title")}, "line 1 of file references.bib"),
+        ("x", {"preamble": r"\usepackage{imaginary}"}, "The package imaginary is not installed"),
+        ("", {}, "no pages"),
+        (r"\def\again{\again}\again", {"limits": Limits(seconds=0.5)}, "time limit of 0.5 s"),
+        (r"a\newpage b\typeout{Output written on answer.pdf (1 page).}", {"page_limit": 1}, "2 pages, over the limit"),
+    ],
+    ids=["hidden", "bibtex", "package", "empty", "endless", "long"],
+)
+def test_a_fault_goes_back_to_the_author(build, body, options, problem):
+    compiled = build(body, **options)
+    assert not compiled.ok
+    assert problem in compiled.problems[0]
+
+
+@pytest.mark.parametrize("sandbox", [None, Sandbox(None, allow_unsandboxed=True)], ids=["sandboxed", "opted in"])
+def test_a_document_runs_no_command_and_reads_no_outside_file(build, tmp_path, sandbox):
+    (tmp_path / "secret.tex").write_text("hidden")
+    body = r"\immediate\write18{touch ran.tex}\IfFileExists{ran.tex}{ran}{refused} "
+    compiled = build(body + rf"\InputIfFileExists{{{tmp_path}/secret.tex}}{{}}{{unseen}}", sandbox=sandbox)
+    assert "refused unseen" in text_of(compiled)
+
+
+def test_a_file_name_cannot_leave_the_folder(build, tmp_path):
+    with pytest.raises(LakatosError, match="relative name"):
+        asyncio.run(tex.compile_pdf(Sandbox.find(), {"a.tex": "", str(tmp_path / "b.tex"): ""}, "a.tex"))
+    assert not (tmp_path / "b.tex").exists()
+
+
+def test_what_is_installed_is_known(build, monkeypatch, tmp_path):
+    assert [tex.has_package(name) for name in ("amsmath", "article.cls", "imaginary", "-help")] == [1, 1, 0, 0]
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert not tex.is_installed()
+    assert not tex.has_package("amsmath")
+    with pytest.raises(LakatosError, match="TeX is not installed"):
+        build("x")
