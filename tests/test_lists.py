@@ -195,6 +195,7 @@ REFUSED = {
     "record.json": ('{"id": "p1", "frage": "Ist 7 prim?"}', "columns are 'id', 'frage'"),
     "prose.yaml": ("Is a odd?", "single value"),
     "colon.yaml": ("- problem: Show: a is odd", "line 1 is not valid YAML"),
+    "version.yaml": ("%YAML 1.3\n---\n- a", "not valid YAML"),
     "cycle.yaml": ("&a [*a]", "unknown alias"),
     "bomb.yaml": (BOMB, "aliases make it too large"),
     "deep.yaml": ("- " * 5000 + "a", "20 levels"),

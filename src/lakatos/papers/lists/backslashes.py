@@ -12,6 +12,7 @@ _COMMAND = re.compile(
 # Commands that are also a line break followed by a variable or a word.
 _DOUBTFUL = re.compile(r"n(e|u|i|mid|exists|less|gtr|parallel|subset|prec|succ)|t[rt]")
 _TOKEN = re.compile(r"\$\$?|\\\\[()\[\]]|\\(u[0-9a-fA-F]{4}|[a-zA-Z]+|.)", re.S)
+_SUSPECT = re.compile(r'\\(?!["/]|u[0-9a-fA-F]{4}|[nrt][^a-zA-Z])')
 _DOUBLED = re.compile(r"(?<!\\)\\\\[a-zA-Z]{2}")
 
 
@@ -39,6 +40,8 @@ def _surely_latex(word: str, escapes: str) -> bool:
 
 def lone_backslashes(literal: str, escapes: str, file_doubles: bool) -> list[int]:
     """Where a backslash begins LaTeX. `escapes` are the characters that the format lets one stand before."""
+    if not _SUSPECT.search(literal.replace("\\\\", "")):
+        return []
     found = list(_escapes(literal))
     by_hand = any(_surely_latex(escape[1], escapes) for escape, _ in found)
 

@@ -80,7 +80,7 @@ def _mended(text: str) -> tuple[str, list[str]]:
 def from_yaml(text: str) -> Documents:
     try:
         return list(_YamlReader(text).documents())
-    except YAMLError as error:
+    except (YAMLError, AssertionError, OverflowError, ValueError) as error:  # the parser lets all of these out
         mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", None) or str(error).split("\n")[0]
         place = f"line {mark.line + 1}" if mark else "it"
         raise LakatosError(f"{place} is not valid YAML: {cause}. {_QUOTING}") from None
