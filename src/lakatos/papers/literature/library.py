@@ -1,0 +1,120 @@
+"""The three services as one."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from lakatos.errors import LakatosError
+from lakatos.papers.literature import arxiv, citations, openalex, semantic_scholar, shelf, words
+from lakatos.papers.literature.identifiers import arxiv_id_in, arxiv_id_of, category_of, doi_in
+from lakatos.papers.literature.records import Record, Searched, merged
+from lakatos.papers.literature.service import Failure, Service, Variables
+
+SEARCH_LIMIT = 1000  # Semantic Scholar's own
+_MOST_WORDS = 12
+_LONGEST_QUERY = 2000
+_CANDIDATES = 10
+
+_Client = TypeVar("_Client", bound=arxiv.Arxiv | openalex.OpenAlex | semantic_scholar.SemanticScholar)
+
+
+class Library:
+    """Any thread or event loop may use it. Share one: it is what remembers that a service is down."""
+
+    def __init__(self, cache: Path, variables: Variables, *, timeout: float = 30) -> None:
+        self._cache = cache = cache.absolute()
+        self._arxiv = arxiv.Arxiv(Service(arxiv.TERMS, cache, variables, timeout))
+        self._indexes: list[openalex.OpenAlex | semantic_scholar.SemanticScholar] = [
+            openalex.OpenAlex(Service(openalex.TERMS, cache, variables, timeout)),
+            semantic_scholar.SemanticScholar(Service(semantic_scholar.TERMS, cache, variables, timeout)),
+        ]
+        self._all: list[arxiv.Arxiv | openalex.OpenAlex | semantic_scholar.SemanticScholar]
+        self._all = [self._arxiv, *self._indexes]
+
+    @property
+    def paces(self) -> dict[str, float]:
+        """The seconds that pass between two requests to each service."""
+        return {client.service.name: client.service.pace for client in self._all}
+
+    async def search(self, query: str, limit: int = 5) -> Searched:
+        """Up to `limit` works from each service."""
+        if not 1 <= limit <= SEARCH_LIMIT:
+            raise LakatosError(f"A search can ask each service for 1 to {SEARCH_LIMIT:,} works, not {limit}.")
+        if not (wanted := words.keywords(query[:_LONGEST_QUERY])[:_MOST_WORDS]):
+            return self._not_run(query, "The query has no words to search for.")
+        return await self._ask(query, self._all, ["search", wanted, limit], lambda c: c.search(wanted, limit))
+
+    async def look_up(self, citation: str) -> Searched:
+        """The works that a citation can mean. An id is believed, so compare the record with what was cited."""
+        text = citation[:_LONGEST_QUERY].encode(errors="replace").decode()
+        if arxiv_id := arxiv_id_in(text):
+            return await self._ask(citation, self._all, ["arxiv", arxiv_id], lambda c: c.by_id(arxiv_id))
+        if doi := doi_in(text):
+            return await self._ask(citation, self._indexes, ["doi", doi], lambda c: c.by_doi(doi))
+        cited = citations.parse(text)
+        if not cited.title:
+            return self._not_run(citation, "The citation gives no title, DOI or arXiv id.")
+        cited = replace(cited, title=cited.title[:_MOST_WORDS])
+        question = ["title", cited.title, cited.authors]
+        found = await self._ask(citation, self._all, question, lambda c: c.by_title(cited, _CANDIDATES))
+        return found.model_copy(update={"records": list(filter(cited.may_mean, found.records))})
+
+    async def listing(self, category: str, since: date, limit: int | None = None) -> list[Record]:
+        """The papers first submitted on or after a day, newest first, cross-listed ones included."""
+        if (name := category_of(category)) is None:
+            raise LakatosError(f"{category!r} is not an arXiv category such as math.CO, cs.DS or hep-th.")
+        if limit is not None and limit < 1:
+            raise LakatosError(f"The number of papers to list must be at least 1, not {limit}.")
+        if since.toordinal() > (datetime.now(UTC) + timedelta(days=1)).toordinal():
+            raise LakatosError(f"{since} is in the future, so {name} has no papers since then.")
+        with self._explaining(f"The listing of {name} could not be completed"):
+            return await self._arxiv.listing(name, since, limit)
+
+    async def download(self, arxiv_id: str) -> Path:
+        """The source, or else the PDF, as it came. The name ends in .gz, .pdf or, for anything else, .src."""
+        if (wanted := arxiv_id_of(arxiv_id)) is None:
+            raise LakatosError(f"{arxiv_id!r} is not an arXiv id such as 2005.13727 or math/0601001.")
+        with self._explaining(f"arXiv:{wanted} could not be downloaded"):
+            return await self._arxiv.download(wanted)
+
+    async def _ask(
+        self,
+        query: str,
+        clients: Sequence[_Client],
+        question: object,
+        ask: Callable[[_Client], Awaitable[list[Record]]],
+    ) -> Searched:
+        asking = (shelf.remembered(client.service.folder, question, partial(ask, client)) for client in clients)
+        result, rankings = Searched(query=query), []
+        for client, answer in zip(clients, await asyncio.gather(*asking, return_exceptions=True), strict=True):
+            if isinstance(answer, Failure):
+                result.failed[client.service.name] = str(answer)
+            elif isinstance(answer, OSError):
+                result.failed[client.service.name] = self._unusable_cache(answer)
+            elif isinstance(answer, BaseException):
+                raise answer
+            else:
+                result.searched.append(client.service.name)
+                rankings.append([record for record in answer if record.title])
+        result.records = merged(rankings)
+        return result
+
+    def _not_run(self, query: str, why: str) -> Searched:
+        return Searched(query=query, failed={client.service.name: why for client in self._all})
+
+    def _unusable_cache(self, error: OSError) -> str:
+        return f"The cache in {self._cache} cannot be used: {error.strerror or error}."
+
+    @contextmanager
+    def _explaining(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except Failure as failure:
+            raise LakatosError(f"{what}. {failure}") from None
+        except OSError as error:
+            raise LakatosError(f"{what}. {self._unusable_cache(error)}") from None

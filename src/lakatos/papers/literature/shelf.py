@@ -1,0 +1,90 @@
+"""One service's folder in the cache, which threads and processes share: its pace, its searches and its papers."""
+
+import asyncio
+import hashlib
+import json
+import random
+import time
+import uuid
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
+
+from lakatos.papers.literature.records import Record
+
+SEARCH_LIFETIME = 7 * 24 * 3600
+LONGEST_WAIT = 60.0
+_POLL = 0.02
+_RECORDS = TypeAdapter(list[Record])
+_QUEUES: WeakValueDictionary[tuple[int, Path], asyncio.Lock] = WeakValueDictionary()
+
+
+def queue_for(path: Path) -> asyncio.Lock:
+    """The lock that this event loop's tasks share for a path. It lives only while one of them needs it."""
+    return _QUEUES.setdefault((id(asyncio.get_running_loop()), path), asyncio.Lock())
+
+
+def write(path: Path, data: bytes) -> None:
+    """In one step, through a draft of its own, because several writers may race."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+async def remembered(folder: Path, question: object, ask: Callable[[], Awaitable[list[Record]]]) -> list[Record]:
+    path = folder / "searches" / f"{hashlib.sha256(json.dumps(question).encode()).hexdigest()[:32]}.json"
+    async with queue_for(path):
+        with suppress(OSError, ValueError):
+            if time.time() - path.stat().st_mtime < SEARCH_LIFETIME:
+                return _RECORDS.validate_json(path.read_bytes())
+        records = await ask()
+        write(path, _RECORDS.dump_json(records))
+        return records
+
+
+class Pace:
+    """One request at a time, and a pause after each."""
+
+    def __init__(self, folder: Path) -> None:
+        self._lock = folder / "pace.lock"
+        self._stamp = folder / "next-request"
+
+    def pause(self, seconds: float) -> None:
+        """Only for whoever has the turn."""
+        self._stamp.write_text(str(time.time() + seconds))
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        self._lock.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self._lock, thread_local=False)
+        async with queue_for(self._lock):
+            while wait := self._try(lock):
+                # The jitter keeps one busy process from taking every turn.
+                await asyncio.sleep(wait + random.uniform(0, _POLL))
+            try:
+                yield
+            finally:
+                lock.release()
+
+    def _try(self, lock: FileLock) -> float:
+        """Take the lock, or say how long to wait without it."""
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            return _POLL
+        try:
+            wait = float(self._stamp.read_text()) - time.time()
+        except (OSError, ValueError):
+            return 0
+        if not 0 < wait <= LONGEST_WAIT:  # a longer one was written before the clock was set back
+            return 0
+        lock.release()
+        return wait
