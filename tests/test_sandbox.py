@@ -223,7 +223,8 @@ def test_ctrl_c_spares_the_command_and_kill_ends_it(either, folder, tmp_path, bl
         wait_until((folder / "up").is_symlink)
         os.killpg(host.pid, blow)
         assert ("finished" in host.stdout.read()) == (blow == signal.SIGINT)
-    wait_until(lambda: not processes_with(mark) and not (folder / "up").is_symlink())
+    wait_until(lambda: not processes_with(mark) and not list(tmp_path.glob("lakatos-*")))
+    assert not (folder / "up").is_symlink()
 
 
 def test_a_project_that_is_its_own_virtual_environment_stays_hidden(sandbox, folder, tmp_path, monkeypatch):

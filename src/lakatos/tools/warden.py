@@ -9,6 +9,7 @@ import contextlib
 import json
 import os
 import select
+import shutil
 import signal
 import subprocess
 import sys
@@ -219,4 +220,8 @@ def carry_out(order: Order) -> dict[str, object]:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    json.dump(carry_out(Order(**json.loads(sys.stdin.readline()))), sys.stdout)
+    given = Order(**json.loads(sys.stdin.readline()))
+    try:
+        json.dump(carry_out(given), sys.stdout)
+    finally:
+        shutil.rmtree(given.scratch, ignore_errors=True)
