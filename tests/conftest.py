@@ -23,6 +23,8 @@ settings.load_profile("seeded")
 def _no_real_provider(monkeypatch, tmp_path):
     for name in harness.provider_variables():
         monkeypatch.delenv(name)
+    for service in ("ARXIV", "OPENALEX", "SEMANTIC_SCHOLAR"):
+        monkeypatch.setenv(f"{service}_BASE_URL", "none:")  # no address at all, unless a test starts the stand-in
     monkeypatch.chdir(tmp_path)  # away from any .env
 
 
@@ -124,3 +126,14 @@ def program():
         return found
 
     return find
+
+
+@pytest.fixture
+def sandbox_here(program):
+    program("bwrap")
+
+
+@pytest.fixture
+def no_programs(monkeypatch, tmp_path):
+    """A machine with no sandbox and no TeX."""
+    monkeypatch.setenv("PATH", str(tmp_path / "empty"))

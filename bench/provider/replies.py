@@ -93,6 +93,31 @@ def assessment(gap: str = "easier", cause: str = "method", reason: str = "A step
     return block("reason", reason) + block("gap", gap) + block("cause", cause)
 
 
+def document(body: str, options: str = "12pt") -> str:
+    return f"\\documentclass[{options}]{{article}}\n\\begin{{document}}\n{body}\n\\end{{document}}"
+
+
+def revision(body: str | None = None, ready: bool = True, **more: str) -> str:
+    answer = block("answer", document(body)) if body else ""
+    return "".join([answer, *map(block, more, more.values()), block("ready", "yes" if ready else "no")])
+
+
+def critique(verdict: str = "accept", *gaps: str, score: int | None = None, report: str = "I read it.") -> str:
+    """A gap that starts with its id, such as "G1 ", is an earlier one."""
+    raised = (block("gap", gap, **({"id": gap[:2]} if re.match(r"G\d ", gap) else {})) for gap in gaps)
+    mark = {"accept": 7, "partial": 3, "reject": 1}[verdict] if score is None else score
+    return "".join([block("report", report), *raised, block("score", str(mark)), block("verdict", verdict)])
+
+
+def script(code: str, language: str = "python") -> str:
+    return block("script", code, language=language)
+
+
+def _write(chance: random.Random, prompt: str) -> str:
+    plan = {"plan": prose(chance, 1)} if "<gap_that_survived>" in prompt else {}
+    return revision(prose(chance, SIZE - 1000), notes=prose(chance, 500), message=prose(chance, 1), **plan)
+
+
 def _split(chance: random.Random, prompt: str) -> str:
     last = int(re.findall(r"^(\d+)\| ", prompt, re.M)[-1])
     lemma = claim("Lemma 1", prose(chance, 1), ideas=("Count twice.",), lines=f"1-{last // 2}") if last > 1 else ""
@@ -109,6 +134,11 @@ def _explore(chance: random.Random, prompt: str) -> str:
 
 
 _OTHER_ROLES: dict[str, Callable[[random.Random, str], str]] = {
+    "author": _write,
+    "expositor": _write,
+    "reviewer": lambda chance, prompt: critique(report=prose(chance, SIZE)),
+    "referee": lambda chance, prompt: critique(report=prose(chance, SIZE)),
+    "examiner": lambda chance, prompt: judgement(text=prose(chance, SIZE)),
     "splitter": _split,
     "judge": lambda chance, prompt: judgement(text=prose(chance, SIZE)) + block("closed", "It is new."),
     "auditor": lambda chance, prompt: audit(prompt=prompt, report=prose(chance, SIZE)),

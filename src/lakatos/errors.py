@@ -25,7 +25,9 @@ class LeaseLost(Halt):
     """Another process has taken the run over."""
 
 
-WaitingFor = Literal["budget", "time", "credit", "key", "provider", "context", "reply", "reset", "relay", "person"]
+WaitingFor = Literal[
+    "budget", "time", "credit", "key", "provider", "context", "reply", "reset", "relay", "person", "answer"
+]
 
 
 class Parked(Halt):

@@ -100,9 +100,9 @@ def read(path: Path, limit: int = DOCUMENT_LIMIT) -> str:
         raise LakatosError(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def write(path: Path, text: str) -> None:
+def write(path: Path, text: str | bytes) -> None:
     """Replace the file in one step, so that a reader or a crash never sees half of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.part")
-    draft.write_bytes(text.encode())
+    draft.write_bytes(text.encode() if isinstance(text, str) else text)
     draft.replace(path)

@@ -1,7 +1,8 @@
-"""The commands about claims: check, endorse, object, retract, ask and amend."""
+"""The commands about claims: check, endorse, object, retract, ask, formalise and amend."""
 
 import getpass
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -31,6 +32,7 @@ def check(
     max_tokens: flags.MaxTokens = None,
     hours: flags.Hours = None,
     call_hours: flags.CallHours = None,
+    allow_unsandboxed: flags.Unsandboxed = None,
     wait: flags.Wait = None,
     dry_run: flags.DryRun = False,
     workspace: flags.WorkspaceFlag = None,
@@ -41,6 +43,7 @@ def check(
 
     options = flags.seat_options(role, price, capable, effort=effort, max_tokens=max_tokens, budget=budget)
     options |= {"model": model, "author": author or None, "hours": hours, "call_hours": call_hours, "verify": True}
+    options |= {"allow_unsandboxed": allow_unsandboxed}
     opened = flags.open_workspace(workspace, context)
     if dry_run:
         plan = opened.plan_check(problem, proof, **options)
@@ -124,6 +127,31 @@ def ask(
     opened = flags.open_workspace(workspace, context)
     sitting = Sitting(opened, json, wait)
     raise typer.Exit(sitting.attend(lambda on_event: opened.ask(run, claim, question, on_event=on_event, **options)))
+
+
+def formalise(
+    context: typer.Context,
+    run: flags.RunId,
+    claim: ClaimName,
+    project: Annotated[Path | None, Option(metavar="DIR", help="A built Lake project. [default: core Lean]")] = None,
+    tries: Annotated[int | None, Option(metavar="N", help="The most tries at the proof. [default: 6]")] = None,
+    model: flags.Model = None,
+    role: flags.Role = None,
+    effort: flags.Effort = None,
+    budget: flags.Budget = None,
+    allow_unsandboxed: flags.Unsandboxed = None,
+    wait: flags.Wait = None,
+    workspace: flags.WorkspaceFlag = None,
+    json: flags.Json = False,
+) -> None:
+    """State a claim in Lean 4 and seek a machine-checked proof."""
+    from lakatos.cli.sitting import Sitting
+
+    options = flags.seat_options(role, None, None, effort=effort, budget=budget)
+    options |= {"model": model, "rounds": tries, "project": project, "allow_unsandboxed": allow_unsandboxed}
+    opened = flags.open_workspace(workspace, context)
+    sitting = Sitting(opened, json, wait)
+    raise typer.Exit(sitting.attend(lambda on_event: opened.formalise(run, claim, on_event=on_event, **options)))
 
 
 def amend(

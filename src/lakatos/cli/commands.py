@@ -1,13 +1,14 @@
 """The commands. What they need is imported when they run, which keeps --help quick."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
-from lakatos.cli import claims, flags, output
+from lakatos.cli import attending, claims, flags, output, results, workflows
 from lakatos.errors import LakatosError
 
 app = typer.Typer(
@@ -18,8 +19,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-
-AnyRunId = Annotated[str | None, Argument(metavar="[ID]", help="A run's id, or the start or end of it.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -43,13 +42,19 @@ def before_any_command(
 def solve(
     context: typer.Context,
     problem: flags.ProblemFile,
-    strategy: Annotated[str | None, Option(metavar="NAME", help="rounds (default), routes, direct, FILE.yaml.")] = None,
+    strategy: Annotated[
+        str | None, Option(metavar="NAME", help="rounds (default), council, routes, direct, FILE.yaml.")
+    ] = None,
     model: flags.Model = None,
     role: flags.Role = None,
     effort: flags.Effort = None,
-    rounds: Annotated[int | None, Option(metavar="N", help="Rounds [default: 4], or waves of routes.")] = None,
+    rounds: Annotated[
+        int | None, Option(metavar="N", help="Rounds [default: 4; council: 8], or waves of routes.")
+    ] = None,
     provers: Annotated[int | None, Option(metavar="N", help="Provers a round [default: 2], or explorers.")] = None,
-    instruct: Annotated[list[str] | None, Option(metavar="[ROLE=]TEXT", help="Instructions for the whole run.")] = None,
+    members: flags.Members = None,
+    page_limit: flags.PageLimit = None,
+    instruct: flags.Instruct = None,
     notes: Annotated[Path | None, Option(metavar="FILE", help="Your own notes, to start notes.md.")] = None,
     proofs: Annotated[Path | None, Option(metavar="FILE", help="Your partial proof, to start proofs.md.")] = None,
     author: flags.Author = None,
@@ -63,9 +68,8 @@ def solve(
     max_tokens: flags.MaxTokens = None,
     hours: flags.Hours = None,
     call_hours: flags.CallHours = None,
-    inputs: Annotated[
-        list[str] | None, Option("--set", metavar="NAME=VALUE", help="An input of your own workflow.")
-    ] = None,
+    inputs: flags.Inputs = None,
+    allow_unsandboxed: flags.Unsandboxed = None,
     interactive: flags.Interactive = None,
     wait: flags.Wait = None,
     no_verify: Annotated[bool, Option("--no-verify", help="Do not send results up the ladder.")] = False,
@@ -90,6 +94,7 @@ def solve(
     options |= {"hours": hours, "call_hours": call_hours, "interactive": interactive}
     options |= {"author": author or None, "promote_lemmas": promote_lemmas, "revisions": revisions}
     options |= {"inputs": flags.workflow_inputs(inputs), "verify": False if no_verify else None}
+    options |= {"members": members, "page_limit": page_limit, "allow_unsandboxed": allow_unsandboxed}
     opened = flags.open_workspace(workspace, context)
     if dry_run:
         plan = opened.plan(problem, **options)
@@ -101,7 +106,7 @@ def solve(
 @app.command()
 def resume(
     context: typer.Context,
-    run: AnyRunId = None,
+    run: flags.AnyRunId = None,
     rounds: Annotated[int | None, Option(metavar="N", help="Add this many rounds.")] = None,
     abandon: Annotated[list[int] | None, Option(metavar="CALL", help="Give up a job that cannot be fetched.")] = None,
     budget: flags.Budget = None,
@@ -113,6 +118,7 @@ def resume(
     max_tokens: flags.MaxTokens = None,
     hours: flags.Hours = None,
     call_hours: flags.CallHours = None,
+    allow_unsandboxed: flags.Unsandboxed = None,
     interactive: flags.Interactive = None,
     wait: flags.Wait = None,
     workspace: flags.WorkspaceFlag = None,
@@ -123,78 +129,57 @@ def resume(
 
     changes = flags.seat_options(role, price, capable, effort=effort, max_tokens=max_tokens, budget=budget)
     changes |= {"rounds": rounds, "model": model, "hours": hours, "call_hours": call_hours, "interactive": interactive}
-    changes = {name: value for name, value in (changes | {"abandon": abandon}).items() if value not in (None, {}, [])}
+    changes = flags.given(changes | {"abandon": abandon, "allow_unsandboxed": allow_unsandboxed})
     raise typer.Exit(Sitting(flags.open_workspace(workspace, context), json, wait).resume(run, changes))
 
 
 @app.command()
-def steer(
+def fork(
     context: typer.Context,
     run: flags.RunId,
-    text: Annotated[str | None, Argument(metavar="[TEXT]", help="The instruction.")] = None,
-    always: Annotated[bool, Option("--always", help="For every later round, not only the next.")] = False,
-    clear: Annotated[bool, Option("--clear", help="Withdraw the instructions in force.")] = False,
-    workspace: flags.WorkspaceFlag = None,
-    json: flags.Json = False,
-) -> None:
-    """Give a run an instruction, even while it is running."""
-    opened = flags.open_workspace(workspace, context)
-    if text is None and not clear:
-        raise LakatosError("Give the instruction after the id, or --clear.")
-    if clear:
-        opened.clear_steering(run)
-    if text is not None:
-        opened.steer(run, text, always=always)
-    report = opened.report(run)
-    if json:
-        return output.as_json(report.as_json())
-    said = (
-        "Withdrawn." if text is None else f"Noted for {'every later round' if always else 'the next round to start'}."
-    )
-    more = f" The run has completed: `lakatos resume {report.run} --rounds 1` adds one."
-    return output.result(said + (more if text and report.state == "completed" else ""))
-
-
-@app.command()
-def stop(
-    context: typer.Context, run: flags.RunId, workspace: flags.WorkspaceFlag = None, json: flags.Json = False
-) -> None:
-    """Stop a run once its calls in flight have finished."""
-    opened = flags.open_workspace(workspace, context)
-    opened.stop(run)
-    report = opened.report(run)
-    if json:
-        return output.as_json(report.as_json())
-    running = report.state == "running"
-    return output.result("It stops once its calls in flight have finished." if running else f"It is {report.state}.")
-
-
-@app.command()
-def reply(
-    context: typer.Context,
-    run: AnyRunId = None,
-    call: Annotated[int | None, Option(metavar="N", help="Which prompt it answers, if several wait.")] = None,
-    file: Annotated[
-        Path | None, Option("--file", metavar="FILE", help="Read the reply from here, not standard input.")
+    after: Annotated[
+        int | None, Option(metavar="N", help="The last round to keep. [default: the last finished]")
     ] = None,
-    wait: flags.Wait = False,
+    rounds: Annotated[int | None, Option(metavar="N", help="How many rounds follow.")] = None,
+    provers: Annotated[int | None, Option(metavar="N", help="Provers a round, or explorers.")] = None,
+    members: flags.Members = None,
+    page_limit: flags.PageLimit = None,
+    model: flags.Model = None,
+    role: flags.Role = None,
+    effort: flags.Effort = None,
+    instruct: flags.Instruct = None,
+    budget: flags.Budget = None,
+    price: flags.Price = None,
+    capable: flags.Capable = None,
+    max_tokens: flags.MaxTokens = None,
+    hours: flags.Hours = None,
+    inputs: flags.Inputs = None,
+    verify: Annotated[bool | None, Option("--verify/--no-verify", help="The ladder.", show_default=False)] = None,
+    wait: flags.Wait = None,
+    dry_run: flags.DryRun = False,
     workspace: flags.WorkspaceFlag = None,
     json: flags.Json = False,
 ) -> None:
-    """Paste the reply to a relay: prompt, and go on with the run."""
-    from lakatos.cli import pasting
+    """Start a new run from a round of another, with other settings. Only what follows is paid for."""
     from lakatos.cli.sitting import Sitting
 
+    changes = flags.seat_options(
+        role, price, capable, effort=effort, max_tokens=max_tokens, budget=budget, instructions=instruct
+    )
+    changes |= {"rounds": rounds, "provers": provers, "members": members, "page_limit": page_limit, "model": model}
+    changes = flags.given(changes | {"hours": hours, "verify": verify, "inputs": flags.workflow_inputs(inputs)})
     opened = flags.open_workspace(workspace, context)
-    run, call = pasting.which_prompt(opened, run, call)
-    opened.reply(run, call, pasting.read_reply(file))
-    raise typer.Exit(Sitting(opened, json, wait).go_on_unless_busy(run))
+    if dry_run:
+        plan = opened.plan_fork(run, after=after, **changes)
+        return output.as_json(plan.as_json()) if json else output.result(str(plan))
+    sitting = Sitting(opened, json, wait)
+    raise typer.Exit(sitting.attend(lambda on_event: opened.fork(run, after=after, on_event=on_event, **changes)))
 
 
 @app.command()
 def show(
     context: typer.Context,
-    run: AnyRunId = None,
+    run: flags.AnyRunId = None,
     call: Annotated[int | None, Option(metavar="N", help="Print this call's exact prompt and reply.")] = None,
     claim: Annotated[str | None, Option(metavar="C", help="Print this claim with its proof and checks.")] = None,
     document: Annotated[str | None, Option(metavar="NAME", help="Print this document, such as proofs.md.")] = None,
@@ -239,6 +224,12 @@ def doctor(context: typer.Context, workspace: flags.WorkspaceFlag = None, json: 
     return output.result(output.table([(f.section, f.name, "yes" if f.found else "no", f.detail) for f in findings]))
 
 
-for _command in (claims.check, claims.endorse, claims.retract, claims.ask, claims.amend):
+_ELSEWHERE: list[Callable[..., None]] = [
+    *(attending.steer, attending.stop, attending.reply, attending.answer, results.rerun),
+    *(claims.check, claims.endorse, claims.retract, claims.ask, claims.formalise, claims.amend),
+]
+for _command in _ELSEWHERE:
     app.command()(_command)
 app.command("object")(claims.object_to)
+app.command("formalize", hidden=True)(claims.formalise)
+app.add_typer(workflows.app, name="workflow")

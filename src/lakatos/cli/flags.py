@@ -36,6 +36,14 @@ Author = Annotated[
 ]
 DryRun = Annotated[bool, Option("--dry-run", help="Print the calls and a cost range, and spend nothing.")]
 RunId = Annotated[str, Argument(metavar="ID", help="A run's id, or the start or end of it.")]
+AnyRunId = Annotated[str | None, Argument(metavar="[ID]", help="A run's id, or the start or end of it.")]
+Members = Annotated[int | None, Option(metavar="N", help="The size of the council. [default: 3]")]
+PageLimit = Annotated[int | None, Option(metavar="N", help="The most pages of a council's draft.")]
+Instruct = Annotated[list[str] | None, Option(metavar="[ROLE=]TEXT", help="Instructions for the whole run.")]
+Inputs = Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="An input of the workflow.")]
+Unsandboxed = Annotated[
+    bool | None, Option("--allow-unsandboxed", help="With no sandbox, run what models write on this machine anyway.")
+]
 ProblemFile = Annotated[
     str, Argument(metavar="PROBLEM", help="A Markdown, LaTeX or text file, or - for standard input.")
 ]
@@ -60,6 +68,10 @@ def open_workspace(path: Path | None, context: Context) -> "Workspace":
     from lakatos.workspace import Workspace
 
     return Workspace(path or context.obj)
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value not in (None, {}, [])}
 
 
 def _pair(flag: str, given: str, form: str) -> tuple[str, str]:

@@ -54,6 +54,10 @@ class Progress:
             case Recorded("round", data):
                 verdict = verdict_in_words(data.get("verdict"), data.get("weightless", False), data.get("problem"))
                 self._log(f"round {data.get('number')}: {verdict}", "bold")
+            case Recorded("computation", data) if not self._quiet:
+                ran = data["ran"]
+                ending = f"exit code {ran['exit_code']}" if ran["ended"] == "exit" else f"limit of {ran['ended']}"
+                self._log(f"a {data['language']} script ran for {ran['seconds']:.1f} s ({ending})")
             case Recorded("news", data):
                 self._log(str(data.get("text")), "bold")
 

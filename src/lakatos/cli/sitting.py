@@ -100,6 +100,8 @@ class Sitting:
         if report.waiting_for == "person":
             return self._ask_between_rounds(report)
         waits = sys.stderr.isatty() and not self.json if self.wait is None else self.wait
+        if report.waiting_for == "answer" and waits:
+            return self._ask_questions(report)
         if report.waiting_for not in ("relay", "reset") or not waits:
             return False
         output.remark(f"{views.what_next(report)}\nWaiting. Ctrl-C leaves the run parked.")
@@ -119,6 +121,20 @@ class Sitting:
                 return True
             except LakatosError as error:
                 output.remark(str(error))
+
+    def _ask_questions(self, report: Report) -> bool:
+        for question in report.questions:
+            output.remark(f"\n{views.question(question)}")
+            while True:
+                output.remark("Type your answer on one line, or nothing to leave the run parked.")
+                if not (line := sys.stdin.readline().strip()):
+                    return False
+                try:
+                    self.workspace.answer(report.run, line, question=question.number)
+                    break
+                except LakatosError as error:
+                    output.remark(str(error))
+        return True
 
     def _show(self, report: Report) -> None:
         if self.json:

@@ -1,5 +1,6 @@
 """Reports as text."""
 
+import json
 import textwrap
 import time
 from pathlib import Path
@@ -7,10 +8,11 @@ from typing import Any
 
 from lakatos.cli.output import clock, table
 from lakatos.events import dollars
-from lakatos.workspace import ClaimInFull, Exchange, FindingView, Report, RoundView, verdict_in_words
+from lakatos.workspace import ClaimInFull, Exchange, FindingView, Question, Report, RoundView, verdict_in_words
 
 _RISKS_SHOWN = 5
 _NEWS_SHOWN = 20
+_FILES = {"routes": "PROVED.md, REGISTRY.md, FAILED.md", "verify": "status.md, PROVED.md", "ask": "output.md"}
 _BRIEF = (
     "run",
     "folder",
@@ -53,6 +55,11 @@ def listing(reports: list[Report], workspace: Path) -> str:
     return table([("run", "started", "state", "outcome", "label", "calls", "cost", "problem"), *rows])
 
 
+def question(asked: Question) -> str:
+    choices = f"\n  One of: {', '.join(asked.choices)}" if asked.choices else ""
+    return f"Question {asked.number}:\n{textwrap.indent(asked.text, '  ')}{choices}"
+
+
 def what_next(report: Report) -> str:
     lines = [report.reason] if report.reason else []
     for each in report.relay:
@@ -63,6 +70,9 @@ def what_next(report: Report) -> str:
         ]
     if report.relay:
         lines.append(f"  Use a new chat for each. To paste a reply instead: lakatos reply {report.run} --call N")
+    if report.questions:
+        which = " --question N" * (len(report.questions) > 1)
+        lines += [*map(question, report.questions), f"To answer: lakatos answer {report.run} TEXT{which}"]
     return "\n".join(lines)
 
 
@@ -77,6 +87,8 @@ def _verdict_of_the_ladder(report: Report) -> list[str]:
     if final is None:
         return []
     lines = [f"\nResult {final.claim}:\n{textwrap.indent(final.statement, '  ')}"]
+    if final.machine_checked:
+        lines.append(f"In Lean, for you to compare:\n{textwrap.indent(final.machine_checked.statement, '  ')}")
     if report.fidelity not in (None, "full"):
         lines.append(f"Against the problem ({report.fidelity}):\n{textwrap.indent(report.fidelity_note, '  ')}")
     lines += map(_finding, report.findings)
@@ -98,9 +110,11 @@ def claim_in_full(found: ClaimInFull) -> str:
     sections = [
         f"{claim.claim} {claim.title}: {claim.in_words}",
         claim.statement,
+        f"In Lean, for you to compare:\n{claim.machine_checked.statement}" if claim.machine_checked else "",
         f"Premises: {', '.join(claim.premises)}" if claim.premises else "",
         *(f"From the literature: {each}\n{textwrap.indent(each.statement, '  ')}" for each in claim.externals),
         f"===== proof =====\n{found.proof}\n=================",
+        *(f"===== {each.script} =====\n{each.code}\n===== printed =====\n{each.output}" for each in claim.scripts),
         *checks,
         *map(_finding, claim.findings),
         f"Built on it: {', '.join(found.dependents)}" if found.dependents else "",
@@ -109,24 +123,47 @@ def claim_in_full(found: ClaimInFull) -> str:
     return "\n\n".join(section.rstrip() for section in sections if section)
 
 
+def _outputs(report: Report) -> list[str]:
+    if report.strategy in ("ask", "formalise"):
+        return [report.outputs.get("answer", "") + "\n", report.in_words * (report.strategy == "ask")]
+    if report.outcome != "outputs":
+        return [report.in_words, *_verdict_of_the_ladder(report)]
+    shown = (
+        (name, each if isinstance(each, str) else json.dumps(each, ensure_ascii=False))
+        for name, each in report.outputs.items()
+    )
+    return [f"{name}: {text}" for name, text in shown]
+
+
+def _files(report: Report) -> str:
+    if report.outcome == "outputs":
+        return ", ".join(name for name in report.documents if "/" not in name) or "status.md"
+    if report.strategy == "council":
+        names = ("status.md", "answer.pdf", "answer.tex", "research_notes.tex", "drafts", "computations")
+        return ", ".join(name for name in names if Path(report.folder, name).exists())
+    return _FILES.get(report.strategy, "status.md, output.md, proofs.md, notes.md")
+
+
 def ending(report: Report) -> str:
     cost = _cost(report.cost_usd, report.possibly_billed_usd)
-    failed = sum(each.verdict is None for each in report.rounds)
-    rounds = f"rounds: {len(report.rounds)}{f', of which {failed} failed' if failed else ''}"
     worked = clock(report.active_seconds)
-    size = {"routes": f"routes: {len(report.routes)}; ", "verify": "", "ask": ""}.get(report.strategy, f"{rounds}; ")
-    files = {"routes": "PROVED.md, REGISTRY.md, FAILED.md", "verify": "status.md, PROVED.md", "ask": "output.md"}
+    failed = sum(each.verdict is None for each in report.rounds)
+    rounds = f"rounds: {len(report.rounds)}{f', of which {failed} failed' if failed else ''}; "
+    size = f"routes: {len(report.routes)}; " if report.strategy == "routes" else rounds * bool(report.rounds)
+    by_role = ", ".join(
+        f"{role} {_cost(each.cost_usd, each.possibly_billed_usd)}" for role, each in report.by_role.items()
+    )
     lines = [
-        report.outputs.get("answer", "") + "\n" if report.strategy == "ask" else "",
-        report.in_words,
-        *_verdict_of_the_ladder(report),
+        *_outputs(report),
         f"Run {report.run}: {report.state} ({size}calls: {report.calls}; time {worked}; cost {cost}).",
+        f"By role: {by_role}." if report.cost_usd and len(report.by_role) > 1 else "",
+        f"Forked from {fork['run']} after round {fork['round']}." if (fork := report.forked_from) else "",
         what_next(report),
-        f"Files: {report.folder} ({files.get(report.strategy, 'status.md, output.md, proofs.md, notes.md')})",
+        f"Files: {report.folder} ({_files(report)})",
     ]
     if report.state == "completed":
         lines.append(f"Details: lakatos show {report.run}")
-    elif report.state != "running" and report.waiting_for != "budget":
+    elif report.state != "running" and report.waiting_for not in ("budget", "answer"):
         lines.append(f"To go on: lakatos resume {report.run}")
     return "\n".join(filter(None, lines))
 
@@ -168,14 +205,15 @@ def in_full(report: Report) -> str:
         ),
         table(
             [
-                (c.claim, c.title, c.label, f"attempt {c.attempts}", f"findings: {len(c.findings)}")
+                (c.claim, c.title, c.marked_label, f"attempt {c.attempts}", f"findings: {len(c.findings)}")
                 for c in report.claims
             ]
         ),
         *(f"Steering ({'for good' if each['standing'] else 'next round'}): {each['text']}" for each in report.steering),
         table([("role", "calls", "tokens in", "tokens out", f"cost (budget {dollars(report.budget_usd)})"), *roles]),
         table([("call", "node", "model", "status", "cost", ""), *calls]),
-        "Versions: " + ", ".join(f"{name} {version}" for name, version in report.documents.items()),
+        "Versions: " + ", ".join(f"{name} {version}" for name, version in report.documents.items() if "/" not in name),
+        f"Scripts, in computations/: {', '.join(report.computations)}" if report.computations else "",
         (f"A claim and its checks: lakatos show {report.run} --claim C\n" if report.claims else "")
         + f"A prompt and its reply: lakatos show {report.run} --call N\n"
         f"An earlier version:     lakatos show {report.run} --document NAME --version N",

@@ -31,6 +31,7 @@ class Advance:
     caller: Caller
     seconds_allowed: float | None
     prefix: str = ""  # of every path; under a new one the walk starts afresh
+    inherited: dict[str, dict[str, Any]] = field(default_factory=dict)
     _last_beat: float = field(default_factory=time.monotonic)
     _ask_again_at: str | None = None
 
@@ -45,7 +46,7 @@ class Advance:
                 brake.pull(out_of_time)
         try:
             self.run.folder.sync()
-            walker = Walker(Steps(self.run, self.caller), brake)
+            walker = Walker(Steps(self.run, self.caller), brake, self.inherited)
             outputs = await walker.workflow(self.workflow, self.inputs, self.prefix)
         except Exception as error:
             return self._ending(error)

@@ -60,8 +60,9 @@ def _count_node(node: Node, place: _Place, census: Census) -> None:
     action, times = node.action, place.times * length
     if isinstance(action, ModelCall):
         tally = census.planned if place.certain else census.as_needed
+        calls = 1 if node.expect else action.turns + 1
         for number in range(1, length + 1):
-            tally[action.role, number if isinstance(node.loop, Map) else None] += place.times
+            tally[action.role, number if isinstance(node.loop, Map) else None] += place.times * calls
         if isinstance(node.loop, Map) and not node.loop.over.names <= known.keys():
             census.open_ended.add(action.role)
         if action.form:

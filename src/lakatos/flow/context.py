@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -12,6 +13,8 @@ from lakatos.flow.seating import Seating
 from lakatos.store import documents, journal, runs, steering, texts
 from lakatos.store.database import Database
 from lakatos.store.folder import RunFolder
+from lakatos.tools.computing import Computation, Workbench
+from lakatos.tools.scripts import SUFFIXES
 
 _T = TypeVar("_T")
 
@@ -26,6 +29,7 @@ class Surroundings:
     seating: Seating
     observer: Observer
     refresh_views: Callable[[], None]
+    workbench: Workbench
     interactive: bool = False
     was_asked: str | None = None  # why the run was last parked
     has_new_replies: bool = False
@@ -49,6 +53,15 @@ class Context:
     def interactive(self) -> bool:
         return self._run.interactive
 
+    @property
+    def workbench(self) -> Workbench:
+        return self._run.workbench
+
+    @property
+    def folder(self) -> Path:
+        """For files that can be made again. What must last is a document."""
+        return self._run.folder.path
+
     def read(self, query: Callable[[sa.Connection, str], _T]) -> _T:
         """`query` gets a connection and the run's id."""
         with self._run.database.read() as conn:
@@ -62,15 +75,25 @@ class Context:
 
     def documents(self, *names: str) -> dict[str, str]:
         """The newest text of each, with a person's edits read in first."""
-        self._run.folder.sync()
+        self._run.folder.sync(whole=False)
         with self._run.database.read() as conn:
-            latest = documents.latest(conn, self._run.lease.run)
+            latest = documents.latest(conn, self._run.lease.run, names)
             return {name: texts.get(conn, latest[name].text) if name in latest else "" for name in names}
 
     def write(self, name: str, text: str, *, editable: bool = True) -> None:
         run = self._run.lease.run
         self.writes.append(lambda conn: documents.write(conn, run, name, text, self.path, editable=editable))
         self.wrote_documents = True
+
+    def keep_computation(self, computation: Computation) -> None:
+        name = f"computations/{computation.id}"
+        self.record("computation", **computation.model_dump(mode="json"))
+        self.write(f"{name}{SUFFIXES[computation.language]}", f"{computation.code}\n", editable=False)
+        self.write(f"{name}.out", f"{computation.output_in_words()}\n", editable=False)
+
+    def computations(self) -> dict[str, Computation]:
+        """By handle, each as it last ran."""
+        return {each.id: each for each in map(Computation.model_validate, self.records("computation"))}
 
     def keep_copy(self, name: str, why: str) -> None:
         self._run.folder.keep_copy(name, why)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lakatos.flow.expressions import Expression, Template
-from lakatos.flow.schema import RoleSpec
+from lakatos.flow.schema import RoleSpec, Tool
 from lakatos.flow.source import Source
 from lakatos.models.tags import Tagged
 
@@ -25,6 +25,15 @@ class ModelCall:
     form: type[Tagged] | None
     optional: bool
     live: Block | None
+    continues: Expression | None = None
+    dispensable: bool = False
+    turns: int = 0  # of an agent, in which it may run scripts
+
+
+@dataclass(frozen=True)
+class Human:
+    template: Template
+    choices: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,8 @@ class Workflow:
     body: Group
     source: Source
     open_ended: bool = False  # it runs for as long as its budget lasts
+    hours: float | None = None
+    tools: frozenset[Tool] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -85,7 +96,7 @@ class Repeat:
 class Node:
     name: str
     place: str
-    action: ModelCall | Block | Gate | Group | Workflow
+    action: ModelCall | Human | Block | Gate | Group | Workflow
     arguments: dict[str, Expression] = field(default_factory=dict)
     needs: frozenset[str] = frozenset()  # the nodes beside it that it waits for
     edges: tuple[Edge, ...] = ()

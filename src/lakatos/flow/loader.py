@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, get_type_hints
 
 import jinja2
@@ -13,11 +14,12 @@ import pydantic
 
 from lakatos.errors import LakatosError, suggest
 from lakatos.flow import graph
+from lakatos.flow.agent import AgentResult
+from lakatos.flow.asking import ModelResult
 from lakatos.flow.document import Document, Location, WorkflowError
 from lakatos.flow.expressions import Expression, Shape, Template, shape_of
-from lakatos.flow.schema import Code, NodeSpec, RepeatSpec, RoleSpec
+from lakatos.flow.schema import Code, NodeSpec, RepeatSpec, RoleSpec, Tool
 from lakatos.flow.source import Source
-from lakatos.flow.steps import ModelResult
 from lakatos.models.tags import Tagged
 
 __all__ = ["WorkflowError", "load"]
@@ -27,7 +29,8 @@ _INCLUDE = re.compile(r'\{% include "([^"]+)" %\}\n?')
 Scope = Mapping[str, Shape]
 
 
-def load(source: Source, file: str | None = None) -> graph.Workflow:
+def load(source: Source | str | Path, file: str | None = None) -> graph.Workflow:
+    source = source if isinstance(source, Source) else Source.at(Path(source).expanduser())
     return _load(source, file or source.entry, (), {})
 
 
@@ -47,8 +50,19 @@ def _load(source: Source, file: str, callers: tuple[str, ...], done: dict[str, g
         defaults = {
             name: each.default for name, each in spec.inputs.items() if each and "default" in each.model_fields_set
         }
-        inputs = tuple(spec.inputs)
-        done[file] = graph.Workflow(spec.name, spec.description, inputs, defaults, roles, body, source, spec.open_ended)
+        tools = frozenset({*spec.tools, *loader.tools})
+        done[file] = graph.Workflow(
+            spec.name,
+            spec.description,
+            tuple(spec.inputs),
+            defaults,
+            roles,
+            body,
+            source,
+            spec.open_ended,
+            spec.hours,
+            tools,
+        )
     return done[file]
 
 
@@ -59,7 +73,14 @@ def _with_checked_arguments(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _mentions(spec: NodeSpec) -> set[str]:
     """The names that a node and its insides refer to, to order it before it is checked."""
-    codes = [spec.gate, spec.when, *spec.arguments.values(), *spec.outputs.values(), *(e.when for e in spec.after)]
+    codes = [
+        spec.gate,
+        spec.when,
+        spec.continues,
+        *spec.arguments.values(),
+        *spec.outputs.values(),
+        *(e.when for e in spec.after),
+    ]
     if spec.map:
         codes.append(spec.map.over)
     if spec.repeat:
@@ -84,6 +105,7 @@ class _Loader:
     document: Document
     roles: dict[str, RoleSpec]
     problems: list[str] = field(default_factory=list)
+    tools: set[Tool] = field(default_factory=set)
 
     def report(self, at: Location, problem: str) -> None:
         self.problems.append(f"{self.document.place(at)}: {problem}")
@@ -199,8 +221,10 @@ class _Loader:
             return self.group(spec.nodes, spec.outputs, scope, at)
         if spec.gate is not None:
             return graph.Gate(self.expression(spec.gate, scope, (*at, "gate"))), None
-        if spec.model is not None:
-            return self.model_call(spec, arguments, at)
+        if spec.role is not None:
+            return self.model_call(spec, arguments, scope, at)
+        if spec.human is not None:
+            return graph.Human(self.template(spec.human, arguments, (*at, "human")), tuple(spec.choices)), None
         key = "block" if spec.block is not None else "workflow"
         try:
             if spec.block is not None:
@@ -212,10 +236,11 @@ class _Loader:
             self.report((*at, key), str(error))
         return None, None
 
-    def model_call(self, spec: NodeSpec, arguments: Scope, at: Location) -> tuple[graph.ModelCall, Shape]:
-        assert spec.model is not None
-        if spec.model not in self.roles:
-            self.report((*at, "model"), f"no role {spec.model!r} under `roles`; {suggest(spec.model, self.roles)}")
+    def model_call(self, spec: NodeSpec, arguments: Scope, scope: Scope, at: Location) -> tuple[graph.ModelCall, Shape]:
+        assert spec.role is not None
+        if spec.role not in self.roles:
+            here = (*at, "agent" if spec.agent else "model")
+            self.report(here, f"no role {spec.role!r} under `roles`; {suggest(spec.role, self.roles)}")
         form = None
         try:
             form = self.source.python_object(self.callers[-1], spec.reply) if spec.reply else None
@@ -230,15 +255,21 @@ class _Loader:
                 arguments = {**arguments, "live": shape}
         except LakatosError as error:
             self.report((*at, "live"), str(error))
-        call = graph.ModelCall(spec.model, self.template(spec.prompt or "", arguments, at), form, spec.optional, live)
-        return call, {**(shape_of(ModelResult) or {}), "reply": shape_of(form)}
+        continues = self.condition(spec.continues, scope, (*at, "continues"))
+        arguments = {**arguments, "continued": None} if continues else arguments
+        template = self.template(spec.prompt or "", arguments, (*at, "prompt"))
+        optional, turns = spec.optional or spec.dispensable, spec.turns if spec.agent else 0
+        # The ladder's agent works only on claims that have a script, which most runs never make.
+        self.tools.update(("code",) if spec.agent and self.roles.get(spec.role, RoleSpec()).purpose != "ladder" else ())
+        call = graph.ModelCall(spec.role, template, form, optional, live, continues, spec.dispensable, turns)
+        return call, {**(shape_of(AgentResult if spec.agent else ModelResult) or {}), "reply": shape_of(form)}
 
     def template(self, name: str, arguments: Scope, at: Location) -> Template:
         try:
             file = self.source.beside(self.callers[-1], name)
             template = Template(self.with_includes(file), self.source.shown(file))
         except LakatosError as error:
-            self.report((*at, "prompt"), str(error))
+            self.report(at, str(error))
         except jinja2.TemplateSyntaxError as error:
             self.problems.append(f"{self.source.shown(file)}:{error.lineno}: {error.message}")
         else:
@@ -276,6 +307,7 @@ class _Loader:
         self.check_arguments(arguments, list(workflow.inputs), required, at)
         for role, spec in workflow.roles.items():
             self.roles.setdefault(role, spec)
+        self.tools |= workflow.tools
         return workflow, dict.fromkeys(workflow.body.outputs)
 
     def check_arguments(self, given: Scope, accepted: list[str], required: list[str], at: Location) -> None:

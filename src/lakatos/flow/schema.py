@@ -2,11 +2,19 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from lakatos.models.spec import Effort, Purpose, Strict
 
-KINDS = ("model", "block", "gate", "workflow", "nodes")
+KINDS = ("model", "agent", "human", "block", "gate", "workflow", "nodes")
+Tool = Literal["code", "tex", "lean"]
+_ONLY_FOR = {
+    **dict.fromkeys(("reply", "live", "optional", "dispensable"), ("model", "agent")),
+    "continues": ("model",),
+    "turns": ("agent",),
+    "choices": ("human",),
+    "outputs": ("nodes",),
+}
 
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
 RoleName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z_]*$")]  # digits number a role's seats
@@ -60,36 +68,60 @@ def _edges(value: Any) -> Any:
     return [{"node": edge} if isinstance(edge, str) else edge for edge in listed]
 
 
+_Edge = Name | EdgeSpec
+_Edges = Annotated[list[EdgeSpec], BeforeValidator(_edges, json_schema_input_type=_Edge | list[_Edge])]
+
+
 class NodeSpec(Strict):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "oneOf": [{"required": [kind]} for kind in KINDS],
+            "dependentRequired": {"model": ["prompt"], "agent": ["prompt"]},
+        }
+    )
+
     description: str = ""
-    model: RoleName | None = None
-    prompt: str | None = None
-    reply: str | None = None
-    live: str | None = None
-    optional: bool = False
-    block: str | None = None
-    gate: Code | None = None
-    workflow: str | None = None
+    model: RoleName | None = Field(None, description="The role that answers the prompt.")
+    agent: RoleName | None = Field(None, description="The role that answers the prompt, running scripts as it goes.")
+    prompt: str | None = Field(None, description="A Jinja template beside the workflow.")
+    reply: str | None = Field(None, description="FILE.py:CLASS, a subclass of lakatos.flow.Tagged.")
+    live: str | None = Field(None, description="A block whose value the prompt gets as `live`.")
+    continues: Code | None = Field(None, description="The earlier result whose conversation goes on, or none.")
+    optional: bool = Field(False, description="An unusable reply gives `ok: false`.")
+    dispensable: bool = Field(False, description="So does a provider that is down or refuses the account.")
+    turns: int = Field(8, ge=1, le=100, description="In how many turns an agent may run scripts.")
+    human: str | None = Field(None, description="The template of a question for a person.")
+    choices: list[str] = Field(default_factory=list, description="The answers that the person may give.")
+    block: str | None = Field(None, description="FILE.py:FUNCTION or MODULE:FUNCTION.")
+    gate: Code | None = Field(None, description="A condition.")
+    workflow: str | None = Field(None, description="Another workflow file; a built-in one starts with @.")
     nodes: dict[Name, "NodeSpec"] | None = None
     outputs: dict[Name, Code] = Field(default_factory=dict)
     arguments: dict[Name, Code | None] = Field(default_factory=dict, alias="with")
-    after: Annotated[list[EdgeSpec], BeforeValidator(_edges)] = Field(default_factory=list)
+    after: _Edges = Field(default_factory=list)
     join: Literal["all", "any"] = "all"
     when: Code | None = None
-    expect: Code | None = None
+    expect: Code | None = Field(None, description="For the forecast: how often it runs in all.")
     map: MapSpec | None = None
     repeat: RepeatSpec | None = None
+
+    @property
+    def role(self) -> str | None:
+        return self.model or self.agent
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if sum(getattr(self, kind) is not None for kind in KINDS) != 1:
             raise ValueError(f"a node has exactly one of: {', '.join(KINDS)}")
-        if (self.model is None) != (self.prompt is None):
-            raise ValueError("`model` and `prompt` go together")
-        if self.model is None and (self.reply or self.optional or self.live):
-            raise ValueError("only a model node has `reply`, `live` or `optional`")
-        if self.outputs and self.nodes is None:
-            raise ValueError("only a node with `nodes` has `outputs`")
+        if (self.role is None) != (self.prompt is None):
+            raise ValueError("`prompt` goes with `model` or `agent`, and they need one")
+        for key, kinds in _ONLY_FOR.items():
+            if (
+                key in self.model_fields_set
+                and getattr(self, key)
+                and all(getattr(self, kind) is None for kind in kinds)
+            ):
+                raise ValueError(f"only a node with `{'` or `'.join(kinds)}` has `{key}`")
         if self.arguments and (self.gate is not None or self.nodes is not None):
             raise ValueError("a gate or a group takes no `with`")
         if self.map and self.repeat:
@@ -100,8 +132,23 @@ class NodeSpec(Strict):
 class WorkflowSpec(Strict):
     name: str = Field(min_length=1)
     description: str = ""
-    open_ended: bool = False
+    open_ended: bool = Field(False, description="It runs for as long as its budget lasts.")
+    hours: float | None = Field(None, gt=0, description="The time limit, unless the user sets one.")
+    tools: list[Tool] = Field(
+        default_factory=list, description="What it runs in the sandbox; a lack is reported first."
+    )
     inputs: dict[Name, InputSpec | None] = Field(default_factory=dict)
     roles: dict[RoleName, RoleSpec | None] = Field(default_factory=dict)
     nodes: dict[Name, NodeSpec] = Field(min_length=1)
     outputs: dict[Name, Code] = Field(default_factory=dict)
+
+
+def json_schema() -> dict[str, Any]:
+    """Of a workflow file's form. Names, expressions and the files that it refers to are checked by `load`."""
+    schema = WorkflowSpec.model_json_schema()
+    for part in (schema, *schema["$defs"].values()):
+        for described in part["properties"].values():
+            for option in (described, *described.get("anyOf", ())):
+                if "patternProperties" in option:
+                    option["additionalProperties"] = False
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "Lakatos workflow"}

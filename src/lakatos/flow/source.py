@@ -14,6 +14,7 @@ from lakatos.errors import LakatosError, suggest
 from lakatos.store import texts
 
 FILE_LIMIT = 500_000
+LIBRARY = Path(__file__).parent.parent / "strategies"
 
 
 @dataclass
@@ -24,7 +25,7 @@ class Source:
     library: Path | None = None  # where the files named "@..." are
 
     @classmethod
-    def at(cls, path: Path, library: Path | None = None) -> "Source":
+    def at(cls, path: Path, library: Path | None = LIBRARY) -> "Source":
         return cls(f"./{path.name}" if path.name.startswith("@") else path.name, folder=path.parent, library=library)
 
     @classmethod

@@ -1,43 +1,27 @@
-"""The two kinds of node that do work, a model call and a block, each run at most once for a given input."""
+"""The kinds of node that do work, each run at most once for a given input."""
 
 import asyncio
 import inspect
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from lakatos.errors import LakatosError, Unavailable, Unusable
-from lakatos.events import Notice
+from lakatos.errors import Parked, Unavailable, Unusable
+from lakatos.flow import agent
+from lakatos.flow.asking import ModelResult, settle
 from lakatos.flow.context import Context, Surroundings
-from lakatos.flow.graph import Block, ModelCall
-from lakatos.models.caller import Answer, Caller
-from lakatos.models.exchange import Message
+from lakatos.flow.graph import Block, Human, ModelCall
+from lakatos.flow.memory import NOT_YET, Memory
+from lakatos.models.caller import Caller, Question
+from lakatos.models.exchange import Message, estimate_tokens
+from lakatos.models.ledger import decode_prompt
 from lakatos.models.spec import Seat
-from lakatos.models.tags import InvalidReply, Tagged, quoted
-from lakatos.store import journal, runs, texts
+from lakatos.models.tags import quoted
+from lakatos.store import questions, runs, texts
 
-_REPAIR = (
-    "Your reply could not be used: {problem}. None of it has been applied. "
-    "Send the whole reply again, in the format asked for and within the length limit."
-)
-_NOT_YET = object()
-
-
-class ModelResult(BaseModel):
-    """The value of a model node. Only one that is `ok` has a text."""
-
-    ok: bool
-    seat: str
-    text: str = ""
-    reply: dict[str, Any] | None = None
-    problem: str | None = None
-    model: str | None = None
-    family: str | None = None
-    capable: bool = False
-    weightless: bool = False
+Messages = tuple[Message, ...]
 
 
 class Lapse(Unavailable):
@@ -57,131 +41,131 @@ async def _call(block: Block, arguments: dict[str, Any], context: Context) -> An
     return await asyncio.to_thread(block.function, **given)
 
 
-def _prompt(call: ModelCall, arguments: dict[str, Any], seat: Seat) -> Message:
-    prompt = call.template.render(arguments)
-    if not seat.instructions:
-        return prompt
-    own = quoted(seat.instructions, "your_instructions")
-    return replace(prompt, text=f"{prompt.text}\n\nThe researcher adds, for you in particular:\n{own}")
+@dataclass(frozen=True)
+class _Wording:
+    """All that goes into a call's messages, but for its arguments."""
+
+    call: ModelCall
+    seat: Seat
+    conversation: Messages
+    offer: str
+
+    def options(self, arguments: dict[str, Any]) -> list[Messages]:
+        """With the conversation so far, if there is one, and then without it."""
+        afresh = (self._prompt(arguments, continued=False),)
+        if not self.conversation:
+            return [afresh]
+        return [(*self.conversation, replace(self._prompt(arguments, continued=True), stable=0)), afresh]
+
+    def _prompt(self, arguments: dict[str, Any], *, continued: bool) -> Message:
+        prompt = self.call.template.render(arguments | ({"continued": continued} if self.call.continues else {}))
+        added = [self.offer] if self.offer else []
+        if self.seat.instructions and not continued:
+            own = quoted(self.seat.instructions, "your_instructions")
+            added.append(f"The researcher adds, for you in particular:\n{own}")
+        return replace(prompt, text="\n\n".join([prompt.text, *added]))
 
 
 class Steps:
     def __init__(self, run: Surroundings, caller: Caller) -> None:
         self._run = run
         self._caller = caller
-        self._newest_seen = 0
-        with run.database.read() as conn:
-            self._entries = journal.entries(conn, run.lease.run)
+        self._memory = Memory(run)
 
     async def block(self, block: Block, arguments: dict[str, Any], path: str) -> Any:
         input_hash = texts.digest(texts.to_json([block.reference, arguments]))
-        if (value := self._recall(path, input_hash)) is not _NOT_YET:
+        if (value := self._memory.recall(path, input_hash)) is not NOT_YET:
             return value
         context = Context(self._run, path)
-        return self._commit(path, input_hash, await _call(block, arguments, context), context)
+        return self._memory.commit(path, input_hash, await _call(block, arguments, context), context)
 
     async def condition(self, block: Block, arguments: dict[str, Any], path: str) -> Any:
         """A turn that has begun is always walked again. A "no" is not journalled, so that resume asks anew."""
-        if (value := self._recall(path, block.reference)) is not _NOT_YET:
+        if (value := self._memory.recall(path, block.reference)) is not NOT_YET:
             return value
         context = Context(self._run, path)
         value = await _call(block, arguments, context)
-        return value and self._commit(path, block.reference, value, context)
+        return value and self._memory.commit(path, block.reference, value, context)
 
-    async def model(self, call: ModelCall, arguments: dict[str, Any], path: str, number: int | None) -> Any:
-        asked = call.template.render(arguments).text if call.live is None else texts.to_json(arguments)
+    def human(self, node: Human, arguments: dict[str, Any], path: str) -> Any:
+        question = node.template.render(arguments).text
+        input_hash = texts.digest(question)
+        if (value := self._memory.recall(path, input_hash)) is not NOT_YET:
+            return value
+        with self._run.database.write() as conn:
+            runs.held(conn, self._run.lease)
+            answer = questions.ask(conn, self._run.lease.run, path, question, list(node.choices))
+        if answer is None:
+            raise Parked("answer", "The run has a question for you.")
+        return self._memory.commit(path, input_hash, answer)
+
+    async def model(
+        self, call: ModelCall, arguments: dict[str, Any], path: str, number: int | None, earlier: Any = None
+    ) -> Any:
+        """`earlier` is the result whose conversation this call continues."""
+        is_plain = call.live is None and call.continues is None
+        asked = call.template.render(arguments).text if is_plain else texts.to_json(arguments)
+        asked += texts.to_json(earlier) if earlier else ""
         input_hash = texts.digest(f"{call.role}\n{call.form and call.form.__name__}\n{asked}")
-        if (value := self._recall(path, input_hash)) is not _NOT_YET:
+        if (value := self._memory.recall(path, input_hash)) is not NOT_YET:
             return value
         seat = self._run.seating.seat(call.role, number)
+        wording = _Wording(call, seat, self._conversation(earlier), self._offer(call, seat, path, input_hash))
         if call.live is not None:
-            arguments = arguments | {"live": await self._live(call, arguments, seat, path, input_hash)}
-        prompt = _prompt(call, arguments, seat)
+            arguments = arguments | {"live": await self._live(call.live, wording, arguments, path, input_hash)}
+        messages = self._choose(wording.options(arguments), seat, path)
+        question = Question(path, seat, messages, call.form, call.dispensable)
+        worker = agent.Agent(self._run, self._caller, self._memory, path)
         try:
-            result = await self._ask(path, seat, prompt, call.form)
+            if call.turns:
+                result: ModelResult = await worker.work(question, call.turns)
+            else:
+                result = await settle(self._caller, question, await self._caller.ask(question))
         except Unavailable as error:
             if not call.optional:
                 raise
-            failed = ModelResult(ok=False, seat=seat.name, problem=str(error))
-            raise Lapse(error, lambda: self._commit(path, input_hash, failed)) from None
+            result = ModelResult(ok=False, seat=seat.name, problem=str(error))
+            result = worker.result(result) if call.turns else result
+            if not call.dispensable:
+                raise Lapse(error, lambda: self._memory.commit(path, input_hash, result)) from None
         if not (result.ok or call.optional):
             raise Unusable(path, f"{seat.name} gave no usable reply: {result.problem}. Resume to ask again.")
         self._run.has_new_replies = True
-        return self._commit(path, input_hash, result)
+        return self._memory.commit(path, input_hash, result)
 
-    async def _live(self, call: ModelCall, arguments: dict[str, Any], seat: Seat, path: str, input_hash: str) -> Any:
-        """What is true now, unless a call with an earlier reading has been paid for or is still open."""
-        assert call.live is not None
-        earlier = [entry for entry in self._entries.get(f"{path}#live", []) if entry.input_hash == input_hash]
+    def _conversation(self, earlier: Any) -> Messages:
+        last = ModelResult.model_validate(earlier) if earlier else None
+        if last is None or last.asked is None:
+            return ()
         with self._run.database.read() as conn:
-            readings = [journal.value_of(conn, entry) for entry in earlier]
+            return (*decode_prompt(texts.get(conn, last.asked)), Message("assistant", last.text))
+
+    def _offer(self, call: ModelCall, seat: Seat, path: str, input_hash: str) -> str:
+        """Journalled, so that a program installed meanwhile changes no prompt that has been paid for."""
+        if not call.turns:
+            return ""
+        known = self._memory.recall_all(f"{path}#tools", input_hash)
+        offered = known or [self._memory.commit(f"{path}#tools", input_hash, agent.offer(self._run, seat, call.turns))]
+        return str(offered[0])
+
+    def _is_bought(self, path: str, messages: Sequence[Message]) -> bool:
+        made = self._caller.ledger.history(path, messages)
+        return any(each.is_open_job or each.status in ("answered", "cut_off", "paused", "refused") for each in made)
+
+    def _choose(self, options: list[Messages], seat: Seat, path: str) -> Messages:
+        """A conversation that has outgrown the model's context starts afresh."""
+        if len(options) == 1:
+            return options[0]
+        bought = [each for each in options if self._is_bought(path, each)]
+        fits = estimate_tokens(*(message.text for message in options[0])) <= self._run.seating.prompt_room(seat.role)
+        return bought[0] if bought else options[0 if fits else 1]
+
+    async def _live(self, live: Block, wording: _Wording, arguments: dict[str, Any], path: str, input_hash: str) -> Any:
+        """What is true now, unless a call with an earlier reading has been paid for or is still open."""
+        readings = self._memory.recall_all(f"{path}#live", input_hash)
         for reading in readings:
-            made = self._caller.ledger.history(path, (_prompt(call, arguments | {"live": reading}, seat),))
-            if any(each.is_open_job or each.status in ("answered", "cut_off", "paused", "refused") for each in made):
+            if any(self._is_bought(path, each) for each in wording.options(arguments | {"live": reading})):
                 return reading
-        wanted = {name: arguments[name] for name in call.live.parameters if name in arguments}
-        now = to_jsonable_python(await _call(call.live, wanted, Context(self._run, path)))
-        return now if now in readings else self._commit(f"{path}#live", input_hash, now)
-
-    async def _ask(self, path: str, seat: Seat, prompt: Message, form: type[Tagged] | None) -> ModelResult:
-        answer = await self._caller.ask(path, seat, (prompt,), form)
-        result = self._read(answer, seat, form)
-        # Free prose that ran past the cap would only do so again.
-        mendable = answer.reply.finish == "answered" or (answer.reply.finish == "cut_off" and form)
-        if result.ok or not mendable:
-            return result
-        self._run.observer(Notice(f"Asking {seat.name} once to mend its reply: {result.problem}."))
-        earlier = Message("assistant", answer.reply.text.strip() or "(empty)")
-        repair = (prompt, earlier, Message("user", _REPAIR.format(problem=result.problem)))
-        try:
-            return self._read(await self._caller.ask(path, seat, repair, form), seat, form)
-        except Unavailable as error:
-            if error.waiting_for not in ("context", "reply"):
-                raise
-            return result
-
-    def _read(self, answer: Answer, seat: Seat, form: type[Tagged] | None) -> ModelResult:
-        spec = answer.spec
-        result = ModelResult(ok=False, seat=seat.name, model=spec.name, family=spec.family, weightless=spec.toy)
-        result.capable = spec.is_capable_at(answer.effort)
-        if answer.reply.finish != "answered":
-            return result.model_copy(update={"problem": answer.reply.problem})
-        try:
-            if not answer.reply.text.strip():
-                raise InvalidReply("it is empty")
-            parsed = form.parse(answer.reply.text).model_dump(mode="json") if form else None
-        except InvalidReply as error:
-            self._caller.ledger.mark_invalid(answer.call, str(error))
-            return result.model_copy(update={"problem": str(error)})
-        return result.model_copy(update={"ok": True, "text": answer.reply.text.strip(), "reply": parsed})
-
-    def _recall(self, path: str, input_hash: str) -> Any:
-        entries = self._entries.get(path, [])
-        for entry in entries:
-            if entry.input_hash == input_hash:
-                self._newest_seen = max(self._newest_seen, entry.number)
-                with self._run.database.read() as conn:
-                    return journal.value_of(conn, entry)
-        # A newer result upstream (an added round, say) is a good reason for another input. With none, the code or
-        # the settings have drifted, and going on would buy the rest of the run a second time.
-        if entries and entries[-1].number > self._newest_seen:
-            raise LakatosError(
-                "its input is not the one in the journal, so its result is neither reused nor bought again. "
-                "Go back to the earlier settings or version, or start a new run from this one's documents."
-            )
-        return _NOT_YET
-
-    def _commit(self, path: str, input_hash: str, result: Any, context: Context | None = None) -> Any:
-        value = to_jsonable_python(result)
-        with self._run.database.write() as conn:
-            runs.held(conn, self._run.lease)
-            for write in context.writes if context else ():
-                write(conn)
-            self._newest_seen = journal.append(conn, self._run.lease.run, path, input_hash, value)
-        if context and context.wrote_documents:
-            self._run.folder.sync()
-        if context and context.events:
-            self._run.refresh_views()
-        for event in context.events if context else ():
-            self._run.observer(event)
-        return value
+        wanted = {name: arguments[name] for name in live.parameters if name in arguments}
+        now = to_jsonable_python(await _call(live, wanted, Context(self._run, path)))
+        return now if now in readings else self._memory.commit(f"{path}#live", input_hash, now)

@@ -2,12 +2,12 @@
 
 import asyncio
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from lakatos.errors import Halt, LakatosError, LeaseLost, Parked
 from lakatos.flow.expressions import Expression
-from lakatos.flow.graph import Block, Edge, Gate, Group, Map, ModelCall, Node, Repeat, Workflow
+from lakatos.flow.graph import Block, Edge, Gate, Group, Human, Map, ModelCall, Node, Repeat, Workflow
 from lakatos.flow.steps import Lapse, Steps
 from lakatos.models.brake import Brake
 
@@ -60,6 +60,7 @@ def loop_items(loop: Map, scope: Scope) -> list[Any]:
 class Walker:
     steps: Steps
     brake: Brake
+    inherited: Mapping[str, Scope] = field(default_factory=dict)  # by path, the inputs that a fork's parent had there
 
     async def workflow(self, workflow: Workflow, inputs: Scope, prefix: str = "") -> dict[str, Any]:
         return await self._group(workflow.body, {**workflow.defaults, **inputs}, prefix)
@@ -82,6 +83,7 @@ class Walker:
         return _evaluate(group.outputs, scope)
 
     async def _node(self, node: Node, ran: dict[str, bool], scope: Scope, path: str) -> Any:
+        scope = self._as_it_was(scope, path)
         try:
             taken = (_is_taken(edge, ran[edge.source], scope) for edge in node.edges)
             if node.edges and not (all if node.needs_every_edge else any)(taken):
@@ -129,16 +131,21 @@ class Walker:
                 inner |= {loop.condition.name: go_on} if loop.condition.name else {}
             count += 1
             last = inner[node.name] = await self._act(node, inner, f"{path}[{count}]")
-            carried = _evaluate(loop.next, inner)
-            done = loop.until is not None and bool(loop.until(inner | carried))
+            then = self._as_it_was(inner, f"{path}[{count}]")
+            carried = _evaluate(loop.next, then)
+            done = loop.until is not None and bool(loop.until({**then, **carried}))
         return {"count": count, "done": done, "last": last, "carried": carried}
 
     async def _act(self, node: Node, scope: Scope, path: str, seat_number: int | None = None) -> Any:
+        scope = self._as_it_was(scope, path)
         try:
             arguments = _evaluate(node.arguments, scope)
             match node.action:
-                case ModelCall():
-                    return await self.steps.model(node.action, arguments, path, seat_number)
+                case ModelCall(continues=continues):
+                    earlier = continues(scope) if continues else None
+                    return await self.steps.model(node.action, arguments, path, seat_number, earlier)
+                case Human():
+                    return self.steps.human(node.action, arguments, path)
                 case Block():
                     return await self.steps.block(node.action, arguments, path)
                 case Gate():
@@ -151,6 +158,9 @@ class Walker:
             raise
         except Exception as error:
             raise self._failure(node, path, error) from error
+
+    def _as_it_was(self, scope: Scope, path: str) -> Scope:
+        return {**scope, **self.inherited[path]} if path in self.inherited else scope
 
     def _failure(self, node: Node, path: str, error: Exception) -> NodeFailed:
         cause = str(error) if isinstance(error, LakatosError) else f"{type(error).__name__}: {error}"

@@ -29,11 +29,13 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class _Question:
+class Question:
     path: str
     seat: Seat
     messages: tuple[Message, ...]
-    form: type[Tagged] | None
+    form: type[Tagged] | None = None
+    dispensable: bool = False  # trouble with its account is no reason to halt the rest of the run
+    tool_server: tuple[str, ...] = ()
 
 
 @dataclass
@@ -45,9 +47,8 @@ class Caller:
     limits: Limits
     throttles: dict[str, Throttle] = field(default_factory=lambda: defaultdict(Throttle))
 
-    async def ask(self, path: str, seat: Seat, messages: tuple[Message, ...], form: type[Tagged] | None) -> Answer:
-        question = _Question(path, seat, messages, form)
-        history = self.ledger.history(path, messages)
+    async def ask(self, question: Question) -> Answer:
+        seat, history = question.seat, self.ledger.history(question.path, question.messages)
         if bought := await self._already_bought(question, history):
             return bought
         refusal: Answer | None = None
@@ -71,7 +72,7 @@ class Caller:
             raise lapse
         return refusal
 
-    async def _already_bought(self, question: _Question, history: list[Call]) -> Answer | None:
+    async def _already_bought(self, question: Question, history: list[Call]) -> Answer | None:
         """A finished reply, or the open job of a fallback or of a model that has since left the seat."""
         for call in history:
             if (
@@ -97,7 +98,7 @@ class Caller:
                 history[:] = self.ledger.history(question.path, question.messages)
         return None
 
-    async def _ask_model(self, question: _Question, choice: Choice, history: list[Call]) -> Answer:
+    async def _ask_model(self, question: Question, choice: Choice, history: list[Call]) -> Answer:
         spec = self.specs[choice.model]
         if ended := next((call for call in history if call.status in ("refused", "cut_off")), None):
             return Answer(self.ledger.stored_reply(ended), spec, ended.number, ended.effort)
@@ -112,6 +113,8 @@ class Caller:
             except Fault as fault:
                 if 0 < from_before == len(legs) and fault.kind == "rejected":  # the token has expired meanwhile
                     return await self._ask_model(question, choice, [])
+                if question.dispensable and fault.kind in ("key", "credit", "usage_limit"):
+                    raise Unavailable("provider", f"{spec.name}: {self.ledger.describe(fault)}") from None
                 raise self._parked_by(fault, spec) from None
             if answer.reply.finish != "paused":
                 return answer
@@ -120,19 +123,20 @@ class Caller:
         unfinished = replace(legs[-1].reply, finish="cut_off", problem=f"still unfinished after {MOST_LEGS} requests")
         return replace(legs[-1], reply=unfinished)
 
-    def _request(self, question: _Question, choice: Choice) -> Request:
+    def _request(self, question: Question, choice: Choice) -> Request:
         spec = self.specs[choice.model]
         needed = estimate_tokens(*(message.text for message in question.messages))
         if spec.context - needed < min(_SMALLEST_USEFUL_OUTPUT, choice.max_tokens):
             raise self._parked_by(Fault("overflow", f"about {needed:,} tokens for a window of {spec.context:,}"), spec)
         max_tokens = min(choice.max_tokens, spec.context - needed)
-        return Request(question.messages, choice.effort, max_tokens, question.form, spec.flex, name=question.seat.name)
+        request = Request(question.messages, choice.effort, max_tokens, question.form, spec.flex)
+        return replace(request, name=question.seat.name, tool_server=question.tool_server)
 
     def _attempt(self, spec: ModelSpec, request: Request) -> Attempt:
         return Attempt(self.ledger, self.backends[spec.name], spec, request, self.policy, self.limits)
 
     async def _with_retries(
-        self, question: _Question, spec: ModelSpec, request: Request, job: Call | None, carried_tokens: int
+        self, question: Question, spec: ModelSpec, request: Request, job: Call | None, carried_tokens: int
     ) -> Answer:
         failed: list[Fault] = []
         throttle = self.throttles[f"{spec.provider} {spec.base_url}"]
@@ -175,7 +179,7 @@ class Caller:
         return Unavailable("provider", f"{spec.name} gave no reply ({cause}). Resume to try again, or with --model.")
 
 
-def _out_of_tokens(question: _Question, choice: Choice) -> Unusable:
+def _out_of_tokens(question: Question, choice: Choice) -> Unusable:
     role = question.seat.role
     return Unusable(
         question.path,

@@ -45,6 +45,7 @@ class Request:
     flex: bool = False
     continuation: str | None = None
     name: str = "call"  # unique in the run, and fit for a file name
+    tool_server: tuple[str, ...] = ()  # the command of an MCP server, for a coding client; other back ends ignore it
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lakatos.store.cases import Case
+from lakatos.store.cases import Case, Formalisation, Rerun
 from lakatos.trust import Label, labels
 from lakatos.trust.book import Finding
 from lakatos.trust.facts import UNSTATED, handle
@@ -55,6 +55,12 @@ class ClaimView:
     findings: list[FindingView]
     to_raise: str
     route: str | None
+    machine_checked: Formalisation | None
+    scripts: list[Rerun]
+
+    @property
+    def marked_label(self) -> str:
+        return f"{self.label}, machine-checked" if self.machine_checked else self.label
 
 
 @dataclass(frozen=True)
@@ -98,6 +104,9 @@ def view_of(case: Case, claim: str) -> ClaimView:
         said += f", attempt {standing.attempts}"
     if externals:
         said += f", resting on {'; '.join(map(str, externals))}"
+    if formal := case.formalisations.get(claim):
+        how = "" if formal.sandboxed else " with no sandbox"
+        said += f"; machine-checked in Lean{how}, if its formal statement says the same"
     filing = case.filings.get(claim)
     return ClaimView(
         claim=handle(claim),
@@ -115,6 +124,8 @@ def view_of(case: Case, claim: str) -> ClaimView:
         ],
         to_raise=_to_raise(case, claim),
         route=filing.route if filing else None,
+        machine_checked=formal,
+        scripts=list(case.reruns.get(claim, {}).values()),
     )
 
 
@@ -149,6 +160,8 @@ def _who_checked(case: Case, claim: str) -> str:
     overruled = _overruled(case, claim)
     if by_models := by("audit") and by("reconstruction") and not any(each.claim == claim for each in overruled):
         said.append(f"survived a hostile audit by {by('audit')} and a blind reconstruction by {by('reconstruction')}")
+    if any(each.succeeded for each in case.reruns.get(claim, {}).values()):
+        said.append("its scripts were run again")
     if by("endorsement"):
         said.append(f"checked by {by('endorsement')}{'' if by_models else ' in place of the models'}")
     if by("cross-audit"):
@@ -187,6 +200,8 @@ def _to_raise(case: Case, claim: str) -> str:
         too = f", of it and of {', '.join(weak)}" if weak else ""
         return f"A check by a person ({endorse}) or by another model family (--role referee=MODEL){too}.{unknown}"
     stuck = entry.checks[-1] if entry.checks and entry.checks[-1].result == "inconclusive" else None
+    if stuck and stuck.kind == "rerun":
+        return f"{stuck.note} Mend that and resume (the limits are under [sandbox] in lakatos.toml), or {endorse}."
     if stuck:
         return f"Its {stuck.kind} was inconclusive. Try another checker, split it into smaller lemmas, or {endorse}."
     return f"A hostile audit and a blind reconstruction by a capable model, or a person's check: {endorse}."
@@ -208,6 +223,8 @@ def check_first(case: Case, claim: str) -> list[Risk]:
         overruled = (finding.remark for finding in _overruled(case, each))
         risks += [Risk(handle(each), "high", r.quote, f"A person overruled this finding: {r.text}") for r in overruled]
         risks += [Risk(handle(each), r.risk, r.quote, r.text) for check in entry.checks for r in check.risks]
+    if claim in case.formalisations:
+        risks.append(Risk(handle(claim), "medium", "", "That its formal statement in Lean says what it says."))
     for earlier in case.shortfalls:
         if earlier.claim != claim:
             risks.append(

@@ -9,6 +9,8 @@ from pathlib import Path
 from lakatos.models import catalog
 from lakatos.models.keys import KEY_VARIABLES, Environment
 from lakatos.runs.options import Options
+from lakatos.tools import lean, scripts, tex
+from lakatos.tools.sandbox import Sandbox
 
 _PROGRAMS = {
     "codex": "codex: models, on a ChatGPT subscription",
@@ -45,7 +47,19 @@ def examine(workspace: Path, options: Options, environment: Environment) -> list
     )
     for program, use in _PROGRAMS.items():
         findings.append(Finding("programs", program, shutil.which(program) is not None, f"optional, for {use}"))
-    return findings
+    return findings + _tools()
+
+
+def _tools() -> list[Finding]:
+    sandbox, languages = Sandbox.find(), scripts.available()
+    return [
+        Finding(
+            "tools", "sandbox", sandbox.problem is None, sandbox.problem or "bubblewrap, for all that models write"
+        ),
+        *(Finding("tools", name, name in languages, said) for name, said in scripts.DESCRIPTIONS.items()),
+        Finding("tools", "pdflatex", tex.is_installed(), "optional, to compile drafts and notes"),
+        Finding("tools", "lean", lean.is_installed(), "optional, for `formalise`"),
+    ]
 
 
 def _is_downloaded() -> bool:

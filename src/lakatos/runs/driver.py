@@ -26,7 +26,7 @@ from lakatos.models.faults import RetryPolicy
 from lakatos.models.keys import Environment
 from lakatos.models.ledger import Ledger
 from lakatos.models.spec import ModelSpec
-from lakatos.runs import interrupts, pages, report
+from lakatos.runs import interrupts, pages, report, tooling
 from lakatos.runs.report import Report
 from lakatos.runs.settings import Settings
 from lakatos.runs.starting import refuse_secrets
@@ -102,10 +102,13 @@ class Driver:
         policy = RetryPolicy(first_wait=options.retry_wait, retries=options.retries)
         caller = Caller(ledger, self.settings.seating.models, connected, policy, limits)
         folder = RunFolder(self.database, lease, self.folder, self._tell, partial(refuse_secrets, self.environment))
-        run = Surroundings(self.database, lease, folder, self.settings.seating, self._tell, self._refresh_views)
+        workbench = tooling.workbench(options, self.folder)
+        run = Surroundings(
+            self.database, lease, folder, self.settings.seating, self._tell, self._refresh_views, workbench
+        )
         run.interactive, run.was_asked = options.interactive, (before.ending or {}).get("reason")
-        prefix = f"amendment[{self.settings.amendments}]/" if self.settings.amendments else ""
-        return Advance(self.workflow, self.settings.inputs, run, caller, seconds_left, prefix)
+        settings = self.settings
+        return Advance(self.workflow, settings.inputs, run, caller, seconds_left, settings.prefix, settings.inherited)
 
     def _wait(
         self,

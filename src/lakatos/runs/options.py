@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, JsonValue, ValidationError
 from lakatos import textfiles
 from lakatos.errors import LakatosError
 from lakatos.models.spec import Effort, ModelFacts, Strict
+from lakatos.tools.sandbox import Limits
 
 MOST_ROUNDS = 1_000
 MOST_PROVERS = 64
@@ -52,6 +53,10 @@ class Options(SeatOptions):
     retry_wait: float = Field(1.0, gt=0)
     interactive: bool = False
     verify: bool = True
+    members: int | None = Field(None, ge=0, le=MOST_PROVERS)
+    page_limit: int | None = Field(None, ge=1)
+    sandbox: Limits = Limits()
+    allow_unsandboxed: bool = False
 
     @classmethod
     def of(cls, given: Mapping[str, Any], origin: str = "") -> "Options":

@@ -21,6 +21,7 @@ Outcome = Literal[
     "unresolved",
     "demonstration",
     "answer",
+    "outputs",
 ]
 
 _IN_WORDS: dict[Outcome, str] = {
@@ -35,6 +36,7 @@ _IN_WORDS: dict[Outcome, str] = {
     "unresolved": "Not solved.",
     "demonstration": "Nothing is established. This model only shows the machinery, and its verdicts carry no weight.",
     "answer": "A model's answer to a question about a claim. It is unchecked, and changes no label.",
+    "outputs": "This workflow claims no solution of a problem. Its results are its outputs and files.",
 }
 _BY_VERDICT: dict[str | None, Outcome] = {
     "proved": "claimed_proof",
@@ -55,9 +57,9 @@ class Standing:
         return " ".join([_IN_WORDS[self.outcome], *self.caveats])
 
 
-def standing(case: Case, rounds: list[RoundRecord], proofs: str) -> Standing:
+def standing(case: Case, rounds: list[RoundRecord], proofs: str, doubts: list[str]) -> Standing:
     """`proofs` is the fingerprint of proofs.md as it is now."""
-    last = next((each for each in reversed(rounds) if each.verdict), None)
+    last = next((each for each in reversed(rounds) if each.verdict and not each.set_aside), None)
     sent, caveats = case.submission, []
     is_current = last is None or (
         last.verdict in ("proved", "refuted") and sent and sent.text in (last.proofs_hash, proofs)
@@ -82,7 +84,8 @@ def standing(case: Case, rounds: list[RoundRecord], proofs: str) -> Standing:
     judged = sent.text if claim and sent else last and last.proofs_hash
     if label and judged and judged != proofs:
         caveats.append("proofs.md has changed since, and no model has judged the change.")
-    if label and last and rounds[-1] is not last:
+    caveats += doubts if label else []
+    if label and last and rounds[-1].verdict is None:
         caveats.append(f"The review of round {rounds[-1].number} did not finish, and may have found a fault.")
     if suspended := [handle(each) for each in case.filings if case.standings[each].label is Label.SUSPENDED]:
         caveats.append(f"Suspended, because the opposite has passed too: {', '.join(suspended)}.")

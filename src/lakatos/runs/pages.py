@@ -1,5 +1,6 @@
 """The pages in a run's folder that are views of the store: status.md, PROVED.md and those of `routes`."""
 
+import textwrap
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -46,7 +47,8 @@ def _page(title: str, *parts: str) -> str:
 
 
 def _status(found: Report) -> str:
-    page = [found.in_words]
+    page = [found.in_words, found.reason or "" if found.stopped_by else ""]
+    page += [f"## Question {each.number}\n\n{each.text}" for each in found.questions]
     if found.fidelity:
         page += ["## What was asked and what was proved", f"{found.fidelity.capitalize()}. {found.fidelity_note}"]
     page += ["## Open findings"] * bool(found.findings)
@@ -57,7 +59,9 @@ def _status(found: Report) -> str:
         for each in found.check_first
     ]
     if found.claims:
-        page += ["## Claims", "\n".join(f"- {each.claim} {each.title}: {each.label}" for each in found.claims)]
+        page += ["## Claims", "\n".join(f"- {each.claim} {each.title}: {each.marked_label}" for each in found.claims)]
+    for claim in (each for each in found.claims if each.machine_checked):
+        page += [f"## {claim.claim} beside its formal statement", claim.statement, _formal(claim)]
     if found.unchecked_lines:
         page += ["## Lines that are in no claim, and were not checked", "\n".join(found.unchecked_lines)]
     for each in found.rounds:
@@ -70,7 +74,11 @@ def _status(found: Report) -> str:
 def _proved(claim: ClaimView, proof: str) -> str:
     premises = f" Premises: {', '.join(claim.premises)}." if claim.premises else ""
     heading = f"## {claim.claim}: {claim.title}\n\nLabel: {claim.in_words}.{premises}"
-    return f"{heading}\n\n{claim.statement}\n\n### Proof\n\n{proof}"
+    return f"{heading}\n\n{claim.statement}\n\n{_formal(claim)}### Proof\n\n{proof}"
+
+
+def _formal(claim: ClaimView) -> str:
+    return f"{textwrap.indent(claim.machine_checked.statement.strip(), '    ')}\n\n" if claim.machine_checked else ""
 
 
 def _route(route: RouteView) -> str:

@@ -14,12 +14,13 @@ from lakatos.models import catalog
 from lakatos.models.exchange import estimate_tokens
 from lakatos.models.keys import Environment
 from lakatos.models.spec import ModelSpec
-from lakatos.runs import forecast
+from lakatos.runs import forecast, tooling
 from lakatos.runs.casting import CHECKER, cast, has_referee, incapable_checkers, seated_models, split_seat
 from lakatos.runs.options import MOST_PROVERS, Options
 from lakatos.runs.settings import Settings
 
-_INPUT_OPTIONS = ("rounds", "provers", "revisions", "promote_lemmas")
+_INPUT_OPTIONS = ("rounds", "provers", "revisions", "promote_lemmas", "members", "page_limit")
+_SEAT_COUNTS = {"prover": "provers", "member": "members"}
 _TOY_INPUTS = {"rounds": 1, "provers": 1}
 
 
@@ -68,7 +69,8 @@ class Plan:
             effort = f", effort {line.effort}" if line.effort else ""
             fallbacks = f", or else {', '.join(line.fallbacks)}" if line.fallbacks else ""
             shown.append(f"  {line.calls:>3} x {line.role}: {line.model}{effort}{fallbacks}")
-        return "\n".join([*shown, self._money(), *self.warnings])
+        hours = f" Time limit: {self.settings.options.hours:g} h." if self.settings.options.hours else ""
+        return "\n".join([*shown, self._money() + hours, *self.warnings])
 
     def _money(self) -> str:
         if all(spec.billing in ("free", "subscription") for spec in seated_models(self.settings.seating)):
@@ -93,9 +95,10 @@ def relevant_to(workflow: Workflow, configured: Options, asked: Options) -> Opti
         if role == CHECKER:
             return "auditor" in workflow.roles
         if role not in workflow.roles:  # one that no strategy has is a slip, and is reported
-            return not any(role in _roles_of(strategy) for strategy in (*strategies.BUILT_IN, strategies.ASK))
-        seats = (asked.provers or MOST_PROVERS) if "provers" in workflow.inputs else 0
-        return role != "prover" or (number or 0) <= seats
+            return not any(role in _roles_of(strategy) for strategy in (*strategies.BUILT_IN, *strategies.ASIDES))
+        count = _SEAT_COUNTS.get(role)
+        seats = (getattr(asked, count) or MOST_PROVERS) if count in workflow.inputs else 0
+        return count is None or (number or 0) <= seats
 
     stated["roles"] = {name: seat for name, seat in stated.get("roles", {}).items() if applies(name)}
     stated["inputs"] = {name: value for name, value in configured.inputs.items() if name in workflow.inputs}
@@ -118,12 +121,18 @@ def plan(
     start_bytes: int,
     other_authors: tuple[str | None, ...],
     least_budget: float = 0.0,
+    paid_rounds: int = 0,
 ) -> Plan:
+    """`paid_rounds` are those that a fork takes from its parent."""
     if options.model is None:
         options = Options.of({"model": catalog.default_model(environment)} | options.stated())
+    if options.hours is None and workflow.hours is not None:
+        options = Options.of({"hours": workflow.hours} | options.stated())
     seating = cast(workflow, options, environment, known_models).model_copy(update={"other_authors": other_authors})
     inputs = _inputs(workflow, problem, options, seating)
-    census = take_census(workflow, inputs)
+    census = take_census(
+        workflow, inputs | ({"rounds": inputs["rounds"] - paid_rounds} if paid_rounds and "rounds" in inputs else {})
+    )
     _check_seats(options, census)
     _leave_out_idle_checkers(census, seating)
     if (workflow.name == "verify" or inputs.get("promote_lemmas")) and not seating.checking:
@@ -152,7 +161,7 @@ def plan(
     warnings = [warning for spec in seated_models(seating) for warning in _warnings(spec)]
     if options.verify and "auditor" in workflow.roles and not seating.checking:
         warnings.append(why_unchecked(seating))
-    return Plan(workflow, settings, lines, warnings)
+    return Plan(workflow, settings, lines, warnings + tooling.warnings(workflow.tools, options))
 
 
 def why_unchecked(seating: Seating) -> str:
@@ -173,7 +182,6 @@ def _leave_out_idle_checkers(census: Census, seating: Seating) -> None:
 
 
 def _inputs(workflow: Workflow, problem: str, options: Options, seating: Seating) -> dict[str, Any]:
-    numbered = [number for role, number in map(split_seat, options.roles) if role == "prover" and number]
     given = {name: value for name in _INPUT_OPTIONS if (value := getattr(options, name)) is not None} | options.inputs
     for name in given:
         if name not in workflow.inputs or name == "problem":
@@ -183,8 +191,9 @@ def _inputs(workflow: Workflow, problem: str, options: Options, seating: Seating
     inputs = dict(workflow.defaults)
     if all(spec.toy for spec in seated_models(seating)):
         inputs |= {name: value for name, value in _TOY_INPUTS.items() if name in inputs}
-    if "provers" in inputs and numbered:
-        inputs["provers"] = max(inputs["provers"], *numbered)
+    for role, number in map(split_seat, options.roles):
+        if number and (count := _SEAT_COUNTS.get(role)) in inputs:
+            inputs[count] = max(inputs[count], number)
     inputs |= given | {"problem": problem}
     if missing := [name for name in workflow.inputs if name not in inputs]:
         raise LakatosError(f"The strategy {workflow.name} needs {missing[0]!r}. Give it with --set {missing[0]}=VALUE.")

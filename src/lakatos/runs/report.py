@@ -1,6 +1,7 @@
 """A run as it stands, for people and for programs."""
 
 import contextlib
+import re
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -17,13 +18,15 @@ from lakatos.runs import claims
 from lakatos.runs.claims import ClaimView, FindingView, Risk
 from lakatos.runs.outcome import Outcome, Standing, standing
 from lakatos.runs.settings import Settings
-from lakatos.store import calls, cases, documents, journal, runs, steering, texts
+from lakatos.store import calls, cases, documents, journal, questions, runs, steering, texts
 from lakatos.store.calls import Call
+from lakatos.store.questions import Question
 from lakatos.strategies.common import RoundRecord
 from lakatos.strategies.routes.registry import Registry, Route
 from lakatos.trust.facts import fingerprint, handle
 
 RELAY_FOLDER = "relay"
+_LIMITS = {"budget": "budget", "time": "time limit"}
 
 
 @dataclass(frozen=True)
@@ -136,6 +139,10 @@ class Report:
     steering: list[dict[str, Any]]
     documents: dict[str, int]  # the newest version of each
     outputs: dict[str, Any]
+    stopped_by: str | None  # such as acceptance, round limit, budget or time limit
+    questions: list[Question]  # that wait for a person
+    computations: list[str]
+    forked_from: dict[str, Any] | None
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -205,8 +212,10 @@ def _valid(recorded: list[dict[str, Any]]) -> list[RoundRecord]:
     return rounds
 
 
-def _proofs_now(conn: sa.Connection, newest: documents.Version, folder: Path) -> str:
+def _proofs_now(conn: sa.Connection, newest: documents.Version | None, folder: Path) -> str:
     """With an edit that no run has read in yet."""
+    if newest is None:
+        return ""
     with contextlib.suppress(LakatosError):
         if newest.mirrored:
             return textfiles.read(folder / newest.name)
@@ -225,6 +234,15 @@ def _route_view(registry: Registry, route: Route) -> RouteView:
     )
 
 
+def _doubts(conn: sa.Connection, run: runs.Run) -> list[str]:
+    """What a strategy holds against its own result, where the kernel cannot know of it."""
+    return [str(data["text"]) for data in journal.records_of(conn, run.id, "doubt")[-1:] if data.get("text")]
+
+
+def _text(value: Any) -> str | None:
+    return value if isinstance(value, str) else None
+
+
 def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
     settings = Settings.of(conn, run)
     state, ending = state_of(run)
@@ -239,9 +257,12 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
     latest = documents.latest(conn, run.id)
     registry = Registry.load(conn, run.id) if settings.workflow == "routes" else None
     case = registry.case if registry else cases.load(conn, run.id)
-    result = standing(case, rounds, fingerprint(_proofs_now(conn, latest["proofs.md"], folder)))
+    result = standing(case, rounds, fingerprint(_proofs_now(conn, latest.get("proofs.md"), folder)), _doubts(conn, run))
+    outputs = ending.get("outputs", {})
     if settings.workflow == "ask":
         result = Standing("answer")
+    elif settings.workflow == "formalise" or not settings.inputs["problem"]:
+        result = Standing("outputs")
     elif case.filings and all(spec.toy for spec in settings.seating.models.values()):
         result = Standing("demonstration")
     views = {claim: claims.view_of(case, claim) for claim in case.filings}
@@ -256,7 +277,7 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         strategy=settings.workflow,
         created_at=run.created_at,
         state=state,
-        reason=ending.get("reason"),
+        reason=ending.get("reason") or (_text(outputs.get("reason")) if "stopped_by" in outputs else None),
         waiting_for=ending.get("waiting_for"),
         until=ending.get("until"),
         needs_usd=ending.get("needs_usd"),
@@ -291,7 +312,11 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         ],
         steering=[asdict(each) for each in steering.active(conn, run.id)],
         documents={name: version.version for name, version in latest.items()},
-        outputs=ending.get("outputs", {}),
+        outputs=outputs,
+        stopped_by=_text(outputs.get("stopped_by")) or _LIMITS.get(ending.get("waiting_for", "")),
+        questions=questions.unanswered(conn, run.id),
+        computations=[name.split("/")[1][:-4] for name in latest if re.fullmatch(r"computations/S-\w+\.out", name)],
+        forked_from=next(reversed(journal.records_of(conn, run.id, "fork")), None),
     )
 
 

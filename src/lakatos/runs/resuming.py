@@ -11,7 +11,17 @@ from lakatos.runs.planning import Plan, plan
 from lakatos.runs.settings import Settings
 
 # These shape prompts that the journal already holds.
-_FIXED = ("strategy", "provers", "inputs", "instructions", "campaign", "promote_lemmas", "author")
+_FIXED = (
+    "strategy",
+    "provers",
+    "inputs",
+    "instructions",
+    "campaign",
+    "promote_lemmas",
+    "author",
+    "members",
+    "page_limit",
+)
 
 
 def replan(
@@ -25,10 +35,10 @@ def replan(
 ) -> Plan:
     """`turns` is how many rounds or waves the run has made."""
     if fixed := [name for name in _FIXED if name in changes.model_fields_set]:
-        raise LakatosError(f"A run's {fixed[0]} cannot be changed once it has started.")
+        raise LakatosError(f"A run's {fixed[0]} cannot be changed once it has started. Use `lakatos fork`.")
     if any(role.instructions is not None for role in changes.roles.values()):
         raise LakatosError("A seat's instructions cannot be changed once the run has started. Use `lakatos steer`.")
-    sizes: dict[str, int] = {name: old.inputs[name] for name in ("rounds", "provers") if name in old.inputs}
+    sizes: dict[str, int] = {name: old.inputs[name] for name in ("rounds", "provers", "members") if name in old.inputs}
     inputs = {name: value for name, value in old.options.inputs.items() if name not in sizes}
     if changes.rounds is not None:
         if "rounds" not in sizes:
@@ -37,6 +47,18 @@ def replan(
         sizes["rounds"] = changes.rounds + (turns if ended_by_itself else max(sizes["rounds"], turns))
         inputs |= {"at_least": sizes["rounds"]} if ended_by_itself else {}
     options = old.options.under(changes).model_copy(update={"inputs": inputs}).under(Options.of(sizes))
+    return plan_from(workflow, old, options, environment, history, least_budget=old.budget_usd)
+
+
+def plan_from(
+    workflow: Workflow,
+    old: Settings,
+    options: Options,
+    environment: Environment,
+    history: forecast.History,
+    least_budget: float,
+    paid_rounds: int = 0,
+) -> Plan:
     restated = {
         catalog.full_name(name) for name, facts in options.models.items() if facts != old.options.models.get(name)
     }
@@ -55,11 +77,12 @@ def replan(
         known_models=known,
         start_bytes=len(old.inputs["problem"].encode()),
         other_authors=old.seating.other_authors,
-        least_budget=old.budget_usd,
+        least_budget=least_budget,
+        paid_rounds=paid_rounds,
     )
     # The ledger still names models that have left their seats.
     new.settings.seating.models.update(old.seating.models | new.settings.seating.models)
-    new.settings.amendments = old.amendments
+    new.settings.amendments, new.settings.inherited = old.amendments, old.inherited
     return new
 
 

@@ -24,10 +24,16 @@ class Settings(BaseModel):
     budget_usd: float
     verifying_roles: list[str]
     amendments: int = 0
+    inherited: dict[str, dict[str, Any]] = {}  # of a fork: by path, the inputs that its parent had there
 
     @classmethod
     def of(cls, conn: sa.Connection, run: runs.Run) -> "Settings":
         return cls.model_validate(json.loads(texts.get(conn, run.settings)))
+
+    @property
+    def prefix(self) -> str:
+        """Of every path in the journal."""
+        return f"amendment[{self.amendments}]/" if self.amendments else ""
 
     def to_json(self) -> str:
         return texts.to_json(self.model_dump(mode="json") | {"options": self.options.stated()})

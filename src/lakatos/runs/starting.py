@@ -14,7 +14,7 @@ from lakatos.models.families import family_of
 from lakatos.models.keys import Environment
 from lakatos.papers import problem as problems
 from lakatos.runs.planning import Plan
-from lakatos.store import cases, documents, runs, steering
+from lakatos.store import cases, documents, journal, runs, steering
 from lakatos.strategies.common import DOCUMENTS
 from lakatos.trust.facts import UNSTATED, Checker, fingerprint
 
@@ -24,23 +24,33 @@ class Start:
     problem: problems.Problem
     documents: dict[str, str]
     book: str | None = None  # of the run that this one asks about
+    source: str = ""  # where the problem is from
 
     @classmethod
     def read(cls, problem: str | Path | None, text: str | None, files: dict[str, str | Path | None]) -> "Start":
         if (problem is None) == (text is None):
             raise LakatosError("Give the problem either as a file or as text=.")
         statement = problems.from_text(text or "") if problem is None else problems.read(problem)
-        return cls(statement, {name: textfiles.read(Path(file).expanduser()) for name, file in files.items() if file})
+        given = {name: textfiles.read(Path(file).expanduser()) for name, file in files.items() if file}
+        return cls(statement, given, source=_file_name(problem))
 
     @classmethod
     def with_proof(cls, problem: str | Path, proof: str | Path) -> "Start":
         if problem == proof == "-":
             raise LakatosError("Only one of the problem and the proof can come from standard input.")
-        return cls(problems.read(problem), {"proofs.md": f"{problems.read(proof).text}\n"})
+        return cls(problems.read(problem), {"proofs.md": f"{problems.read(proof).text}\n"}, source=_file_name(problem))
+
+    @classmethod
+    def without_problem(cls, title: str) -> "Start":
+        return cls(problems.Problem("", title, title), {})
 
     @property
     def size(self) -> int:
         return sum(len(text.encode()) for text in (self.problem.text, *self.documents.values()))
+
+
+def _file_name(problem: str | Path | None) -> str:
+    return "" if problem in (None, "-") else Path(problem).name
 
 
 def refuse_secrets(environment: Environment, *given: str) -> None:
@@ -51,8 +61,8 @@ def refuse_secrets(environment: Environment, *given: str) -> None:
             )
 
 
-def new_id(start: Start) -> str:
-    letters = unicodedata.normalize("NFKD", start.problem.name).encode("ascii", "ignore").decode().lower()
+def new_id(name: str) -> str:
+    letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
     words = re.sub(r"[^a-z0-9]+", "-", letters)[:30].strip("-")
     return f"{words or 'problem'}-{secrets.token_hex(3)}"
 
@@ -66,13 +76,16 @@ def other_authors(start: Start, named: tuple[str, ...] | None) -> tuple[str | No
 
 
 def create(conn: sa.Connection, run: str, start: Start, plan: Plan) -> None:
-    target, proof = fingerprint(start.problem.text), start.documents.get("proofs.md", "")
+    target, proof = fingerprint(start.problem.text or run), start.documents.get("proofs.md", "")
     # The same proof keeps its findings under a reworded problem.
     book = cases.book_for(conn, [fingerprint(proof), target] if proof.strip() else [target], start.book)
     runs.create(conn, run, start.problem.title, plan.workflow.source.to_json(), plan.settings.to_json(), book, target)
-    documents.write(conn, run, "problem.md", f"{start.problem.text}\n", documents.RESEARCHER, editable=False)
-    for name in DOCUMENTS:
+    if start.problem.text:
+        documents.write(conn, run, "problem.md", f"{start.problem.text}\n", documents.RESEARCHER, editable=False)
+    for name in DOCUMENTS if start.problem.text else ():
         author = documents.RESEARCHER if name in start.documents else "lakatos"
         documents.write(conn, run, name, start.documents.get(name, ""), author)
+    if start.source:
+        journal.add_record(conn, run, "source", {"text": start.source})
     if plan.settings.options.instructions:
         steering.add(conn, run, plan.settings.options.instructions, standing=True)

@@ -60,7 +60,31 @@ class Try:
     conclusive: bool
 
 
-Item = Fact | Filing | Submission | Reading | Try
+@dataclass(frozen=True)
+class Rerun:
+    """A script that a claim relies on, as the ladder ran it in an empty folder."""
+
+    claim: str
+    script: str  # its handle
+    language: str
+    code: str
+    output: str
+    succeeded: bool
+
+
+@dataclass(frozen=True)
+class Formalisation:
+    """Lean accepted `proof` for `statement`. Whether that says what the claim says is for a person to see."""
+
+    claim: str
+    statement: str
+    proof: str
+    version: str
+    axioms: tuple[str, ...]
+    sandboxed: bool
+
+
+Item = Fact | Filing | Submission | Reading | Try | Rerun | Formalisation
 _ADAPTERS: dict[str, TypeAdapter[Any]] = {kind.__name__: TypeAdapter(kind) for kind in get_args(Item)}
 
 
@@ -137,6 +161,19 @@ class Case:
         return dict(found)
 
     @cached_property
+    def reruns(self) -> dict[str, dict[str, Rerun]]:
+        """By claim, the last run of each of its scripts."""
+        found: dict[str, dict[str, Rerun]] = {}
+        for row in self.rows:
+            if isinstance(row.item, Rerun):
+                found.setdefault(row.item.claim, {})[row.item.script] = row.item
+        return found
+
+    @cached_property
+    def formalisations(self) -> dict[str, Formalisation]:
+        return {row.item.claim: row.item for row in self.rows if isinstance(row.item, Formalisation)}
+
+    @cached_property
     def opponents(self) -> dict[str, list[str]]:
         return labels.opponents(self.book)
 
@@ -155,7 +192,10 @@ class Case:
     @property
     def resolution(self) -> str | None:
         """A citable claim that answers all of the problem as it stands."""
-        full = (claim for claim in self.answers if (found := self.fidelity(claim)) and found.extent == "full")
+        current = [self.submission.final] if self.submission and self.submission.final else []
+        full = (
+            claim for claim in (*current, *self.answers) if (found := self.fidelity(claim)) and found.extent == "full"
+        )
         return next((claim for claim in full if self.standings[claim].citable), None)
 
     def under(self, claim: str) -> list[str]:

@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from lakatos.errors import LakatosError
 
-REVISION = "0001"
+REVISION = "0002"
 
 
 def use_wal(path: Path) -> None:

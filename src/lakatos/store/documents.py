@@ -2,13 +2,14 @@
 
 import re
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from lakatos.errors import LakatosError
 from lakatos.store import texts
-from lakatos.store.tables import documents
+from lakatos.store.tables import documents, last_entry
 
 RESEARCHER = "researcher"
 _NAME = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*", re.ASCII)
@@ -24,6 +25,7 @@ class Version:
     editable: bool
     mirrored: bool
     created_at: float
+    entry: int | None
 
 
 def history(conn: sa.Connection, run: str, name: str | None = None) -> list[Version]:
@@ -33,13 +35,23 @@ def history(conn: sa.Connection, run: str, name: str | None = None) -> list[Vers
     return [Version(**row._asdict()) for row in conn.execute(query)]
 
 
-def latest(conn: sa.Connection, run: str, *, mirrored: bool = False) -> dict[str, Version]:
+def latest(
+    conn: sa.Connection, run: str, names: Collection[str] | None = None, *, mirrored: bool = False
+) -> dict[str, Version]:
     newest = sa.select(documents.c.name, sa.func.max(documents.c.version)).where(documents.c.run == run)
+    if names is not None:
+        newest = newest.where(documents.c.name.in_(names))
     if mirrored:
         newest = newest.where(documents.c.mirrored)
     wanted = sa.tuple_(documents.c.name, documents.c.version).in_(newest.group_by(documents.c.name))
     rows = conn.execute(documents.select().where(documents.c.run == run, wanted))
     return {row.name: Version(**row._asdict()) for row in rows}
+
+
+def changeable(conn: sa.Connection, run: str) -> list[str]:
+    """The names of those that a person may edit, or that have a version which is not in the folder."""
+    query = sa.select(documents.c.name).where(documents.c.run == run, documents.c.editable | ~documents.c.mirrored)
+    return list(conn.scalars(query.distinct()))
 
 
 def write(
@@ -52,7 +64,8 @@ def write(
     last = conn.execute(query.order_by(documents.c.version.desc()).limit(1)).first()
     key = texts.put(conn, text)
     if last is None or last.text != key:
-        version = Version(run, name, last.version + 1 if last else 1, key, author, editable, mirrored, time.time())
+        number = last.version + 1 if last else 1
+        version = Version(run, name, number, key, author, editable, mirrored, time.time(), last_entry(conn, run))
         conn.execute(documents.insert(), vars(version))
 
 

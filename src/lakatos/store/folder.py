@@ -28,12 +28,17 @@ class RunFolder:
         self._observer = observer
         self.path = path
 
-    def sync(self) -> None:
-        """Read edited files in as new versions, and write out the versions that the folder lacks."""
+    def sync(self, *, whole: bool = True) -> None:
+        """Read edited files in as new versions, and write out the versions that the folder lacks.
+
+        Unless `whole`, files that are written once are not looked at again: a long run has hundreds.
+        """
+        run = self._lease.run
         with self._database.write() as conn:
             runs.held(conn, self._lease)
-            on_disk = documents.latest(conn, self._lease.run, mirrored=True)
-            for name, newest in documents.latest(conn, self._lease.run).items():
+            names = None if whole else documents.changeable(conn, run)
+            on_disk = documents.latest(conn, run, names, mirrored=True)
+            for name, newest in documents.latest(conn, run, names).items():
                 self._sync_file(conn, newest, on_disk.get(name))
 
     def keep_copy(self, name: str, why: str) -> None:

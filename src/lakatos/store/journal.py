@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from lakatos.store import texts
-from lakatos.store.tables import journal, next_number, records
+from lakatos.store.tables import journal, last_entry, next_number, records
 
 AMENDMENT = "amendment"
 
@@ -41,7 +41,8 @@ def append(conn: sa.Connection, run: str, path: str, input_hash: str, value: Any
 
 
 def add_record(conn: sa.Connection, run: str, kind: str, data: dict[str, Any]) -> None:
-    conn.execute(records.insert(), {"run": run, "number": next_number(conn, records, run), "kind": kind, "data": data})
+    place = {"run": run, "number": next_number(conn, records, run), "entry": last_entry(conn, run)}
+    conn.execute(records.insert(), place | {"kind": kind, "data": data})
 
 
 def records_of(conn: sa.Connection, run: str, kind: str) -> list[dict[str, Any]]:

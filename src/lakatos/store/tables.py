@@ -96,6 +96,7 @@ documents = sa.Table(
     sa.Column("editable", sa.Boolean, nullable=False),
     sa.Column("mirrored", sa.Boolean, nullable=False),  # this version has been in the run's folder
     sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("entry", sa.Integer),  # the journal's last when it was written; null in older workspaces
 )
 
 steering = sa.Table(
@@ -115,6 +116,8 @@ records = sa.Table(
     sa.Column("number", sa.Integer, primary_key=True),
     sa.Column("kind", sa.Text, nullable=False),
     sa.Column("data", sa.JSON, nullable=False),
+    sa.Column("entry", sa.Integer),  # as for documents
+    sa.Index("ix_records_kind", "run", "kind", "number"),
 )
 
 books = sa.Table(
@@ -140,3 +143,7 @@ facts = sa.Table(
 def next_number(conn: sa.Connection, table: sa.Table, run: str) -> int:
     last = conn.scalar(sa.select(sa.func.max(table.c.number)).where(table.c.run == run))
     return int(last or 0) + 1
+
+
+def last_entry(conn: sa.Connection, run: str) -> int:
+    return next_number(conn, journal, run) - 1

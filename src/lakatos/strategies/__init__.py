@@ -7,16 +7,18 @@ from lakatos import flow
 from lakatos.errors import LakatosError, suggest
 from lakatos.flow.expressions import Expression
 from lakatos.flow.graph import Node
+from lakatos.flow.source import LIBRARY
 
-LIBRARY = Path(__file__).parent
 BUILT_IN = {file.parent.name: file for file in sorted(LIBRARY.glob("*/workflow.yaml"))}
 ASK = "@verify/ask.yaml"
+FORMALISE = "@verify/formalise.yaml"
+ASIDES = (ASK, FORMALISE)  # small runs about one claim of another run
 _LADDER = "@verify/workflow.yaml"
 
 
 def source_of(strategy: str) -> flow.Source:
-    if strategy in BUILT_IN or strategy == ASK:
-        return flow.Source(strategy if strategy == ASK else f"@{strategy}/workflow.yaml", library=LIBRARY)
+    if strategy in BUILT_IN or strategy in ASIDES:
+        return flow.Source(strategy if strategy in ASIDES else f"@{strategy}/workflow.yaml", library=LIBRARY)
     if strategy.lower().endswith((".yaml", ".yml")):
         return flow.Source.at(Path(strategy).expanduser(), LIBRARY)
     raise LakatosError(f"There is no strategy {strategy!r}, nor is that a .yaml file; {suggest(strategy, BUILT_IN)}")
@@ -25,7 +27,7 @@ def source_of(strategy: str) -> flow.Source:
 def load(source: flow.Source) -> flow.Workflow:
     """A workflow that does not call the ladder itself gets it at its end, for any resolution that it claims."""
     workflow = flow.load(source)
-    if source.entry == ASK or "problem" not in workflow.inputs or "auditor" in workflow.roles:
+    if source.entry in ASIDES or "problem" not in workflow.inputs or "auditor" in workflow.roles:
         return workflow
     ladder = flow.load(source, _LADDER)
     given = {"problem": "problem", "send": "'resolution'"}

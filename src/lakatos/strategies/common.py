@@ -1,5 +1,6 @@
 """What the strategies and the reports on their runs agree on."""
 
+import re
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel
@@ -21,11 +22,20 @@ class RoundRecord(BaseModel):
     weightless: bool = False
     proofs_hash: str | None = None  # the fingerprint of the proofs.md that the verdict is about
     remarks: list[str] = []
+    set_aside: bool = False  # its draft was worse than an earlier one, whose verdict sets the outcome
 
 
 def last_verdict(rounds: list[dict[str, Any]]) -> str | None:
-    return next((each["verdict"] for each in reversed(rounds) if each.get("verdict")), None)
+    return next(
+        (each["verdict"] for each in reversed(rounds) if each.get("verdict") and not each.get("set_aside")), None
+    )
 
 
 def appended(document: str, text: str) -> str:
     return f"{document.rstrip()}\n\n{text}\n" if document.strip() else f"{text}\n"
+
+
+def unfenced(text: str) -> str:
+    """Models put a file in a code fence whether or not they are asked to."""
+    found = re.fullmatch(r"```\w*\n(.*)\n```", text.strip(), re.S)
+    return found[1] if found else text.strip()

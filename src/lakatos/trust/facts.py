@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-Kind = Literal["self-audit", "audit", "reconstruction", "cross-audit", "rematch", "endorsement", "objection"]
+Kind = Literal["self-audit", "rerun", "audit", "reconstruction", "cross-audit", "rematch", "endorsement", "objection"]
 Result = Literal["pass", "fail", "inconclusive"]
 Extent = Literal["different", "partial", "full"]
 Side = Literal["proves", "refutes"]

@@ -29,6 +29,7 @@ class Ground(BaseModel):
     failed: list[str]
     news: list[str]
     to_mend: list[tuple[ClaimBrief, str]]
+    can_compute: bool
 
 
 def _short(text: str) -> str:
@@ -102,4 +103,5 @@ def for_an_explorer(ctx: Context, route: Route) -> Ground:
         failed=[describe(each) for each in nearest_failed(registry, route.words, 3)],
         news=[said for said in registry.news(route) if not said.startswith(shown)],
         to_mend=to_mend,
+        can_compute=bool(ctx.workbench.languages),
     )

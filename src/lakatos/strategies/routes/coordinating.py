@@ -131,6 +131,7 @@ def assign(
             route.paths += [critics[place][0]] if place in critics else []
             save(ctx, route)
     urgent = [route for route in registry.with_status("open") if route.kind == "counterexample" and not route.last_wave]
+    urgent += [route for route in registry.with_status("open") if route.computed]
     returned = [route for route in registry.with_status("open") if registry.news(route)]
     funded = list({route.id: route for route in (*urgent, *chosen, *returned)}.values())[:seats]
     for seat, route in enumerate(funded, 1):

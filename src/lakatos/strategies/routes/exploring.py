@@ -34,6 +34,7 @@ class Findings(Tagged):
     gap: str
     obstruction: str
     test: str
+    compute: str = ""
     progress: Literal["advanced", "stalled"]
 
     @model_validator(mode="after")
@@ -53,7 +54,7 @@ def take_reports(ctx: Context, funded: list[Route], results: list[ModelResult]) 
     filer = Filer(registry.case, authors(ctx))
     stalled = []
     for route, result in zip((registry.routes[each.id] for each in funded), results, strict=True):
-        route.order, route.remarks = "", []
+        route.order, route.remarks, route.task = "", [], ""
         if result.ok:
             found = Findings.model_validate(result.reply)
             route.work, route.gap, route.obstruction, route.test = found.notes, found.gap, found.obstruction, found.test
@@ -61,7 +62,9 @@ def take_reports(ctx: Context, funded: list[Route], results: list[ModelResult]) 
             for lemma in found.claim:
                 _file(filer, route, lemma, result)
             settled = any(lemma.settles for lemma in found.claim)
-            stalled += [route] if not found.claim or (found.progress == "stalled" and not settled) else []
+            route.task, route.computed = found.compute if ctx.workbench.languages else "", ""
+            has_stalled = not found.claim or (found.progress == "stalled" and not settled)
+            stalled += [route] if has_stalled and not route.task else []  # its computation may yet decide
         else:
             route.remarks = [f"The last explorer's reply was unusable: {result.problem}"]
         save(ctx, route)

@@ -31,6 +31,8 @@ class Route(BaseModel):
     has_started_a_search: bool = False
     work: str = ""  # its last explorer's notes, which no other route's explorer sees
     order: str = ""
+    task: str = ""  # a computation that its explorer has asked for
+    computed: str = ""  # what came of it, until an explorer has seen that
     remarks: list[str] = []
     goal: str | None = None  # the claim that would close it
     last_wave: int = 0
@@ -66,7 +68,9 @@ class Registry:
             if row.run == case.run and isinstance(row.item, Try) and (filing := case.filings.get(row.item.claim)):
                 owner[posixpath.dirname(row.path)] = filing.route or ""
         for call in made:
-            self.spend[owner.get(call.path) or owner.get(posixpath.dirname(call.path), "")] += call.cost_usd or 0
+            self.spend[owner.get(call.path.partition("#")[0]) or owner.get(posixpath.dirname(call.path), "")] += (
+                call.cost_usd or 0
+            )
 
     @cached_property
     def claims(self) -> dict[str | None, list[str]]:

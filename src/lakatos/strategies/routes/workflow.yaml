@@ -13,6 +13,7 @@ roles:
   critic: {description: Keeps failed routes from coming back unchanged., effort: medium, max_tokens: 32000}
   explorer: {description: Works on one route., effort: high}
   assessor: {description: Says why a route has stalled., effort: medium, max_tokens: 32000}
+  compute: {description: Writes and runs code for an explorer., effort: medium, max_tokens: 64000}
 
 nodes:
   confirm:
@@ -70,6 +71,23 @@ nodes:
         block: lakatos.strategies.routes.exploring:take_reports
         with: {funded: funded, results: explorer}
 
+      asking:
+        after: stalls
+        block: lakatos.strategies.routes.computing:with_tasks
+        with: {funded: funded}
+
+      compute:
+        map: {over: asking, as: route, parallel: 2}
+        expect: 0
+        agent: compute
+        prompt: "@compute/prompt.md"
+        dispensable: true
+        with: {problem: problem, task: route.task}
+
+      computed:
+        block: lakatos.strategies.routes.computing:keep_results
+        with: {asking: asking, results: compute}
+
       assessor:
         map: {over: stalls, as: route}
         expect: "[rounds, 4] | min"
@@ -86,6 +104,6 @@ nodes:
         with: {problem: problem, turn: number}
 
       closing:
-        after: ladder
+        after: [ladder, computed]
         block: lakatos.strategies.routes.stalling:close_wave
         with: {number: number, funded: funded, stalls: stalls, assessments: assessor}

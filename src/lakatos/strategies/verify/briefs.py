@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from lakatos.flow import Context
 from lakatos.store import cases
-from lakatos.store.cases import Case
+from lakatos.store.cases import Case, Rerun
 from lakatos.strategies.verify import wording
 from lakatos.strategies.verify.steps import Step, suspended_opponent
 from lakatos.trust.facts import External, handle
@@ -40,6 +40,7 @@ class Full(BaseModel):
     premises: list[ClaimBrief]
     externals: list[External]
     opposing: list[tuple[str, str]]
+    scripts: list[Rerun]
 
 
 class Asked(BaseModel):
@@ -80,6 +81,7 @@ def in_full(ctx: Context, step: Step) -> Full:
         proof=claim.proof,
         premises=[of_claim(case, premise) for premise in claim.premises],
         externals=list(claim.externals),
+        scripts=list(case.reruns.get(step.claim, {}).values()),
         opposing=[
             (case.claim(each).statement, case.claim(each).proof) for each in suspended_opponent(case, step.claim)
         ],

@@ -26,6 +26,8 @@ def record_step(ctx: Context, step: Step, result: ModelResult | None, reconstruc
         if result and result.ok and result.capable:
             found = [Reading(case.target, result.text)] if step.kind == "reading" else _fidelity(case, step, result)
         conclusive = bool(found)
+    elif step.kind == "rerun":  # only in a run whose own copy of the ladder has no node for it
+        conclusive = False
     elif step.kind == "unblindable":
         note = "The statement carries the proof's own text, so no reconstruction could be blind."
         found, conclusive = [Check(step.claim, "reconstruction", "inconclusive", Checker("Lakatos"), note=note)], True
@@ -124,5 +126,6 @@ def announce(ctx: Context, steps: list[Step]) -> None:
             ctx.record("news", text=f"{name} failed its {step.kind}: {' '.join(failures[0].remark.text.split())[:300]}")
         elif standing.citable:
             ctx.record("news", text=f"{name} is {standing.label}." + (f" It refutes {others}." if others else ""))
-        elif (last := case.book.entries[step.claim].checks[-1]).result == "inconclusive":
-            ctx.record("news", text=f"{name}: the {last.kind} was inconclusive.")
+        elif (checks := case.book.entries[step.claim].checks) and (last := checks[-1]).result == "inconclusive":
+            why = f" {last.note}" if last.kind == "rerun" else ""
+            ctx.record("news", text=f"{name}: the {last.kind} was inconclusive.{why}")

@@ -43,6 +43,11 @@ nodes:
             live: lakatos.strategies.verify.briefs:for_the_judge
             with: {problem: problem, step: due}
 
+          rerun:
+            when: due.kind == "rerun"
+            block: lakatos.strategies.verify.rerunning:rerun
+            with: {step: due}
+
           auditor:
             when: due.kind in ["audit", "rematch"]
             expect: 3
@@ -54,7 +59,7 @@ nodes:
             with: {step: due}
 
           reconstructor:
-            when: due.kind == "reconstruction"
+            when: due.kind == "reconstruction" and not due.computed
             expect: 3
             model: reconstructor
             prompt: prompts/reconstructor.md
@@ -62,14 +67,28 @@ nodes:
             optional: true
             with: {step: due}
 
+          recomputer:
+            description: A claim that rests on a computation is proved again with scripts of the reconstructor's own.
+            when: due.kind == "reconstruction" and due.computed
+            expect: 0
+            agent: reconstructor
+            prompt: prompts/reconstructor.md
+            live: lakatos.strategies.verify.briefs:blind
+            optional: true
+            with: {step: due}
+
           comparer:
-            after: {node: reconstructor, when: reconstructor.ok}
+            after: [{node: reconstructor, when: reconstructor.ok}, {node: recomputer, when: recomputer.ok}]
+            join: any
             expect: 3
             model: comparer
             prompt: prompts/comparer.md
             reply: lakatos.strategies.verify.replies:Comparison
             live: lakatos.strategies.verify.briefs:in_full
-            with: {step: due, reconstruction: reconstructor.text}
+            with:
+              step: due
+              reconstruction: (reconstructor or recomputer).text
+              computed: recomputer.transcript if recomputer else ""
 
           referee:
             when: due.kind == "cross-audit"
@@ -82,8 +101,12 @@ nodes:
             with: {step: due}
 
           record:
+            when: due.kind != "rerun"
             block: lakatos.strategies.verify.checks:record_step
-            with: {step: due, result: reader or judge or auditor or comparer or referee, reconstruction: reconstructor}
+            with:
+              step: due
+              result: reader or judge or auditor or comparer or referee
+              reconstruction: reconstructor or recomputer
 
       news:
         after: step

@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass, field, replace
 
+import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from lakatos.flow import Context, Tagged
+from lakatos.flow.seating import Seating
 from lakatos.store import calls, cases, documents
 from lakatos.store.cases import Case, Filing, Item
 from lakatos.strategies.verify import wording
@@ -64,12 +66,17 @@ def put(ctx: Context, items: list[Item]) -> None:
 
 
 def authors(ctx: Context) -> tuple[str | None, ...]:
+    return ctx.read(lambda conn, run: families_behind(conn, run, ctx.seating)) or (None,)
+
+
+def families_behind(conn: sa.Connection, run: str, seating: Seating) -> tuple[str | None, ...]:
     """Every family that has written anything in this run, and the one that worded the claims."""
-    wrote = ctx.read(calls.families_by_role)
-    found = {family for role, family in wrote if writes(role, ctx.seating.seats[role].purpose)}
-    versions = ctx.read(lambda conn, run: documents.history(conn, run, "proofs.md"))
-    pasted = [UNSTATED] if any(each.author == documents.RESEARCHER for each in versions) else []
-    return tuple(sorted(found.union(ctx.seating.other_authors or pasted), key=str)) or (None,)
+    found = {family for role, family in calls.families_by_role(conn, run) if writes(role, seating.seats[role].purpose)}
+    versions = [each for name in ("proofs.md", "answer.tex") for each in documents.history(conn, run, name)]
+    edits = [each for each in versions if each.author == documents.RESEARCHER]
+    # The user may have said who wrote the text that the run started from. A later edit can come from anywhere.
+    pasted = any(each.version > 1 or not seating.other_authors for each in edits)
+    return tuple(sorted(found.union(seating.other_authors, [UNSTATED] * pasted), key=str))
 
 
 @dataclass

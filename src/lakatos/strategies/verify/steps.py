@@ -8,13 +8,13 @@ from lakatos.flow import Context
 from lakatos.flow.seating import Seating
 from lakatos.store import cases
 from lakatos.store.cases import Case
-from lakatos.strategies.verify import wording
+from lakatos.strategies.verify import scripts, wording
 from lakatos.trust import Label, labels
 from lakatos.trust.facts import Claim
 
 MOST_TRIES = 2  # for each model as it is set, of a step that stays inconclusive
 
-StepKind = Literal["reading", "fidelity", "audit", "reconstruction", "unblindable", "cross-audit", "rematch"]
+StepKind = Literal["reading", "fidelity", "rerun", "audit", "reconstruction", "unblindable", "cross-audit", "rematch"]
 _ROLES = {
     "reading": "reader",
     "fidelity": "judge",
@@ -28,6 +28,7 @@ class Step(BaseModel):
     claim: str
     kind: StepKind
     about: str = ""  # what would make it another question: the problem, the inherited findings, the opponents
+    computed: bool = False  # the claim rests on scripts, so its reconstructor may run its own
 
     @property
     def key(self) -> str:
@@ -62,12 +63,13 @@ def next_steps(ctx: Context, begun: int) -> list[Step]:
     if not ctx.seating.checking or begun != len(ctx.records("climb")):
         return []
     case = ctx.read(cases.load)
+    bench = f"{ctx.workbench.sandbox.can_run} {ctx.workbench.languages} {ctx.workbench.limits}"
     steps: dict[tuple[str, str], Step] = {}
     # One full answer on each side is enough. Another is paid for only if that one fails.
     first = (case.submission and case.submission.final) or case.resolution
     answering = {_side_settled(case, first): first} if first else {}
     for claim in case.filings:
-        if step := next_step(case, claim, ctx.seating):
+        if step := next_step(case, claim, ctx.seating, bench):
             side = _side_settled(case, claim)
             if side is None or step.kind == "rematch" or answering.setdefault(side, claim) == claim:
                 steps[step.claim, step.key] = step
@@ -79,7 +81,9 @@ def _side_settled(case: Case, claim: str) -> str | None:
     return fidelity.side if fidelity and fidelity.extent == "full" else None
 
 
-def next_step(case: Case, claim: str, seating: Seating) -> Step | None:
+def next_step(case: Case, claim: str, seating: Seating, bench: str) -> Step | None:
+    """`bench` describes where scripts run: with other limits or programs, one that did not finish is tried again."""
+
     def is_due(step: Step) -> bool:
         tries = case.tries.get((step.claim, step.key), [])
         by_this_model = sum(each.model == setup_of(seating, step) for each in tries)
@@ -89,11 +93,11 @@ def next_step(case: Case, claim: str, seating: Seating) -> Step | None:
         fidelity = Step(claim=claim, kind="fidelity", about=case.target)
         if is_due(step := fidelity if case.reading else Step(claim=case.target, kind="reading")):
             return step
-    rung = _next_rung(case, claim, seating)
+    rung = _next_rung(case, claim, seating, bench)
     return rung if rung and is_due(rung) else None
 
 
-def _next_rung(case: Case, claim: str, seating: Seating) -> Step | None:
+def _next_rung(case: Case, claim: str, seating: Seating, bench: str) -> Step | None:
     entry, standing = case.book.entries[claim], case.standings[claim]
     if standing.label is Label.SUSPENDED:
         return Step(claim=claim, kind="rematch", about="".join(suspended_opponent(case, claim)))
@@ -110,6 +114,9 @@ def _next_rung(case: Case, claim: str, seating: Seating) -> Step | None:
         return None
     if not all(case.standings[premise].citable for premise in entry.claim.premises):
         return None
+    computed = scripts.relies_on_scripts(f"{entry.claim.statement}\n{entry.claim.proof}")
+    if computed and not any(check.kind == "rerun" and check.result == "pass" for check in entry.checks):
+        return Step(claim=claim, kind="rerun", about=bench)
     passed = {check.kind for check in labels.passes(entry)}
     inherited = [str(finding.number) for finding in standing.findings if finding.claim != claim]
     if inherited or not passed & {"audit", "endorsement"}:
@@ -117,4 +124,4 @@ def _next_rung(case: Case, claim: str, seating: Seating) -> Step | None:
     if passed & {"reconstruction", "endorsement"}:
         return None
     is_blind = not wording.gives_proof_away(givens(case, entry.claim), entry.claim.proof)
-    return Step(claim=claim, kind="reconstruction" if is_blind else "unblindable")
+    return Step(claim=claim, kind="reconstruction" if is_blind else "unblindable", computed=computed)

@@ -1,0 +1,51 @@
+"""The commands that hand a run's results on: export and rerun."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from lakatos.cli import flags, output
+
+
+def export(
+    context: typer.Context,
+    run: flags.RunId,
+    formats: Annotated[
+        list[str] | None, Option("--format", metavar="F", help="md, tex or pdf; may be repeated. [default: all three]")
+    ] = None,
+    to: Annotated[
+        Path | None, Option("--output", "-o", metavar="PATH", help="A folder or a file. [default: the run's folder]")
+    ] = None,
+    allow_unsandboxed: flags.Unsandboxed = None,
+    workspace: flags.WorkspaceFlag = None,
+    json: flags.Json = False,
+) -> None:
+    """Write a run's result as a mathematical note."""
+    wanted = [each for given in formats or () for each in given.split(",")]
+    done = flags.open_workspace(workspace, context).export(run, to, formats=wanted, allow_unsandboxed=allow_unsandboxed)
+    for warning in done.warnings:
+        output.remark(warning)
+    files = {kind: str(path) for kind, path in done.files.items()}
+    output.as_json({"files": files, "warnings": done.warnings}) if json else output.result("\n".join(files.values()))
+    raise typer.Exit(1 if "pdf" in wanted and "pdf" not in files else 0)
+
+
+def rerun(
+    context: typer.Context,
+    run: flags.RunId,
+    script: Annotated[str | None, Argument(metavar="[SCRIPT]", help="Such as S-0a1b2c3d. [default: all]")] = None,
+    workspace: flags.WorkspaceFlag = None,
+    json: flags.Json = False,
+) -> None:
+    """Run a run's scripts again, and say whether they print the same. It calls no model."""
+    replays = flags.open_workspace(workspace, context).rerun(run, script)
+    if json:
+        output.as_json({"scripts": list(map(asdict, replays))})
+    for each in () if json else replays:
+        output.result(f"{each.script} ({each.language}, {each.ending}): {'the same' if each.same else 'DIFFERENT'}")
+        if script or not each.same:
+            output.result(each.output.rstrip())
+    raise typer.Exit(0 if all(each.same for each in replays) else 1)

@@ -1,0 +1,185 @@
+"""Whether a draft is accepted, and which draft is the best. Code decides both."""
+
+import textwrap
+from typing import Any
+
+from pydantic import BaseModel
+
+from lakatos.flow import Context, ModelResult
+from lakatos.store import cases, texts
+from lakatos.store.cases import Filing
+from lakatos.strategies.common import RoundRecord, Verdict
+from lakatos.strategies.council import drafts, gaps
+from lakatos.strategies.council.drafts import Draft
+from lakatos.strategies.council.replies import Review
+from lakatos.strategies.council.state import Desk, Memory, Rated
+from lakatos.strategies.verify.filing import put
+from lakatos.strategies.verify.replies import Judgement
+from lakatos.trust.facts import fingerprint
+
+_REPLANNED = "A gap had survived three revisions, so the author had to change its plan."
+_EXPOUNDED = "This is the accepted draft, rewritten for a reader."
+
+
+class Reviews(BaseModel):
+    critic: ModelResult | None
+    fresh: ModelResult | None
+    examiner: ModelResult | None
+
+    @property
+    def said(self) -> tuple[Review | None, Review | None, Judgement | None]:
+        critic, fresh, examiner = (
+            each.reply if each and each.ok else None for each in (self.critic, self.fresh, self.examiner)
+        )
+        return (
+            Review.model_validate(critic) if critic else None,
+            Review.model_validate(fresh) if fresh else None,
+            Judgement.model_validate(examiner) if examiner else None,
+        )
+
+
+class Decision(BaseModel):
+    accepted: bool
+    memory: Memory
+    rated: Rated | None = None
+    is_exposition: bool = False
+
+
+class Ending(BaseModel):
+    stopped_by: str
+    reason: str
+    best_round: int | None
+
+
+def _obstacles(draft: Draft, reviews: Reviews) -> list[str]:
+    """Empty only if the author, both critics and the examiner have said yes to this draft, and it compiles."""
+    critic, fresh, judged = reviews.said
+    said = [
+        *(["The author does not call it ready."] * (not draft.ready)),
+        *(["It does not pass the TeX gate."] * bool(draft.problems)),
+        *(["This very text was refused in an earlier round."] * draft.was_refused),
+    ]
+    if critic is None or critic.verdict != "accept":
+        said.append("The critic does not accept it." if critic else "The critic's review was unusable.")
+    if not said and (fresh is None or fresh.verdict != "accept"):
+        said.append("The fresh critic does not accept it." if fresh else "The fresh critic's review was unusable.")
+    if judged and (judged.extent == "different" or (judged.extent == "partial" and not said)):
+        said.append(f"By an independent reading, it does not answer the problem. {judged.comparison}")
+    if not said and judged is None:
+        said.append("The examiner's reply was unusable.")
+    return said
+
+
+def _remember(memory: Memory, draft: Draft, reviews: Reviews, obstacles: list[str]) -> None:
+    critic, fresh, judged = reviews.said
+    memory.latest = draft.number
+    if critic and reviews.critic:
+        memory.critic = reviews.critic.model_copy(update={"reply": None})
+        gaps.follow(memory, critic.gap, fresh.gap if fresh else None)
+    if fresh and (fresh.verdict != "accept" or (judged and judged.extent != "full")):
+        memory.refused.append(texts.digest(" ".join(draft.text.split())))
+    said = {
+        "critic": critic.report if critic else "",
+        "fresh_critic": fresh.report if fresh else "",
+        "tex": "\n".join(draft.problems),
+        "why_it_is_not_accepted": "\n".join(obstacles),
+    }
+    memory.reviews = {who: text for who, text in said.items() if text}
+
+
+def _rate(draft: Draft, reviews: Reviews, accepted: bool) -> tuple[Rated, Verdict]:
+    critic, fresh, judged = reviews.said
+    misread = judged is not None and judged.extent == "different"
+    score = 0 if misread else min((int(each.score) for each in (critic, fresh) if each), default=-1)
+    rated = Rated(number=draft.number, compiles=not draft.problems, score=score, accepted=accepted)
+    if accepted and judged:
+        return rated, "refuted" if judged.side == "refutes" else "proved"
+    is_sound = critic and all(each.verdict != "reject" for each in (critic, fresh) if each)
+    return rated, "partial" if is_sound and score > 1 and not draft.was_refused else "open"
+
+
+async def _make_best(ctx: Context, memory: Memory, rated: Rated) -> None:
+    answer, references = drafts.read(ctx, rated.number)
+    memory.best, memory.on_disk = rated, drafts.write_sources(ctx, answer, references, memory.on_disk)
+    await drafts.keep_pdf(ctx, answer, references)
+
+
+async def decide(ctx: Context, desk: Desk, memory: Memory, draft: Draft, reviews: Reviews, help: list[str]) -> Decision:
+    record = RoundRecord(number=draft.number, remarks=help, set_aside=True)
+    memory.on_disk, memory.expounded = draft.on_disk, memory.expounded or desk.task == "expound"
+    if draft.failure is None:
+        memory.council, memory.compute = draft.council, draft.compute
+        memory.gaps = [] if desk.task == "replan" else memory.gaps
+    if not draft.text:
+        record.verdict = None if draft.failure else "open"
+        record.problem = draft.failure and f"the author's reply was unusable: {draft.failure}"
+        ctx.record("round", **record.model_dump())
+        return Decision(accepted=False, memory=memory)
+    obstacles = _obstacles(draft, reviews)
+    rated, record.verdict = _rate(draft, reviews, accepted=not obstacles)
+    _remember(memory, draft, reviews, obstacles)
+    case = ctx.read(cases.load)
+    if is_best := memory.best is None or rated.rank(case) > memory.best.rank(case):
+        await _make_best(ctx, memory, rated)
+        ctx.record("doubt", text="")
+    if is_best or rated.accepted:  # an accepted draft goes up the ladder even if it is not the best yet
+        ctx.write("proofs.md", draft.text)
+        record.set_aside, record.proofs_hash = False, fingerprint(draft.text)
+    elif desk.task == "expound" and (not draft.ready or any(r and r.verdict == "reject" for r in reviews.said[:2])):
+        faults = [gap.text for gap in memory.gaps] or [draft.message] * (not draft.ready)
+        _doubt(ctx, draft.number, "a critic" if draft.ready else "its own writer", faults)
+    record.remarks = [*help, *{"replan": [_REPLANNED], "expound": [_EXPOUNDED]}.get(desk.task, []), *obstacles]
+    record.blocking = [gap.text for gap in memory.gaps]
+    record.judge, record.weightless = (
+        (reviews.critic.model, reviews.critic.weightless) if reviews.critic else (None, False)
+    )
+    if draft.message:
+        ctx.record("summary", number=draft.number, text=f"The author says: {draft.message}")
+    ctx.record("round", **record.model_dump())
+    return Decision(accepted=rated.accepted, memory=memory, rated=rated, is_exposition=desk.task == "expound")
+
+
+def _doubt(ctx: Context, number: int, by: str, faults: list[str]) -> None:
+    said = f"A rewritten version (round {number}) was faulted by {by}, and the fault may lie in this one too."
+    ctx.record("doubt", text=" ".join([said, textwrap.shorten(" ".join(faults), 600)]).strip())
+
+
+async def close_round(ctx: Context, decision: Decision, resets: bool, ladder: Any) -> Memory:
+    """`ladder` is there to be waited for."""
+    memory, rated = decision.memory, decision.rated
+    memory.critic = None if resets else memory.critic
+    if rated is None or memory.best is None or not rated.accepted:
+        return memory
+    case, text = ctx.read(cases.load), drafts.as_checked(*drafts.read(ctx, rated.number))
+    rated.sent = case.submission if case.submission and case.submission.text == fingerprint(text) else None
+    memory.sent_back |= rated.is_faulted(case) and not decision.is_exposition
+    if memory.best.number == rated.number:
+        memory.best = rated
+    elif rated.rank(case) > memory.best.rank(case):
+        await _make_best(ctx, memory, rated)
+        ctx.record("doubt", text="")
+    else:
+        _go_back(ctx, memory.best)
+        if rated.sent and rated.is_faulted(case):
+            found = (finding for claim in rated.sent.claims for finding in case.standings[claim].findings)
+            _doubt(ctx, rated.number, "the ladder", [each.remark.text for each in found])
+    return memory
+
+
+def _go_back(ctx: Context, best: Rated) -> None:
+    ctx.write("proofs.md", drafts.as_checked(*drafts.read(ctx, best.number)))
+    if sent := best.sent:
+        put(ctx, [*(Filing(claim, sent.target if claim == sent.final else None) for claim in sent.claims), sent])
+    ctx.record("news", text=f"The new draft is not promoted, so that of round {best.number} stays the best.")
+
+
+async def sum_up(ctx: Context, memory: Memory, rounds: int) -> Ending:
+    best = memory.best
+    if best and not (ctx.folder / drafts.PDF).exists():  # as in a fork
+        await drafts.keep_pdf(ctx, *drafts.read(ctx, best.number))
+    if best and best.stands(ctx.read(cases.load)):
+        reason = f"Stopped on acceptance: the author and both critics accept the draft of round {best.number}."
+        return Ending(stopped_by="acceptance", reason=reason, best_round=best.number)
+    kept = f"answer.tex is the best draft, of round {best.number}" if best else "There is no draft"
+    reason = f"Stopped at the round limit ({rounds}) with no accepted draft that stands. {kept}."
+    return Ending(stopped_by="round limit", reason=reason, best_round=best.number if best else None)

@@ -1,0 +1,98 @@
+"""Before the author writes: whether there is another round, what kind, and the help that was asked for."""
+
+from pydantic import BaseModel, PositiveInt
+
+from lakatos.flow import AgentResult, Context, ModelResult
+from lakatos.store import cases
+from lakatos.strategies.compute.results import in_words
+from lakatos.strategies.council import drafts
+from lakatos.strategies.council.state import ANSWER, NOTES, REFERENCES, Desk, Memory, Task
+from lakatos.strategies.verify.filing import put
+
+_STUCK = (
+    "Three revisions have not closed the gap below. Do not patch it. Is what it needs false, or as hard as the "
+    "problem? Propose a different way to settle the problem, in either direction.\n\n"
+)
+
+
+class Help(BaseModel):
+    answers: list[str]
+    computed: str
+    remarks: list[str]
+
+
+def known_reading(ctx: Context) -> str:
+    return ctx.read(cases.load).reading or ""
+
+
+def keep_reading(ctx: Context, known: str, result: ModelResult | None, reset_every: PositiveInt) -> str:
+    """The ladder takes a capable model's reading over. `reset_every` is here to be checked before the first round."""
+    if result is None:
+        return known
+    if result.capable:
+        put(ctx, [cases.Reading(ctx.read(cases.load).target, result.text)])
+    return result.text
+
+
+def next_task(
+    ctx: Context, number: int, memory: Memory, rounds: int, revisions: int, at_least: int, exposition: bool
+) -> Task | None:
+    case, best = ctx.read(cases.load), memory.best
+    work: Task = "replan" if memory.stuck_on else "revise"
+    if number <= at_least:
+        return work
+    if best and best.stands(case):
+        return "expound" if exposition and not memory.expounded else None
+    sent_back = memory.sent_back or bool(best and best.accepted)
+    return work if number <= rounds + revisions * sent_back else None
+
+
+def open_round(
+    ctx: Context,
+    number: int,
+    task: Task,
+    memory: Memory,
+    members: int,
+    page_limit: PositiveInt | None,
+    font_size: PositiveInt | None,
+) -> Desk:
+    if number > 1:
+        ctx.pause(f"Paused before round {number}.")
+    found = ctx.documents(ANSWER, REFERENCES, NOTES, "notes.md", "proofs.md")
+    on_disk = drafts.digest(found[ANSWER], found[REFERENCES])
+    was_edited = bool(memory.on_disk) and on_disk != memory.on_disk
+    working = memory.best.number if task == "expound" and memory.best else memory.latest
+    answer, references = (found[ANSWER], found[REFERENCES]) if was_edited else drafts.read(ctx, working)
+    stuck_on = memory.stuck_on if task == "replan" else []
+    question = "\n\n".join(
+        filter(None, [_STUCK * bool(stuck_on) + "\n\n".join(g.text for g in stuck_on), memory.council])
+    )
+    is_work = task != "expound"
+    return Desk(
+        task=task,
+        answer=answer,
+        references=references,
+        notes=found[NOTES],
+        from_researcher="\n\n".join([found["notes.md"], found["proofs.md"] * (memory.best is None)]).strip(),
+        was_edited=was_edited,
+        on_disk=on_disk,
+        reviews=memory.reviews,
+        gaps=memory.gaps if task == "revise" else [],
+        stuck_on=stuck_on,
+        steering=ctx.steering(),
+        question=question if is_work and members else "",
+        computation=memory.compute if is_work and ctx.workbench.languages else "",
+        has_council=members > 0,
+        languages=list(ctx.workbench.languages),
+        page_limit=page_limit,
+        font_size=font_size,
+    )
+
+
+def gather_help(task: str, answers: list[ModelResult], computed: AgentResult | None) -> Help:
+    failed = [each for each in (*answers, computed) if each and not each.ok]
+    return Help(
+        answers=[each.text for each in answers if each.ok],
+        computed=in_words(task, computed) if computed else "",
+        remarks=[f"{each.seat} failed: {each.problem}" for each in failed],
+    )

@@ -1,0 +1,117 @@
+"""The blocks of formalise.yaml. The proof is checked against the statement as it was fixed, never as it is resent."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from lakatos.errors import LakatosError
+from lakatos.flow import Context, ModelResult, Tagged
+from lakatos.store import cases
+from lakatos.store.cases import Formalisation
+from lakatos.strategies.common import unfenced
+from lakatos.strategies.verify.filing import put
+from lakatos.tools import lean
+from lakatos.tools.lean import Checked, Formal
+from lakatos.tools.sandbox import Sandbox
+
+
+class Statement(Tagged):
+    imports: str = ""
+    definitions: str = ""
+    proposition: str = Field(min_length=1)
+
+
+class Translation(Tagged):
+    reading: str = Field(min_length=1)
+    verdict: Literal["same", "different"]
+
+
+class Proof(Tagged):
+    lean: str = Field(min_length=1)
+
+
+class Brief(BaseModel):
+    statement: str
+    argument: str
+    libraries: list[str]
+
+
+class Stated(BaseModel):
+    formal: Formal | None = None
+    text: str = ""
+    problems: list[str] = []
+
+
+class Ending(BaseModel):
+    machine_checked: bool
+    statement: str
+    in_words: str
+
+
+def require_lean(sandbox: Sandbox, project: Path | None) -> None:
+    if not sandbox.can_run:
+        raise LakatosError(f"Lean runs only in the sandbox, or with --allow-unsandboxed. {sandbox.problem}")
+    if problem := lean.problem(project):
+        raise LakatosError(problem)
+
+
+def _project(path: str) -> Path | None:
+    return Path(path) if path else None
+
+
+def brief(ctx: Context, claim: str, project: str) -> Brief:
+    case = ctx.read(cases.load)
+    under = map(case.claim, case.under(claim))
+    argument = "\n\n".join(f"{each.title}. {each.statement}\n\nProof. {each.proof}" for each in under)
+    built = (f"{where}.lake/build/lib/lean/*.olean" for where in ("", ".lake/packages/*/"))
+    libraries = sorted({file.stem for pattern in built for file in Path(project).glob(pattern)}) if project else []
+    return Brief(statement=case.claim(claim).statement, argument=argument, libraries=libraries)
+
+
+async def compile_statement(ctx: Context, result: ModelResult, project: str) -> Stated:
+    said = Statement.model_validate(result.reply)
+    imports = [word for word in unfenced(said.imports).replace(",", " ").split() if word != "import"]
+    formal = Formal(imports=imports, definitions=unfenced(said.definitions), proposition=unfenced(said.proposition))
+    checked = await lean.check_statement(ctx.workbench.sandbox, formal, _project(project))
+    return Stated(formal=formal, text=formal.text()) if checked.ok else Stated(problems=checked.problems)
+
+
+def fix_statement(ctx: Context, compiled: Stated, result: ModelResult | None) -> Stated:
+    if result is None:
+        return compiled
+    translation = Translation.model_validate(result.reply)
+    if translation.verdict != "same":
+        return Stated(
+            problems=[f"A second reader finds that it does not say what the claim says. {translation.reading}"]
+        )
+    ctx.write("Statement.lean", compiled.text, editable=False)
+    ctx.record("news", text="The formal statement is fixed.")
+    return compiled
+
+
+async def check_proof(
+    ctx: Context, number: int, claim: str, formal: Formal, result: ModelResult, project: str
+) -> Checked:
+    proof, sandbox = unfenced(Proof.model_validate(result.reply).lean), ctx.workbench.sandbox
+    checked = await lean.check_proof(sandbox, formal, proof, _project(project))
+    ctx.write("Proof.lean", f"{proof}\n", editable=False)
+    ctx.record("news", text=f"Lean {'accepts' if checked.ok else 'rejects'} the proof of try {number}.")
+    if checked.ok:
+        axioms, sandboxed = tuple(checked.axioms), sandbox.problem is None
+        put(ctx, [Formalisation(claim, formal.text(), proof, checked.version, axioms, sandboxed)])
+    return checked
+
+
+def sum_up(stated: dict[str, Any], checked: Checked | None) -> Ending:
+    if checked is None:
+        why = "\n".join(stated["problems"])
+        return Ending(
+            machine_checked=False, statement="", in_words=f"Not machine-checked: it could not be stated.\n{why}"
+        )
+    statement = Formal.model_validate(stated["fixed"]).text()
+    if checked.ok:
+        said = f"Machine-checked: Lean accepts a proof of this statement. Compare it with the claim.\n\n{statement}"
+    else:
+        said = "\n".join(["Not machine-checked, which is no evidence against the claim. Lean said:", *checked.problems])
+    return Ending(machine_checked=checked.ok, statement=statement, in_words=said)

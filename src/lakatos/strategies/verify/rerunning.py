@@ -1,0 +1,55 @@
+"""The ladder's first step for a claim with scripts. Code runs them, so no checker takes an output on trust."""
+
+from lakatos.flow import Context
+from lakatos.store import cases
+from lakatos.store.cases import Case, Item, Rerun, Try
+from lakatos.strategies.verify import scripts
+from lakatos.strategies.verify.filing import put
+from lakatos.strategies.verify.steps import Step, setup_of
+from lakatos.tools.computing import Computation, Script
+from lakatos.trust.facts import Check, Checker, Remark, Result
+
+MOST_SCRIPTS = 12
+_SHOWN = 2_000
+
+
+def _on_record(case: Case) -> dict[str, Script]:
+    """Another run on the problem may have written a script that this claim cites."""
+    earlier = (each for of_claim in case.reruns.values() for each in of_claim.values())
+    return {each.script: Script.model_validate({"language": each.language, "code": each.code}) for each in earlier}
+
+
+async def rerun(ctx: Context, step: Step) -> None:
+    case, originals = ctx.read(cases.load), ctx.computations()
+    claim = case.claim(step.claim)
+    text, known = f"{claim.statement}\n{claim.proof}", _on_record(case) | originals
+    wanted = {each.id: each for each in scripts.carried(text)}
+    wanted |= {name: known[name] for name in scripts.cited(text) if name in known}
+    findings = [
+        Remark(f"It cites {name}, and no such script was run.", name)
+        for name in scripts.cited(text)
+        if name not in wanted
+    ]
+    if len(wanted) > MOST_SCRIPTS:
+        findings.append(Remark(f"It relies on more than {MOST_SCRIPTS} scripts. Join them, or split the claim."))
+    obstacles, risks, items = [], [], list[Item]()
+    for name, script in wanted.items() if not findings else ():
+        if script.language not in ctx.workbench.languages:
+            obstacles.append(f"{name} cannot be run here: there is no sandbox, or no {script.language}.")
+            continue
+        now = await ctx.workbench.run_alone(script)
+        items.append(Rerun(claim.id, name, script.language, script.code, now.ran.output, now.ran.ok))
+        if now.ran.ended != "exit":
+            obstacles.append(f"{name} was {now.ending}.")
+        elif not now.ran.ok:
+            findings.append(Remark(f"Run alone in an empty folder, {name} fails:\n{now.ran.output[-_SHOWN:]}", name))
+        elif _differs(originals.get(name), now):
+            risks.append(Remark(f"{name} printed something else when it was run again.", name, "high"))
+    result: Result = "fail" if findings else "inconclusive" if obstacles else "pass"
+    note = " ".join(obstacles) or f"Run again in an empty folder: {', '.join(wanted) or 'nothing'}."
+    check = Check(claim.id, "rerun", result, Checker("Lakatos"), tuple(findings), risks=tuple(risks), note=note)
+    put(ctx, [*items, check, Try(claim.id, step.key, setup_of(ctx.seating, step), result != "inconclusive")])
+
+
+def _differs(original: Computation | None, now: Computation) -> bool:
+    return original is not None and original.ran.output.split() != now.ran.output.split()

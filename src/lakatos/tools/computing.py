@@ -1,0 +1,63 @@
+"""A script, its output and its limits, as evidence that can be run again."""
+
+import hashlib
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from lakatos.tools import scripts
+from lakatos.tools.sandbox import Limits, Ran, Sandbox
+from lakatos.tools.scripts import Language
+
+HANDLE = r"\bS-[0-9a-f]{8}\b"
+
+
+class Script(BaseModel):
+    language: Language
+    code: str
+
+    @property
+    def id(self) -> str:
+        return f"S-{hashlib.sha256(f'{self.language} {self.code}'.encode()).hexdigest()[:8]}"
+
+
+class Computation(Script):
+    limits: Limits
+    ran: Ran
+
+    @property
+    def ending(self) -> str:
+        if self.ran.ended == "exit":
+            return f"exit code {self.ran.exit_code}"
+        return f"stopped at the limit of {self.ran.ended}"
+
+    def output_in_words(self) -> str:
+        return f"{self.id} ({self.language}, {self.ending}) printed:\n{self.ran.output.rstrip() or '(nothing)'}"
+
+    def in_full(self) -> str:
+        return f"The script {self.id}:\n{self.code}\n\n{self.output_in_words()}"
+
+
+@dataclass(frozen=True)
+class Workbench:
+    """Where a run's scripts are run."""
+
+    sandbox: Sandbox
+    limits: Limits
+    folder: Path  # kept from script to script
+
+    @property
+    def languages(self) -> list[Language]:
+        return scripts.available() if self.sandbox.can_run else []
+
+    async def run(self, script: Script) -> Computation:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        ran = await scripts.run_script(self.sandbox, script.language, script.code, self.folder, self.limits)
+        return Computation(language=script.language, code=script.code, limits=self.limits, ran=ran)
+
+    async def run_alone(self, script: Script, limits: Limits | None = None) -> Computation:
+        """In an empty folder, so that the output follows from the script and nothing else."""
+        with tempfile.TemporaryDirectory(prefix="lakatos-", ignore_cleanup_errors=True) as empty:
+            return await Workbench(self.sandbox, limits or self.limits, Path(empty)).run(script)

@@ -1,0 +1,32 @@
+"""The Python API. The terminal uses nothing else."""
+
+from lakatos.runs.claims import ClaimInFull, FindingView
+from lakatos.runs.doctor import Finding
+from lakatos.runs.driver import Interrupted
+from lakatos.runs.planning import Plan
+from lakatos.runs.report import Exchange, Report, RoundView, verdict_in_words
+from lakatos.runs.reviewing import Change
+from lakatos.store.questions import Question
+from lakatos.workspace.claims import Claims
+from lakatos.workspace.reading import Reading
+from lakatos.workspace.running import Running
+from lakatos.workspace.workflows import Workflows
+
+__all__ = [
+    "Change",
+    "ClaimInFull",
+    "Exchange",
+    "Finding",
+    "FindingView",
+    "Interrupted",
+    "Plan",
+    "Question",
+    "Report",
+    "RoundView",
+    "Workspace",
+    "verdict_in_words",
+]
+
+
+class Workspace(Running, Claims, Reading, Workflows):
+    """A folder with the database, an optional lakatos.toml, and a folder of plain files for each run."""

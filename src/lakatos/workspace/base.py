@@ -1,0 +1,115 @@
+"""What every part of the workspace needs: its database, its settings, and starting a run."""
+
+import os
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from lakatos import flow, strategies, textfiles
+from lakatos.errors import LakatosError
+from lakatos.events import Notice, Observer
+from lakatos.models.keys import Environment
+from lakatos.runs import planning, report, starting
+from lakatos.runs.casting import seated_models
+from lakatos.runs.driver import Driver
+from lakatos.runs.options import Options
+from lakatos.runs.planning import Plan
+from lakatos.runs.report import Report
+from lakatos.runs.settings import campaign_account
+from lakatos.runs.starting import Start
+from lakatos.store import accounts, calls, runs
+from lakatos.store.database import Database
+from lakatos.store.runs import Run
+from lakatos.strategies.verify.scripts import relies_on_scripts
+
+_HISTORY_CALLS = 200
+_LONGEST_REMARK = 20_000
+
+
+class Base:
+    def __init__(self, path: str | Path | None = None) -> None:
+        self.path = Path(path or os.environ.get("LAKATOS_WORKSPACE") or "research").expanduser().absolute()
+
+    def report(self, run: str) -> Report:
+        found = self._find(run)
+        with self._database.read() as conn:
+            return report.build(conn, runs.get(conn, found.id), self._folder(found.id))
+
+    @property
+    def _exists(self) -> bool:
+        return (self.path / ".lakatos" / "lakatos.db").exists()
+
+    @cached_property
+    def _database(self) -> Database:
+        return Database(self.path / ".lakatos" / "lakatos.db")
+
+    def _folder(self, run: str) -> Path:
+        return self.path / run
+
+    def _find(self, run: str) -> Run:
+        if not self._exists:
+            raise LakatosError(f"There are no runs in {self.path}. Name the workspace with --workspace.")
+        with self._database.read() as conn:
+            return runs.find(conn, run)
+
+    def _configured(self) -> Options:
+        return Options.from_file(self.path / "lakatos.toml")
+
+    def _environment(self, options: Options) -> Environment:
+        named = [facts.key_variable for facts in options.models.values() if facts.key_variable]
+        return Environment.load([Path.cwd(), self.path], named)
+
+    def _history(self, model: str, role: str) -> list[dict[str, Any]]:
+        if not self._exists:
+            return []
+        with self._database.read() as conn:
+            return calls.recent_usage(conn, model, role, _HISTORY_CALLS)
+
+    def _words(self, text: str, what: str) -> str:
+        text = textfiles.tidy(text).encode(errors="replace").decode().strip()
+        if not 0 < len(text) <= _LONGEST_REMARK:
+            raise LakatosError(f"{what} has 1 to {_LONGEST_REMARK:,} characters.")
+        starting.refuse_secrets(self._environment(self._configured()), text)
+        return text
+
+    def _start(
+        self, start: Start, options: dict[str, Any], on_event: Observer, source: flow.Source | None = None
+    ) -> Report:
+        plan = self._plan(start, options, source)
+        on_event(Notice(str(plan)))
+        run = starting.new_id(start.problem.name)
+        driver = self._driver(run, plan, on_event)
+        return driver.drive(seated_models(plan.settings.seating), lambda conn: starting.create(conn, run, start, plan))
+
+    def _plan(self, start: Start, given: dict[str, Any], source: flow.Source | None = None) -> Plan:
+        configured, asked = self._configured(), Options.of(given)
+        workflow = strategies.load(source or strategies.source_of(configured.under(asked).strategy))
+        options = planning.relevant_to(workflow, configured, asked).under(asked)
+        environment = self._environment(options)
+        starting.refuse_secrets(environment, start.problem.text, *start.documents.values(), str(options.stated()))
+        self._require_funds(options)
+        if start.problem.text == "" and "problem" in workflow.inputs:
+            raise LakatosError(f"The workflow {workflow.name} needs a problem: lakatos solve PROBLEM --strategy ...")
+        if relies_on_scripts(start.documents.get("proofs.md", "")):
+            workflow = replace(workflow, tools=workflow.tools | {"code"})
+        return planning.plan(
+            workflow,
+            start.problem.text,
+            options,
+            environment,
+            self._history,
+            known_models={},
+            start_bytes=start.size,
+            other_authors=starting.other_authors(start, options.author),
+        )
+
+    def _require_funds(self, options: Options) -> None:
+        if options.campaign is not None:
+            with self._database.read() as conn:
+                if not accounts.get(conn, [campaign_account(options.campaign)]):
+                    raise LakatosError(f"The campaign {options.campaign!r} has no budget. Give it one with `fund`.")
+
+    def _driver(self, run: str, plan: Plan, observer: Observer) -> Driver:
+        environment = self._environment(plan.settings.options)
+        return Driver(self._database, run, self._folder(run), plan.workflow, plan.settings, environment, observer)

@@ -1,0 +1,103 @@
+"""Asking about a claim, and ruling on it."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from lakatos import strategies
+from lakatos.events import Observer, ignore
+from lakatos.papers.problem import Problem
+from lakatos.runs import claims, pages, reviewing, starting
+from lakatos.runs.claims import ClaimInFull
+from lakatos.runs.options import Options
+from lakatos.runs.report import Report
+from lakatos.runs.reviewing import Change
+from lakatos.runs.settings import Settings
+from lakatos.runs.starting import Start
+from lakatos.store import cases, runs
+from lakatos.store.cases import Case, Item
+from lakatos.store.folder import RunFolder
+from lakatos.strategies.verify.formalising import require_lean
+from lakatos.tools.sandbox import Sandbox
+from lakatos.trust.facts import Checker, Retraction, handle
+from lakatos.workspace.base import Base
+
+
+class Claims(Base):
+    def ask(self, run: str, claim: str, question: str, *, on_event: Observer = ignore, **options: Any) -> Report:
+        """One call about one claim, kept as a small run of its own. The answer is in `outputs`."""
+        question = self._words(question, "A question")
+        given = options | {"strategy": strategies.ASK, "inputs": {"question": question}}
+        return self._aside(run, claim, " ".join(question.split())[:50], "question", given, on_event)
+
+    def formalise(
+        self, run: str, claim: str, *, project: str | Path | None = None, on_event: Observer = ignore, **options: Any
+    ) -> Report:
+        """State a claim in Lean 4 and seek a proof in at most `rounds` tries, as a small run of its own."""
+        lake = Path(project).expanduser().absolute() if project else None
+        require_lean(Sandbox.find(self._configured().under(Options.of(options)).allow_unsandboxed), lake)
+        given = options | {"strategy": strategies.FORMALISE, "inputs": {"project": str(lake or "")}}
+        return self._aside(run, claim, "in Lean", "lean", given, on_event)
+
+    def _aside(self, run: str, claim: str, title: str, name: str, given: dict[str, Any], on_event: Observer) -> Report:
+        found = self._find(run)
+        with self._database.read() as conn:
+            settings, claim = Settings.of(conn, found), cases.load(conn, found.id).find(claim)
+        checker = settings.seating.seats.get("auditor")
+        usual = {"model": checker and checker.choices[0].model, "models": settings.options.stated().get("models")}
+        asked = Options.of(usual).under(Options.of(given)).under(Options.of({"inputs": {"claim": claim}}))
+        about = Problem(settings.inputs["problem"], f"About {handle(claim)}: {title}", name)
+        return self._start(Start(about, {}, found.book), asked.stated(), on_event)
+
+    def claim(self, run: str, claim: str) -> ClaimInFull:
+        found = self._find(run)
+        with self._database.read() as conn:
+            case = cases.load(conn, found.id)
+        return claims.in_full(case, case.find(claim))
+
+    def endorse(self, run: str, claim: str, by: str, *, note: str = "", overrule: bool = False) -> list[Change]:
+        """`by` has checked this claim's proof, or has compared this published theorem with its source."""
+        person, note = self._person(by), note and self._words(note, "A note")
+        if claim.upper().startswith("E-"):
+            return self._review(run, lambda case: reviewing.source_check(case, claim, person))
+        return self._review(run, lambda case: reviewing.endorsement(case, case.find(claim), person, note, overrule))
+
+    def object_to(self, run: str, claim: str, text: str, by: str, *, quote: str = "") -> list[Change]:
+        person, text = self._person(by), self._words(text, "An objection")
+        return self._review(run, lambda case: reviewing.objection(case, case.find(claim), person, text, quote))
+
+    def withdraw_objection(self, run: str, claim: str, by: str) -> list[Change]:
+        return self._review(run, lambda case: reviewing.withdrawal(case, case.find(claim), self._person(by)))
+
+    def retract(self, run: str, claim: str, reason: str, by: str) -> list[Change]:
+        person, reason = self._person(by), self._words(reason, "A reason")
+        return self._review(run, lambda case: [Retraction(case.find(claim), f"Retracted: {reason}", person)])
+
+    def amend(self, run: str, problem: str | Path | None = None, *, text: str | None = None) -> Report:
+        """Change the statement. All evidence that the problem was resolved is void; `resume` searches afresh."""
+        found, new = self._find(run), Start.read(problem, text, {}).problem
+        screen = partial(starting.refuse_secrets, self._environment(self._configured()))
+        screen(new.text)
+        with self._database.write() as conn:
+            reviewing.amend(conn, runs.get(conn, found.id), new)
+            ending, lease = runs.get(conn, found.id).ending, runs.acquire(conn, found.id)
+        try:
+            RunFolder(self._database, lease, self._folder(found.id), ignore, screen).sync()
+        finally:
+            with self._database.write() as conn:
+                runs.release(conn, lease, "stopped", ending or {})
+        pages.refresh(self._database, found.id, self.path)
+        return self.report(found.id)
+
+    def _person(self, name: str) -> Checker:
+        return Checker.person(" ".join(self._words(name, "A name").split()))
+
+    def _review(self, run: str, facts: Callable[[Case], list[Item]]) -> list[Change]:
+        found = self._find(run)
+        with self._database.write() as conn:
+            before = cases.load(conn, found.id)
+            cases.append(conn, found.id, "", facts(before))
+        pages.refresh(self._database, found.id, self.path)
+        with self._database.read() as conn:
+            return reviewing.changes(before, cases.load(conn, found.id))

@@ -1,0 +1,55 @@
+"""Looking at runs, and handing their results on."""
+
+from lakatos.errors import LakatosError, suggest
+from lakatos.runs import doctor, pages, replaying, report, tooling
+from lakatos.runs.doctor import Finding
+from lakatos.runs.replaying import Replay
+from lakatos.runs.report import Exchange, Report
+from lakatos.runs.settings import Settings
+from lakatos.store import calls, documents, journal, runs, texts
+from lakatos.workspace.base import Base
+
+
+class Reading(Base):
+    def runs(self) -> list[Report]:
+        """Oldest first."""
+        if not self._exists:
+            return []
+        with self._database.read() as conn:
+            return [report.build(conn, run, self._folder(run.id)) for run in runs.oldest_first(conn)]
+
+    def call(self, run: str, number: int) -> Exchange:
+        found = self._find(run)
+        with self._database.read() as conn:
+            call = calls.get(conn, found.id, number) if 0 < number < 2**31 else None
+            if call is None:
+                raise LakatosError(f"Run {found.id} has no call {number}. `lakatos show {found.id}` lists its calls.")
+            return report.exchange_of(conn, call, found.is_live)
+
+    def document(self, run: str, name: str, version: int | None = None) -> str:
+        found = self._find(run)
+        with self._database.read() as conn:
+            versions = documents.history(conn, found.id, name)
+            if not versions:
+                views = pages.render(conn, found, self._folder(found.id))
+                if name in views and version is None:
+                    return views[name]
+                known = [*documents.latest(conn, found.id), *(views if version is None else ())]
+                raise LakatosError(
+                    f"Run {found.id} has no {'versions of ' * bool(version)}{name!r}; {suggest(name, known)}"
+                )
+            if version is not None and not 1 <= version <= len(versions):
+                raise LakatosError(f"{name} has versions 1 to {len(versions)}.")
+            return texts.get(conn, versions[version - 1 if version else -1].text)
+
+    def rerun(self, run: str, script: str | None = None) -> list[Replay]:
+        """Run one of a run's scripts again, or all in their order, under the stored limits. Nothing is changed."""
+        found = self._find(run)
+        with self._database.read() as conn:
+            options = Settings.of(conn, found).options
+            stored = journal.records_of(conn, found.id, "computation")
+        return replaying.replay(stored, script, tooling.workbench(options, self._folder(found.id)).sandbox)
+
+    def doctor(self) -> list[Finding]:
+        options = self._configured()
+        return doctor.examine(self.path, options, self._environment(options))

@@ -1,0 +1,168 @@
+"""Starting runs, and going on with them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from lakatos import flow, strategies, textfiles
+from lakatos.errors import LakatosError, RunBusy
+from lakatos.events import Notice, Observer, ignore
+from lakatos.models import ledger
+from lakatos.runs import forking, planning, report, resuming, starting, waiting
+from lakatos.runs.casting import seated_models
+from lakatos.runs.options import Options
+from lakatos.runs.planning import Plan
+from lakatos.runs.report import Report
+from lakatos.runs.settings import Settings, campaign_account
+from lakatos.runs.starting import Start
+from lakatos.store import accounts, calls, journal, questions, runs, steering, texts
+from lakatos.workspace.base import Base
+
+
+class Running(Base):
+    def plan(
+        self,
+        problem: str | Path | None = None,
+        *,
+        text: str | None = None,
+        notes: str | Path | None = None,
+        proofs: str | Path | None = None,
+        **options: Any,
+    ) -> Plan:
+        """The calls, cost range and budget of `solve` with the same arguments. It spends and stores nothing."""
+        return self._plan(Start.read(problem, text, {"notes.md": notes, "proofs.md": proofs}), options)
+
+    def solve(
+        self,
+        problem: str | Path | None = None,
+        *,
+        text: str | None = None,
+        notes: str | Path | None = None,
+        proofs: str | Path | None = None,
+        on_event: Observer = ignore,
+        **options: Any,
+    ) -> Report:
+        """Start a run, and return when it completes, parks, stops or fails. `options` are those of lakatos.toml."""
+        start = Start.read(problem, text, {"notes.md": notes, "proofs.md": proofs})
+        return self._start(start, options, on_event)
+
+    def check(self, problem: str | Path, proof: str | Path, *, on_event: Observer = ignore, **options: Any) -> Report:
+        """Send a proof of one's own up the ladder."""
+        return self._start(Start.with_proof(problem, proof), options | {"strategy": "verify"}, on_event)
+
+    def plan_check(self, problem: str | Path, proof: str | Path, **options: Any) -> Plan:
+        return self._plan(Start.with_proof(problem, proof), options | {"strategy": "verify"})
+
+    def resume(self, run: str, *, abandon: Sequence[int] = (), on_event: Observer = ignore, **changes: Any) -> Report:
+        """Go on with the run's own settings. `rounds` adds that many; `budget` and `hours` are new totals.
+
+        `abandon` names background jobs to give up: they count as possibly billed, and are bought again.
+        """
+        found = self._find(run)
+        runs.require_idle(found)
+        with self._database.read() as conn:
+            old = Settings.of(conn, found)
+            workflow = strategies.load(flow.Source.from_json(texts.get(conn, found.definition)))
+            made = calls.of_run(conn, found.id)
+            turns = sum(len(journal.records_of(conn, found.id, kind)) for kind in ("round", "wave"))
+        with_jobs = {call.model for call in made if call.is_open_job and call.number not in abandon}
+        # Of today's lakatos.toml only the facts about models count: a price or an address may have changed.
+        asked = Options.of({"models": self._configured().stated().get("models")}).under(Options.of(changes))
+        environment = self._environment(old.options.under(asked))
+        plan = resuming.replan(workflow, old, asked, environment, self._history, turns, found.state == "completed")
+        seating = plan.settings.seating
+        planning.require_prices(plan.settings.options, [seating.models[call.model] for call in made])
+        if (plan.settings.inputs, seating.seats, plan.settings.budget_usd) != (
+            old.inputs,
+            old.seating.seats,
+            old.budget_usd,
+        ):
+            on_event(Notice(f"The whole run is now:\n{plan}"))
+        needed = {spec.name for spec in seated_models(seating)} | with_jobs
+        if found.state == "completed" and plan.settings.inputs == old.inputs:
+            needed = {
+                name for name in needed if not name.startswith("embedded:") or workflow.open_ended
+            }  # slow to load
+
+        def save(conn: sa.Connection) -> None:
+            if runs.get(conn, found.id).settings != found.settings:
+                raise RunBusy(f"Another process has just changed run {found.id}. Try again.")
+            runs.require_idle(runs.get(conn, found.id))
+            runs.save_settings(conn, found.id, plan.settings.to_json())
+            for number in abandon:
+                calls.abandon(conn, found.id, number)
+            ledger.price_earlier_calls(conn, found.id, seating.models)
+
+        return self._driver(found.id, plan, on_event).drive([seating.models[name] for name in sorted(needed)], save)
+
+    def fork(self, run: str, *, after: int | None = None, on_event: Observer = ignore, **changes: Any) -> Report:
+        """A new run that keeps the rounds up to `after` (by default all), and pays for the `rounds` that follow."""
+        cut, plan = self._plan_fork(run, after, changes)
+        on_event(Notice(f"Rounds kept from {cut.parent.id}: {cut.rounds}. For what follows:\n{plan}"))
+        child = starting.new_id(cut.parent.id.rpartition("-")[0])
+
+        def create(conn: sa.Connection) -> None:
+            forking.create(conn, child, cut, plan, changes.get("instructions"))
+            forking.copy_compute_folder(self._folder(cut.parent.id), self._folder(child))
+
+        return self._driver(child, plan, on_event).drive(seated_models(plan.settings.seating), create)
+
+    def plan_fork(self, run: str, *, after: int | None = None, **changes: Any) -> Plan:
+        return self._plan_fork(run, after, changes)[1]
+
+    def _plan_fork(self, run: str, after: int | None, changes: dict[str, Any]) -> tuple[forking.Cut, Plan]:
+        found = self._find(run)
+        with self._database.read() as conn:
+            workflow = strategies.load(flow.Source.from_json(texts.get(conn, found.definition)))
+            cut = forking.find_cut(conn, found, workflow, after)
+        asked = Options.of({"models": self._configured().stated().get("models")}).under(Options.of(changes))
+        environment = self._environment(cut.settings.options.under(asked))
+        starting.refuse_secrets(environment, str(asked.stated()))
+        self._require_funds(asked)
+        return cut, forking.plan(workflow, cut, asked, environment, self._history)
+
+    def answer(self, run: str, text: str, *, question: int | None = None) -> None:
+        """Answer what a human node has asked. The run takes it when it is next resumed."""
+        found, text = self._find(run), self._words(text, "An answer")
+        with self._database.write() as conn:
+            questions.answer(conn, found.id, question, text)
+
+    def wait(self, run: str, *, on_event: Observer = ignore) -> bool:
+        """Block until a run that is parked on a relayed reply or a usage limit can be resumed, or never will be."""
+        found = self._find(run)
+        return waiting.wait_until_ready(self._database, found.id, self._folder(found.id), on_event)
+
+    def reply(self, run: str, call: int, text: str) -> None:
+        """Hand in the reply to a relayed prompt. The run takes it when it is next resumed."""
+        found = self._find(run)
+        with self._database.read() as conn:
+            slips = report.slips_of(calls.of_run(conn, found.id), self._folder(found.id))
+        if call not in slips:
+            raise LakatosError(f"Call {call} of {found.id} waits for no reply. Waiting: {list(slips) or 'none'}.")
+        slips[call].save(textfiles.tidy(text))
+
+    def steer(self, run: str, text: str, *, always: bool = False) -> None:
+        """Instruct the next round that starts, or with `always` every later one."""
+        found = self._find(run)
+        text = self._words(text, "An instruction")
+        with self._database.write() as conn:
+            steering.add(conn, found.id, text, standing=always)
+
+    def clear_steering(self, run: str) -> None:
+        found = self._find(run)
+        with self._database.write() as conn:
+            steering.retire(conn, found.id, [each.number for each in steering.active(conn, found.id)])
+
+    def stop(self, run: str) -> None:
+        """Ask whichever process holds the run to start nothing new."""
+        found = self._find(run)
+        with self._database.write() as conn:
+            runs.request_stop(conn, found.id)
+
+    def fund(self, campaign: str, budget: float) -> None:
+        """Set the total that all runs started with this `campaign` share, in any number of processes."""
+        checked = Options.of({"budget": budget}).budget
+        with self._database.write() as conn:
+            accounts.set_limit(conn, campaign_account(campaign), checked)

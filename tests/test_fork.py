@@ -1,0 +1,85 @@
+import pytest
+
+from bench.provider import Act
+from bench.provider.replies import audit, critique, review, revision
+from lakatos import LakatosError
+from tests.support import files_of, in_turn
+
+OTHER = "anthropic:claude-opus-5-5"
+
+
+def numbered(count):
+    return in_turn(
+        verifier=[review(edits=(("notes.md", "append", f"Note {n}."),), verdict="open") for n in range(1, count)]
+    )
+
+
+def test_a_fork_pays_only_for_what_follows_and_leaves_its_parent_alone(solve, simulator, workspace):
+    simulator.script = numbered(9)
+    parent = solve(rounds=3, provers=2)
+    billed = simulator.billed_usd
+    child = workspace.fork(parent.run, after=1, rounds=1, provers=3, model=OTHER, instructions="Try counting.")
+
+    assert [call.path for call in child.call_log if not call.path.startswith("round[2]/")] == []
+    assert (child.calls, {call.model for call in child.call_log}) == (5, {OTHER})
+    assert child.cost_usd == pytest.approx(simulator.billed_usd - billed)
+    assert files_of(child)["notes.md"].split() == ["Note", "1.", "Note", "4."]
+    prompt = simulator.of_role("prover")[-1].prompt
+    assert ("Note 1." in prompt, "Note 2." in prompt, "Try counting." in prompt) == (True, False, True)
+    assert ([each.number for each in child.rounds], child.forked_from["run"]) == ([1, 2], parent.run)
+    assert workspace.report(parent.run) == parent
+
+
+def test_a_fork_resumes_and_forks_again(solve, simulator, workspace):
+    simulator.script = numbered(9)
+    child = workspace.fork(solve(rounds=1).run, provers=2)
+    assert workspace.resume(child.run, rounds=1).calls == 8
+    grandchild = workspace.fork(child.run, after=2, provers=1)
+    assert (grandchild.state, grandchild.calls) == ("completed", 3)
+    assert files_of(grandchild)["notes.md"].replace("Note", "").split() == ["1.", "2.", "4."]
+
+
+def test_a_fork_from_the_start_and_its_forecast(solve, workspace):
+    parent = solve(rounds=2)
+    assert (workspace.plan_fork(parent.run, after=1).calls, workspace.fork(parent.run, after=0).calls) == (3, 6)
+
+
+def test_only_a_finished_round_can_be_kept(solve, simulator, workspace):
+    simulator.script = in_turn(verifier=[None, Act("bad_key")])
+    parent = solve(rounds=3)
+    with pytest.raises(LakatosError, match="after round 0 to 1"):
+        workspace.fork(parent.run, after=2)
+    assert workspace.fork(parent.run).forked_from["round"] == 1
+
+
+def test_a_parents_model_is_no_independent_referee_of_the_fork(solve, simulator, workspace):
+    simulator.script = numbered(2)
+    parent = solve(rounds=1)
+    child = workspace.fork(parent.run, model=OTHER, verify=True, roles={"referee": "openai-chat:gpt-5.5"})
+    assert (child.label, "referee" in child.by_role) == ("promoted", False)
+
+
+def test_a_fork_does_not_wash_out_a_later_finding(solve, simulator, workspace):
+    simulator.script = in_turn(
+        author=[revision("Early.", ready=False), revision("Late.")], auditor=[audit(("Late", "No."))]
+    )
+    parent = solve(strategy="council", rounds=2, revisions=0, verify=True, inputs={"exposition": False})
+    simulator.script = in_turn(author=[revision("Late.")])
+    assert (parent.outcome, workspace.fork(parent.run, after=1).outcome) == ("flawed", "flawed")
+
+
+def test_a_council_forks_with_its_drafts_and_its_critics_conversation(cli, solve, simulator, no_programs):
+    drafts = [revision(f"Draft {n}.") for n in range(1, 5)]
+    simulator.script = in_turn(author=drafts, reviewer=[critique("partial")] * 3)
+    parent = solve(strategy="council", rounds=3, inputs={"exposition": False})
+    child = cli("fork", parent.run, "--after", 1, "--members", 1, "--page-limit", 9, "--json").json
+    seen = simulator.of_role("reviewer")[-1].prompt
+    assert ["Draft 1." in seen, "Draft 2." in seen, "Draft 4." in seen] == [True, False, True]
+    assert (child["stopped_by"], child["calls"], "drafts/003.tex" in child["documents"]) == ("acceptance", 4, False)
+
+
+def test_routes_fork_with_the_claims_of_the_kept_waves(solve, workspace):
+    parent = solve(strategy="routes", provers=1, verify=True)
+    child = workspace.fork(parent.run, after=1, provers=2)
+    assert (child.outcome, child.claims[0].claim) == ("proved", parent.claims[0].claim)
+    assert not any(call.path.startswith("wave[1]") for call in child.call_log)
