@@ -23,6 +23,7 @@ def _configure(conn: sqlite3.Connection, _record: Any) -> None:
     conn.isolation_level = None  # we issue BEGIN ourselves
     conn.execute("PRAGMA foreign_keys=ON")
     conn.execute("PRAGMA synchronous=FULL")  # a paid reply must outlive a power cut
+    conn.execute("PRAGMA wal_autocheckpoint=250")  # a log of 1 MB; the usual 4 MB is more than most runs store
 
 
 class Database:

@@ -1,0 +1,66 @@
+"""A 40-round `council` run on the simulator, with 8 kB replies: disk and CPU time for each call."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from bench import harness
+from lakatos import Workspace
+from lakatos.events import CallEnded, Recorded
+
+ROUNDS = 40
+_SIMULATOR = """
+import sys, random
+from bench.provider import Act, Simulator, replies
+
+def script(call):
+    chance = random.Random(call.number)
+    if call.role == "referee":  # never accepted, so that every round is played
+        return Act(text=replies.critique("reject", f"Gap {call.number}.", report=replies.prose(chance, replies.SIZE)))
+
+with Simulator(script=script, keep_texts=False) as simulator:
+    print(simulator.url, flush=True)
+    sys.stdin.read()
+"""
+
+
+def _bytes_on_disk(folder: Path) -> int:
+    return sum(file.stat().st_blocks * 512 for file in folder.rglob("*"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.long_run", description=__doc__)
+    parser.add_argument("--strategy", default="council", choices=("council", "rounds"))
+    strategy = parser.parse_args().strategy
+    pipe = subprocess.PIPE
+    # In a process of its own, so that its time is not counted.
+    with subprocess.Popen([sys.executable, "-c", _SIMULATOR], stdin=pipe, stdout=pipe, text=True) as simulator:
+        for name in harness.provider_variables():
+            del os.environ[name]
+        os.environ.update(harness.variables_for(simulator.stdout.readline().strip()))
+        with tempfile.TemporaryDirectory() as folder:
+            options = {"model": harness.MODELS["chat"], "strategy": strategy, "verify": False}
+            Workspace(Path(folder, "warm")).solve(text="Import what is imported once.", rounds=1, **options)
+            marks, calls = [(time.process_time(), 0)], 0
+
+            def watch(event: object) -> None:
+                nonlocal calls
+                calls += isinstance(event, CallEnded)
+                if isinstance(event, Recorded) and event.kind == "round":
+                    marks.append((time.process_time(), calls))
+
+            report = Workspace(Path(folder, "long")).solve(text="Prove it.", rounds=ROUNDS, on_event=watch, **options)
+            size = _bytes_on_disk(Path(folder, "long"))
+            has_pdf = Path(report.folder, "answer.pdf").exists()
+    first, last = ((b[0] - a[0]) / (b[1] - a[1]) * 1000 for a, b in ((marks[0], marks[10]), (marks[-11], marks[-1])))
+    print(f"{strategy}: {len(report.rounds)} rounds, {report.calls} calls, {'with' if has_pdf else 'no'} TeX")
+    print(f"disk: {size / report.calls / 1000:.0f} kB a call, for the whole workspace with its write-ahead logs")
+    print(f"CPU a call: {first:.0f} ms in the first ten rounds, {last:.0f} ms in the last ten: x{last / first:.2f}")
+
+
+if __name__ == "__main__":
+    main()
