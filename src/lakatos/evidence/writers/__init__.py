@@ -1,0 +1,1 @@
+"""A note as Markdown, as LaTeX and as PDF."""

@@ -1,0 +1,32 @@
+"""Making small notes, and reading what was exported."""
+
+import pypdfium2
+
+from lakatos.evidence.blocks import Heading, Note, Passage, Verbatim, Words
+from lakatos.evidence.writers import markdown
+from lakatos.evidence.writers.layout import lay_out
+
+LAST = "No person has checked this."
+
+
+def page(note):
+    return markdown.write(lay_out(note))
+
+
+def printed(exported):
+    pages = pypdfium2.PdfDocument(exported.files["pdf"].read_bytes())
+    return " ".join(word for each in pages for word in each.get_textpage().get_text_range().split())
+
+
+def quoting(*texts, problem="", proofs="", origin="proof"):
+    quoted = (each if isinstance(each, Verbatim) else Passage(each, origin) for each in texts)
+    return Note(
+        "Title", "Byline", (Heading("Quoted"), *quoted, Words(LAST)), {"C-0a1b2c3d": "Lemma 2"}, problem, proofs
+    )
+
+
+def in_order(text, *parts):
+    at = 0
+    for part in parts:
+        assert part in text[at:], f"{part!r} is not in:\n{text[at:]}"
+        at = text.index(part, at) + len(part)
