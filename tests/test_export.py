@@ -14,7 +14,7 @@ from lakatos.store import journal, runs
 from lakatos.store.database import Database
 from lakatos.tools.sandbox import Sandbox
 from tests.notes import in_order, page, printed, quoting
-from tests.support import in_turn
+from tests.support import MODEL, in_turn
 from tests.tree_proof import CLAUDE, GAP, LEMMA, PROOF, SPLIT, STATEMENT
 
 NO_SANDBOX = Sandbox(None, "There is no bubblewrap.")
@@ -200,3 +200,12 @@ def test_a_file_that_a_person_wrote_or_edited_is_never_lost(tmp_path):
     assert (kept, "Three." in file.read_text()) == ([b"Mine \xff", edited.encode(), b"Mine too"], True)
     with pytest.raises(LakatosError, match="cannot be written"):
         export(quoting("Four."), file / "below", ["md"], NO_SANDBOX)
+
+
+def test_a_demonstration_and_an_answer_establish_nothing(solve, check, workspace, note_of):
+    toy = solve(strategy="direct", models={MODEL: {"toy": True}})
+    answer = workspace.ask(check(PROOF).run, "Lemma 1", "Why a cycle?")
+    for report, outcome in ((toy, "Nothing is established"), (answer, "changes no label")):
+        text = page(note_of(report))
+        in_order(text, outcome, "Unchecked.")
+        assert "###" not in text

@@ -25,6 +25,7 @@ from lakatos.trust.facts import fingerprint, handle
 __all__ = ["Note", "compose"]
 
 _UNTITLED = "A note on a mathematical question"
+_OWN_BOX = re.compile(r"(?:[∎□■]|\\(?:blacksquare|square|Box|qed)|Q\.?E\.?D)\W*\Z")
 _UNFINISHED = {"running": "is still running", "parked": "is waiting", "stopped": "was stopped", "failed": "failed"}
 _FIDELITY = {
     "full": "A model that compared this statement with the question found that it answers all of it.",
@@ -102,7 +103,7 @@ class _Paper:
             Heading("The proof" if view.citable else "The argument, which is not established"),
             *self._externals(),
             *lemmas,
-            *self._proof(self.final, f" of the {self.names[view.claim].lower()}"),
+            *self._proof(self.final),
         ]
 
     def unchecked(self, now: dict[str, str], has_unread_edit: bool) -> list[Block]:
@@ -146,21 +147,22 @@ class _Paper:
         return list(dict.fromkeys(risk for claim in tops for risk in claims.check_first(self.case, claim)))
 
     def _lemma(self, claim: str) -> list[Block]:
-        return [*self._statement(self.views[claim]), *self._proof(claim, "")]
+        return [*self._statement(self.views[claim]), *self._proof(claim)]
 
     def _statement(self, view: ClaimView) -> list[Block]:
         name = self.names[view.claim]
         head = ClaimHead(name, numbering.other_title(view.title, name), view.claim, f"Label: {view.in_words}.")
         return [head, Passage(view.statement)]
 
-    def _proof(self, claim: str, of_what: str) -> list[Block]:
+    def _proof(self, claim: str) -> list[Block]:
         view = self.views[claim]
         premises = [name for each, name in self.names.items() if each in view.premises]
         uses = [*premises, *(each.id for each in self.case.claim(claim).externals)]
-        lead = f"{'Proof' if view.citable else 'Argument'}{of_what}."
+        name = f"the {self.names[view.claim].lower()}" if claim == self.final else self.names[view.claim]
+        lead = f"Proof of {name}, as checked." if view.citable else f"Argument offered for {name}."
         proof = Passage(_with_paragraphs(self.case.claim(claim).proof, self.proofs), "proof")
         said = Words(f"It rests on {listed(uses)}." if uses else "", lead)
-        return [said, replace(proof, is_proved=view.citable), *_extras(view)]
+        return [said, replace(proof, is_proved=view.citable and not _OWN_BOX.search(proof.text[-40:])), *_extras(view)]
 
     def _externals(self) -> list[Block]:
         blocks: list[Block] = []

@@ -178,6 +178,8 @@ class _Vetting:
         self._undefined[command] = None
         if self._in_text:
             return name
+        if len(name) == 1:
+            return rf"{{\mathrm{{{name}}}}}"
         is_argument = self._last in ("^", "_") or (self._last.startswith("\\") and self._last[1:].isalpha())
         return rf"{{\operatorname{{{name}}}}}" if is_argument else rf"\operatorname{{{name}}}"
 

@@ -101,9 +101,11 @@ class Structure:
         return f"\n\n{head}{f' ({title})' if title else ''}. ", end + _length_of_space(text, end)
 
     def _number(self, text: str, at: int) -> str:
+        """Only what is referred to needs one."""
         label = _NEXT_LABEL.match(text, at)
-        target = self._references.targets.get(label[1].strip()) if label else None
-        return target.number if target else ""
+        key = label[1].strip() if label else ""
+        target = self._references.targets.get(key)
+        return target.number if target and key in self._references.cited else ""
 
     def _body(self) -> list[Node]:
         if not self._lists:

@@ -127,7 +127,7 @@ def _environment(name: str, body: str) -> str:
 def _prose(text: str) -> str:
     """With places to break a long word, and in lines that an editor can show."""
     pieces = _LONG_WORD.sub("\\1\0", re.sub(r"[ \t\n]+", " ", text)).split("\0")
-    return re.sub(r"(.{80,}?) (?=\S)", "\\1\n", r"\allowbreak{}".join(map(in_text, pieces)))
+    return re.sub(r"(.{80,110}?) (?=\S)", "\\1\n", "\\allowbreak\n".join(map(in_text, pieces)))
 
 
 def _own(text: str) -> str:
