@@ -202,10 +202,20 @@ def test_a_file_that_a_person_wrote_or_edited_is_never_lost(tmp_path):
         export(quoting("Four."), file / "below", ["md"], NO_SANDBOX)
 
 
-def test_a_demonstration_and_an_answer_establish_nothing(solve, check, workspace, note_of):
-    toy = solve(strategy="direct", models={MODEL: {"toy": True}})
+def test_an_answer_and_a_workflow_with_no_problem_establish_nothing(check, simulator, workspace, note_of, tmp_path):
+    (tmp_path / "task.md").write_text("You are a poet.")
+    (tmp_path / "own.yaml").write_text(
+        "name: own\nroles: {poet: }\nnodes: {work: {model: poet, prompt: task.md}}\noutputs: {said: work.text}"
+    )
+    simulator.script = in_turn(poet=["It is 541."], explainer=["It is 541."])
     answer = workspace.ask(check(PROOF).run, "Lemma 1", "Why a cycle?")
-    for report, outcome in ((toy, "Nothing is established"), (answer, "changes no label")):
+    for report in (answer, workspace.run("own.yaml", model=MODEL)):
         text = page(note_of(report))
-        in_order(text, outcome, "Unchecked.")
+        in_order(text, report.in_words, "Unchecked.", "It is 541.", "made 1 call ")
         assert "###" not in text
+
+
+def test_a_fork_owns_up_to_its_parents_models(solve, workspace, note_of):
+    parent = solve()
+    child = workspace.fork(parent.run, rounds=1, model=CLAUDE)
+    in_order(page(note_of(child)), f"continues run {parent.run}", MODEL, "2 families")

@@ -41,6 +41,7 @@ def quoted(text, **context):
         ("Then\n\\[\nx\n- y\n\\]\nholds\n---", "Then\n\n$$x - y$$\n\nholds"),
         (r"\begin{align*} a &= b \\[3pt] &= c \end{align*}", r"$$\begin{aligned} a &= b \\ &= c \end{aligned}$$"),
         (r"$$\boxed{All $n$ work}$$", r"$$\boxed{\text{All \(n\) work}}$$"),
+        ('\\bibliography{r}\n@book{k, year=1936, title="A, B", author={K\\H{o}nig}}', "- [k] Kőnig, *A, B*, 1936."),
         ("1. one\n3. three", "- 1\\. one\n\n- 3\\. three"),
         ("| a |\n|---|\n| b | lost |", r"\| a \| \|---\| \| b \| lost \|"),
         (

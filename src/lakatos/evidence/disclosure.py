@@ -7,9 +7,10 @@ import sqlalchemy as sa
 
 from lakatos.events import dollars
 from lakatos.evidence.blocks import Block, Passage, Table, Words
+from lakatos.models.families import family_of
 from lakatos.runs.report import CallView, Report
 from lakatos.runs.settings import Settings
-from lakatos.store import documents, tables
+from lakatos.store import documents, journal, tables
 from lakatos.store.cases import Case
 from lakatos.trust.facts import Check, Dismissal, Fidelity, Retraction, SourceCheck, handle
 
@@ -29,7 +30,7 @@ def of_models(report: Report, settings: Settings, case: Case, shown: Sequence[st
         row.item.by
         for row in case.rows
         if isinstance(row.item, Check | Fidelity) and row.item.claim in shown and row.run != report.run
-        if not row.item.by.is_person
+        if not row.item.by.is_person and not (isinstance(row.item, Check) and row.item.kind == "rerun")
     ]
     said = [f"This run made {counted(len(made), 'call')} to language models.", *_cost(report, settings, made)]
     if elsewhere:
@@ -38,6 +39,13 @@ def of_models(report: Report, settings: Settings, case: Case, shown: Sequence[st
             "whose calls and cost are not counted here."
         )
     used = {call.model: call.family for call in made} | {each.name: each.family for each in elsewhere}
+    if fork := report.forked_from:
+        by = f" by {listed(fork['models'])}" if fork["models"] else ""
+        said.append(
+            f"It continues run {fork['run']} after round {fork['round']}. The work done there{by}, its cost and any "
+            "instructions given there are not counted here."
+        )
+        used = {model: family_of(model.partition(":")[2]) for model in fork["models"]} | used
     return [Words(" ".join([*said, *_families(used)])), *([_roles(made)] if made else [])]
 
 
@@ -107,6 +115,8 @@ def _writing(conn: sa.Connection, settings: Settings, run: str) -> list[str]:
         said.append("The user supplied starting notes.")
     edits = Counter(each.name for each in own if each.version > 1)
     said += [f"A person made {counted(count, 'edit')} to {name}." for name, count in edits.items()]
+    if answers := journal.records_of(conn, run, "answer"):
+        said.append(f"A person answered {counted(len(answers), 'question')} that the run asked.")
     if settings.amendments:
         said.append(f"The question was amended {counted(settings.amendments, 'time')}.")
     return said

@@ -1,5 +1,6 @@
 """Any run as a short paper. What it says about trust is the kernel's; statements and proofs are not reworded."""
 
+import contextlib
 import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -24,6 +25,7 @@ from lakatos.trust.facts import fingerprint, handle
 
 __all__ = ["Note", "compose"]
 
+_DOCUMENTS = ("problem.md", "proofs.md", "output.md")
 _UNTITLED = "A note on a mathematical question"
 _OWN_BOX = re.compile(r"(?:[∎□■]|\\(?:blacksquare|square|Box|qed)|Q\.?E\.?D)\W*\Z")
 _UNFINISHED = {"running": "is still running", "parked": "is waiting", "stopped": "was stopped", "failed": "failed"}
@@ -42,20 +44,22 @@ _ABOUT_LABELS = (
 
 def compose(conn: sa.Connection, run: runs.Run, folder: Path) -> Note:
     found, case, settings = report.build(conn, run, folder), cases.load(conn, run.id), Settings.of(conn, run)
-    now = {name: texts.get(conn, version.text) for name, version in documents.latest(conn, run.id).items()}
+    latest = documents.latest(conn, run.id)  # a user's workflow may have no problem, and none of these
+    now = {name: texts.get(conn, latest[name].text) if name in latest else "" for name in _DOCUMENTS}
     final = case.find(found.claim) if found.claim else None
     shown = case.under(final) if final else _promoted(case, found)
     proofs = _submitted(conn, case) if shown else now["proofs.md"]
-    title, problem = _titled(now["problem.md"])
+    title, problem = _titled(now["problem.md"]) if now["problem.md"] else (run.title, "")
     names = numbering.names_of(case, shown, final, found.outcome, Reader(problem, proofs, {}))
     paper = _Paper(found, case, final, {claim: claims.view_of(case, claim) for claim in shown}, names, proofs)
     sources = [str(each.get("text", "")).strip() for each in journal.records_of(conn, run.id, "source")]
-    blocks = [
+    question: list[Block] = [Heading("The question"), Passage(problem, "problem")]
+    blocks: list[Block] = [
         paper.outcome(),
-        Heading("The question"),
-        Passage(problem, "problem"),
+        *(question if problem else []),
         *(block for source in sources if source for block in _source(source)),
-        *(paper.checked() if shown else paper.unchecked(now, _has_unread_edit(folder, now["proofs.md"]))),
+        *(paper.checked() if shown else paper.unchecked(now, _blocking(conn, run.id))),
+        *([] if shown else _unread_edit(folder, now["proofs.md"])),
         *paper.what_to_check(),
         Heading("How AI was used"),
         *disclosure.of_models(found, settings, case, shown),
@@ -106,22 +110,22 @@ class _Paper:
             *self._proof(self.final),
         ]
 
-    def unchecked(self, now: dict[str, str], has_unread_edit: bool) -> list[Block]:
+    def unchecked(self, now: dict[str, str], blocking: list[str]) -> list[Block]:
         """With no claim to show, the run's documents as they stand."""
         blocks: list[Block] = []
         warning = Banner((Words("Nothing below is established. Read it before you rely on it.", "Unchecked."),))
-        if now["output.md"].strip():
-            blocks += [Heading("What the run reports"), warning, Passage(now["output.md"], "proof")]
+        reported = [now["output.md"]]
+        if self.report.outcome == "outputs":
+            reported += [each for each in self.report.outputs.values() if isinstance(each, str)]
+        if passages := [Passage(each, "proof") for each in dict.fromkeys(map(str.strip, reported)) if each]:
+            blocks += [Heading("What the run reports"), warning, *passages]
         if self.report.outcome != "demonstration" and (sent := self.case.submission):
             blocks += self._findings([claims.view_of(self.case, claim) for claim in sent.claims])
-        last = next((each for each in reversed(self.report.rounds) if each.verdict), None)
-        if last and last.blocking:
-            blocks += [Heading("What the last review found wanting"), *map(Passage, last.blocking)]
+        if blocking:
+            blocks += [Heading("What its review found wanting"), *map(Passage, blocking)]
         if now["proofs.md"].strip():
             blocks += [Heading("The argument, which is not established"), warning, Passage(now["proofs.md"], "proof")]
-        if has_unread_edit:
-            blocks.append(Words("proofs.md has an edit that the run has not read in. It is not in this note."))
-        return blocks or [Heading("The result"), Words("The run has written no result.")]
+        return blocks or [Heading("The result"), Words("The run has written no result as text.")]
 
     def what_to_check(self) -> list[Block]:
         blocks: list[Block] = []
@@ -213,11 +217,18 @@ def _submitted(conn: sa.Connection, case: Case) -> str:
     return next((text for text in versions if fingerprint(text) == sent.text), "") if sent else ""
 
 
-def _has_unread_edit(folder: Path, stored: str) -> bool:
-    try:
-        return fingerprint(textfiles.read(folder / "proofs.md")) != fingerprint(stored)
-    except LakatosError:
-        return False
+def _blocking(conn: sa.Connection, run: str) -> list[str]:
+    """From the review of the text that stands, which need not be the last one written."""
+    judged = [each for each in journal.records_of(conn, run, "round") if each.get("verdict")]
+    issues = next((each.get("blocking") for each in reversed(judged) if not each.get("set_aside")), None)
+    return list(map(str, issues)) if isinstance(issues, list) else []
+
+
+def _unread_edit(folder: Path, stored: str) -> list[Block]:
+    with contextlib.suppress(LakatosError):
+        if fingerprint(textfiles.read(folder / "proofs.md")) != fingerprint(stored):
+            return [Words("proofs.md has an edit that the run has not read in. It is not in this note.")]
+    return []
 
 
 def _titled(problem: str) -> tuple[str, str]:

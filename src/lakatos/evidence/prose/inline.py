@@ -28,6 +28,7 @@ _LAYOUT = re.compile(
 )
 _LAYOUT_ARGUMENTS = {"vspace": 1, "hspace": 1, "color": 1, "textcolor": 1, "theoremstyle": 1, "pagestyle": 1}
 _LAYOUT_ARGUMENTS |= {"setlength": 2, "setcounter": 2, "numberwithin": 2, "usepackage": 1, "bibliographystyle": 1}
+_LAYOUT_ARGUMENTS |= {"bibliography": 1}
 _SPACES = {" ": " ", "\n": " ", ",": " ", ";": " ", ":": " ", "!": "", "/": "", "-": "", "@": ""}
 _SPECIAL = re.compile(r"\\[A-Za-z]+|\\\\\*?(?:\[[-\d. ]+[a-z]{2}\])?|\\[^\ue000]|[{}]")
 _DECLARATION = re.compile(rf"\s*\\(?:{'|'.join(_DECLARED)}|{_LAYOUT.pattern})(?![A-Za-z])")

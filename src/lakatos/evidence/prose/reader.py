@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lakatos import textfiles
+from lakatos.evidence.prose import bibtex
 from lakatos.evidence.prose.formulas import COMMANDS, Formulas
 from lakatos.evidence.prose.lifting import lift_code, lift_mathematics
 from lakatos.evidence.prose.macros import Definitions, Endless, Macro, expand
@@ -17,7 +18,7 @@ from lakatos.evidence.prose.tree import Line, Node, Text, Verbatim, words
 Origin = Literal["problem", "proof", "remark"]  # a remark is any other text: a statement, a finding, a source
 
 _LATEX = re.compile(
-    r"\\(?:emph|textbf|textit|(?:sub)*section|item|label|ref|cite|noindent|medskip|newcommand|newtheorem|bf|it|em)\b"
+    r"\\(?:emph|textbf|textit|(?:sub)*section|item|label|ref|cite|bibliography|noindent|medskip|newcommand|newtheorem|bf|it|em)\b"
     r"|\\begin\{(?:proof|theorem|lemma|definition|question|problem)\}"
 )
 _MARKDOWN = re.compile(r"^#+ |\*\*[^*\n]+\*\*|^```|^ *[-*] ", re.M)
@@ -87,6 +88,7 @@ class Reader:
         text = lift_code(re.sub(r"`(C-[0-9a-f]{8})`", r"\1", showable(text)), shelf)
         if in_latex:
             text = re.sub(r"(?m)^[ \t]+", "", _COMMENT.sub("", text))
+        text = bibtex.as_items(text)
         own = Definitions.of(text)
         for start, end in reversed(own.spans):
             # A statement is shown whole: a definition in it could hold a hypothesis.
