@@ -2,12 +2,12 @@
 
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lakatos import textfiles
 from lakatos.errors import LakatosError
-from lakatos.papers import latex
+from lakatos.papers import latex, sniffing
 
 PROBLEM_LIMIT = 500_000
 _LONGEST_TITLE = 70
@@ -42,9 +42,27 @@ def read(source: str | Path) -> Problem:
         return from_text(textfiles.read_stream(sys.stdin.buffer, "Standard input", PROBLEM_LIMIT), "Standard input")
     path = Path(source).expanduser()
     try:
+        if _is_pdf(path):
+            return _from_pdf(path)
         return from_text(textfiles.read(path, PROBLEM_LIMIT), str(path), path)
     except LakatosError:
         reads_like_a_statement = len(str(source).split()) > 3 and not re.search(r"\.\w{2,4}$", str(source))
         if reads_like_a_statement and not (len(str(source).encode()) < 255 and path.exists()):
             raise LakatosError("No such file. To type a problem in, pipe it: echo '...' | lakatos solve -") from None
         raise
+
+
+def _is_pdf(path: Path) -> bool:
+    try:
+        if not path.is_file():  # a pipe can be read only once
+            return False
+        with path.open("rb") as stream:
+            return sniffing.is_pdf(stream.read(1024))
+    except OSError:
+        return False  # reading it as text names the cause
+
+
+def _from_pdf(path: Path) -> Problem:
+    from lakatos.papers import pdf  # pdfium is slow to load, and most problems do without it
+
+    return replace(from_text(pdf.paper(path, str(path)).text, str(path)), name=path.stem)

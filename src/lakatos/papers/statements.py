@@ -1,0 +1,144 @@
+"""Problems that a paper sets apart: in environments, under a heading or a bold lead, or as items of a list."""
+
+import re
+from collections.abc import Iterator
+
+from lakatos.errors import LakatosError
+from lakatos.papers import wording
+from lakatos.papers.definitions import Definition, definitions
+from lakatos.papers.macros import Macros
+from lakatos.papers.paper import Paper
+from lakatos.papers.texsyntax import COMMAND, Source, Span
+
+Statement = tuple[Span, str]  # and its kind
+LONGEST_QUOTE = 2000
+
+_BEGIN_OR_END = re.compile(r"\\(begin|end)\s*+\{([^{}]*+)\}|\\[A-Za-z]++|\\.")
+_LABEL = re.compile(r"\s*+(?:\\label\{[^{}]*+\}\s*+)?")
+_FENCE = re.compile(r"^[ \t>]*+:{3,}+(.*+)|<div\b([^<>]*+)>|</div>", re.M)
+_MARKUP = r"(?:[#>*_{ \t]|\\(?:noindent|medskip|smallskip|bigskip|textbf|textit|textsc|emph|bf|it|sc|em|proclaim"
+_MARKUP += r"|(?:sub){0,2}section|paragraph|item ?\[)){0,20}+"
+_LEAD = re.compile(
+    rf"^(?P<markup>{_MARKUP})(?=[A-Z])(?P<title>{wording.LEAD})(?![a-z])"
+    r"(?P<number>[ ~](?:[A-Z]\.?)?\d[\d.]{0,8}(?<!\.)[a-z']?|[ ~][A-Z](?=[.:*}]))?"
+    r"(?P<rest>[ ]?[.:(\[*_}\]]|[ ]*+$|[ ](?=[A-Z]))",
+    re.M,
+)
+_PARAGRAPH_END = re.compile(r"\n[ \t>]*+\n|\\endproclaim|\n(?=Proof\b)")
+_GOES_ON = re.compile(r"\s*+(?:[a-z•$-]|\\\[|\\begin\{(?:eq|al|enum|item)|\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)] )")
+_TEX_ITEM = re.compile(r"\\(begin|end)\{(?:itemize|enumerate|description|compact\w++)\}|\\item\b")
+_ITEM = re.compile(r"^[ ]{0,3}(?:[-*+•◦▪]|\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)])[ ]++", re.M)
+
+
+def _title(name: str, declared: dict[str, Definition], macros: Macros) -> str | None:
+    """What an environment prints as its title, looking through those that wrap another. None if it is not declared."""
+    for _ in range(5):
+        definition = declared.get(name) or declared.get(name.rstrip("*"))
+        if definition is None:
+            return None
+        opening = (definition.body or "")[:500]
+        try:
+            opening = macros.expand(opening)
+        except LakatosError:
+            return opening
+        if definition.kind == "theorem":
+            return opening
+        words = COMMAND.sub(" ", re.sub(r"\\(?:begin|\w*counter)\{[^{}]*+\}", "", opening))
+        wrapped = re.findall(r"\\begin\{([^{}]*+)\}", opening)
+        if wording.kind_of_title(words) or not wrapped:
+            return words if re.search(r"[A-Z][a-z]{3}", words) or wording.kind_of_title(words) else None
+        name = wrapped[-1]
+        if name not in declared:
+            return name if wording.kind_of_name(name) else None
+    return None
+
+
+def environments(paper: Paper, code: str) -> Iterator[Statement]:
+    """`code` is the paper's text with all that is not prose or markup blanked."""
+    known = definitions(Source(paper.macros))
+    declared = {definition.name: definition for definition in known}
+    macros, source = Macros(paper.macros), Source(paper.text)
+    shorthands = {d.name: found for d in known if (found := _BEGIN_OR_END.fullmatch((d.body or "").strip()))}
+    kinds: dict[str, str | None] = {}
+    opened: dict[str, list[tuple[int, str | None]]] = {}
+    for found in _BEGIN_OR_END.finditer(code):
+        side, name = shorthands.get(found[0], found).groups()
+        if side == "begin":
+            titled, start = name, found.end()
+            if name.startswith("restatable"):
+                inner, start = source.group(source.group(start, "[")[1])
+                titled, start = inner or name, source.group(start)[1]
+            if titled not in kinds:
+                title = _title(titled, declared, macros)
+                kinds[titled] = wording.kind_of_name(titled) if title is None else wording.kind_of_title(title)
+            opened.setdefault(name, []).append((start, kinds[titled]))
+        elif side == "end" and opened.get(name):
+            start, kind = opened[name].pop()
+            if kind and (label := _LABEL.match(paper.text, start)):
+                yield (label.end(), found.start()), kind
+
+
+def blocks(code: str) -> Iterator[Statement]:
+    """Pandoc's and Quarto's fenced blocks, and their HTML."""
+    opened: list[tuple[int, str | None]] = []
+    for found in _FENCE.finditer(code):
+        attributes = (found[1] or found[2] or "").strip(": \t")[:200]
+        if attributes or found[2] is not None:
+            names = re.findall(r"[A-Za-z]+", re.sub(r"""\b(?!class)\w++=(?:"[^"]*+"|\S++)""", "", attributes))
+            classes = re.findall(r"(?<!\S)\.(\w+)", attributes.lstrip("{")) or [n for n in names if n != "class"][:1]
+            opened.append((found.end(), next(filter(None, map(wording.kind_of_name, classes)), None)))
+        elif opened:
+            start, kind = opened.pop()
+            if kind:
+                yield (start, found.start()), kind
+
+
+def leads(paper: Paper, code: str) -> Iterator[Statement]:
+    """Such as "Conjecture 3." at the start of a paragraph, and the statement that follows."""
+    found = [lead for lead in _LEAD.finditer(code) if _is_a_lead(lead, code) and not _is_the_title(lead, paper)]
+    sections = iter([*(section.offset for section in paper.sections), len(code)])
+    section = 0
+    for index, lead in enumerate(found):
+        while section <= lead.end("title"):
+            section = next(sections, len(code) + 1)
+        last = min(section, lead.start() + LONGEST_QUOTE, *(after.start() for after in found[index + 1 : index + 2]))
+        end = last
+        for gap in _PARAGRAPH_END.finditer(code, lead.end(), last):
+            said = code[lead.end() : gap.start()].rstrip()
+            is_title = "\n" not in said and bool(re.search(r"#|section", lead["markup"]))
+            unfinished = len(said) < 10 or said.endswith((":", ",")) or _GOES_ON.match(code, gap.end(), last)
+            if not (is_title or unfinished):
+                end = gap.start()
+                break
+        yield (lead.start(), end), wording.kind_of_title(lead["title"]) or "problem"
+
+
+def _is_the_title(lead: re.Match[str], paper: Paper) -> bool:
+    return paper.form == "pdf" and lead.start() < 300 and len(lead[0]) < len(paper.title) and lead[0] in paper.title
+
+
+def _is_a_lead(lead: re.Match[str], code: str) -> bool:
+    """Not a mention that happens to begin a line, nor a title such as "Problem Statement"."""
+    before = code[max(lead.start() - 20, 0) : lead.start()]
+    marked = bool(lead["markup"].strip())
+    if not (marked or not before.strip() or before.endswith("\n\n") or before.rstrip().endswith(tuple(".?:□∎"))):
+        return False
+    return bool(lead["rest"].strip() or lead["number"] or (marked and not lead["rest"]))
+
+
+def items(paper: Paper, code: str, start: int, end: int) -> Iterator[Span]:
+    """The items of the outermost lists in a stretch of text."""
+    if paper.form == "latex":
+        depth, item = 0, None
+        for found in _TEX_ITEM.finditer(code, start, end):
+            if depth == 1 and found[1] != "begin":
+                if item is not None:
+                    yield item, found.start()
+                item = None if found[1] else found.end()
+            depth = max(depth + {"begin": 1, "end": -1, None: 0}[found[1]], 0)
+        return
+    headings = {section.offset for section in paper.sections}
+    marks = [mark for mark in _ITEM.finditer(code, start, end) if mark.start() not in headings]
+    for mark, last in zip(marks, [*(mark.start() for mark in marks[1:]), end], strict=False):
+        gap = re.compile(r"\n\n(?=\S)").search(code, mark.end(), last)
+        yield mark.end(), gap.start() if gap else last
