@@ -1,5 +1,6 @@
 """Anthropic's Messages protocol, with resumption."""
 
+import json
 from typing import Any
 
 from bench.provider.chat import Event, pieces, text_of
@@ -17,7 +18,13 @@ _STOPS = {"cut_off": "max_tokens", "reasoning_ate_cap": "max_tokens", "refusal":
 
 
 def read(body: dict[str, Any]) -> tuple[str, int | None, bool]:
-    return "\n\n".join(text_of(message["content"]) for message in body["messages"]), body["max_tokens"], False
+    return "\n\n".join(_said(message["content"]) for message in body["messages"]), body["max_tokens"], False
+
+
+def _said(content: Any) -> str:
+    if isinstance(content, str):
+        return content
+    return "".join(text_of(part.get("content") if part["type"] == "tool_result" else [part]) for part in content)
 
 
 def cached_prefix(body: dict[str, Any]) -> str:
@@ -39,6 +46,10 @@ def whole(call: Call) -> dict[str, Any]:
     ]
     if call.text and call.fault != "pause":
         content.append({"type": "text", "text": call.text})
+    for n, tool in enumerate(call.act.tool_calls):
+        content.append(
+            {"type": "tool_use", "id": f"toolu_{call.number}_{n}", "name": tool.name, "input": tool.arguments}
+        )
     details = None
     if call.fault == "pause":
         details = {"type": "server_timeout", "resumption": {"type": "available", "token": f"token{call.number}"}}
@@ -50,7 +61,7 @@ def whole(call: Call) -> dict[str, Any]:
         "role": "assistant",
         "model": call.model,
         "content": content,
-        "stop_reason": _STOPS.get(call.fault or "", "end_turn"),
+        "stop_reason": _STOPS.get(call.fault or "", "tool_use" if call.act.tool_calls else "end_turn"),
         "stop_sequence": None,
         "stop_details": details,
         "usage": {
@@ -72,6 +83,9 @@ def _block(index: int, block: dict[str, Any], incomplete: bool = False) -> list[
         block = block | {kind: ""}
     if block["type"] == "thinking":
         deltas.append({"type": "signature_delta", "signature": block["signature"]})
+    if block["type"] == "tool_use":
+        deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in pieces(json.dumps(block["input"]))]
+        block = block | {"input": {}}
     return [
         {"type": "content_block_start", "index": index, "content_block": block},
         *({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas),

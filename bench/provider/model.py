@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,6 +34,13 @@ PRICES = {
 }
 
 
+@dataclass(frozen=True)
+class ToolCall:
+    name: str  # as the request offers it
+    arguments: dict[str, Any]
+    namespace: str | None = None  # only the Responses protocol has these
+
+
 @dataclass
 class Act:
     """How to answer one call."""
@@ -42,6 +50,7 @@ class Act:
     until: threading.Event | None = None  # hold the reply back until this is set
     retry_after: float | None = None
     reasoning_tokens: int = 200
+    tool_calls: Sequence[ToolCall] = ()  # made after the text, in the Responses and Messages protocols
 
 
 @dataclass

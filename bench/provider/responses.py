@@ -1,17 +1,34 @@
 """OpenAI's Responses protocol: plain, streamed and in the background."""
 
+import json
 from typing import Any
 
 from bench.provider.chat import Event, error, pieces, text_of
-from bench.provider.model import Call
+from bench.provider.model import Call, ToolCall
 
 __all__ = ["error", "events", "read", "whole"]
 
 
 def read(body: dict[str, Any]) -> tuple[str, int | None, bool]:
     given = body["input"]
-    prompt = given if isinstance(given, str) else "\n\n".join(text_of(item.get("content")) for item in given)
+    prompt = given if isinstance(given, str) else "\n\n".join(map(_said, given))
     return prompt, body.get("max_output_tokens"), body.get("service_tier") == "flex"
+
+
+def _said(item: dict[str, Any]) -> str:
+    return text_of(item["output"] if item.get("type") == "function_call_output" else item.get("content"))
+
+
+def _function_call(tool: ToolCall, place: str) -> dict[str, Any]:
+    return {
+        "type": "function_call",
+        "id": f"fc_{place}",
+        "call_id": f"call_{place}",
+        "status": "completed",
+        "name": tool.name,
+        "arguments": json.dumps(tool.arguments),
+        **({"namespace": tool.namespace} if tool.namespace else {}),
+    }
 
 
 def _message(call: Call, part: dict[str, Any], phase: str) -> dict[str, Any]:
@@ -54,6 +71,7 @@ def whole(call: Call) -> dict[str, Any]:
         output = [_message(call, {"type": "refusal", "refusal": "I will not."}, "final_answer")]
     elif call.text:
         output.append(_message(call, _text(call.text), "final_answer"))
+    output += [_function_call(tool, f"{call.number}_{n}") for n, tool in enumerate(call.act.tool_calls)]
     usage = {
         "input_tokens": call.input_tokens,
         "input_tokens_details": {"cached_tokens": call.cache_read_tokens},
@@ -72,8 +90,10 @@ def events(call: Call) -> tuple[list[Event], list[Event]]:
     body: list[dict[str, Any]] = [{"type": "response.created", "response": unfinished(call, "in_progress")}]
     for index, item in enumerate(final["output"]):
         place = {"output_index": index, "content_index": 0, "item_id": item["id"]}
-        body.append({"type": "response.output_item.added", "output_index": index, "item": item | {"content": []}})
-        texts = pieces(item["content"][0].get("text", ""))
+        is_message = item["type"] == "message"
+        begun = item | ({"content": []} if is_message else {})
+        body.append({"type": "response.output_item.added", "output_index": index, "item": begun})
+        texts = pieces(item["content"][0].get("text", "")) if is_message else []
         body += [{"type": "response.output_text.delta", "delta": text, "logprobs": [], **place} for text in texts]
         body.append({"type": "response.output_item.done", "output_index": index, "item": item})
     body.append({"type": f"response.{final['status']}", "response": final})

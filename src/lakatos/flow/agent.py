@@ -12,6 +12,7 @@ from lakatos.flow.asking import ModelResult, followed_by, settle
 from lakatos.flow.context import Context, Surroundings
 from lakatos.flow.memory import Memory
 from lakatos.models.caller import Caller, Question
+from lakatos.models.ledger import encode_prompt
 from lakatos.models.spec import Seat
 from lakatos.models.tags import InvalidReply, Tagged, quoted
 from lakatos.store import texts
@@ -70,12 +71,22 @@ class Agent:
     memory: Memory
     path: str
     done: list[Computation] = field(default_factory=list)
+    _log: Path = field(init=False)
     _taken: int = 0  # of the scripts in the client's log
 
     async def work(self, question: Question, turns: int) -> AgentResult:
+        # Named by the prompt too: a node that is asked something else must not report the earlier scripts.
+        name = texts.digest(self.path + encode_prompt(question.messages))
+        self._log = self.run.database.path.parent / "agents" / self.run.lease.run / f"{name}.jsonl"
         if self.run.workbench.languages:
             server = serving.command(self.run.workbench, self._log, turns * _SCRIPTS_A_TURN)
             question = replace(question, tool_server=server)
+        try:
+            return await self._converse(question, turns)
+        finally:  # a run that parks here may never be resumed
+            self._take_the_clients_scripts()
+
+    async def _converse(self, question: Question, turns: int) -> AgentResult:
         for turn in range(1, turns + 2):
             answer = await self.caller.ask(question)
             self._take_the_clients_scripts()
@@ -114,13 +125,9 @@ class Agent:
         context.keep_computation(computation)
         return self.memory.commit(path, computation.id, computation, context)
 
-    @property
-    def _log(self) -> Path:
-        return self.run.database.path.parent / "agents" / self.run.lease.run / f"{texts.digest(self.path)}.jsonl"
-
     def _take_the_clients_scripts(self) -> None:
         for computation in serving.logged(self._log)[self._taken :]:
             self._taken += 1
-            path = f"{self.path}#client[{self._taken}]"
+            path = f"{self.path}#client[{self._log.stem[:8]}.{self._taken}]"
             known = self.memory.recall_all(path, computation.id) or [self._keep(path, computation)]
             self.done.append(Computation.model_validate(known[0]))

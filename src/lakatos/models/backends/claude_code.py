@@ -13,10 +13,19 @@ from lakatos.models.spec import ModelSpec
 
 # A settings file can hold an API key, so none is read.
 _ISOLATED = ["--safe-mode", "--setting-sources="]
+# Safe mode would drop our server with the user's own, so what else it turns off is turned off by name.
+_ISOLATED_WITH_SERVER = ["--setting-sources=", f"--settings={json.dumps({'disableAllHooks': True})}"]
 _FLAGS = [
     *("--print", "--output-format=stream-json", "--verbose", "--tools=", "--strict-mcp-config"),
-    *("--no-session-persistence", "--disable-slash-commands", f"--system-prompt={subscription.STANDING_ORDER}"),
+    *("--no-session-persistence", "--disable-slash-commands"),
 ]
+_SERVER_VARIABLES = {
+    "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "MCP_TIMEOUT": str(subscription.SERVER_START_SECONDS * 1000),
+    "MCP_TOOL_TIMEOUT": str(subscription.TOOL_SECONDS * 1000),
+    "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": "0",  # a script is silent until it ends
+}
 _KIND_BY_ERROR: dict[str, faults.Kind] = {"authentication_failed": "key", "billing_error": "credit"}
 
 
@@ -44,18 +53,26 @@ class ClaudeCode:
             raise LakatosError("Claude Code is not logged in. Run `claude auth login`.")
 
     async def send(self, request: Request) -> Reply:
-        command = [self._program, *_ISOLATED, *_FLAGS]
+        isolated = [*_ISOLATED_WITH_SERVER, *_server_flags(request)] if request.tool_server else _ISOLATED
+        command = [self._program, *isolated, *_FLAGS, f"--system-prompt={subscription.standing_order(request)}"]
         command += [f"--model={self._spec.model_id}"] if self._spec.model_id else []
         command += [f"--effort={request.effort}"] if request.effort else []
         variables = self._variables | {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens)}
+        variables |= _SERVER_VARIABLES if request.tool_server else {}
         return _reply(await subscription.run(command, as_one_prompt(request.messages), variables))
+
+
+def _server_flags(request: Request) -> list[str]:
+    servers = {"mcpServers": {subscription.SERVER: subscription.server_launch(request)}}
+    return [f"--mcp-config={json.dumps(servers)}", f"--allowedTools=mcp__{subscription.SERVER}__{subscription.TOOL}"]
 
 
 def _reply(transcript: subscription.Transcript) -> Reply:
     turns = transcript.of_type("assistant")
     # The client goes on by itself after the output cap, so a reply can come in several turns.
     blocks = [block for turn in turns if not turn.get("error") for block in turn["message"]["content"]]
-    text = "".join(block["text"] for block in blocks if block["type"] == "text")
+    last_use = max((n for n, block in enumerate(blocks) if block["type"] == "tool_use"), default=-1)
+    text = "".join(block["text"] for block in blocks[last_use + 1 :] if block["type"] == "text")
     thinking = "\n\n".join(block["thinking"] for block in blocks if block["type"] == "thinking")
     if not (results := transcript.of_type("result")):
         raise transcript.unfinished(text)

@@ -27,7 +27,6 @@ _SETTINGS = {
     "analytics.enabled": False,
     "check_for_update_on_startup": False,
     "tools.experimental_request_user_input.enabled": False,
-    "developer_instructions": subscription.STANDING_ORDER,
 }
 # No flag turns these off: they come with each entry of the client's list of models.
 _NO_TOOLS: dict[str, Any] = {
@@ -71,7 +70,10 @@ class Codex:
         return _reply(transcript)
 
     def _command(self, request: Request, models: Path) -> list[str]:
-        settings = _SETTINGS | {"model_catalog_json": str(models)}
+        order = subscription.standing_order(request)
+        settings = _SETTINGS | {"developer_instructions": order, "model_catalog_json": str(models)}
+        if request.tool_server:
+            settings |= _server_settings(request)
         if request.effort:
             settings["model_reasoning_effort"] = request.effort
         if self._spec.base_url:
@@ -82,9 +84,23 @@ class Codex:
         return [self._program, *_FLAGS.split(), *model, *self._features_off, *pairs, "-"]
 
 
+def _server_settings(request: Request) -> dict[str, Any]:
+    server = subscription.server_launch(request) | {
+        "required": True,
+        "startup_timeout_sec": subscription.SERVER_START_SECONDS,
+        "tool_timeout_sec": subscription.TOOL_SECONDS,
+        "enabled_tools": [subscription.TOOL],
+        f"tools.{subscription.TOOL}.approval_mode": "approve",
+    }
+    return {f"mcp_servers.{subscription.SERVER}.{name}": value for name, value in server.items()}
+
+
 def _reply(transcript: subscription.Transcript) -> Reply:
     items = [event["item"] for event in transcript.of_type("item.completed")]
-    said = (item for item in items if item["type"] == "agent_message" and item.get("phase") != "commentary")
+    last_use = max((n for n, item in enumerate(items) if item["type"] == "mcp_tool_call"), default=-1)
+    said = (
+        item for item in items[last_use + 1 :] if item["type"] == "agent_message" and item.get("phase") != "commentary"
+    )
     text = "\n\n".join(item["text"] for item in said)
     thinking = "\n\n".join(item["text"] for item in items if item["type"] == "reasoning")
     if failed := transcript.of_type("turn.failed"):

@@ -9,11 +9,13 @@ import shutil
 import subprocess
 import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import psutil
 
 from lakatos.errors import LakatosError
+from lakatos.models.exchange import Request
 from lakatos.models.faults import Fault
 from lakatos.models.spec import ModelSpec
 
@@ -25,7 +27,17 @@ _PASSED_ON = re.compile(
     r"|CODEX_HOME|CLAUDE_CONFIG_DIR|CLAUDE_CODE_OAUTH_TOKEN",
     re.IGNORECASE,
 )
-STANDING_ORDER = "This is mathematics, not a coding task. You have no tools. Give your whole answer in one reply."
+_FOR_THE_SERVER = ("PATH", "HOME", "TMPDIR", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH")
+SERVER, TOOL = "lakatos", "run_script"
+# In effect never: the server ends a script at its limit, however high that is set and however long the script
+# queued. More than this overflows a JavaScript timer.
+TOOL_SECONDS = 24 * 24 * 3600
+SERVER_START_SECONDS = 120
+_WITHOUT_TOOLS = "This is mathematics, not a coding task. You have no tools. Give your whole answer in one reply."
+_WITH_THE_TOOL = (
+    f"This is mathematics, not a coding task. Your one tool is {TOOL}. "
+    "Only what you write after its last use is read, so give your whole answer there."
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +60,19 @@ def find_program(spec: ModelSpec, usual: str, package: str) -> str:
     if program is None:
         raise LakatosError(f"{spec.name} needs `{spec.program or usual}`. Run `npm install -g {package}` and log in.")
     return os.path.abspath(program)  # noqa: PTH100 (a link is not followed: the client may go by its name)
+
+
+def standing_order(request: Request) -> str:
+    return _WITH_THE_TOOL if request.tool_server else _WITHOUT_TOOLS
+
+
+def server_launch(request: Request) -> dict[str, Any]:
+    """How a client starts the tool's server: through `env -i`, or it would hand down its own login."""
+    variables = {name: os.environ[name] for name in _FOR_THE_SERVER if name in os.environ}
+    if search := os.environ.get("PYTHONPATH"):  # the client works in another folder
+        variables["PYTHONPATH"] = os.pathsep.join(str(Path(part).absolute()) for part in search.split(os.pathsep))
+    settings = (f"{name}={value}" for name, value in variables.items())
+    return {"command": "/usr/bin/env", "args": ["-i", *settings, *request.tool_server]}
 
 
 def _environment(variables: dict[str, str]) -> dict[str, str]:
