@@ -141,6 +141,7 @@ def test_nothing_of_the_users_is_in_reach(agent, simulator, tmp_path, monkeypatc
     assert Path(variables["PYTHONPATH"]).samefile(os.environ["PYTHONPATH"])
     assert Path(variables["PYTHONPATH"]).is_absolute()
     assert {KEY, os.environ["CLAUDE_CODE_OAUTH_TOKEN"]}.isdisjoint(variables.values())
+    assert not [name for name in variables if name.startswith(("CLAUDE", "CODEX", "ANTHROPIC"))]
 
 
 @both

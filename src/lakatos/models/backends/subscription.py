@@ -67,7 +67,7 @@ def standing_order(request: Request) -> str:
 
 
 def server_launch(request: Request) -> dict[str, Any]:
-    """How a client starts the tool's server: through `env -i`, or it would hand down its own login."""
+    """How a client starts the tool's server: through `env -i`, or it would hand down its own variables."""
     variables = {name: os.environ[name] for name in _FOR_THE_SERVER if name in os.environ}
     if search := os.environ.get("PYTHONPATH"):  # the client works in another folder
         variables["PYTHONPATH"] = os.pathsep.join(str(Path(part).absolute()) for part in search.split(os.pathsep))
