@@ -10,6 +10,7 @@ import pytest
 from hypothesis import settings
 
 from bench import harness
+from bench.literature import StandIn
 from bench.provider import Simulator
 from lakatos import Workspace
 from lakatos.cli import main
@@ -137,3 +138,12 @@ def sandbox_here(program):
 def no_programs(monkeypatch, tmp_path):
     """A machine with no sandbox and no TeX."""
     monkeypatch.setenv("PATH", str(tmp_path / "empty"))
+
+
+@pytest.fixture
+def services(monkeypatch):
+    """A stand-in for arXiv, OpenAlex and Semantic Scholar."""
+    with StandIn() as running:
+        for name, value in running.variables.items():
+            monkeypatch.setenv(name, value)
+        yield running

@@ -119,7 +119,7 @@ def test_an_unfinished_relay_says_so(solve, workspace, note_of):
     end_line = Path(report.relay[0].prompt_file).read_text().strip().rpartition(": ")[2]
     workspace.reply(report.run, 1, f"An attempt.\n{end_line}")
     text = page(note_of(workspace.resume(report.run)))
-    assert "A person carried 1 call" in text
+    assert "The user relayed 1 call" in text
     assert report.folder not in text
 
 

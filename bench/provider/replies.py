@@ -113,6 +113,30 @@ def script(code: str, language: str = "python") -> str:
     return block("script", code, language=language)
 
 
+def listed(quote: str, query: str = "graphs") -> str:
+    return block("problem", block("quote", quote) + block("gist", f"It asks: {quote[:80]}") + block("query", query))
+
+
+def listing(*problems: str) -> str:
+    return "".join([*problems, block("summary", "A paper.")])
+
+
+def ruled(problem: int, status: str = "open", quote: str = "", **more: str) -> str:
+    body = block("reason", "So it reads.") + block("quote", quote) * bool(quote)
+    return block("ruling", body, problem=str(problem), status=status, **more)
+
+
+def task(problem: str) -> str:
+    fields = {"title": "A task", "definitions": "None.", "problem": problem, "known": "", "answer": "A proof."}
+    return "".join(map(block, fields, fields.values()))
+
+
+def _find(chance: random.Random, prompt: str) -> str:
+    """The first hints, whatever they are."""
+    hints = re.findall(r"^<hint_\d+>\n(.*?)(?:\.\.\.)?\n</hint_", prompt, re.M | re.S)
+    return listing(*map(listed, hints[:3]))
+
+
 def _write(chance: random.Random, prompt: str) -> str:
     plan = {"plan": prose(chance, 1)} if "<gap_that_survived>" in prompt else {}
     return revision(prose(chance, SIZE - 1000), notes=prose(chance, 500), message=prose(chance, 1), **plan)
@@ -134,6 +158,13 @@ def _explore(chance: random.Random, prompt: str) -> str:
 
 
 _OTHER_ROLES: dict[str, Callable[[random.Random, str], str]] = {
+    "finder": _find,
+    "resolver": lambda chance, prompt: "".join(ruled(int(n)) for n in re.findall(r"^<problem_(\d+)>", prompt, re.M)),
+    "librarian": lambda chance, prompt: block("summary", prose(chance, 1)),
+    "querier": lambda chance, prompt: block("query", "graphs"),
+    "collator": lambda chance, prompt: ruling("absent", "comparison"),
+    "writer": lambda chance, prompt: task(prose(chance, 1000)),
+    "proofreader": lambda chance, prompt: ruling("faithful", text=prose(chance, 1000)),
     "author": _write,
     "expositor": _write,
     "reviewer": lambda chance, prompt: critique(report=prose(chance, SIZE)),

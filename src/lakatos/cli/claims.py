@@ -23,6 +23,7 @@ def check(
     problem: flags.ProblemFile,
     proof: Annotated[str, Argument(metavar="PROOF", help="Your proof, in the same formats.")],
     author: flags.Author = None,
+    literature: flags.Literature = None,
     model: flags.Model = None,
     role: flags.Role = None,
     effort: flags.Effort = None,
@@ -43,7 +44,7 @@ def check(
 
     options = flags.seat_options(role, price, capable, effort=effort, max_tokens=max_tokens, budget=budget)
     options |= {"model": model, "author": author or None, "hours": hours, "call_hours": call_hours, "verify": True}
-    options |= {"allow_unsandboxed": allow_unsandboxed}
+    options |= {"allow_unsandboxed": allow_unsandboxed, "literature": literature}
     opened = flags.open_workspace(workspace, context)
     if dry_run:
         plan = opened.plan_check(problem, proof, **options)

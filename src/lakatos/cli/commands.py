@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from lakatos.cli import attending, claims, flags, output, results, workflows
+from lakatos.cli import attending, claims, flags, output, papers, results, workflows
 from lakatos.errors import LakatosError
 
 app = typer.Typer(
@@ -57,6 +57,10 @@ def solve(
     instruct: flags.Instruct = None,
     notes: Annotated[Path | None, Option(metavar="FILE", help="Your own notes, to start notes.md.")] = None,
     proofs: Annotated[Path | None, Option(metavar="FILE", help="Your partial proof, to start proofs.md.")] = None,
+    papers: Annotated[
+        list[str] | None, Option("--context", metavar="PAPER", help="A paper or arXiv id that the provers may read.")
+    ] = None,
+    literature: flags.Literature = None,
     author: flags.Author = None,
     promote_lemmas: Annotated[
         bool | None, Option("--promote-lemmas", help="In rounds, a lemma counts only once it is promoted.")
@@ -95,6 +99,7 @@ def solve(
     options |= {"author": author or None, "promote_lemmas": promote_lemmas, "revisions": revisions}
     options |= {"inputs": flags.workflow_inputs(inputs), "verify": False if no_verify else None}
     options |= {"members": members, "page_limit": page_limit, "allow_unsandboxed": allow_unsandboxed}
+    options |= {"literature": literature, "context": papers or ()}
     opened = flags.open_workspace(workspace, context)
     if dry_run:
         plan = opened.plan(problem, **options)
@@ -109,6 +114,7 @@ def resume(
     run: flags.AnyRunId = None,
     rounds: Annotated[int | None, Option(metavar="N", help="Add this many rounds.")] = None,
     abandon: Annotated[list[int] | None, Option(metavar="CALL", help="Give up a job that cannot be fetched.")] = None,
+    literature: flags.Literature = None,
     budget: flags.Budget = None,
     model: flags.Model = None,
     role: flags.Role = None,
@@ -129,7 +135,9 @@ def resume(
 
     changes = flags.seat_options(role, price, capable, effort=effort, max_tokens=max_tokens, budget=budget)
     changes |= {"rounds": rounds, "model": model, "hours": hours, "call_hours": call_hours, "interactive": interactive}
-    changes = flags.given(changes | {"abandon": abandon, "allow_unsandboxed": allow_unsandboxed})
+    changes = flags.given(
+        changes | {"abandon": abandon, "literature": literature, "allow_unsandboxed": allow_unsandboxed}
+    )
     raise typer.Exit(Sitting(flags.open_workspace(workspace, context), json, wait).resume(run, changes))
 
 
@@ -225,8 +233,8 @@ def doctor(context: typer.Context, workspace: flags.WorkspaceFlag = None, json: 
 
 
 _ELSEWHERE: list[Callable[..., None]] = [
-    *(attending.steer, attending.stop, attending.reply, attending.answer, results.rerun),
-    *(claims.check, claims.endorse, claims.retract, claims.ask, claims.formalise, claims.amend),
+    *(attending.steer, attending.stop, attending.reply, attending.answer, results.export, results.rerun),
+    *(claims.check, claims.endorse, claims.retract, claims.ask, claims.formalise, claims.amend, papers.extract),
 ]
 for _command in _ELSEWHERE:
     app.command()(_command)

@@ -44,8 +44,11 @@ Inputs = Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help=
 Unsandboxed = Annotated[
     bool | None, Option("--allow-unsandboxed", help="With no sandbox, run what models write on this machine anyway.")
 ]
+Literature = Annotated[
+    bool | None, Option("--literature", help="Look up the works that the proof cites, and whether the result is known.")
+]
 ProblemFile = Annotated[
-    str, Argument(metavar="PROBLEM", help="A Markdown, LaTeX or text file, or - for standard input.")
+    str, Argument(metavar="PROBLEM", help="A Markdown, LaTeX, text or PDF file, or - for standard input.")
 ]
 Hours = Annotated[float | None, Option(metavar="H", help="Time limit in all. Waiting for a person does not count.")]
 CallHours = Annotated[float | None, Option(metavar="H", help="Time limit of one call. [default: 6]")]

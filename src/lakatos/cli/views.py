@@ -123,11 +123,26 @@ def claim_in_full(found: ClaimInFull) -> str:
     return "\n\n".join(section.rstrip() for section in sections if section)
 
 
+def _extraction(report: Report) -> list[str]:
+    tasks, excluded = report.outputs["tasks"], report.outputs.get("excluded", [])
+    return [
+        *(
+            f"{Path(report.folder, each['file'])}\n  {each['title']} (literature: {each['literature']['status']})"
+            for each in tasks
+        ),
+        *(f"Not read: {each['name']}: {each['reason']}" for each in report.outputs.get("unreadable", [])),
+        f"Tasks: {len(tasks)}. Excluded candidates: {len(excluded)}, with their reasons in extraction.md.",
+    ]
+
+
 def _outputs(report: Report) -> list[str]:
     if report.strategy in ("ask", "formalise"):
         return [report.outputs.get("answer", "") + "\n", report.in_words * (report.strategy == "ask")]
+    if report.strategy == "extract" and "tasks" in report.outputs:
+        return _extraction(report)
     if report.outcome != "outputs":
-        return [report.in_words, *_verdict_of_the_ladder(report)]
+        known = f"Literature: {report.literature['in_words']}" if report.literature else ""
+        return [report.in_words, *_verdict_of_the_ladder(report), known]
     shown = (
         (name, each if isinstance(each, str) else json.dumps(each, ensure_ascii=False))
         for name, each in report.outputs.items()

@@ -60,8 +60,8 @@ def _cost(report: Report, settings: Settings, made: list[CallView]) -> list[str]
         said.append(f"That leaves out {counted(flat, 'call')} made under a subscription.")
     if relayed := sum(call.model.startswith("relay:") for call in made):
         said.append(
-            f"A person carried {counted(relayed, 'call')} to the model and back by hand, so which model answered, "
-            "and that its reply was not changed, rests on that person's word."
+            f"The user relayed {counted(relayed, 'call')} to the model and back, so which model answered, "
+            "and that its reply was not changed, rests on the user's word."
         )
     return said
 

@@ -1,12 +1,11 @@
 """Writing a note to files."""
 
-import asyncio
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
+from lakatos.blocking import wait_for
 from lakatos.errors import LakatosError
 from lakatos.evidence import files
 from lakatos.evidence.blocks import Note
@@ -62,12 +61,10 @@ def _typeset(layout: Layout, sandbox: Sandbox) -> pdf.Typeset:
     elif not sandbox.can_run:
         problem = f"What a model wrote is compiled only in a sandbox. {sandbox.problem or ''}".strip()
     else:
-        # The caller's thread may have an event loop running.
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                return thread.submit(asyncio.run, pdf.typeset(layout, sandbox)).result()
-            except LakatosError as error:
-                problem = str(error)
+        try:
+            return wait_for(pdf.typeset(layout, sandbox))
+        except LakatosError as error:
+            problem = str(error)
     return pdf.Typeset(latex.Writer().write(layout), None, 0, problem)
 
 

@@ -37,8 +37,8 @@ _FIDELITY = {
 }
 _ABOUT_LABELS = (
     "Lakatos computes each label from the checks on record. Only a claim that is promoted or independently audited "
-    "is called a lemma, proposition or theorem. No label is a guarantee: models can agree and be wrong. Whether the "
-    "result is new has not been judged. Indented text is quoted from the record."
+    "is called a lemma, proposition or theorem. No label is a guarantee: models can agree and be wrong. "
+    "Indented text is quoted from the record."
 )
 
 
@@ -64,6 +64,7 @@ def compose(conn: sa.Connection, run: runs.Run, folder: Path) -> Note:
         Heading("How AI was used"),
         *disclosure.of_models(found, settings, case, shown),
         *disclosure.of_people(conn, settings, case, {claim: names[handle(claim)] for claim in shown}),
+        *_novelty(found),
         Words(_ABOUT_LABELS, "About this note."),
     ]
     moments = (*(call.ended_at or call.started_at for call in found.call_log), *(row.created_at for row in case.rows))
@@ -72,10 +73,27 @@ def compose(conn: sa.Connection, run: runs.Run, folder: Path) -> Note:
     return Note(title, byline, tuple(blocks), names, problem, proofs)
 
 
+def _novelty(found: Report) -> list[Block]:
+    if found.literature is None:
+        return [Words("Whether the result is new has not been judged.", "Novelty.")]
+    return [Words("A search cannot show that a result is new.", "Novelty."), Passage(found.literature["in_words"])]
+
+
 def _extras(view: ClaimView) -> list[Block]:
-    """What follows a claim's proof. Further evidence about one claim goes here, as `Words` and `Verbatim` blocks."""
+    """The further evidence that follows a claim's proof."""
     count = len(view.findings)
-    return [Words(f"This claim has {counted(count, 'open finding')}, listed above.")] if count else []
+    blocks: list[Block] = [Words(f"This claim has {counted(count, 'open finding')}, listed above.")] * bool(count)
+    for each in view.scripts:
+        ended = "without an error" if each.succeeded else "and did not succeed"
+        blocks += [
+            Words(f"It was run again, alone, {ended}.", f"Script {each.script}."),
+            Verbatim(each.code, each.language),
+        ]
+        blocks += [Words("It printed:"), Verbatim(each.output.rstrip() or "(nothing)", "text")]
+    if formal := view.machine_checked:
+        said = f"Lean {formal.version} accepts a proof of the statement below. Compare it with the claim."
+        blocks += [Words(said, "Machine-checked."), Verbatim(formal.statement.strip(), "lean")]
+    return blocks
 
 
 @dataclass(frozen=True)
@@ -88,7 +106,7 @@ class _Paper:
     proofs: str
 
     def outcome(self) -> Banner:
-        said = [Words(self.report.in_words, "Outcome.")]
+        said = [Words(self.report.in_words.replace(" (see status.md)", ""), "Outcome.")]
         if state := _UNFINISHED.get(self.report.state):
             said.append(Words(f"The run {state}, so the outcome may change.", "Not finished."))
         return Banner(tuple(said))
@@ -171,7 +189,9 @@ class _Paper:
     def _externals(self) -> list[Block]:
         blocks: list[Block] = []
         for each in dict.fromkeys(external for view in self.views.values() for external in view.externals):
-            checked = f"Source checked by {each.checked_by}." if each.checked_by else "Not checked against its source."
+            checked = "Not checked against its source."
+            if each.checked_by or each.lookup:
+                checked = f"{each.standing[0].upper()}{each.standing[1:]}."
             blocks += [
                 Words(checked, f"Quoted result {each.id}."),
                 Passage(each.statement),

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import sqlalchemy as sa
 
 from lakatos.errors import Parked, WaitingFor
 from lakatos.events import Event, Notice, Observer, Recorded
 from lakatos.flow.seating import Seating
+from lakatos.models.keys import Environment
 from lakatos.store import documents, journal, runs, steering, texts
 from lakatos.store.database import Database
 from lakatos.store.folder import RunFolder
@@ -30,6 +31,8 @@ class Surroundings:
     observer: Observer
     refresh_views: Callable[[], None]
     workbench: Workbench
+    environment: Environment
+    shared: dict[str, Any] = field(default_factory=dict)
     interactive: bool = False
     was_asked: str | None = None  # why the run was last parked
     has_new_replies: bool = False
@@ -43,7 +46,7 @@ class Context:
     path: str
     writes: list[Callable[[sa.Connection], None]] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
-    wrote_documents: bool = False
+    written: list[str] = field(default_factory=list)
 
     @property
     def seating(self) -> Seating:
@@ -62,6 +65,26 @@ class Context:
         """For files that can be made again. What must last is a document."""
         return self._run.folder.path
 
+    @property
+    def cache(self) -> Path:
+        """A folder that the workspace's runs share."""
+        return self._run.database.path.parent / "cache"
+
+    @property
+    def sitting(self) -> str:
+        """It changes with each resume."""
+        return self._run.lease.owner
+
+    def variable(self, name: str) -> str | None:
+        """From the environment, or a .env file."""
+        return self._run.environment.get(name)
+
+    def shared(self, name: str, make: Callable[[], _T]) -> _T:
+        """One object, such as a client, for all the blocks of this sitting."""
+        if name not in self._run.shared:
+            self._run.shared.setdefault(name, make())
+        return cast(_T, self._run.shared[name])
+
     def read(self, query: Callable[[sa.Connection, str], _T]) -> _T:
         """`query` gets a connection and the run's id."""
         with self._run.database.read() as conn:
@@ -75,7 +98,7 @@ class Context:
 
     def documents(self, *names: str) -> dict[str, str]:
         """The newest text of each, with a person's edits read in first."""
-        self._run.folder.sync(whole=False)
+        self._run.folder.sync(names)
         with self._run.database.read() as conn:
             latest = documents.latest(conn, self._run.lease.run, names)
             return {name: texts.get(conn, latest[name].text) if name in latest else "" for name in names}
@@ -83,7 +106,7 @@ class Context:
     def write(self, name: str, text: str, *, editable: bool = True) -> None:
         run = self._run.lease.run
         self.writes.append(lambda conn: documents.write(conn, run, name, text, self.path, editable=editable))
-        self.wrote_documents = True
+        self.written.append(name)
 
     def keep_computation(self, computation: Computation) -> None:
         name = f"computations/{computation.id}"

@@ -28,6 +28,8 @@ class ModelCall:
     continues: Expression | None = None
     dispensable: bool = False
     turns: int = 0  # of an agent, in which it may run scripts
+    attach: Expression | None = None
+    web_search: bool = False
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,7 @@ def _mentions(spec: NodeSpec) -> set[str]:
         spec.gate,
         spec.when,
         spec.continues,
+        spec.attach,
         *spec.arguments.values(),
         *spec.outputs.values(),
         *(e.when for e in spec.after),
@@ -256,12 +257,14 @@ class _Loader:
         except LakatosError as error:
             self.report((*at, "live"), str(error))
         continues = self.condition(spec.continues, scope, (*at, "continues"))
-        arguments = {**arguments, "continued": None} if continues else arguments
-        template = self.template(spec.prompt or "", arguments, (*at, "prompt"))
+        template = self.template(spec.prompt or "", {"continued": None, **arguments}, (*at, "prompt"))
         optional, turns = spec.optional or spec.dispensable, spec.turns if spec.agent else 0
         # The ladder's agent works only on claims that have a script, which most runs never make.
         self.tools.update(("code",) if spec.agent and self.roles.get(spec.role, RoleSpec()).purpose != "ladder" else ())
-        call = graph.ModelCall(spec.role, template, form, optional, live, continues, spec.dispensable, turns)
+        attach = self.condition(spec.attach, scope, (*at, "attach"))
+        call = graph.ModelCall(
+            spec.role, template, form, optional, live, continues, spec.dispensable, turns, attach, spec.web_search
+        )
         return call, {**(shape_of(AgentResult if spec.agent else ModelResult) or {}), "reply": shape_of(form)}
 
     def template(self, name: str, arguments: Scope, at: Location) -> Template:

@@ -49,8 +49,8 @@ class Memory:
             for write in context.writes if context else ():
                 write(conn)
         self._newest_seen = number
-        if context and context.wrote_documents:
-            self._run.folder.sync(whole=False)
+        if context and context.written:
+            self._run.folder.sync(context.written)
         if context and context.events:
             self._run.refresh_views()
         for event in context.events if context else ():

@@ -10,7 +10,7 @@ KINDS = ("model", "agent", "human", "block", "gate", "workflow", "nodes")
 Tool = Literal["code", "tex", "lean"]
 _ONLY_FOR = {
     **dict.fromkeys(("reply", "live", "optional", "dispensable"), ("model", "agent")),
-    "continues": ("model",),
+    **dict.fromkeys(("continues", "attach", "web_search"), ("model",)),
     "turns": ("agent",),
     "choices": ("human",),
     "outputs": ("nodes",),
@@ -87,6 +87,8 @@ class NodeSpec(Strict):
     reply: str | None = Field(None, description="FILE.py:CLASS, a subclass of lakatos.flow.Tagged.")
     live: str | None = Field(None, description="A block whose value the prompt gets as `live`.")
     continues: Code | None = Field(None, description="The earlier result whose conversation goes on, or none.")
+    attach: Code | None = Field(None, description="A stored PDF, for a model that can read one, or none.")
+    web_search: bool = Field(False, description="The model may use its provider's web search, if there is one.")
     optional: bool = Field(False, description="An unusable reply gives `ok: false`.")
     dispensable: bool = Field(False, description="So does a provider that is down or refuses the account.")
     turns: int = Field(8, ge=1, le=100, description="In how many turns an agent may run scripts.")

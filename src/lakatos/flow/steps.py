@@ -15,7 +15,7 @@ from lakatos.flow.context import Context, Surroundings
 from lakatos.flow.graph import Block, Human, ModelCall
 from lakatos.flow.memory import NOT_YET, Memory
 from lakatos.models.caller import Caller, Question
-from lakatos.models.exchange import Message, estimate_tokens
+from lakatos.models.exchange import Attachment, Message, estimate_tokens
 from lakatos.models.ledger import decode_prompt
 from lakatos.models.spec import Seat
 from lakatos.models.tags import quoted
@@ -58,7 +58,7 @@ class _Wording:
         return [(*self.conversation, replace(self._prompt(arguments, continued=True), stable=0)), afresh]
 
     def _prompt(self, arguments: dict[str, Any], *, continued: bool) -> Message:
-        prompt = self.call.template.render(arguments | ({"continued": continued} if self.call.continues else {}))
+        prompt = self.call.template.render({"continued": continued} | arguments)
         added = [self.offer] if self.offer else []
         if self.seat.instructions and not continued:
             own = quoted(self.seat.instructions, "your_instructions")
@@ -100,12 +100,12 @@ class Steps:
         return self._memory.commit(path, input_hash, answer)
 
     async def model(
-        self, call: ModelCall, arguments: dict[str, Any], path: str, number: int | None, earlier: Any = None
+        self, call: ModelCall, arguments: dict[str, Any], path: str, number: int | None, earlier: Any, pdf: Any
     ) -> Any:
         """`earlier` is the result whose conversation this call continues."""
         is_plain = call.live is None and call.continues is None
-        asked = call.template.render(arguments).text if is_plain else texts.to_json(arguments)
-        asked += texts.to_json(earlier) if earlier else ""
+        asked = call.template.render({"continued": False} | arguments).text if is_plain else texts.to_json(arguments)
+        asked += "".join(texts.to_json(each) for each in (earlier, pdf) if each)
         input_hash = texts.digest(f"{call.role}\n{call.form and call.form.__name__}\n{asked}")
         if (value := self._memory.recall(path, input_hash)) is not NOT_YET:
             return value
@@ -114,7 +114,8 @@ class Steps:
         if call.live is not None:
             arguments = arguments | {"live": await self._live(call.live, wording, arguments, path, input_hash)}
         messages = self._choose(wording.options(arguments), seat, path)
-        question = Question(path, seat, messages, call.form, call.dispensable)
+        attachment = Attachment.model_validate(pdf) if pdf else None
+        question = Question(path, seat, messages, call.form, call.dispensable, (), attachment, call.web_search)
         worker = agent.Agent(self._run, self._caller, self._memory, path)
         try:
             if call.turns:

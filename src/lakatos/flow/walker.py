@@ -141,9 +141,9 @@ class Walker:
         try:
             arguments = _evaluate(node.arguments, scope)
             match node.action:
-                case ModelCall(continues=continues):
-                    earlier = continues(scope) if continues else None
-                    return await self.steps.model(node.action, arguments, path, seat_number, earlier)
+                case ModelCall(continues=continues, attach=attach):
+                    earlier, pdf = (each(scope) if each else None for each in (continues, attach))
+                    return await self.steps.model(node.action, arguments, path, seat_number, earlier, pdf)
                 case Human():
                     return self.steps.human(node.action, arguments, path)
                 case Block():

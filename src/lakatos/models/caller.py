@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from lakatos.errors import Parked, Unavailable, Unusable
 from lakatos.events import Notice
 from lakatos.models.attempt import Attempt, Limits
-from lakatos.models.exchange import Backend, Message, Reply, Request, estimate_tokens
+from lakatos.models.exchange import Attachment, Backend, Message, Reply, Request, estimate_tokens
 from lakatos.models.faults import Fault, RetryPolicy
 from lakatos.models.ledger import Ledger
 from lakatos.models.spec import Choice, ModelSpec, Seat
@@ -17,6 +17,7 @@ from lakatos.models.throttle import Throttle
 from lakatos.store.calls import Call
 
 MOST_LEGS = 4
+_BALKED = ("rejected", "overflow")
 _SMALLEST_USEFUL_OUTPUT = 256
 
 
@@ -36,6 +37,8 @@ class Question:
     form: type[Tagged] | None = None
     dispensable: bool = False  # trouble with its account is no reason to halt the rest of the run
     tool_server: tuple[str, ...] = ()
+    attachment: Attachment | None = None  # sent to a model that reads PDFs and has the room
+    web_search: bool = False  # for a model whose provider has it
 
 
 @dataclass
@@ -130,7 +133,11 @@ class Caller:
             raise self._parked_by(Fault("overflow", f"about {needed:,} tokens for a window of {spec.context:,}"), spec)
         max_tokens = min(choice.max_tokens, spec.context - needed)
         request = Request(question.messages, choice.effort, max_tokens, question.form, spec.flex)
-        return replace(request, name=question.seat.name, tool_server=question.tool_server)
+        pdf = question.attachment
+        if pdf and spec.reads_pdf and needed + pdf.tokens + max_tokens <= spec.context:
+            request = replace(request, pdf=self.ledger.stored_bytes(pdf.key), pdf_tokens=pdf.tokens)
+        searches = question.web_search and spec.searches_web
+        return replace(request, name=question.seat.name, tool_server=question.tool_server, web_search=searches)
 
     def _attempt(self, spec: ModelSpec, request: Request) -> Attempt:
         return Attempt(self.ledger, self.backends[spec.name], spec, request, self.policy, self.limits)
@@ -154,6 +161,9 @@ class Caller:
                 # The cheap tier is the first to run short, and not every account may use it.
                 if request.flex and fault.kind == "rejected" and not fault.maybe_billed:
                     request, wait = replace(request, flex=False), 0.0
+                # Nor may every account search, and a provider may balk at a PDF whose text is in the prompt anyway.
+                elif (request.pdf or request.web_search) and fault.kind in _BALKED and not fault.maybe_billed:
+                    request, wait = replace(request, pdf=None, pdf_tokens=0, web_search=False), 0.0
                 elif len(failed) > 1:
                     request = replace(request, flex=False)
                 if wait is None or wait > self.policy.longest_retry_after:

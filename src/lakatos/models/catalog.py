@@ -24,6 +24,8 @@ LOCAL_URLS = {
     "ollama": "http://127.0.0.1:11434/v1",
 }
 PROVIDERS = (*KEY_VARIABLES, "embedded", "relay", "codex", "claude-code")
+_WITH_SEARCH = ("openai", "anthropic", "google")
+_WITH_PDF = (*DEFAULTS, "openai-chat")
 _ALIASES = {"openai-responses": "openai", "google-gla": "google", "gemini": "google"}
 
 _TOY_PARAMETERS = 3e9
@@ -71,6 +73,9 @@ def describe(name: str, stated: ModelFacts, environment: Environment) -> ModelSp
         facts |= _subscription(provider, model_id)
     else:
         facts |= _over_http(provider, model_id, stated, environment)
+    for fact, providers in (("reads_pdf", _WITH_PDF), ("searches_web", _WITH_SEARCH)):
+        if getattr(stated, fact) and provider not in providers:
+            raise LakatosError(f"{name}: {fact} works only with {', '.join(providers)}.")
     facts |= stated.model_dump(exclude_none=True)
     if stated.price is not None:
         # Anthropic's one-hour cache, which is the one used, costs double to write; OpenAI's a quarter more.
@@ -132,6 +137,8 @@ def _over_http(provider: str, model_id: str, stated: ModelFacts, environment: En
         "efforts": efforts.known_efforts(model_id),
         "flex": pricing.offers_flex(provider, model_id),
     }
+    if context is not None:  # one of the frontier families
+        facts |= {"reads_pdf": provider in DEFAULTS, "searches_web": provider in _WITH_SEARCH}
     if base_url and (provider in LOCAL_URLS or (provider == "openai-chat" and not (listed and context))):
         facts |= _self_hosted(base_url, model_id, environment.key(provider, stated.key_variable))
     return facts

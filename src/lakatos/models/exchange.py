@@ -14,6 +14,21 @@ Finish = Literal["answered", "cut_off", "refused", "paused"]
 BYTES_PER_TOKEN = 3  # mathematics is denser than prose, which has about 4
 
 
+_TOKENS_A_PAGE = 5_000  # its text and its picture, generously
+MOST_SEARCHES = 3
+
+
+class Attachment(BaseModel):
+    """A PDF in the store."""
+
+    key: str
+    pages: int
+
+    @property
+    def tokens(self) -> int:
+        return self.pages * _TOKENS_A_PAGE
+
+
 @dataclass(frozen=True)
 class Message:
     role: Literal["user", "assistant"]
@@ -46,6 +61,9 @@ class Request:
     continuation: str | None = None
     name: str = "call"  # unique in the run, and fit for a file name
     tool_server: tuple[str, ...] = ()  # the command of an MCP server, for a coding client; other back ends ignore it
+    pdf: bytes | None = None  # it goes with the first message
+    pdf_tokens: int = 0
+    web_search: bool = False
 
 
 @dataclass(frozen=True)

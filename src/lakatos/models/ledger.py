@@ -71,6 +71,10 @@ class Ledger:
         with self.database.read() as conn:
             return calls.for_prompt(conn, self.lease.run, path, texts.digest(encode_prompt(messages)))
 
+    def stored_bytes(self, key: str) -> bytes:
+        with self.database.read() as conn:
+            return texts.get_bytes(conn, key)
+
     def stored_reply(self, call: Call) -> Reply:
         assert call.status in ("answered", "cut_off", "refused", "paused")
         with self.database.read() as conn:
@@ -82,7 +86,9 @@ class Ledger:
 
     async def reserve(self, path: str, seat: Seat, spec: ModelSpec, request: Request, carried_tokens: int) -> int:
         """Write the call down and hold its worst case. Wait while other calls hold the room that it needs."""
-        worst = pricing.worst_case(spec, most_tokens(request.messages) + carried_tokens, request.max_tokens)
+        tokens = most_tokens(request.messages) + request.pdf_tokens + carried_tokens
+        bound = pricing.worst_case_with_search if request.web_search else pricing.worst_case
+        worst = bound(spec, tokens, request.max_tokens)
         budgets = self.budgets[seat.role]
         wait = 0.02
         while True:

@@ -5,9 +5,11 @@ from functools import cache
 import genai_prices
 from genai_prices.types import ModelInfo
 
-from lakatos.models.exchange import Usage
+from lakatos.models.exchange import MOST_SEARCHES, Usage
 from lakatos.models.spec import ModelSpec, Price
 
+_USD_A_SEARCH = 0.01
+_TOKENS_A_SEARCH = 40_000
 _PRICE_LISTS = {
     "openai": "openai",
     "openai-chat": "openai",
@@ -41,7 +43,7 @@ def _at_stated_price(price: Price, usage: Usage) -> float:
         + usage.cache_read_tokens * (price.input if price.cached is None else price.cached)
         + usage.cache_write_tokens * (price.input if price.cache_write is None else price.cache_write)
         + usage.output_tokens * price.output
-    ) / 1e6
+    ) / 1e6 + usage.web_searches * _USD_A_SEARCH
 
 
 def cost(spec: ModelSpec, usage: Usage | None) -> float | None:
@@ -77,3 +79,10 @@ def worst_case(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float:
     for_an_hour = tokens if spec.family == "anthropic" else 0
     written = plain.model_copy(update={"cache_write_tokens": tokens, "cache_write_1h_tokens": for_an_hour})
     return max(cost(spec, plain) or 0.0, cost(spec, written) or 0.0)
+
+
+def worst_case_with_search(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float:
+    """The prompt is read again after each search, with the results. Their size is the provider's choice."""
+    readings = (worst_case(spec, input_tokens + n * _TOKENS_A_SEARCH, 0) for n in range(MOST_SEARCHES))
+    last = worst_case(spec, input_tokens + MOST_SEARCHES * _TOKENS_A_SEARCH, output_tokens)
+    return sum(readings) + last + 10 * MOST_SEARCHES * _USD_A_SEARCH * bool(last)

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Server = Literal["llama.cpp", "vllm", "ollama"]
-Purpose = Literal["search", "verification", "ladder"]
+Purpose = Literal["search", "verification", "ladder", "literature"]
 Billing = Literal["metered", "free", "subscription", "unknown"]
 
 
@@ -36,6 +36,8 @@ class ModelFacts(Strict):
     base_url: str | None = None
     key_variable: str | None = None
     program: str | None = None
+    reads_pdf: bool | None = None
+    searches_web: bool | None = None
 
 
 class ModelSpec(Strict):
@@ -53,6 +55,8 @@ class ModelSpec(Strict):
     key_variable: str | None = None
     program: str | None = None
     server: Server | None = None
+    reads_pdf: bool = False
+    searches_web: bool = False
     toy: bool = False  # too small to follow a format or judge a proof: it is held to a grammar, and weighs nothing
 
     @property

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lakatos import textfiles
 from lakatos.errors import LakatosError
-from lakatos.papers import latex, sniffing
+from lakatos.papers import latex, sniffing, tasks
 
 PROBLEM_LIMIT = 500_000
 _LONGEST_TITLE = 70
@@ -18,10 +18,12 @@ class Problem:
     text: str
     title: str
     name: str  # what the run is named after
+    source: str = ""  # from a task file's head
 
 
 def from_text(text: str, shown: str = "The problem", file: Path | None = None) -> Problem:
     text = textfiles.tidy(text).encode(errors="replace").decode()
+    head, text = tasks.split(text)
     if latex.is_whole_document(text) or (file is not None and file.suffix.lower() in latex.SUFFIXES):
         text = latex.statement(text, file, PROBLEM_LIMIT)
     text = "\n".join(line.rstrip() for line in text.split("\n")).strip()
@@ -30,10 +32,10 @@ def from_text(text: str, shown: str = "The problem", file: Path | None = None) -
     if not text:
         raise LakatosError(f"{shown} is empty: it has no text to work on.")
     heading = re.search(r"\A#+ +(.+)|\\title\{(.+)\}", text)
-    title = " ".join((heading[1] or heading[2] if heading else text[:500]).split())
+    title = " ".join((heading[1] or heading[2] if heading else head.get("title") or text[:500]).split())
     if len(title) > _LONGEST_TITLE:
         title = title[: _LONGEST_TITLE - 1] + "…"
-    return Problem(text, title, file.stem if file else title)
+    return Problem(text, title, file.stem if file else title, tasks.source_in_words(head))
 
 
 def read(source: str | Path) -> Problem:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from lakatos.store.cases import Case, Formalisation, Rerun
+from lakatos.store.cases import Case, Formalisation, Lookup, Rerun
 from lakatos.trust import Label, labels
 from lakatos.trust.book import Finding
-from lakatos.trust.facts import UNSTATED, handle
+from lakatos.trust.facts import UNSTATED, External, handle
 
 _MEANING = {
     Label.CANDIDATE: "it has not passed the checks; read the proof before you rely on it",
@@ -33,12 +33,17 @@ class ExternalView:
     id: str
     statement: str
     source: str
-    checked_by: str | None
+    checked_by: str | None  # a person
+    lookup: Lookup | None = None
+
+    @property
+    def standing(self) -> str:
+        if self.checked_by:
+            return f"source checked by {self.checked_by}"
+        return self.lookup.in_words if self.lookup else "unchecked"
 
     def __str__(self) -> str:
-        return (
-            f"{self.source} ({self.id}, {f'source checked by {self.checked_by}' if self.checked_by else 'unchecked'})"
-        )
+        return f"{self.source} ({self.id}, {self.standing})"
 
 
 @dataclass(frozen=True)
@@ -96,7 +101,9 @@ def view_of(case: Case, claim: str) -> ClaimView:
     text, standing = case.claim(claim), case.standings[claim]
     checked = case.book.source_checks
     externals = [
-        ExternalView(e.id, e.statement, e.source, checked[e.id].name if e.id in checked else None)
+        ExternalView(
+            e.id, e.statement, e.source, checked[e.id].name if e.id in checked else None, case.lookups.get(e.id)
+        )
         for e in case.externals[claim]
     ]
     said = f"{standing.label} ({_MEANING.get(standing.label) or _who_checked(case, claim)})"
@@ -207,15 +214,18 @@ def _to_raise(case: Case, claim: str) -> str:
     return f"A hostile audit and a blind reconstruction by a capable model, or a person's check: {endorse}."
 
 
+def _quoted(case: Case, claim: str, external: External) -> Risk:
+    lookup = case.lookups.get(external.id)
+    if lookup is None or lookup.status not in ("source-checked", "differs"):
+        said = f"Quoted from {external.source}, and not checked against it ({external.id})."
+        return Risk(handle(claim), "high", external.statement, said)
+    said = f"Quoted from {external.source} ({external.id}): {lookup.in_words}. {lookup.note}"
+    return Risk(handle(claim), "high" if lookup.status == "differs" else "medium", external.statement, said)
+
+
 def check_first(case: Case, claim: str) -> list[Risk]:
     """What a referee should look at, the riskiest first."""
-    risks = [
-        Risk(
-            handle(claim), "high", each.statement, f"Quoted from {each.source}, and not checked against it ({each.id})."
-        )
-        for each in case.externals[claim]
-        if each.id not in case.book.source_checks
-    ]
+    risks = [_quoted(case, claim, each) for each in case.externals[claim] if each.id not in case.book.source_checks]
     for each in case.under(claim):
         entry = case.book.entries[each]
         closed = [case.book.findings[n - 1].remark for check in labels.passes(entry) for n in check.closes]

@@ -104,7 +104,14 @@ class Driver:
         folder = RunFolder(self.database, lease, self.folder, self._tell, partial(refuse_secrets, self.environment))
         workbench = tooling.workbench(options, self.folder)
         run = Surroundings(
-            self.database, lease, folder, self.settings.seating, self._tell, self._refresh_views, workbench
+            self.database,
+            lease,
+            folder,
+            self.settings.seating,
+            self._tell,
+            self._refresh_views,
+            workbench,
+            self.environment,
         )
         run.interactive, run.was_asked = options.interactive, (before.ending or {}).get("reason")
         settings = self.settings

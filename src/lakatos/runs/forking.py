@@ -77,8 +77,13 @@ def plan(workflow: Workflow, cut: Cut, changes: Options, environment: Environmen
     # The kept rounds were written by the parent's models, so none of those is an independent referee of the fork.
     behind = old.model_copy(update={"seating": old.seating.model_copy(update={"other_authors": cut.authors})})
     new = resuming.plan_from(workflow, behind, options, environment, history, least_budget=0.0, paid_rounds=cut.rounds)
-    then = {name: value for name, value in old.inputs.items() if name != "problem"}
-    new.settings.inherited = {path: old.inherited.get(path, then) for path in cut.paths}
+    then = {
+        name: value
+        for name, value in old.inputs.items()
+        if name != "problem" and value != new.settings.inputs.get(name)
+    }
+    then |= {name: old.inputs[name] for name in ("rounds", "at_least") if name in old.inputs}  # resume changes these
+    new.settings.inherited = {path: then | old.inherited.get(path, {}) for path in cut.paths}
     return new
 
 

@@ -53,6 +53,7 @@ class Options(SeatOptions):
     retry_wait: float = Field(1.0, gt=0)
     interactive: bool = False
     verify: bool = True
+    literature: bool | None = None
     members: int | None = Field(None, ge=0, le=MOST_PROVERS)
     page_limit: int | None = Field(None, ge=1)
     sandbox: Limits = Limits()

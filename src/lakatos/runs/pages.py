@@ -51,6 +51,7 @@ def _status(found: Report) -> str:
     page += [f"## Question {each.number}\n\n{each.text}" for each in found.questions]
     if found.fidelity:
         page += ["## What was asked and what was proved", f"{found.fidelity.capitalize()}. {found.fidelity_note}"]
+    page += ["## Is it known?", found.literature["in_words"]] if found.literature else []
     page += ["## Open findings"] * bool(found.findings)
     page += [f"{each.claim}, by {each.by}, at “{each.quote}”: {each.text}" for each in found.findings]
     page += ["## What to check first"] * bool(found.check_first)

@@ -21,6 +21,7 @@ from lakatos.runs.settings import Settings
 
 _INPUT_OPTIONS = ("rounds", "provers", "revisions", "promote_lemmas", "members", "page_limit")
 _SEAT_COUNTS = {"prover": "provers", "member": "members"}
+_READ_CONTEXT = {"prover", "verifier", "explorer", "coordinator", "author", "member"}
 _TOY_INPUTS = {"rounds": 1, "provers": 1}
 
 
@@ -107,7 +108,7 @@ def relevant_to(workflow: Workflow, configured: Options, asked: Options) -> Opti
 
 @cache
 def _roles_of(strategy: str) -> tuple[str, ...]:
-    return tuple(strategies.load(strategies.source_of(strategy)).roles)
+    return tuple(strategies.load(strategies.source_of(strategy), literature=True).roles)
 
 
 def plan(
@@ -139,10 +140,11 @@ def plan(
         raise LakatosError(why_unchecked(seating) if options.verify else "That needs the ladder, so not --no-verify.")
     require_prices(options, seated_models(seating))
     _check_size(problem, seating)
+    _check_context(str(inputs.get("context", "")), seating)
     verifying = [
         name
         for name, role in workflow.roles.items()
-        if role.purpose == "verification" or (role.purpose == "ladder" and seating.checking)
+        if role.purpose in ("verification", "literature") or (role.purpose == "ladder" and seating.checking)
     ]
     lines, budget = forecast.lines(census, seating, start_bytes, history), options.budget
     if budget is None and workflow.open_ended:
@@ -183,6 +185,8 @@ def _leave_out_idle_checkers(census: Census, seating: Seating) -> None:
 
 def _inputs(workflow: Workflow, problem: str, options: Options, seating: Seating) -> dict[str, Any]:
     given = {name: value for name in _INPUT_OPTIONS if (value := getattr(options, name)) is not None} | options.inputs
+    if "literature" in workflow.inputs and options.literature is not None:
+        given["literature"] = options.literature
     for name in given:
         if name not in workflow.inputs or name == "problem":
             raise LakatosError(
@@ -226,6 +230,15 @@ def _check_size(problem: str, seating: Seating) -> None:
             raise LakatosError(
                 f"The problem is too large for the model: about {needed:,} tokens, with room for {room:,}. "
                 "Shorten it, or choose a --model that reads more."
+            )
+
+
+def _check_context(context: str, seating: Seating) -> None:
+    for role in {seat.role for seat in seating.seats.values()} & _READ_CONTEXT:
+        if (needed := estimate_tokens(context)) > (room := seating.prompt_room(role) // 3):
+            raise LakatosError(
+                f"The --context papers are about {needed:,} tokens, and may take {room:,}: a third of what the "
+                f"{role} can read. Give fewer, or choose a --model that reads more."
             )
 
 

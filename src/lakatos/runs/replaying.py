@@ -1,12 +1,11 @@
 """Running a run's stored scripts again, to see whether they print the same."""
 
-import asyncio
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from lakatos.blocking import wait_for
 from lakatos.errors import LakatosError, suggest
 from lakatos.tools.computing import Computation, Workbench
 from lakatos.tools.sandbox import Sandbox
@@ -37,8 +36,7 @@ def replay(stored: list[dict[str, Any]], name: str | None, sandbox: Sandbox) -> 
         # It may have read what the scripts before it left in the folder.
         return alone if alone[0].same or not places[-1] else (await _in_order(every[: places[-1] + 1], sandbox))[-1:]
 
-    with ThreadPoolExecutor(1) as thread:  # the caller, a notebook say, may have a loop of its own
-        return thread.submit(asyncio.run, go()).result()
+    return wait_for(go())
 
 
 async def _in_order(computations: list[Computation], sandbox: Sandbox) -> list[Replay]:

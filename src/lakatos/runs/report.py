@@ -22,6 +22,8 @@ from lakatos.store import calls, cases, documents, journal, questions, runs, ste
 from lakatos.store.calls import Call
 from lakatos.store.questions import Question
 from lakatos.strategies.common import RoundRecord
+from lakatos.strategies.literature.reviewing import question_of
+from lakatos.strategies.literature.searching import Finding
 from lakatos.strategies.routes.registry import Registry, Route
 from lakatos.trust.facts import fingerprint, handle
 
@@ -143,6 +145,7 @@ class Report:
     questions: list[Question]  # that wait for a person
     computations: list[str]
     forked_from: dict[str, Any] | None
+    literature: dict[str, Any] | None  # whether the result is known, if that was asked
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -239,6 +242,14 @@ def _doubts(conn: sa.Connection, run: runs.Run) -> list[str]:
     return [str(data["text"]) for data in journal.records_of(conn, run.id, "doubt")[-1:] if data.get("text")]
 
 
+def _novelty(conn: sa.Connection, case: cases.Case, problem: str) -> dict[str, Any] | None:
+    """A search for an earlier result says nothing of today's."""
+    searches = journal.records_of(conn, case.run, "novelty")
+    today = fingerprint(question_of(case, problem)) if searches else None
+    found = next((Finding(**each["finding"]) for each in reversed(searches) if each["question"] == today), None)
+    return found.model_dump() | {"in_words": found.in_words} if found else None
+
+
 def _text(value: Any) -> str | None:
     return value if isinstance(value, str) else None
 
@@ -317,6 +328,7 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         questions=questions.unanswered(conn, run.id),
         computations=[name.split("/")[1][:-4] for name in latest if re.fullmatch(r"computations/S-\w+\.out", name)],
         forked_from=next(reversed(journal.records_of(conn, run.id, "fork")), None),
+        literature=_novelty(conn, case, settings.inputs["problem"]),
     )
 
 

@@ -75,7 +75,7 @@ def plan_from(
         environment,
         history,
         known_models=known,
-        start_bytes=len(old.inputs["problem"].encode()),
+        start_bytes=len(f"{old.inputs['problem']}{old.inputs.get('context', '')}".encode()),
         other_authors=old.seating.other_authors,
         least_budget=least_budget,
         paid_rounds=paid_rounds,

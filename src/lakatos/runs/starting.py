@@ -1,8 +1,6 @@
 """What a new run starts from, and its first rows."""
 
-import re
 import secrets
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +11,9 @@ from lakatos.errors import LakatosError
 from lakatos.models.families import family_of
 from lakatos.models.keys import Environment
 from lakatos.papers import problem as problems
+from lakatos.papers import tasks
 from lakatos.runs.planning import Plan
-from lakatos.store import cases, documents, journal, runs, steering
+from lakatos.store import cases, documents, journal, runs, steering, texts
 from lakatos.strategies.common import DOCUMENTS
 from lakatos.trust.facts import UNSTATED, Checker, fingerprint
 
@@ -25,6 +24,8 @@ class Start:
     documents: dict[str, str]
     book: str | None = None  # of the run that this one asks about
     source: str = ""  # where the problem is from
+    blobs: tuple[bytes, ...] = ()  # to be stored; the inputs name them by hash
+    usual_size: int = 0  # of one of the papers, for the forecast
 
     @classmethod
     def read(cls, problem: str | Path | None, text: str | None, files: dict[str, str | Path | None]) -> "Start":
@@ -32,13 +33,14 @@ class Start:
             raise LakatosError("Give the problem either as a file or as text=.")
         statement = problems.from_text(text or "") if problem is None else problems.read(problem)
         given = {name: textfiles.read(Path(file).expanduser()) for name, file in files.items() if file}
-        return cls(statement, given, source=_file_name(problem))
+        return cls(statement, given, source=statement.source or _file_name(problem))
 
     @classmethod
     def with_proof(cls, problem: str | Path, proof: str | Path) -> "Start":
         if problem == proof == "-":
             raise LakatosError("Only one of the problem and the proof can come from standard input.")
-        return cls(problems.read(problem), {"proofs.md": f"{problems.read(proof).text}\n"}, source=_file_name(problem))
+        statement, given = problems.read(problem), {"proofs.md": f"{problems.read(proof).text}\n"}
+        return cls(statement, given, source=statement.source or _file_name(problem))
 
     @classmethod
     def without_problem(cls, title: str) -> "Start":
@@ -46,7 +48,7 @@ class Start:
 
     @property
     def size(self) -> int:
-        return sum(len(text.encode()) for text in (self.problem.text, *self.documents.values()))
+        return self.usual_size + sum(len(text.encode()) for text in (self.problem.text, *self.documents.values()))
 
 
 def _file_name(problem: str | Path | None) -> str:
@@ -62,9 +64,7 @@ def refuse_secrets(environment: Environment, *given: str) -> None:
 
 
 def new_id(name: str) -> str:
-    letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
-    words = re.sub(r"[^a-z0-9]+", "-", letters)[:30].strip("-")
-    return f"{words or 'problem'}-{secrets.token_hex(3)}"
+    return f"{tasks.slug(name, 30) or 'problem'}-{secrets.token_hex(3)}"
 
 
 def other_authors(start: Start, named: tuple[str, ...] | None) -> tuple[str | None, ...]:
@@ -85,6 +85,8 @@ def create(conn: sa.Connection, run: str, start: Start, plan: Plan) -> None:
     for name in DOCUMENTS if start.problem.text else ():
         author = documents.RESEARCHER if name in start.documents else "lakatos"
         documents.write(conn, run, name, start.documents.get(name, ""), author)
+    for blob in start.blobs:
+        texts.put(conn, blob)
     if start.source:
         journal.add_record(conn, run, "source", {"text": start.source})
     if plan.settings.options.instructions:

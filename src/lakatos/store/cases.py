@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
@@ -84,7 +84,32 @@ class Formalisation:
     sandboxed: bool
 
 
-Item = Fact | Filing | Submission | Reading | Try | Rerun | Formalisation
+LookupStatus = Literal["source-checked", "differs", "found", "not found", "not checked"]
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """What a search and a model made of a quoted theorem. It is less than a person's check, and moves no label."""
+
+    external: str
+    status: LookupStatus
+    record: str
+    note: str
+    quote: str = ""
+    by: str = ""
+
+    @property
+    def in_words(self) -> str:
+        return {
+            "source-checked": f"source-checked by the model {self.by} in {self.record}",
+            "differs": f"IT DIFFERS FROM ITS SOURCE, says the model {self.by} of {self.record}",
+            "found": f"unchecked, though the work was found: {self.record}",
+            "not found": "unchecked, and a search did not find the work",
+            "not checked": "unchecked, and it could not be looked up",
+        }[self.status]
+
+
+Item = Fact | Filing | Submission | Reading | Try | Rerun | Formalisation | Lookup
 _ADAPTERS: dict[str, TypeAdapter[Any]] = {kind.__name__: TypeAdapter(kind) for kind in get_args(Item)}
 
 
@@ -172,6 +197,10 @@ class Case:
     @cached_property
     def formalisations(self) -> dict[str, Formalisation]:
         return {row.item.claim: row.item for row in self.rows if isinstance(row.item, Formalisation)}
+
+    @cached_property
+    def lookups(self) -> dict[str, Lookup]:
+        return {row.item.external: row.item for row in self.rows if isinstance(row.item, Lookup)}
 
     @cached_property
     def opponents(self) -> dict[str, list[str]]:

@@ -48,12 +48,6 @@ def latest(
     return {row.name: Version(**row._asdict()) for row in rows}
 
 
-def changeable(conn: sa.Connection, run: str) -> list[str]:
-    """The names of those that a person may edit, or that have a version which is not in the folder."""
-    query = sa.select(documents.c.name).where(documents.c.run == run, documents.c.editable | ~documents.c.mirrored)
-    return list(conn.scalars(query.distinct()))
-
-
 def write(
     conn: sa.Connection, run: str, name: str, text: str, author: str, *, editable: bool = True, mirrored: bool = False
 ) -> None:

@@ -2,7 +2,7 @@
 
 import itertools
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -28,15 +28,14 @@ class RunFolder:
         self._observer = observer
         self.path = path
 
-    def sync(self, *, whole: bool = True) -> None:
+    def sync(self, names: Collection[str] | None = None) -> None:
         """Read edited files in as new versions, and write out the versions that the folder lacks.
 
-        Unless `whole`, files that are written once are not looked at again: a long run has hundreds.
+        A long run has hundreds of documents, so between its start and its end only `names` are looked at.
         """
         run = self._lease.run
         with self._database.write() as conn:
             runs.held(conn, self._lease)
-            names = None if whole else documents.changeable(conn, run)
             on_disk = documents.latest(conn, run, names, mirrored=True)
             for name, newest in documents.latest(conn, run, names).items():
                 self._sync_file(conn, newest, on_disk.get(name))

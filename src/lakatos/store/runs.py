@@ -133,6 +133,10 @@ def save_settings(conn: sa.Connection, run: str, settings: str) -> None:
     _update(conn, run, settings=texts.put(conn, settings))
 
 
+def save_definition(conn: sa.Connection, run: str, definition: str) -> None:
+    _update(conn, run, definition=texts.put(conn, definition))
+
+
 def request_stop(conn: sa.Connection, run: str) -> None:
     _update(conn, run, stop_requested=True)
 

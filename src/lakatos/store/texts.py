@@ -19,8 +19,8 @@ _SMALLEST_PIECE = 2_000
 _BATCH = 500
 
 
-def digest(text: str) -> str:
-    return _digest(text.encode())
+def digest(text: str | bytes) -> str:
+    return _digest(text.encode() if isinstance(text, str) else text)
 
 
 def to_json(value: Any) -> str:
@@ -49,8 +49,8 @@ def _rows(conn: sa.Connection, hashes: list[str], *columns: sa.ColumnElement[Any
     ]
 
 
-def put(conn: sa.Connection, text: str) -> str:
-    data = text.encode()
+def put(conn: sa.Connection, text: str | bytes) -> str:
+    data = text.encode() if isinstance(text, str) else text
     key = _digest(data)
     pieces = _cut(data)
     bodies = {key: (False, data)}
@@ -79,3 +79,7 @@ def _bytes(conn: sa.Connection, hashes: list[str]) -> bytes:
 
 def get(conn: sa.Connection, key: str) -> str:
     return _bytes(conn, [key]).decode()
+
+
+def get_bytes(conn: sa.Connection, key: str) -> bytes:
+    return _bytes(conn, [key])

@@ -14,6 +14,7 @@ ASK = "@verify/ask.yaml"
 FORMALISE = "@verify/formalise.yaml"
 ASIDES = (ASK, FORMALISE)  # small runs about one claim of another run
 _LADDER = "@verify/workflow.yaml"
+_LITERATURE = "@literature/review.yaml"
 
 
 def source_of(strategy: str) -> flow.Source:
@@ -24,14 +25,22 @@ def source_of(strategy: str) -> flow.Source:
     raise LakatosError(f"There is no strategy {strategy!r}, nor is that a .yaml file; {suggest(strategy, BUILT_IN)}")
 
 
-def load(source: flow.Source) -> flow.Workflow:
+def load(source: flow.Source, *, literature: bool = False) -> flow.Workflow:
     """A workflow that does not call the ladder itself gets it at its end, for any resolution that it claims."""
     workflow = flow.load(source)
-    if source.entry in ASIDES or "problem" not in workflow.inputs or "auditor" in workflow.roles:
+    if source.entry in ASIDES or "problem" not in workflow.inputs:
         return workflow
-    ladder = flow.load(source, _LADDER)
-    given = {"problem": "problem", "send": "'resolution'"}
+    if "auditor" not in workflow.roles:
+        workflow = _followed_by(workflow, "@ladder", _LADDER, send="'resolution'")
+    if literature:
+        source.library = LIBRARY  # a run may ask for this long after it stored its files
+        workflow = _followed_by(workflow, "@literature", _LITERATURE)
+    return workflow
+
+
+def _followed_by(workflow: flow.Workflow, name: str, file: str, **given: str) -> flow.Workflow:
+    last = flow.load(workflow.source, file)
     before = frozenset(node.name for node in workflow.body.nodes)
-    arguments = {name: Expression(code, _LADDER) for name, code in given.items()}
-    body = replace(workflow.body, nodes=(*workflow.body.nodes, Node("@ladder", _LADDER, ladder, arguments, before)))
-    return replace(workflow, body=body, roles=ladder.roles | workflow.roles)
+    arguments = {key: Expression(code, file) for key, code in ({"problem": "problem"} | given).items()}
+    body = replace(workflow.body, nodes=(*workflow.body.nodes, Node(name, file, last, arguments, before)))
+    return replace(workflow, body=body, roles=last.roles | workflow.roles)

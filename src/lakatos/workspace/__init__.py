@@ -8,6 +8,7 @@ from lakatos.runs.report import Exchange, Report, RoundView, verdict_in_words
 from lakatos.runs.reviewing import Change
 from lakatos.store.questions import Question
 from lakatos.workspace.claims import Claims
+from lakatos.workspace.papers import Papers, Scan
 from lakatos.workspace.reading import Reading
 from lakatos.workspace.running import Running
 from lakatos.workspace.workflows import Workflows
@@ -23,10 +24,11 @@ __all__ = [
     "Question",
     "Report",
     "RoundView",
+    "Scan",
     "Workspace",
     "verdict_in_words",
 ]
 
 
-class Workspace(Running, Claims, Reading, Workflows):
+class Workspace(Running, Claims, Reading, Papers, Workflows):
     """A folder with the database, an optional lakatos.toml, and a folder of plain files for each run."""

@@ -1,10 +1,13 @@
 """What every part of the workspace needs: its database, its settings, and starting a run."""
 
 import os
+import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lakatos import flow, strategies, textfiles
 from lakatos.errors import LakatosError
@@ -22,6 +25,12 @@ from lakatos.store import accounts, calls, runs
 from lakatos.store.database import Database
 from lakatos.store.runs import Run
 from lakatos.strategies.verify.scripts import relies_on_scripts
+
+if TYPE_CHECKING:
+    from lakatos.papers.paper import Paper
+    from lakatos.papers.reading import Unreadable
+
+Sources = str | Path | Sequence[str | Path]  # files, folders, arXiv ids and arXiv categories
 
 _HISTORY_CALLS = 200
 _LONGEST_REMARK = 20_000
@@ -84,7 +93,8 @@ class Base:
 
     def _plan(self, start: Start, given: dict[str, Any], source: flow.Source | None = None) -> Plan:
         configured, asked = self._configured(), Options.of(given)
-        workflow = strategies.load(source or strategies.source_of(configured.under(asked).strategy))
+        both = configured.under(asked)
+        workflow = strategies.load(source or strategies.source_of(both.strategy), literature=bool(both.literature))
         options = planning.relevant_to(workflow, configured, asked).under(asked)
         environment = self._environment(options)
         starting.refuse_secrets(environment, start.problem.text, *start.documents.values(), str(options.stated()))
@@ -100,9 +110,20 @@ class Base:
             environment,
             self._history,
             known_models={},
-            start_bytes=start.size,
+            start_bytes=start.size + len(str(options.inputs.get("context", "")).encode()),
             other_authors=starting.other_authors(start, options.author),
         )
+
+    def _papers(
+        self, sources: Sources, observer: Observer, since: date | None = None, limit: int | None = None
+    ) -> Iterator["Paper | Unreadable"]:
+        from lakatos.papers.gathering import Gatherer
+        from lakatos.papers.literature import Library
+
+        library = Library(self.path / ".lakatos" / "cache", self._environment(self._configured()).get)
+        with tempfile.TemporaryDirectory(prefix="lakatos-") as scratch:
+            gatherer = Gatherer(library, Path(scratch), observer, since, limit)
+            yield from gatherer.papers([sources] if isinstance(sources, str | Path) else sources)
 
     def _require_funds(self, options: Options) -> None:
         if options.campaign is not None:

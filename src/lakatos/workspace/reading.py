@@ -1,5 +1,9 @@
 """Looking at runs, and handing their results on."""
 
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
 from lakatos.errors import LakatosError, suggest
 from lakatos.runs import doctor, pages, replaying, report, tooling
 from lakatos.runs.doctor import Finding
@@ -7,7 +11,13 @@ from lakatos.runs.replaying import Replay
 from lakatos.runs.report import Exchange, Report
 from lakatos.runs.settings import Settings
 from lakatos.store import calls, documents, journal, runs, texts
+from lakatos.tools.sandbox import Sandbox
 from lakatos.workspace.base import Base
+
+if TYPE_CHECKING:
+    from lakatos.evidence.export import Exported, Format
+
+_VIEWS = ("status", "PROVED", "STATEMENT", "REGISTRY", "FAILED")
 
 
 class Reading(Base):
@@ -41,6 +51,31 @@ class Reading(Base):
             if version is not None and not 1 <= version <= len(versions):
                 raise LakatosError(f"{name} has versions 1 to {len(versions)}.")
             return texts.get(conn, versions[version - 1 if version else -1].text)
+
+    def export(
+        self,
+        run: str,
+        to: str | Path | None = None,
+        *,
+        formats: Sequence[str] = (),
+        allow_unsandboxed: bool | None = None,
+    ) -> "Exported":
+        """The run's result as a note. `to` is a folder, or a file, whose suffix is then the format."""
+        from lakatos.evidence import export, note
+
+        found = self._find(run)
+        folder = self._folder(found.id)
+        with self._database.read() as conn:
+            composed, own = note.compose(conn, found, folder), [*documents.latest(conn, found.id), *_VIEWS]
+        stem = Path(to).expanduser().absolute() if to else folder / "note"
+        if (suffix := stem.suffix.lower()[1:]) in export.FORMATS:
+            stem, formats = stem.with_suffix(""), formats or [suffix]
+        elif to:
+            stem /= "note" if stem == folder else found.id
+        if stem.resolve() in {(folder / name).with_suffix("").resolve() for name in own}:
+            raise LakatosError(f"{stem.name} is one of the run's own files. Give the note another name.")
+        allowed = allow_unsandboxed or self._configured().allow_unsandboxed
+        return export.export(composed, stem, cast("Sequence[Format]", formats or export.FORMATS), Sandbox.find(allowed))
 
     def rerun(self, run: str, script: str | None = None) -> list[Replay]:
         """Run one of a run's scripts again, or all in their order, under the stored limits. Nothing is changed."""

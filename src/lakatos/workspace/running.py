@@ -18,7 +18,13 @@ from lakatos.runs.report import Report
 from lakatos.runs.settings import Settings, campaign_account
 from lakatos.runs.starting import Start
 from lakatos.store import accounts, calls, journal, questions, runs, steering, texts
-from lakatos.workspace.base import Base
+from lakatos.workspace.base import Base, Sources
+
+
+def _workflow_of(conn: sa.Connection, run: runs.Run, changes: dict[str, Any]) -> flow.Workflow:
+    """Once the literature has been asked for, its roles stay in the run."""
+    literature = bool(changes.get("literature") or "collator" in Settings.of(conn, run).seating.seats)
+    return strategies.load(flow.Source.from_json(texts.get(conn, run.definition)), literature=literature)
 
 
 class Running(Base):
@@ -29,10 +35,14 @@ class Running(Base):
         text: str | None = None,
         notes: str | Path | None = None,
         proofs: str | Path | None = None,
+        context: Sources = (),
         **options: Any,
     ) -> Plan:
         """The calls, cost range and budget of `solve` with the same arguments. It spends and stores nothing."""
-        return self._plan(Start.read(problem, text, {"notes.md": notes, "proofs.md": proofs}), options)
+        return self._plan(
+            Start.read(problem, text, {"notes.md": notes, "proofs.md": proofs}),
+            self._with_context(context, options, ignore),
+        )
 
     def solve(
         self,
@@ -41,12 +51,21 @@ class Running(Base):
         text: str | None = None,
         notes: str | Path | None = None,
         proofs: str | Path | None = None,
+        context: Sources = (),
         on_event: Observer = ignore,
         **options: Any,
     ) -> Report:
         """Start a run, and return when it completes, parks, stops or fails. `options` are those of lakatos.toml."""
         start = Start.read(problem, text, {"notes.md": notes, "proofs.md": proofs})
-        return self._start(start, options, on_event)
+        return self._start(start, self._with_context(context, options, on_event), on_event)
+
+    def _with_context(self, context: Sources, options: dict[str, Any], observer: Observer) -> dict[str, Any]:
+        if not context:
+            return options
+        from lakatos.runs.shelving import as_context
+
+        reading = {"context": as_context(self._papers(context, observer))}
+        return options | {"inputs": (options.get("inputs") or {}) | reading}
 
     def check(self, problem: str | Path, proof: str | Path, *, on_event: Observer = ignore, **options: Any) -> Report:
         """Send a proof of one's own up the ladder."""
@@ -64,7 +83,7 @@ class Running(Base):
         runs.require_idle(found)
         with self._database.read() as conn:
             old = Settings.of(conn, found)
-            workflow = strategies.load(flow.Source.from_json(texts.get(conn, found.definition)))
+            workflow = _workflow_of(conn, found, changes)
             made = calls.of_run(conn, found.id)
             turns = sum(len(journal.records_of(conn, found.id, kind)) for kind in ("round", "wave"))
         with_jobs = {call.model for call in made if call.is_open_job and call.number not in abandon}
@@ -91,6 +110,7 @@ class Running(Base):
                 raise RunBusy(f"Another process has just changed run {found.id}. Try again.")
             runs.require_idle(runs.get(conn, found.id))
             runs.save_settings(conn, found.id, plan.settings.to_json())
+            runs.save_definition(conn, found.id, workflow.source.to_json())
             for number in abandon:
                 calls.abandon(conn, found.id, number)
             ledger.price_earlier_calls(conn, found.id, seating.models)
@@ -115,7 +135,7 @@ class Running(Base):
     def _plan_fork(self, run: str, after: int | None, changes: dict[str, Any]) -> tuple[forking.Cut, Plan]:
         found = self._find(run)
         with self._database.read() as conn:
-            workflow = strategies.load(flow.Source.from_json(texts.get(conn, found.definition)))
+            workflow = _workflow_of(conn, found, changes)
             cut = forking.find_cut(conn, found, workflow, after)
         asked = Options.of({"models": self._configured().stated().get("models")}).under(Options.of(changes))
         environment = self._environment(cut.settings.options.under(asked))

@@ -1,5 +1,6 @@
 """Anthropic's Messages API, streamed. The SDK is used directly, because pydantic-ai drops the resumption token."""
 
+import base64
 import json
 import re
 from typing import Any
@@ -9,7 +10,7 @@ import httpx2
 from anthropic.types.beta import BetaMessage
 
 from lakatos.models import faults
-from lakatos.models.exchange import Message, Reply, Request, Usage
+from lakatos.models.exchange import MOST_SEARCHES, Message, Reply, Request, Usage
 from lakatos.models.spec import ModelSpec
 
 _RESUMPTION_BETA = "resumption-2026-10-08"
@@ -47,6 +48,9 @@ class Anthropic:
 
     def _parameters(self, request: Request, earlier: dict[str, Any]) -> dict[str, Any]:
         messages = [{"role": message.role, "content": _content(message)} for message in request.messages]
+        if request.pdf:
+            source = {"type": "base64", "media_type": "application/pdf", "data": base64.b64encode(request.pdf).decode()}
+            messages[0]["content"] = [{"type": "document", "source": source}, *_content(request.messages[0])]
         if earlier["blocks"]:
             messages.append({"role": "assistant", "content": earlier["blocks"]})
         parameters = {
@@ -55,6 +59,8 @@ class Anthropic:
             "messages": messages,
             "timeout": self._timeout,
         }
+        if request.web_search:
+            parameters["tools"] = [{"type": "web_search_20250305", "name": "web_search", "max_uses": MOST_SEARCHES}]
         if request.effort:
             parameters |= {"thinking": {"type": "adaptive"}, "output_config": {"effort": request.effort}}
         if _RESUMABLE.match(self._model) and (earlier["token"] or not earlier["blocks"]):
@@ -75,7 +81,8 @@ def _content(message: Message) -> list[dict[str, Any]]:
 def _reply(message: BetaMessage, earlier: list[dict[str, Any]], streamed: str) -> Reply:
     new = (block.to_dict(mode="json", exclude_none=True, warnings=False) for block in message.content)
     blocks = [*earlier, *({name: value for name, value in block.items() if name != "parsed_output"} for block in new)]
-    text = "".join(block["text"] for block in blocks if block["type"] == "text")
+    # What is said after a search starts on a new line, or a tag there would be taken for text.
+    text = "".join(block.get("text", "\n" * (block["type"] == "web_search_tool_result")) for block in blocks)
     thinking = "\n\n".join(block["thinking"] for block in blocks if block["type"] == "thinking")
     usage, reason = _usage(message), message.stop_reason
     if reason in ("end_turn", "stop_sequence"):

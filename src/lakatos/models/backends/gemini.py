@@ -95,9 +95,15 @@ class Gemini:
         if request.effort:
             level = types.ThinkingLevel(request.effort.upper())
             config.thinking_config = types.ThinkingConfig(thinking_level=level, include_thoughts=True)
+        if request.web_search:
+            config.tools = [types.Tool(google_search=types.GoogleSearch())]
+        pdf = [types.Part.from_bytes(data=request.pdf, mime_type="application/pdf")] if request.pdf else []
         contents: list[types.ContentUnion] = [
-            types.Content(role="user" if message.role == "user" else "model", parts=[types.Part(text=message.text)])
-            for message in request.messages
+            types.Content(
+                role="user" if message.role == "user" else "model",
+                parts=[*(pdf if place == 0 else ()), types.Part(text=message.text)],
+            )
+            for place, message in enumerate(request.messages)
         ]
         stream = _Stream(earlier["text"], "")
         try:

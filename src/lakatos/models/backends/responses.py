@@ -1,5 +1,7 @@
 """OpenAI's Responses API in background mode: the job outlives the connection and the process."""
 
+from typing import Any
+
 import httpx2
 from openai import AsyncOpenAI
 from pydantic_ai.direct import model_request
@@ -9,7 +11,7 @@ from pydantic_ai.models.openai import OpenAIResponsesModel, OpenAIResponsesModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
 from lakatos.models.backends import translate
-from lakatos.models.exchange import Pending, Reply, Request
+from lakatos.models.exchange import MOST_SEARCHES, Pending, Reply, Request
 from lakatos.models.faults import Fault, Kind
 from lakatos.models.spec import ModelSpec
 
@@ -31,8 +33,10 @@ class Responses:
             # Left to "auto", a project can be served at a dearer tier than the one reserved for.
             openai_service_tier="flex" if request.flex else "default",
         )
-        if request.effort:  # past pydantic-ai, which would swap a level that it does not know for another
-            settings["extra_body"] = {"reasoning": {"effort": request.effort}}
+        body: dict[str, Any] = {"reasoning": {"effort": request.effort}} if request.effort else {}
+        body |= {"tools": [{"type": "web_search"}], "max_tool_calls": MOST_SEARCHES} if request.web_search else {}
+        if body:  # past pydantic-ai, which would swap a level that it does not know for another
+            settings["extra_body"] = body
         try:
             return _result(await model_request(self._model, translate.to_messages(request), model_settings=settings))
         except ModelAPIError as error:

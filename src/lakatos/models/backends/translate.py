@@ -8,6 +8,7 @@ os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
 
 from pydantic_ai.exceptions import ModelAPIError, ModelConnectionError, ModelHTTPError
 from pydantic_ai.messages import (
+    BinaryContent,
     CachePoint,
     ModelMessage,
     ModelRequest,
@@ -25,6 +26,10 @@ def to_messages(request: Request, *, cache_points: bool = False) -> list[ModelMe
     def convert(message: Message) -> ModelMessage:
         if message.role == "assistant":
             return ModelResponse([TextPart(message.text)])
+        if request.pdf and message is request.messages[0]:
+            return ModelRequest(
+                [UserPromptPart([BinaryContent(request.pdf, media_type="application/pdf"), message.text])]
+            )
         if cache_points and 0 < message.stable < len(message.text):
             stable, rest = message.text[: message.stable], message.text[message.stable :]
             return ModelRequest([UserPromptPart([stable, CachePoint(ttl="1h"), rest])])

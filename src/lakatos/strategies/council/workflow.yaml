@@ -5,6 +5,7 @@ tools: [tex]
 
 inputs:
   problem: {description: The statement.}
+  context: {description: Papers to read beside it., default: ""}
   rounds: {description: The most rounds of revision., default: 8}
   revisions: {description: Extra rounds once the ladder has sent an accepted draft back., default: 3}
   reset_every: {description: After this many rounds the stateful critic starts afresh., default: 3}
@@ -72,7 +73,7 @@ nodes:
             model: member
             prompt: prompts/member.md
             dispensable: true
-            with: {problem: problem, question: desk.question, draft: desk.answer}
+            with: {problem: problem, context: context, question: desk.question, draft: desk.answer}
 
       compute:
         when: desk.computation
@@ -93,7 +94,7 @@ nodes:
         reply: lakatos.strategies.council.replies:Revision
         live: lakatos.strategies.verify.feedback:feedback
         optional: true
-        with: {problem: problem, desk: desk, help: help}
+        with: {problem: problem, context: context, desk: desk, help: help}
 
       replanner:
         description: The author again, whose reply now counts only with a new plan and a new draft.
@@ -104,7 +105,7 @@ nodes:
         reply: lakatos.strategies.council.replies:Replan
         live: lakatos.strategies.verify.feedback:feedback
         optional: true
-        with: {problem: problem, desk: desk, help: help}
+        with: {problem: problem, context: context, desk: desk, help: help}
 
       expositor:
         when: task == "expound"

@@ -3,6 +3,7 @@ description: One call to one model. The baseline that other strategies have to b
 
 inputs:
   problem: {description: The statement.}
+  context: {description: Papers to read beside it., default: ""}
   revisions: {description: How often the ladder's findings may go back to the prover., default: 3}
 
 roles:
@@ -30,7 +31,7 @@ nodes:
         reply: lakatos.strategies.direct.blocks:Solution
         live: lakatos.strategies.verify.feedback:feedback
         optional: true
-        with: {problem: problem, start: start, number: number}
+        with: {problem: problem, context: context, start: start, number: number}
 
       save:
         block: lakatos.strategies.direct.blocks:save_solution

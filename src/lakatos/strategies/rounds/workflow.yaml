@@ -3,6 +3,7 @@ description: Rounds of parallel provers, one verifier that keeps the documents, 
 
 inputs:
   problem: {description: The statement.}
+  context: {description: Papers to read beside it., default: ""}
   rounds: {description: How many rounds to run., default: 4}
   provers: {description: How many provers work in each round., default: 2}
   revisions: {description: Extra rounds while the ladder sends a claimed resolution back., default: 3}
@@ -37,7 +38,7 @@ nodes:
       crowding:
         description: Waits for the researcher in an interactive run, then picks any notes that must be condensed.
         block: lakatos.strategies.rounds.condensing:find_crowding
-        with: {problem: problem, memory: memory, number: number}
+        with: {problem: problem ~ context, memory: memory, number: number}
 
       condenser:
         map: {over: crowding.pieces, as: piece, parallel: 4}
@@ -48,7 +49,7 @@ nodes:
 
       state:
         block: lakatos.strategies.rounds.blocks:open_round
-        with: {problem: problem, memory: memory, number: number, crowding: crowding, condensed: condenser}
+        with: {problem: problem ~ context, memory: memory, number: number, crowding: crowding, condensed: condenser}
 
       prover:
         map: {over: "range(1, provers + 1)", as: seat, parallel: 64}
@@ -56,11 +57,11 @@ nodes:
         prompt: prompts/prover.md
         live: lakatos.strategies.verify.feedback:feedback
         optional: true
-        with: {problem: problem, state: state, seat: seat, seats: provers, gated: promote_lemmas}
+        with: {problem: problem, context: context, state: state, seat: seat, seats: provers, gated: promote_lemmas}
 
       attempts:
         block: lakatos.strategies.rounds.blocks:collect_attempts
-        with: {problem: problem, state: state, number: number, results: prover}
+        with: {problem: problem ~ context, state: state, number: number, results: prover}
 
       anything_to_review:
         gate: attempts.usable
@@ -72,7 +73,7 @@ nodes:
         reply: lakatos.strategies.rounds.review:Review
         live: lakatos.strategies.verify.feedback:feedback
         optional: true
-        with: {problem: problem, state: state, attempts: attempts.usable, gated: promote_lemmas}
+        with: {problem: problem, context: context, state: state, attempts: attempts.usable, gated: promote_lemmas}
 
       update:
         block: lakatos.strategies.rounds.blocks:apply_review

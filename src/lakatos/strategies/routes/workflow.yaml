@@ -4,6 +4,7 @@ open_ended: true
 
 inputs:
   problem: {description: The statement.}
+  context: {description: Papers to read beside it., default: ""}
   rounds: {description: The most waves to run., default: 100}
   provers: {description: The most explorers in a wave., default: 3}
   at_least: {description: Waves that run even if the problem is resolved. `resume --rounds` sets it., default: 0}
@@ -38,7 +39,7 @@ nodes:
         reply: lakatos.strategies.routes.coordinating:Plan
         live: lakatos.strategies.routes.briefs:for_the_coordinator
         optional: true
-        with: {problem: problem, opening: opening, seats: provers}
+        with: {problem: problem, context: context, opening: opening, seats: provers}
 
       doubts:
         block: lakatos.strategies.routes.coordinating:screen
@@ -65,7 +66,7 @@ nodes:
         reply: lakatos.strategies.routes.exploring:Findings
         live: lakatos.strategies.routes.briefs:for_an_explorer
         optional: true
-        with: {problem: problem, route: route, opening: opening}
+        with: {problem: problem, context: context, route: route, opening: opening}
 
       stalls:
         block: lakatos.strategies.routes.exploring:take_reports

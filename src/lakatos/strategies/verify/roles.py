@@ -5,9 +5,9 @@ from lakatos.models.spec import Purpose
 
 def writes(role: str, purpose: Purpose) -> bool:
     """The splitter words the statements, so it has a part in them."""
-    return purpose != "ladder" or role == "splitter"
+    return purpose in ("search", "verification") or (purpose, role) == ("ladder", "splitter")
 
 
 def is_checker(role: str, purpose: Purpose) -> bool:
     """The ladder cannot run without these. It can without a referee."""
-    return not writes(role, purpose) and role != "referee"
+    return purpose == "ladder" and role not in ("splitter", "referee")

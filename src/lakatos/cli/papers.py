@@ -1,0 +1,103 @@
+"""`lakatos extract`: from papers and problem lists to tasks."""
+
+import textwrap
+from dataclasses import asdict
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from lakatos.cli import flags, output
+from lakatos.errors import LakatosError
+
+if TYPE_CHECKING:
+    from lakatos.workspace import Scan, Workspace
+
+Since = Annotated[str | None, Option(metavar="DATE", help="For an arXiv category: papers from this day on.")]
+Limit = Annotated[int | None, Option(metavar="N", help="For an arXiv category: at most the newest N.")]
+Column = Annotated[str | None, Option(metavar="NAME", help="For a problem list: the column of the statements.")]
+
+
+def day(text: str | None) -> date | None:
+    try:
+        return date.fromisoformat(text) if text else None
+    except ValueError:
+        raise LakatosError(f"--since takes a date like 2026-01-31, not {text!r}.") from None
+
+
+def extract(
+    context: typer.Context,
+    sources: Annotated[
+        list[str], Argument(metavar="PAPER...", help="Files, archives, folders, arXiv ids or categories, or lists.")
+    ],
+    scan_only: Annotated[bool, Option("--scan-only", help="List candidate passages, with no model.")] = False,
+    since: Since = None,
+    limit: Limit = None,
+    column: Column = None,
+    to: Annotated[Path | None, Option("--output", "-o", metavar="DIR", help="For a problem list: the folder.")] = None,
+    literature: Annotated[
+        bool | None,
+        Option("--literature/--no-literature", help="Search for solutions. [default: yes]", show_default=False),
+    ] = None,
+    strategy: Annotated[str | None, Option(metavar="FILE", help="Your own copy of the extract workflow.")] = None,
+    model: flags.Model = None,
+    role: flags.Role = None,
+    effort: flags.Effort = None,
+    budget: flags.Budget = None,
+    price: flags.Price = None,
+    max_tokens: flags.MaxTokens = None,
+    hours: flags.Hours = None,
+    wait: flags.Wait = None,
+    dry_run: flags.DryRun = False,
+    workspace: flags.WorkspaceFlag = None,
+    json: flags.Json = False,
+) -> None:
+    """Turn papers or a problem list into self-contained tasks."""
+    from lakatos.cli.progress import Progress
+    from lakatos.cli.sitting import Sitting
+
+    opened = flags.open_workspace(workspace, context)
+    if lists := opened.lists_among(sources):
+        if len(lists) < len(sources) or scan_only or dry_run:
+            raise LakatosError(f"{lists[0]} is a problem list, which needs no model and no scan. Extract it by itself.")
+        return _import(opened, lists, column, to, json)
+    if column or to:
+        raise LakatosError("--column and --output are for problem lists. A paper's tasks are in its run's folder.")
+    if scan_only:
+        return _show(opened.scan(sources, since=day(since), limit=limit, on_event=Progress()), json)
+    options = flags.seat_options(role, price, None, effort=effort, max_tokens=max_tokens, budget=budget)
+    options |= {"model": model, "hours": hours, "literature": literature, "strategy": strategy}
+    options |= {"since": day(since), "limit": limit}
+    if dry_run:
+        plan = opened.plan_extract(sources, on_event=Progress(), **options)
+        return output.as_json(plan.as_json()) if json else output.result(str(plan))
+    sitting = Sitting(opened, json, wait)
+    raise typer.Exit(sitting.attend(lambda on_event: opened.extract(sources, on_event=on_event, **options)))
+
+
+def _show(scan: "Scan", json: bool) -> None:
+    if scan.unreadable and not scan.papers:
+        raise LakatosError("\n".join(each.reason for each in scan.unreadable))
+    for said in (*scan.warnings, *(f"Not read: {each.reason}" for each in scan.unreadable)):
+        output.remark(said)
+    if json:
+        return output.as_json(list(map(asdict, scan.candidates)))
+    for each in scan.candidates:
+        output.result(f"{each.paper}, {each.location}: {each.kind}\n{textwrap.indent(each.quote, '    ')}\n")
+    return output.result(f"Papers read: {len(scan.papers)}. Candidate passages: {len(scan.candidates)}.")
+
+
+def _import(workspace: "Workspace", lists: list[str], column: str | None, to: Path | None, json: bool) -> None:
+    folders = [to / Path(each).stem if to and len(lists) > 1 else to for each in lists]
+    done = [workspace.import_list(each, column=column, to=folder) for each, folder in zip(lists, folders, strict=True)]
+    for name, each in zip(lists, done, strict=True):
+        skipped = (f"Skipped {place}: {why}" for place, why in each.skipped)
+        for said in (*each.notes, *skipped, *(f"{file} has another text, and is left as it is." for file in each.kept)):
+            output.remark(said)
+        if not json:
+            output.result(f"{name}: {len(each.tasks)} tasks from the column {each.column!r}, in {each.folder}")
+    if json:
+        files = [{"id": name, "file": file} for each in done for name, file in each.tasks.items()]
+        output.as_json({"tasks": files, "lists": [asdict(each) | {"tasks": len(each.tasks)} for each in done]})

@@ -1,0 +1,57 @@
+"""What came of every paper and every candidate, as the run's outputs and as a page."""
+
+import textwrap
+
+from pydantic import BaseModel
+
+from lakatos.flow import Context
+from lakatos.strategies.extract.entries import Entry
+from lakatos.strategies.extract.parts import Stored
+
+PAGE = "extraction.md"
+
+
+class Result(BaseModel):
+    entries: list[Entry]
+    unread: list[str]
+
+
+class Unread(BaseModel):
+    name: str
+    reason: str
+
+
+class Account(BaseModel):
+    tasks: list[Entry]
+    excluded: list[Entry]
+    unreadable: list[Unread]
+
+
+def _line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _section(paper: Stored, result: Result) -> list[str]:
+    page = [f"## {_line(paper.title)}", paper.name, *paper.warnings, *result.unread]
+    for each in result.entries:
+        verdict = f"Excluded: {_line(each.reason)}" if each.reason else f"Task: {_line(each.title)}"
+        known = f"Literature: {each.literature.in_words}" if each.literature and not each.reason else ""
+        page += [f"### {each.location or 'No place'}", textwrap.indent(each.quote, "    "), verdict, each.file, known]
+    return page + ["No problem was found."] * (not result.entries and not result.unread)
+
+
+def sum_up(ctx: Context, papers: list[Stored], unreadable: list[Unread], results: list[Result]) -> Account:
+    entries, both = [each for result in results for each in result.entries], list(zip(papers, results, strict=True))
+    account = Account(
+        tasks=[each for each in entries if not each.reason],
+        excluded=[each for each in entries if each.reason],
+        unreadable=[*unreadable, *(Unread(name=paper.name, reason=why) for paper, r in both for why in r.unread)],
+    )
+    page = [
+        "# Extraction",
+        f"Papers: {len(papers)}. Tasks: {len(account.tasks)}. Excluded candidates: {len(account.excluded)}.",
+        *(f"Not read: {each.reason}" for each in unreadable),
+        *(line for paper, result in both for line in _section(paper, result)),
+    ]
+    ctx.write(PAGE, "\n\n".join(filter(None, page)) + "\n", editable=False)
+    return account

@@ -1,0 +1,42 @@
+"""A problem on its way through the extraction, and what became of it."""
+
+from pydantic import BaseModel
+
+from lakatos.strategies.literature.searching import Finding
+
+
+class Stated(BaseModel):
+    """Its quotation is the paper's own text, from `start` to `end`."""
+
+    number: int = 0
+    part: int
+    start: int
+    end: int
+    quote: str
+    location: str
+    gist: str
+    queries: list[str] = []
+    also: list[str] = []  # the other places that state it
+    in_paper: str = "not checked"
+
+
+class Entry(BaseModel):
+    """A task, or with a `reason` a candidate that was excluded."""
+
+    paper: str
+    location: str
+    quote: str
+    reason: str = ""
+    title: str = ""
+    file: str = ""  # in the run's folder
+    literature: Finding | None = None
+
+    @classmethod
+    def of(cls, paper: str, problem: Stated, reason: str = "") -> "Entry":
+        return cls(paper=paper, location=problem.location, quote=problem.quote, reason=reason)
+
+
+class Candidates(BaseModel):
+    problems: list[Stated]
+    excluded: list[Entry]
+    unread: list[str] = []  # the parts that no model has read, and why

@@ -1,0 +1,85 @@
+"""A stored paper, and as much of it as a model can read at once."""
+
+from functools import lru_cache
+
+from pydantic import BaseModel, TypeAdapter
+
+from lakatos.flow import Context
+from lakatos.models.exchange import Attachment
+from lakatos.papers.paper import Paper
+from lakatos.papers.scan import scan
+from lakatos.store import texts
+
+PAPER_JSON = TypeAdapter(Paper)
+_LONGEST_PART = 400_000
+_CHARACTERS_A_TOKEN = 2  # leaves room for the instructions, the hints and a draft
+
+
+class Stored(BaseModel):
+    name: str
+    title: str
+    authors: str
+    slug: str  # no other paper of the run has it
+    key: str
+    pdf: Attachment | None = None
+    warnings: list[str] = []
+
+
+class Hint(BaseModel):
+    number: int
+    start: int
+    quote: str
+
+
+class Part(BaseModel):
+    number: int = 1
+    of: int = 1
+    front: str  # the title, the macros and the references
+    text: str
+    hints: list[Hint] = []
+    pdf: Attachment | None = None
+
+
+@lru_cache(16)
+def _parse(stored: str) -> Paper:
+    return PAPER_JSON.validate_json(stored)
+
+
+def load(ctx: Context, paper: Stored) -> Paper:
+    return _parse(ctx.read(lambda conn, _: texts.get(conn, paper.key)))
+
+
+def _front_and_room(ctx: Context, paper: Paper) -> tuple[str, int]:
+    tokens = min(map(ctx.prompt_room, ("finder", "resolver", "writer", "proofreader")))
+    room = min(_LONGEST_PART, tokens * _CHARACTERS_A_TOKEN)
+    parts = {"Title": paper.title, "Authors": paper.authors, "Macros": paper.macros, "References": paper.bibliography}
+    front = "\n\n".join(f"{name}:\n{text[: room // 8]}" for name, text in parts.items() if text)
+    return front, room - len(front)
+
+
+def cut(ctx: Context, paper: Stored) -> list[Part]:
+    whole = load(ctx, paper)
+    front, room = _front_and_room(ctx, whole)
+    pieces = whole.parts(room)
+    hints = [Hint(number=number, start=each.offset, quote=each.quote) for number, each in enumerate(scan(whole), 1)]
+    parts, start = [], 0
+    for number, text in enumerate(pieces, 1):
+        start = whole.text.index(text, start)
+        inside = [hint for hint in hints if start <= hint.start < start + len(text)]
+        pdf = paper.pdf if len(pieces) == 1 else None
+        parts.append(Part(number=number, of=len(pieces), front=front, text=text, hints=inside, pdf=pdf))
+    return parts
+
+
+def around(ctx: Context, paper: Stored, start: int, end: int) -> Part:
+    """All of the paper, or else its beginning, where the definitions are, and what leads up to the problem."""
+    whole = load(ctx, paper)
+    front, room = _front_and_room(ctx, whole)
+    if len(whole.text) <= room:
+        return Part(front=front, text=whole.text, pdf=paper.pdf)
+    until = min(len(whole.text), end + room // 10)
+    since = min(start, until - room // 2)
+    if since <= room // 2:
+        return Part(front=front, text=f"{whole.text[: max(room, end)]}\n\n[The rest is left out.]")
+    text = f"{whole.text[: room // 2]}\n\n[A stretch of the paper is left out here.]\n\n{whole.text[since:until]}"
+    return Part(front=front, text=text)

@@ -1,0 +1,70 @@
+"""Which of a paper's problems it settles itself, states twice, or leaves too vague."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from lakatos.flow import Context, ModelResult, Tagged
+from lakatos.models.tags import Slot
+from lakatos.papers.paper import Paper
+from lakatos.strategies.extract.entries import Candidates, Entry, Stated
+from lakatos.strategies.extract.parts import Stored, load
+
+
+class Ruling(Tagged):
+    problem: int
+    status: Literal["open", "resolved", "duplicate", "vague"]
+    of: int | None = None
+    reason: str = Field(min_length=1)
+    quote: str = ""
+
+
+class Rulings(Tagged):
+    ruling: list[Ruling] = Field(min_length=1)
+
+    @classmethod
+    def slots(cls) -> list[Slot]:
+        return [Slot("ruling", ' problem="1" status="open"', inner=(Slot("reason"),))]
+
+
+def _why_not(paper: Paper, problem: Stated, rulings: list[tuple[int, Ruling]], parts: int) -> str:
+    """`rulings` are by part. With no reason to exclude it, `problem.in_paper` says how far that was checked."""
+    for _, ruling in rulings:
+        if ruling.status == "resolved" and (span := paper.find(ruling.quote)):
+            return f"The paper settles it, at {paper.locate(span[0])}: “{paper.text[slice(*span)]}” {ruling.reason}"
+    if vague := [ruling for part, ruling in rulings if ruling.status == "vague" and part == problem.part]:
+        return f"It is not a definite mathematical problem. {vague[0].reason}"
+    if doubts := [ruling.reason for _, ruling in rulings if ruling.status == "resolved"]:
+        problem.in_paper = f"possibly resolved, but the model's quotation is not in the paper: {doubts[0]}"
+    elif len({part for part, _ in rulings}) == parts:
+        problem.in_paper = "left open"
+    return ""
+
+
+def apply_rulings(ctx: Context, paper: Stored, stated: Candidates, results: list[ModelResult]) -> Candidates:
+    whole, problems = load(ctx, paper), {each.number: each for each in stated.problems}
+    said = [
+        (part, ruling)
+        for part, result in enumerate(results, 1)
+        if result.ok
+        for ruling in Rulings.model_validate(result.reply).ruling
+        if ruling.problem in problems
+    ]
+    kept = {number: number for number in problems}  # the statement that stands for each
+    for _, ruling in said:
+        if ruling.status == "duplicate" and ruling.of in problems:
+            old, new = kept[ruling.problem], kept[ruling.of]
+            kept = {number: new if each == old else each for number, each in kept.items()}
+    found = Candidates(problems=[], excluded=stated.excluded)
+    for number, problem in problems.items():
+        if kept[number] != number:
+            reason = f"It is the problem at {problems[kept[number]].location}, stated again."
+        else:
+            problem.also = [problems[other].location for other in problems if other != number == kept[other]]
+            about_it = [(part, ruling) for part, ruling in said if kept[ruling.problem] == number]
+            reason = _why_not(whole, problem, about_it, len(results))
+        if reason:
+            found.excluded.append(Entry.of(paper.name, problem, reason))
+        else:
+            found.problems.append(problem)
+    return found

@@ -1,0 +1,85 @@
+"""From papers and problem lists to tasks. The readers are imported when they are needed: they are slow to load."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lakatos import flow, strategies
+from lakatos.events import Notice, Observer, ignore
+from lakatos.runs.planning import Plan
+from lakatos.runs.report import Report
+from lakatos.runs.starting import Start
+from lakatos.workspace.base import Base, Sources
+
+if TYPE_CHECKING:
+    from lakatos.papers.reading import Unreadable
+    from lakatos.papers.scan import Candidate
+    from lakatos.runs.importing import Imported
+
+
+@dataclass(frozen=True)
+class Scan:
+    papers: list[str]
+    candidates: list["Candidate"]
+    unreadable: list["Unreadable"]
+    warnings: list[str]
+
+
+class Papers(Base):
+    def scan(
+        self, sources: Sources, *, since: date | None = None, limit: int | None = None, on_event: Observer = ignore
+    ) -> Scan:
+        """The passages that may state an open problem. It needs no model, and starts no run."""
+        from lakatos.papers.reading import Unreadable
+        from lakatos.papers.scan import scan
+
+        found = Scan([], [], [], [])
+        for paper in self._papers(sources, on_event, since, limit):
+            if isinstance(paper, Unreadable):
+                found.unreadable.append(paper)
+            else:
+                found.papers.append(paper.name)
+                found.candidates.extend(scan(paper))
+                found.warnings.extend(f"{paper.name}: {warning}" for warning in paper.warnings)
+        return found
+
+    def extract(self, sources: Sources, *, on_event: Observer = ignore, **options: Any) -> Report:
+        """A run that writes a task for each open problem. `since` and `limit` are for an arXiv category."""
+        start, given, source = self._extraction(sources, on_event, **options)
+        return self._start(start, given, on_event, source)
+
+    def plan_extract(self, sources: Sources, *, on_event: Observer = ignore, **options: Any) -> Plan:
+        return self._plan(*self._extraction(sources, on_event, **options))
+
+    def import_list(self, path: str | Path, *, column: str | None = None, to: str | Path | None = None) -> "Imported":
+        """A task file for each problem of a CSV, JSON, JSON Lines or YAML file."""
+        from lakatos.runs.importing import write_tasks
+
+        file = Path(path).expanduser()
+        return write_tasks(file, column, Path(to).expanduser() if to else self.path / "tasks" / file.stem)
+
+    @staticmethod
+    def lists_among(sources: Sequence[str]) -> list[str]:
+        from lakatos.papers.lists import is_list
+
+        return [each for each in sources if is_list(Path(each)) or each.lower().endswith((".xlsx", ".xls", ".ods"))]
+
+    def _extraction(
+        self,
+        sources: Sources,
+        on_event: Observer,
+        since: date | None = None,
+        limit: int | None = None,
+        strategy: str | None = None,
+        **options: Any,
+    ) -> tuple[Start, dict[str, Any], flow.Source]:
+        from lakatos.runs import shelving
+
+        source = strategies.source_of(strategy or "extract")
+        found = self._papers(sources, on_event, since, limit)
+        start, inputs = shelving.for_extraction(found, self._environment(self._configured()))
+        for each in inputs["unreadable"]:
+            on_event(Notice(f"Not read: {each['reason']}"))
+        return start, options | {"inputs": (options.get("inputs") or {}) | inputs}, source

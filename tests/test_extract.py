@@ -1,0 +1,262 @@
+import base64
+import json
+import re
+import subprocess
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+from bench.harness import MODELS
+from bench.literature import ARXIV, OPENALEX, SEMANTIC_SCHOLAR
+from bench.provider import Act
+from bench.provider.replies import block, listed, listing, ruled, ruling, task
+from lakatos import LakatosError
+from lakatos.papers import lists, problem, tasks
+from tests.support import MODEL, ROOT, in_turn
+
+SHARED = ROOT.parent / "shared" / "data"
+CONJECTURE = r"Every planar graph $G$ has $\chromatic(G) \le 4$, whatever its girth."
+QUESTION = "Does every bridgeless graph have a cycle double cover?"
+PAPER = rf"""\documentclass{{article}}
+\newcommand{{\chromatic}}{{\chi}}
+\newtheorem{{conj}}{{Conjecture}}
+\title{{Colourings of maps}}
+\author{{A. Guthrie}}
+\begin{{document}}
+\section{{Introduction}}
+All graphs are finite.
+\begin{{conj}}
+{CONJECTURE}
+\end{{conj}}
+We prove that five colours are always enough for a planar graph.
+\section{{Open problems}}
+{QUESTION}
+
+We ask once more whether four colours suffice for planar graphs.
+\end{{document}}
+"""
+FOUR = listed(CONJECTURE, "four colours planar")
+
+
+@pytest.fixture
+def extract(workspace, simulator, services, tmp_path):
+    (tmp_path / "maps.tex").write_text(PAPER)
+
+    def run(*sources, replies=None, **options):
+        simulator.script = in_turn(**{"finder": [listing(FOUR)]} | (replies or {}))
+        return workspace.extract(sources or "maps.tex", **{"model": MODEL, "retry_wait": 0.001} | options)
+
+    return run
+
+
+def reasons(report):
+    return " | ".join(each["reason"] for each in report.outputs["excluded"])
+
+
+def head_of(report):
+    (only,) = report.outputs["tasks"]
+    return tasks.split(Path(report.folder, only["file"]).read_text())
+
+
+def test_a_task_has_its_provenance_and_solve_takes_it_without_that(extract, workspace, simulator, solve):
+    report = extract(replies={"writer": [task(r"Is $\chromatic(G) \le 4$?")]})
+    head, body = head_of(report)
+    assert (head["quote"], head["location"], head["literature"]) == (CONJECTURE, "maps.tex:10 (Introduction)", "open")
+    assert (r"\chi(G)" in body, report.outcome, report.label) == (True, "outputs", None)
+    assert "cycle double cover" in Path(report.folder, "extraction.md").read_text()
+
+    file = Path(report.folder, report.outputs["tasks"][0]["file"])
+    file.write_text(file.read_text() + "\nGraphs are simple.\n")
+    assert (workspace.resume(report.run).calls, "Graphs are simple." in file.read_text()) == (report.calls, True)
+    solved = workspace.solve(file, model=MODEL, strategy="direct", verify=False)
+    prompt = simulator.calls[-1].prompt
+    assert ("Graphs are simple." in prompt, "maps.tex" in prompt) == (True, False)
+    assert "maps.tex:10" in workspace.export(solved.run, formats=["md"]).files["md"].read_text()
+
+
+def test_a_quotation_that_is_not_in_the_paper_gets_one_more_try(extract, simulator):
+    changed, invented = listed(CONJECTURE.replace("4", "3")), listed("Is every perfect number even, we wonder?")
+    report = extract(replies={"finder": [listing(changed, invented), listing(FOUR, invented)]})
+    assert (head_of(report)[0]["quote"], len(simulator.of_role("finder"))) == (CONJECTURE, 2)
+    assert reasons(report).count("not in the paper") == 1
+
+
+def test_a_problem_stated_three_times_is_one_task(extract):
+    again = listed("We ask once more whether four colours suffice for planar graphs.")
+    rulings = ruled(1, "duplicate", of="3") + ruled(2, "duplicate", of="1") + ruled(3, "duplicate", of="1")
+    report = extract(replies={"finder": [listing(FOUR, listed(QUESTION), again)], "resolver": [rulings]})
+    assert (len(report.outputs["tasks"]), reasons(report).count("stated again")) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("said", "reason", "in_paper"),
+    [
+        (ruled(1, "resolved", "We prove that five colours are always enough"), "The paper settles it", None),
+        (ruled(1, "resolved", "We prove that four colours are always enough"), "", "possibly resolved"),
+        (ruled(1, "vague"), "not a definite", None),
+        (Act("refusal"), "", "not checked"),
+    ],
+)
+def test_what_the_paper_settles_is_excluded_only_on_a_real_quotation(extract, said, reason, in_paper):
+    report = extract(replies={"resolver": [said]})
+    assert reason in reasons(report)
+    assert head_of(report)[0]["in_the_paper"].startswith(in_paper) if in_paper else not report.outputs["tasks"]
+
+
+def opinion(**attributes):
+    return block("work", "It proves it.", bears="settles", **attributes) + block("summary", "Done.")
+
+
+def test_a_retrieved_record_that_solves_it_excludes_it(extract, services, simulator):
+    services.add("Four colours suffice for planar maps", authors=["K. Appel"], arxiv_id="2401.00001", year=2024)
+    report = extract(replies={"librarian": [opinion(record="1")]})
+    assert (report.outputs["tasks"], simulator.of_role("writer"), "2401.00001" in reasons(report)) == ([], [], True)
+
+
+@pytest.mark.parametrize("claimed", [{"record": "7"}, {"citation": "N. Obody, A proof that was never written, 2020"}])
+def test_a_work_that_was_not_retrieved_is_no_evidence(extract, services, claimed):
+    services.add("Four colours and planar dreams", arxiv_id="2401.00002")
+    (found,) = extract(replies={"librarian": [opinion(**claimed)]}).outputs["tasks"]
+    assert (found["literature"]["status"], found["literature"]["evidence"]) == ("possibly solved", [])
+
+
+@pytest.mark.parametrize(
+    ("down", "status"), [((OPENALEX,), "partly checked"), ((ARXIV, OPENALEX, SEMANTIC_SCHOLAR), "not checked")]
+)
+def test_a_search_that_could_not_run_never_gives_open(extract, services, down, status):
+    for service in down:
+        services.fail(service, 503)
+    assert head_of(extract())[0]["literature"] == status
+
+
+def test_no_search_is_made_if_none_is_wanted(extract, services):
+    assert (head_of(extract(literature=False))[0]["literature"], services.requests) == ("not checked", [])
+
+
+def test_the_fresh_readers_findings_go_back_and_an_unmended_task_is_set_apart(extract, simulator):
+    lost = block("finding", "Finiteness is lost.") + ruling("unfaithful")
+    mended = extract(
+        replies={"writer": [task(r"See \ref{c}."), task("First."), task("Finite.")], "proofreader": [lost]}
+    )
+    _, second, third = (call.prompt for call in simulator.of_role("writer"))
+    assert (r"paper for \ref" in second, "Finiteness is lost." in third, "Finite." in head_of(mended)[1]) == (True,) * 3
+
+    stuck = extract(replies={"writer": [task("Same.")] * 3, "proofreader": [lost]})
+    (kept,) = (each for each in stuck.outputs["excluded"] if each["file"])
+    assert (stuck.outputs["tasks"], kept["reason"]) == ([], "Finiteness is lost.")
+    assert "Same." in Path(stuck.folder, kept["file"]).read_text()
+
+
+def test_one_bad_paper_stops_no_other(extract, tmp_path):
+    (tmp_path / "broken.pdf").write_bytes(b"%PDF-1.4 nothing")
+    (tmp_path / "refused.md").write_text("# Refused\n\nSome text.")
+    report = extract("broken.pdf", "missing.tex", "refused.md", replies={"finder": [Act("refusal")]})
+    assert [each["name"] for each in report.outputs["unreadable"]] == ["broken.pdf", "missing.tex", "refused.md"]
+    assert len(extract("broken.pdf", "maps.tex", "maps.tex").outputs["tasks"]) == 1
+    with pytest.raises(LakatosError, match=r"broken\.pdf"):
+        extract("broken.pdf")
+
+
+def test_a_long_paper_is_read_whole_in_parts(workspace, simulator, services, tmp_path):
+    filler = "".join(f"Paragraph {n} says little, and says it at some length.\n\n" for n in range(900))
+    (tmp_path / "long.tex").write_text(PAPER.replace(r"\section{Open", filler + r"\section{Open"))
+    facts = {"openai-chat:small": {"context": 12_000, "max_output": 4000, "price": {"input": 0, "output": 0}}}
+    report = workspace.extract("long.tex", model="openai-chat:small", models=facts)
+    read = "".join(call.prompt for call in simulator.of_role("finder"))
+    assert len(simulator.of_role("finder")) > 3
+    assert all(f"Paragraph {n} " in read for n in range(900))
+    assert QUESTION in [each["quote"] for each in report.outputs["tasks"]]
+    assert all("All graphs are finite." in call.prompt for call in simulator.of_role("writer"))
+
+
+def test_it_parks_on_its_budget_and_resumes_without_the_paper(extract, workspace, simulator, tmp_path):
+    report = extract(roles={"writer": {"budget": 0}})
+    (tmp_path / "maps.tex").unlink()
+    done = workspace.resume(report.run, roles={"writer": {"budget": 20}})
+    assert (report.waiting_for, len(done.outputs["tasks"]), len(simulator.of_role("finder"))) == ("budget", 1, 1)
+
+
+@pytest.fixture
+def pdf(program, tmp_path, workspace):
+    (tmp_path / "printed.tex").write_text(PAPER)
+    subprocess.run([program("pdflatex"), "-interaction=batchmode", "printed.tex"], check=True, capture_output=True)
+    return tmp_path / "printed.pdf"
+
+
+@pytest.mark.parametrize("provider", MODELS)
+def test_a_model_gets_the_pdf_and_the_web_where_its_provider_has_them(workspace, simulator, services, pdf, provider):
+    services.add("Anything on graphs", arxiv_id="2401.00003")
+    assert workspace.extract(pdf, model=MODELS[provider], retry_wait=0.001).outputs["tasks"]
+    sent, asked = (json.dumps(simulator.of_role(role)[0].body) for role in ("finder", "librarian"))
+    has_pdf = any(encode(pdf.read_bytes()).decode() in sent for encode in (base64.b64encode, base64.urlsafe_b64encode))
+    has_web = bool(re.search(r'"(web_search|googleSearch)"', asked))
+    assert (has_pdf, has_web) == (provider != "chat", provider not in ("chat", "openrouter"))
+
+
+def test_a_provider_that_balks_at_the_pdf_gets_the_text(extract, simulator, pdf):
+    report = extract(pdf, model=MODELS["anthropic"], replies={"finder": [Act("bad_request"), None]})
+    assert ['"document"' in json.dumps(call.body) for call in simulator.of_role("finder")] == [True, False]
+    assert report.outputs["tasks"]
+
+
+def test_scan_only_needs_no_model_and_takes_arxiv_ids_and_listings(cli, services, tmp_path):
+    for number, day in ((1, "2026-12-01"), (2, "2026-12-20")):
+        source = PAPER.replace("girth", f"girth {number}").encode()
+        services.add(
+            f"Maps {number}",
+            arxiv_id=f"2612.0000{number}",
+            category="math.CO",
+            date=date.fromisoformat(day),
+            source=source,
+        )
+    listed_since = cli("extract", "math.CO", "--since", "2026-12-10", "--scan-only", "--json").json
+    assert {each["paper"] for each in listed_since} == {"arXiv:2612.00002"}
+    by_address = cli("extract", "https://arxiv.org/abs/2612.00001", "2612.00009", "--scan-only", "--json")
+    assert ("girth 1" in by_address.json[0]["quote"], "Not read: arXiv:2612.00009" in by_address.err) == (True, True)
+    assert "--since" in cli("extract", "math.CO", "--scan-only").err
+    assert cli("show", "--json").json == []
+
+
+def test_a_list_becomes_task_files_without_its_solutions(cli, tmp_path, simulator):
+    rows = 'ID;Problem;Solution\r\n../a;"Is $x^2 \\ge 0$?";SECRET\r\n../A;Is 91 prime?;SECRET\r\n'
+    (tmp_path / "list.csv").write_text(rows, encoding="utf-8-sig")
+    first, second = (Path(each["file"]) for each in cli("extract", "list.csv", "-o", "out", "--json").json["tasks"])
+    assert (first.parent, first != second, "SECRET" in first.read_text()) == (Path("out"), True, False)
+    second.write_text(second.read_text().replace("91", "97"))
+    assert "left as it is" in cli("extract", "list.csv", "-o", "out").err
+    assert cli("solve", second, "--model", MODEL, "--strategy", "direct", "--no-verify").code == 0
+    assert "Is 97 prime?" in simulator.calls[0].prompt
+
+
+@pytest.mark.skipif(not SHARED.exists(), reason="the real problem lists are in ../shared/data")
+@pytest.mark.parametrize("name", ["erdos.jsonl", "first-proof-2.json", "imo-proofbench.csv"])
+def test_every_real_list_gives_tasks_that_solve_reads(workspace, name):
+    files, listed_there = (
+        workspace.import_list(SHARED / "problems" / name).tasks,
+        lists.read_list(SHARED / "problems" / name),
+    )
+    assert [problem.read(files[each.id]).text for each in listed_there.problems] == [
+        problem.from_text(each.statement).text for each in listed_there.problems
+    ]
+
+
+@pytest.mark.parametrize(
+    ("strategy", "role"), [("rounds", "prover"), ("routes", "explorer"), ("council", "author"), ("direct", "solver")]
+)
+def test_context_papers_reach_the_search_and_no_checker(solve, simulator, tmp_path, no_programs, strategy, role):
+    (tmp_path / "maps.tex").write_text(PAPER)
+    sizes = {} if strategy == "direct" else {"rounds": 1}
+    solve(strategy=strategy, context=["maps.tex"], verify=True, **sizes)
+    saw = {call.role for call in simulator.calls if "five colours" in call.prompt}
+    assert (role in saw, saw & {"auditor", "referee", "reader"}, bool(simulator.of_role("auditor"))) == (
+        True,
+        set(),
+        True,
+    )
+
+
+def test_context_that_would_crowd_the_work_out_is_refused(solve, tmp_path, simulator):
+    (tmp_path / "long.md").write_text("A long paper. " * 100_000)
+    with pytest.raises(LakatosError, match="--context papers are about"):
+        solve(context="long.md")
