@@ -78,6 +78,7 @@ def test_what_tex_would_not_print_is_dropped(preamble, body):
 def test_what_only_looks_hidden_is_kept():
     body = "5\\% \\url{a%20b} \\verb|%\\iffalse| \\begin{verbatim}\n% \\input{x}\n\\end{verbatim} \\ifa A\\else B\\fi"
     assert paper_of(body, "\\newif\\ifa \\newcommand{\\on}{\\atrue}").text == body
+    assert "B" in paper_of("A \\ifb B\\fi", "\\newif\\ifb \\let\\ifb\\iftrue").text
     assert "no \\fi" in paper_of("A \\iffalse B").warnings[0]
 
 
@@ -144,6 +145,18 @@ def test_the_paper_has_its_authors_and_only_the_macros_and_references_that_it_us
     assert paper.authors == "P. Erdős, G. Pólya"
     assert paper.macros == "\\def\\K{K}\n\\newcommand\\G{\\K_n}\n\\newtheorem{cj}{Conjecture}\n"
     assert paper.bibliography == "[a] Abel. Roots.\n[b] Gödel, K. On P, 5% of it. 1931"
+
+
+@pytest.mark.parametrize(
+    "bbl",
+    [
+        r"\bib{k}{article}{author={Abel, N.}, title={Roots}, date={1824}}",
+        r"\entry{k}{article}{}\name{author}{1}{}{{family={Abel},given={N.}}}\field{title}{Roots}\field{year}{1824}",
+    ],
+)
+def test_what_amsrefs_and_biblatex_write_is_read(bbl):
+    paper = read(folder_of({"p.tex": document(r"\textcite{k}"), "p.bbl": bbl}))
+    assert paper.bibliography == "[k] Abel, N. Roots. 1824"
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,7 @@ def test_in_a_pdf_a_mention_at_the_start_of_a_line_is_no_statement():
 def test_the_items_of_a_list_count_in_a_section_on_open_problems(title, items):
     listed = ["Determine the least such constant.", "The case of odd girth."]
     latex = paper_of(f"\\section{{{title}}}\\begin{{itemize}}\\item {listed[0]}\\item {listed[1]}\\end{{itemize}}")
-    markdown = read(folder_of({"a.md": f"## {title}\n\n1. {listed[0]}\n2. {listed[1]}\n\nThanks to all."}))
+    markdown = read(folder_of({"a.md": f"## {title}\n\n1.\u00a0{listed[0]}\n2. {listed[1]}\n\nThanks to all."}))
     assert found_in(latex) == found_in(markdown) == [("heading", "problem", item) for item in listed[:items]]
 
 

@@ -22,7 +22,7 @@ def _branches(code: str, tokens: list[re.Match[str]]) -> dict[int, tuple[Span | 
     open_ones: list[tuple[int, Span | None]] = []
     for token in tokens:
         if token[0].startswith("\\if"):
-            if token[0] == "\\ifx" or not (token.start() in unused or _NO_FI.fullmatch(token[0])):
+            if token[0] in ("\\ifx", "\\ifdefined") or not (token.start() in unused or _NO_FI.fullmatch(token[0])):
                 open_ones.append((token.start(), None))
         elif token[0] == "\\else" and open_ones:
             open_ones[-1] = (open_ones[-1][0], token.span())
@@ -71,7 +71,7 @@ class Switches:
         closings: dict[int, Span],
     ) -> Span | None:
         start = token.start()
-        if token[0] == "\\begin" and (name := source.group(token.end())[0]) in self.excluded:
+        if token[0] == "\\begin" and (name := source.name(token.end())[0]) in self.excluded:
             end = re.compile(rf"\\end\s*+\{{{re.escape(name or '')}\}}|\Z").search(source.text, start)
             return (start, end.end()) if end else None
         if start not in branches:
@@ -87,11 +87,11 @@ class Switches:
         return start, (otherwise or fi)[1]
 
     def _note(self, source: Source, token: re.Match[str], certain: bool) -> None:
-        if token[0] == "\\newif" and (name := _TOKEN.match(source.code, source.skip_space(token.end()))):
-            self.values[name[0]] = False
+        if token[0] in ("\\newif", "\\let") and (name := _TOKEN.match(source.code, source.skip_space(token.end()))):
+            self.values[name[0]] = False if token[0] == "\\newif" else None
         elif (setting := _SETTING.fullmatch(token[0])) and f"\\if{setting[1]}" in self.values:
             self.values[f"\\if{setting[1]}"] = setting[2] == "true" if certain else None
         elif token[0] in ("\\excludecomment", "\\excludeversion") and certain:
-            self.excluded.add(source.group(token.end())[0] or "comment")
+            self.excluded.add(source.name(token.end())[0] or "comment")
         elif token[0] in ("\\includecomment", "\\includeversion", "\\newtheorem", "\\newenvironment"):
-            self.excluded.discard(source.group(token.end())[0] or "")
+            self.excluded.discard(source.name(token.end())[0] or "")

@@ -39,6 +39,7 @@ class Tree:
     styles: dict[Path, str] = field(default_factory=dict)  # the text of local packages and classes, as loaded
     pasted: set[Path] = field(default_factory=set)
     _switches: Switches = field(default_factory=Switches)
+    _sought: set[str] = field(default_factory=set)  # packages and classes
     _inputs: int = 0
     _characters: int = 0
 
@@ -98,7 +99,7 @@ class Tree:
                 try:
                     pieces.append(self._paste(folder, target, chain, folders))
                 except NotAtHand as reason:
-                    self.missing.append(f"{name} has {source.text[start:position][:200]}, {reason}")
+                    self.missing.append(f"{name} has {source.text[start : min(position, start + 200)]}, {reason}")
         return Traced.joined([*pieces, traced.cut(position, len(traced.text))])
 
     def _count(self, files: int, characters: int) -> None:
@@ -130,9 +131,12 @@ class Tree:
     def _load_styles(
         self, source: Source, command: re.Match[str], chain: tuple[Path, ...], folders: tuple[Path, ...]
     ) -> None:
-        names, _ = source.group(source.group(command.end(), "[")[1])
+        names, _ = source.name(command.end())
         suffix = ".sty" if command[0] in _PACKAGES else ".cls"
-        for name in (names or "")[:2000].split(","):
+        for name in (names or "").split(","):
+            if name + suffix in self._sought or len(self._sought) >= self.most_inputs * 2:
+                continue
+            self._sought.add(name + suffix)
             try:
                 path = self.find(name.strip().removesuffix(suffix) + suffix, "", folders)
             except NotAtHand:
@@ -159,13 +163,13 @@ def _named_file(source: Source, command: re.Match[str]) -> tuple[str, str, int] 
     folder: str | None = ""
     position = command.end()
     if command[0] in _IMPORTS:
-        folder, position = source.group(position + source.code.startswith("*", position))
+        folder, position = source.name(position + source.code.startswith("*", position))
     elif command[0] not in _INPUTS:
         return None
-    name, position = source.group(source.group(position, "[")[1])
+    name, position = source.name(position)
     if name is None and (bare := _BARE_NAME.match(source.code, position)):
         name, position = bare[1], bare.end()
-    return None if name is None or folder is None else (folder[:500], name.strip().strip('"')[:500], position)
+    return None if name is None or folder is None else (folder, name.strip().strip('"'), position)
 
 
 def _in_any_case(path: Path) -> Path | None:

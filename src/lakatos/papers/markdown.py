@@ -24,7 +24,7 @@ _NUMBERED_HEADING = re.compile(r"(?:\A|(?<=\n\n))(\d{1,2}(?:\.\d{1,2}){0,3})\.? 
 
 def without_code(text: str) -> str:
     """Text of the same length, with spaces for code."""
-    return _CODE_OR_COMMENT.sub(lambda found: " " * len(found[0]), text)
+    return _CODE_OR_COMMENT.sub(lambda found: " " * len(found[0]), text.replace("\u00a0", " "))
 
 
 def paper(text: str, file: str, name: str, form: Literal["markdown", "text"]) -> Paper:
@@ -37,7 +37,7 @@ def paper(text: str, file: str, name: str, form: Literal["markdown", "text"]) ->
     front = _FRONT_MATTER.match(traced.text)
     fields = _fields(front[1]) if front else {}
     start = front.end() if front else 0
-    prose = without_code(traced.text) if form == "markdown" else traced.text
+    prose = without_code(traced.text) if form == "markdown" else traced.text.replace("\u00a0", " ")
     sections = tuple(_sections(prose, start, form))
     first_line = traced.text[start:].lstrip().partition("\n")[0].strip("#% ")
     return Paper(

@@ -8,7 +8,7 @@ from typing import Literal
 from lakatos.errors import LakatosError
 from lakatos.papers import quotations
 from lakatos.papers.macros import Macros
-from lakatos.papers.places import Place, Section
+from lakatos.papers.places import Place, Section, line_starts
 
 _MOST_OVERLAP = 1000
 
@@ -31,7 +31,8 @@ class Paper:
         """Such as "intro.tex:42 (Introduction)" or "page 3"."""
         index = bisect_right(self.places, offset, key=lambda place: place.offset)
         place = self.places[index - 1] if index else Place(0, self.name, 1)
-        line = place.number + self.text.count("\n", place.offset, offset)
+        starts = line_starts(self.text)
+        line = place.number + bisect_right(starts, offset) - bisect_right(starts, place.offset)
         where = f"page {place.number}" if self.form == "pdf" else f"{place.file}:{line}"
         index = bisect_right(self.sections, offset, key=lambda section: section.offset)
         return f"{where} ({self.sections[index - 1].title})" if index and self.sections[index - 1].title else where

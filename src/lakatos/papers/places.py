@@ -3,9 +3,15 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import accumulate
 
 from lakatos.papers.texsyntax import Span, between
+
+
+@lru_cache(maxsize=2)
+def line_starts(text: str) -> list[int]:
+    return list(accumulate((len(line) + 1 for line in text.split("\n")[:-1]), initial=0))
 
 
 @dataclass(frozen=True)
@@ -49,10 +55,7 @@ class Traced:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        starts = [0]
-        for line in self.text.split("\n"):
-            starts.append(starts[-1] + len(line) + 1)
-        return starts
+        return line_starts(self.text)
 
     def cut(self, start: int, end: int) -> "Traced":
         if start >= min(end, len(self.text)):

@@ -32,7 +32,7 @@ def _filled(text: str, spans: list[Span], filler: str) -> str:
 def code_of(paper: Paper) -> str:
     """The text with spaces for what is shown rather than said: listings, drawings, definitions."""
     if paper.form != "latex":
-        return markdown.without_code(paper.text) if paper.form == "markdown" else paper.text
+        return markdown.without_code(paper.text) if paper.form == "markdown" else paper.text.replace("\u00a0", " ")
     source = Source(paper.text)
     shown = [found.span() for found in _DRAWING.finditer(source.code)] + [made.span for made in definitions(source)]
     return _filled(source.code, shown, " ")

@@ -66,8 +66,8 @@ def environments(paper: Paper, code: str) -> Iterator[Statement]:
         if side == "begin":
             titled, start = name, found.end()
             if name.startswith("restatable"):
-                inner, start = source.group(source.group(start, "[")[1])
-                titled, start = inner or name, source.group(start)[1]
+                inner, start = source.name(start)
+                titled, start = inner or name, source.name(start)[1]
             if titled not in kinds:
                 title = _title(titled, declared, macros)
                 kinds[titled] = wording.kind_of_name(titled) if title is None else wording.kind_of_title(title)

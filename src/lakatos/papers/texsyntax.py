@@ -3,7 +3,9 @@
 pylatexenc's parser is too slow for a whole paper and misreads definitions, so it only prints short texts here.
 """
 
+import logging
 import re
+import sys
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -12,6 +14,7 @@ Span = tuple[int, int]
 
 COMMAND = re.compile(r"\\([A-Za-z@]+)|\\.", re.S)
 _LONGEST_PRINTED = 2000
+_LONGEST_NAME = 500
 
 _VERBATIM = (
     r"\\begin\{(?P<env>[vV]erbatim\*?|lstlisting|minted|filecontents\*?)\}(?s:.*?)(?:\\end\{(?P=env)\}|\Z)"
@@ -62,12 +65,16 @@ class Source:
         found = _SPACE.match(self.text, position)
         return found.end() if found else position
 
-    def group(self, position: int, opening: str = "{") -> tuple[str | None, int]:
+    def group(self, position: int, opening: str = "{", longest: int = sys.maxsize) -> tuple[str | None, int]:
         """What the brackets that come next hold, and where they end. Without any: None, and the same position."""
         start = self.skip_space(position)
         if self.text.startswith(opening, start) and start in self.closing:
-            return self.text[start + 1 : self.closing[start]], self.closing[start] + 1
+            return self.text[start + 1 : min(self.closing[start], start + 1 + longest)], self.closing[start] + 1
         return None, position
+
+    def name(self, position: int) -> tuple[str | None, int]:
+        """The next argument after any option. Only a name's length is copied: the caller may go on inside it."""
+        return self.group(self.group(position, "[", 0)[1], "{", _LONGEST_NAME)
 
     def calls(self, names: str) -> Iterator[tuple[str, str, Span]]:
         r"""Name, argument and place of each outermost \name*[option]{argument} whose name fits the pattern."""
@@ -105,6 +112,7 @@ def between(spans: list[Span], length: int) -> Iterator[Span]:
 def _printer() -> Any:
     from pylatexenc.latex2text import LatexNodes2Text  # slow to import, and a plain problem does without it
 
+    logging.getLogger("pylatexenc").addHandler(logging.NullHandler())  # or its complaints reach the terminal
     return LatexNodes2Text(math_mode="verbatim")
 
 
