@@ -1,6 +1,7 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import shlex
 
 import pytest
 
@@ -15,7 +16,8 @@ def examples(language):
 
 
 @pytest.mark.parametrize("code", examples("python"), ids=lambda code: "")
-def test_a_python_example_runs(simulator, workspace, code):
+def test_a_python_example_runs(simulator, workspace, tmp_path, code):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     exec(code, {})
     assert [each.state for each in workspace.runs()] == ["completed"]
 
@@ -25,6 +27,12 @@ def test_a_settings_example_is_accepted(workspace, settings):
     workspace.path.mkdir()
     (workspace.path / "lakatos.toml").write_text(settings)
     assert workspace.plan(text=PROBLEM).calls > 0
+
+
+def test_the_commands_for_changing_a_workflow_run(cli, simulator, tmp_path, no_programs):
+    (tmp_path / "problem.md").write_text(PROBLEM)
+    (commands,) = (each for each in examples("sh") if "workflow copy" in each)
+    assert [cli(*shlex.split(line, comments=True)[1:]).code for line in commands.splitlines()] == [0] * 4
 
 
 def test_the_example_workflow_runs(solve, simulator):
