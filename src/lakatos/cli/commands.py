@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from lakatos.cli import attending, claims, flags, output, papers, results, workflows
+from lakatos.cli import attending, claims, first_proof, flags, output, papers, results, workflows
 from lakatos.errors import LakatosError
 
 app = typer.Typer(
@@ -238,6 +238,7 @@ _ELSEWHERE: list[Callable[..., None]] = [
 ]
 for _command in _ELSEWHERE:
     app.command()(_command)
+app.command("first-proof")(first_proof.first_proof)
 app.command("object")(claims.object_to)
 app.command("formalize", hidden=True)(claims.formalise)
 app.add_typer(workflows.app, name="workflow")

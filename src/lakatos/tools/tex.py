@@ -42,6 +42,7 @@ class Compiled:
     problems: list[str]
     pages: int | None
     pdf: bytes | None
+    bbl: str = ""  # the bibliography as BibTeX set it, for a document that has to stand alone
 
 
 def is_installed() -> bool:
@@ -84,7 +85,7 @@ async def compile_pdf(
         job = _Job(sandbox, Path(scratch, "document"), main, limits, await asyncio.to_thread(_tex_trees))
         job.write(files)
         problems = await job.compile()
-        pdf = job.made(".pdf")
+        pdf, bbl = job.made(".pdf"), job.made(".bbl").decode(errors="replace")
         texts = await _page_texts(sandbox, pdf, Path(scratch, "reading")) if pdf else []
         if texts and not problems:
             problems = tex_problems.unreported(files, job.labels(), "\n".join(texts))
@@ -95,7 +96,7 @@ async def compile_pdf(
         return Compiled(False, problems or ["The document has no pages."], None, None)
     if page_limit is not None and len(texts) > page_limit:
         problems.append(f"The document has {len(texts)} pages, over the limit of {page_limit}.")
-    return Compiled(not problems, problems, len(texts), pdf)
+    return Compiled(not problems, problems, len(texts), pdf, bbl)
 
 
 @dataclass

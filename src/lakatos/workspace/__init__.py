@@ -8,12 +8,15 @@ from lakatos.runs.report import Exchange, Report, RoundView, verdict_in_words
 from lakatos.runs.reviewing import Change
 from lakatos.store.questions import Question
 from lakatos.workspace.claims import Claims
+from lakatos.workspace.first_proof import BatchInterrupted, BatchPlan, FirstProof
 from lakatos.workspace.papers import Papers, Scan
 from lakatos.workspace.reading import Reading
 from lakatos.workspace.running import Running
 from lakatos.workspace.workflows import Workflows
 
 __all__ = [
+    "BatchInterrupted",
+    "BatchPlan",
     "Change",
     "ClaimInFull",
     "Exchange",
@@ -30,5 +33,5 @@ __all__ = [
 ]
 
 
-class Workspace(Running, Claims, Reading, Papers, Workflows):
+class Workspace(Running, Claims, Reading, Papers, Workflows, FirstProof):
     """A folder with the database, an optional lakatos.toml, and a folder of plain files for each run."""
