@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from lakatos import LakatosError
-from lakatos.store import tables, texts
+from lakatos.store import campaign_tables, tables, texts
 from lakatos.store.database import REVISION, Database
 
 
@@ -20,7 +20,7 @@ def database(tmp_path):
 def test_the_migrations_lead_to_todays_schema(database):
     with database.read() as conn:
         context = MigrationContext.configure(conn)
-        assert (context.get_current_revision(), compare_metadata(context, tables.metadata)) == (REVISION, [])
+        assert (context.get_current_revision(), compare_metadata(context, campaign_tables.metadata)) == (REVISION, [])
 
 
 def test_a_newer_workspace_is_refused_and_left_alone(database):

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Server = Literal["llama.cpp", "vllm", "ollama"]
-Purpose = Literal["search", "verification", "ladder", "literature"]
+Purpose = Literal["search", "verification", "ladder", "review"]
 Billing = Literal["metered", "free", "subscription", "unknown"]
 
 

@@ -4,6 +4,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Mapping
+from pathlib import PurePath
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -44,5 +45,7 @@ def _unquoted(value: str) -> str:
 
 
 def source_in_words(fields: Mapping[str, str]) -> str:
-    where = ", ".join(filter(None, map(fields.get, ("authors", "paper", "source", "id", "reference", "location"))))
+    source = fields.get("source", "")
+    shown = {**fields, "source": source if source.startswith("arXiv:") else PurePath(source).name}
+    where = ", ".join(filter(None, map(shown.get, ("authors", "paper", "source", "id", "reference", "location"))))
     return where + (f": “{fields['quote']}”" if fields.get("quote") else "")

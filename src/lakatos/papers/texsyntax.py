@@ -112,7 +112,7 @@ def between(spans: list[Span], length: int) -> Iterator[Span]:
 def _printer() -> Any:
     from pylatexenc.latex2text import LatexNodes2Text  # slow to import, and a plain problem does without it
 
-    logging.getLogger("pylatexenc").addHandler(logging.NullHandler())  # or its complaints reach the terminal
+    logging.getLogger("pylatexenc").setLevel(logging.CRITICAL)  # or its complaints reach the terminal
     return LatexNodes2Text(math_mode="verbatim")
 
 

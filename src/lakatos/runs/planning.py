@@ -144,7 +144,7 @@ def plan(
     verifying = [
         name
         for name, role in workflow.roles.items()
-        if role.purpose in ("verification", "literature") or (role.purpose == "ladder" and seating.checking)
+        if role.purpose in ("verification", "review") or (role.purpose == "ladder" and seating.checking)
     ]
     lines, budget = forecast.lines(census, seating, start_bytes, history), options.budget
     if budget is None and workflow.open_ended:

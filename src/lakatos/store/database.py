@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from lakatos.errors import LakatosError
 
-REVISION = "0002"
+REVISION = "0003"
 
 
 def use_wal(path: Path) -> None:

@@ -5,8 +5,8 @@ inputs:
   problem: {description: The statement.}
 
 roles:
-  collator: {description: Compares a quoted theorem with its source., effort: medium, max_tokens: 32000, purpose: literature}
-  querier: {description: Words the searches for a result., effort: low, max_tokens: 16000, purpose: literature}
+  collator: {description: Compares a quoted theorem with its source., effort: medium, max_tokens: 32000, purpose: review}
+  querier: {description: Words the searches for a result., effort: low, max_tokens: 16000, purpose: review}
 
 nodes:
   review:

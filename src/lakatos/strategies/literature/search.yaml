@@ -7,7 +7,7 @@ inputs:
   source: {description: The title of the paper that asks it; that paper is no evidence., default: ""}
 
 roles:
-  librarian: {description: Judges what a search has found., effort: medium, max_tokens: 32000, purpose: literature}
+  librarian: {description: Judges what a search has found., effort: medium, max_tokens: 32000, purpose: review}
 
 nodes:
   found:

@@ -1,0 +1,1 @@
+"""Many problems in, a short ranked review queue out."""
