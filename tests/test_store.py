@@ -2,14 +2,16 @@ import random
 import sqlite3
 
 import pytest
+import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from lakatos import LakatosError
-from lakatos.store import campaign_tables, tables, texts
+from lakatos.store import campaign_tables, runs, tables, texts
 from lakatos.store.database import REVISION, Database
+from lakatos.store.statements import Statement
 
 
 @pytest.fixture
@@ -52,3 +54,19 @@ def test_a_growing_document_is_stored_about_once(database):
             texts.put(conn, f"Round {end}\n\n" + "\n\n".join(paragraphs[:end]))
         stored = sum(len(row.body) for row in conn.execute(tables.texts.select()))
     assert stored < 2 * 200 * len(paragraphs)
+
+
+def test_a_compiled_statement_does_what_sqlalchemy_does(database):
+    wanted = tables.runs.c.id.in_(sa.bindparam("ids"))
+    select = tables.runs.select().where(wanted, tables.runs.c.book == "book").order_by(tables.runs.c.id)
+    read, update = Statement(select), Statement(tables.runs.update().where(wanted))
+    with database.write() as conn:
+        for run in "abc":
+            runs.create(conn, run, "100%", "definition", "settings", "book", "target")
+        assert update.run(conn, ids=["a", "b"], ending={"reason": ["∞"]}, stop_requested=True) == 2
+        assert update.run(conn, ids=["b"], ending=None) == 1
+        for ids in ([], ["a"], ["a", "b", "c", "d"]):
+            expected = [row._asdict() for row in conn.execute(select, {"ids": ids})]
+            assert repr([row._asdict() for row in read.rows(conn, ids=ids)]) == repr(expected)
+    with pytest.raises(sa.exc.IntegrityError), database.write() as conn:
+        update.run(conn, ids=["a"], title=None)
