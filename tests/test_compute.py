@@ -72,7 +72,8 @@ def cites_its_script(call):
 
 def test_a_council_refutes_by_a_computation_that_the_ladder_runs_again(solve, simulator, workspace, sandbox_here):
     others = in_turn(
-        programmer=[script(EULER), "Found."], reconstructor=[script("print(41 * 41, 'mine')"), "It is a square."]
+        programmer=[script(f"open('composite', 'w')\n{EULER}"), "Found."],
+        reconstructor=[script("import os\nprint(41 * 41, 'mine', os.listdir())"), "It is a square."],
     )
 
     def answer(call):
@@ -141,3 +142,23 @@ def test_an_explorer_gets_its_computation_in_the_next_wave(solve, simulator, san
 def test_rerun_names_what_there_is(solve, workspace):
     with pytest.raises(LakatosError, match="has run no script"):
         workspace.rerun(solve().run)
+
+
+def test_a_split_cannot_drop_a_script(check, simulator, workspace, sandbox_here):
+    dropping = in_turn(splitter=[claim("Main result", "It is false.", lines="1-2")])
+    simulator.script = lambda call: dropping(call) or whole(call)
+    report = check(fenced("assert False"))
+    assert (report.outcome, "cut in two" in simulator.of_role("splitter")[1].prompt) == ("flawed", True)
+    assert [each.same for each in workspace.rerun(report.run)] == [True]
+
+
+def test_an_output_that_does_not_come_again_is_no_evidence(solve, simulator, sandbox_here):
+    first = in_turn(
+        author=[revision(ready=False, compute="Test it.")],
+        programmer=[script("import os\nprint(os.urandom(9))"), "Yes."],
+    )
+    simulator.script = lambda call: (
+        first(call) or (Act(text=revision(cites_its_script(call))) if call.role == "author" else None)
+    )
+    report = solve(strategy="council", rounds=2, revisions=0, verify=True)
+    assert (report.outcome, "prints something else" in report.findings[0].text) == ("flawed", True)

@@ -6,6 +6,7 @@ import pytest
 
 from bench.provider import Act
 from bench.provider.replies import audit, block, critique, document, judgement, revision
+from lakatos import LakatosError
 from lakatos.tools import tex
 from tests.support import MODEL, PROBLEM, in_turn
 
@@ -273,3 +274,55 @@ def test_the_terminal_says_why_it_stopped_and_what_each_role_cost(cli, simulator
     said = cli("solve", problem, "--strategy", "council", "--model", MODEL, "--no-verify")
     assert all(text in said.out for text in ("Stopped on acceptance", "By role:", "author $", "fresh_critic $"))
     assert "There is no sandbox" in said.err.partition("Run ")[0]
+
+
+def test_a_later_rejection_of_the_same_text_undoes_its_acceptance(council, simulator, no_programs, workspace):
+    simulator.script = in_turn(author=[revision("A proof."), revision()], referee=[None, critique("reject", GAP)])
+    report = workspace.resume(council().run, rounds=1)
+    assert (report.stopped_by, report.outcome) == ("round limit", "unresolved")
+
+
+def test_a_late_finding_reaches_the_author_and_the_ending(council, simulator, no_programs, workspace):
+    simulator.script = in_turn(author=drafts(2), auditor=[audit(("Draft", GAP))])
+    mended = workspace.resume(council().run, verify=True)
+    assert (mended.outcome, mended.outputs["best_round"]) == ("proved", 2)
+    workspace.retract(mended.run, mended.claim, "Wrong.", by="Ada")
+    assert workspace.resume(mended.run, revisions=0).stopped_by == "round limit"
+
+
+def test_a_broken_draft_displaces_no_sound_one(council, simulator, no_programs):
+    simulator.script = in_turn(
+        author=drafts(2), reviewer=[critique("partial", score=5)], auditor=[audit(("Draft", GAP))]
+    )
+    report = council(rounds=2, revisions=0, verify=True)
+    assert ("number 1" in on_disk(report), "better draft of round 1" in report.in_words) == (True, True)
+
+
+def test_a_rewrite_that_waits_for_the_ladder_does_not_borrow_the_label(council, simulator, no_programs):
+    simulator.script = in_turn(auditor=[None, None, Act("bad_key")])
+    report = council(verify=True, inputs={})
+    assert (report.state, report.outcome, "newer text" in report.in_words) == ("parked", "proved", True)
+
+
+def test_an_edit_outlives_a_failed_reply_and_is_kept_if_it_loses(council, simulator, no_programs, workspace):
+    simulator.script = in_turn(
+        author=[revision("Good."), Act("refusal"), revision()], reviewer=[None, critique("reject", GAP)]
+    )
+    report = council()
+    Path(report.folder, "answer.tex").write_text(document("Bogus."))
+    Path(report.folder, "proofs.md").write_text("My lemma.")
+    report = workspace.resume(report.run, rounds=2)
+    assert all(text in simulator.of_role("author")[-1].prompt for text in ("Bogus.", "My lemma."))
+    assert ("Good." in on_disk(report), "Bogus." in on_disk(report, "answer.edited-1.tex")) == (True, True)
+
+
+def test_an_amendment_keeps_the_drafts(council, simulator, no_programs, workspace):
+    simulator.script = in_turn(author=drafts(2))
+    report = workspace.resume(workspace.amend(council().run, text="Prove that it has one leaf.").run)
+    assert ("number 1" in on_disk(report, "drafts/001.tex"), "number 2" in on_disk(report)) == (True, True)
+
+
+def test_a_wrong_input_is_refused_before_any_call(council, simulator):
+    with pytest.raises(LakatosError, match="reset_every must be a whole number of at least 1"):
+        council(inputs={"reset_every": 0})
+    assert simulator.calls == []

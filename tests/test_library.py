@@ -70,7 +70,7 @@ def test_a_copy_with_a_changed_prompt_and_a_block_of_ones_own_runs(cli, simulato
     prompt, file = Path("mine/prompts/author.md"), Path("mine/workflow.yaml")
     prompt.write_text(prompt.read_text().replace("Now write your blocks.", "Write like Euler."))
     Path("mine/own.py").write_text("def shout(text: str) -> str:\n    return text.upper()\n")
-    node = "  loud: {block: 'own.py:shout', with: {text: ending.stoped_by}}\n\noutputs:\n  loud: loud\n"
+    node = "  loud: {block: 'own.py:shout', with: {text: ending.last.stoped_by}}\n\noutputs:\n  loud: loud\n"
     file.write_text(file.read_text().replace("\noutputs:\n", f"\n{node}"))
 
     refused = cli("workflow", "validate", "mine")

@@ -17,7 +17,7 @@ from lakatos.models.spec import Seat
 from lakatos.models.tags import InvalidReply, Tagged, quoted
 from lakatos.store import texts
 from lakatos.tools import scripts, serving
-from lakatos.tools.computing import Computation, Script
+from lakatos.tools.computing import Computation, Script, Workbench
 
 CLIENTS = ("codex", "claude-code")
 _SCRIPTS_A_TURN = 4
@@ -72,14 +72,18 @@ class Agent:
     path: str
     done: list[Computation] = field(default_factory=list)
     _log: Path = field(init=False)
+    _bench: Workbench = field(init=False)
     _taken: int = 0  # of the scripts in the client's log
 
     async def work(self, question: Question, turns: int) -> AgentResult:
         # Named by the prompt too: a node that is asked something else must not report the earlier scripts.
         name = texts.digest(self.path + encode_prompt(question.messages))
         self._log = self.run.database.path.parent / "agents" / self.run.lease.run / f"{name}.jsonl"
-        if self.run.workbench.languages:
-            server = serving.command(self.run.workbench, self._log, turns * _SCRIPTS_A_TURN)
+        self._bench = self.run.workbench
+        if question.seat.purpose == "ladder":  # a blind check must not find the author's files
+            self._bench = replace(self._bench, folder=self._log.with_suffix(""))
+        if self._bench.languages:
+            server = serving.command(self._bench, self._log, turns * _SCRIPTS_A_TURN)
             question = replace(question, tool_server=server)
         try:
             return await self._converse(question, turns)
@@ -116,7 +120,7 @@ class Agent:
             if script.language not in self.run.workbench.languages:
                 return f"{script.language} cannot be run here."
             self.caller.ledger.brake.check()
-            known = [self._keep(path, await self.run.workbench.run(script))]
+            known = [self._keep(path, await self._bench.run(script))]
         self.done.append(Computation.model_validate(known[0]))
         return quoted(self.done[-1].output_in_words(), "output")
 

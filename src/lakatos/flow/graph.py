@@ -61,6 +61,7 @@ class Workflow:
     open_ended: bool = False  # it runs for as long as its budget lasts
     hours: float | None = None
     tools: frozenset[Tool] = frozenset()
+    minima: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,7 @@ def _load(source: Source, file: str, callers: tuple[str, ...], done: dict[str, g
             spec.open_ended,
             spec.hours,
             tools,
+            {name: each.minimum for name, each in spec.inputs.items() if each and each.minimum is not None},
         )
     return done[file]
 

@@ -24,6 +24,7 @@ Code = str | int | float | bool  # a string is an expression; anything else stan
 class InputSpec(Strict):
     description: str = ""
     default: Any = None
+    minimum: int | None = Field(None, description="It is a whole number, and at least this.")
 
 
 class RoleSpec(Strict):

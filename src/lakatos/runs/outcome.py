@@ -84,6 +84,8 @@ def standing(case: Case, rounds: list[RoundRecord], proofs: str, doubts: list[st
     judged = sent.text if claim and sent else last and last.proofs_hash
     if label and judged and judged != proofs:
         caveats.append("proofs.md has changed since, and no model has judged the change.")
+    elif claim and sent and sent.final not in (None, claim):
+        caveats.append(f"The label is that of {handle(claim)}. proofs.md has a newer text, which is not promoted.")
     caveats += doubts if label else []
     if label and last and rounds[-1].verdict is None:
         caveats.append(f"The review of round {rounds[-1].number} did not finish, and may have found a fault.")

@@ -193,7 +193,7 @@ def _inputs(workflow: Workflow, problem: str, options: Options, seating: Seating
                 f"The strategy {workflow.name} takes no {name!r}; {suggest(name, set(workflow.inputs) - {'problem'})}"
             )
     inputs = dict(workflow.defaults)
-    if all(spec.toy for spec in seated_models(seating)):
+    if seating.seats and all(spec.toy for spec in seated_models(seating)):
         inputs |= {name: value for name, value in _TOY_INPUTS.items() if name in inputs}
     for role, number in map(split_seat, options.roles):
         if number and (count := _SEAT_COUNTS.get(role)) in inputs:
@@ -201,7 +201,14 @@ def _inputs(workflow: Workflow, problem: str, options: Options, seating: Seating
     inputs |= given | {"problem": problem}
     if missing := [name for name in workflow.inputs if name not in inputs]:
         raise LakatosError(f"The strategy {workflow.name} needs {missing[0]!r}. Give it with --set {missing[0]}=VALUE.")
+    _check_minima(workflow, given)
     return inputs
+
+
+def _check_minima(workflow: Workflow, given: dict[str, Any]) -> None:
+    for name, least in workflow.minima.items():
+        if name in given and not (type(given[name]) is int and given[name] >= least):
+            raise LakatosError(f"{name} must be a whole number of at least {least}, not {given[name]!r}.")
 
 
 def _check_seats(options: Options, census: Census) -> None:

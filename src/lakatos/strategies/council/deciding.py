@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from lakatos.flow import Context, ModelResult
 from lakatos.store import cases, texts
-from lakatos.store.cases import Filing
+from lakatos.store.cases import Filing, Submission
 from lakatos.strategies.common import RoundRecord, Verdict
 from lakatos.strategies.council import drafts, gaps
 from lakatos.strategies.council.drafts import Draft
@@ -42,6 +42,7 @@ class Decision(BaseModel):
     accepted: bool
     memory: Memory
     rated: Rated | None = None
+    displaced: Rated | None = None  # the best draft before this one
     is_exposition: bool = False
 
 
@@ -91,7 +92,9 @@ def _rate(draft: Draft, reviews: Reviews, accepted: bool) -> tuple[Rated, Verdic
     critic, fresh, judged = reviews.said
     misread = judged is not None and judged.extent == "different"
     score = 0 if misread else min((int(each.score) for each in (critic, fresh) if each), default=-1)
-    rated = Rated(number=draft.number, compiles=not draft.problems, score=score, accepted=accepted)
+    rated = Rated(
+        number=draft.number, text=fingerprint(draft.text), compiles=not draft.problems, score=score, accepted=accepted
+    )
     if accepted and judged:
         return rated, "refuted" if judged.side == "refutes" else "proved"
     is_sound = critic and all(each.verdict != "reject" for each in (critic, fresh) if each)
@@ -118,14 +121,21 @@ async def decide(ctx: Context, desk: Desk, memory: Memory, draft: Draft, reviews
     obstacles = _obstacles(draft, reviews)
     rated, record.verdict = _rate(draft, reviews, accepted=not obstacles)
     _remember(memory, draft, reviews, obstacles)
-    case = ctx.read(cases.load)
-    if is_best := memory.best is None or rated.rank(case) > memory.best.rank(case):
+    case, before = ctx.read(cases.load), memory.best
+    is_rejected = any(each and each.verdict == "reject" for each in reviews.said[:2])
+    # The later word on one text stands, or an acceptance would outlive its own refutation.
+    is_best = before is None or rated.rank(case) > before.rank(case) or (is_rejected and rated.text == before.text)
+    if desk.was_edited:  # the edit is kept as a copy, and answer.tex is the best draft again
+        memory.on_disk = "" if before else memory.on_disk
+    if is_best:
         await _make_best(ctx, memory, rated)
         ctx.record("doubt", text="")
+    elif desk.was_edited and before:
+        await _make_best(ctx, memory, before)
     if is_best or rated.accepted:  # an accepted draft goes up the ladder even if it is not the best yet
         ctx.write("proofs.md", draft.text)
         record.set_aside, record.proofs_hash = False, fingerprint(draft.text)
-    elif desk.task == "expound" and (not draft.ready or any(r and r.verdict == "reject" for r in reviews.said[:2])):
+    elif desk.task == "expound" and (is_rejected or not draft.ready):
         faults = [gap.text for gap in memory.gaps] or [draft.message] * (not draft.ready)
         _doubt(ctx, draft.number, "a critic" if draft.ready else "its own writer", faults)
     record.remarks = [*help, *{"replan": [_REPLANNED], "expound": [_EXPOUNDED]}.get(desk.task, []), *obstacles]
@@ -136,7 +146,8 @@ async def decide(ctx: Context, desk: Desk, memory: Memory, draft: Draft, reviews
     if draft.message:
         ctx.record("summary", number=draft.number, text=f"The author says: {draft.message}")
     ctx.record("round", **record.model_dump())
-    return Decision(accepted=rated.accepted, memory=memory, rated=rated, is_exposition=desk.task == "expound")
+    is_exposition = desk.task == "expound"
+    return Decision(accepted=rated.accepted, memory=memory, rated=rated, displaced=before, is_exposition=is_exposition)
 
 
 def _doubt(ctx: Context, number: int, by: str, faults: list[str]) -> None:
@@ -150,36 +161,45 @@ async def close_round(ctx: Context, decision: Decision, resets: bool, ladder: An
     memory.critic = None if resets else memory.critic
     if rated is None or memory.best is None or not rated.accepted:
         return memory
-    case, text = ctx.read(cases.load), drafts.as_checked(*drafts.read(ctx, rated.number))
-    rated.sent = case.submission if case.submission and case.submission.text == fingerprint(text) else None
+    case, rival = ctx.read(cases.load), decision.displaced
     memory.sent_back |= rated.is_faulted(case) and not decision.is_exposition
-    if memory.best.number == rated.number:
-        memory.best = rated
-    elif rated.rank(case) > memory.best.rank(case):
-        await _make_best(ctx, memory, rated)
-        ctx.record("doubt", text="")
-    else:
-        _go_back(ctx, memory.best)
-        if rated.sent and rated.is_faulted(case):
-            found = (finding for claim in rated.sent.claims for finding in case.standings[claim].findings)
-            _doubt(ctx, rated.number, "the ladder", [each.remark.text for each in found])
+    if rival is None or rated.rank(case) > rival.rank(case):
+        if memory.best.number != rated.number:
+            await _make_best(ctx, memory, rated)
+            ctx.record("doubt", text="")
+        return memory
+    if memory.best.number != rival.number:
+        await _make_best(ctx, memory, rival)
+    if not rival.stands(case):
+        ctx.record("doubt", text=f"answer.tex is not that proof, but the better draft of round {rival.number}.")
+        return memory
+    _go_back(ctx, rival, rival.sent(case))
+    if (sent := rated.sent(case)) and rated.is_faulted(case):
+        found = (finding for claim in sent.claims for finding in case.standings[claim].findings)
+        _doubt(ctx, rated.number, "the ladder", [each.remark.text for each in found])
     return memory
 
 
-def _go_back(ctx: Context, best: Rated) -> None:
+def _go_back(ctx: Context, best: Rated, sent: Submission | None) -> None:
     ctx.write("proofs.md", drafts.as_checked(*drafts.read(ctx, best.number)))
-    if sent := best.sent:
+    if sent:
         put(ctx, [*(Filing(claim, sent.target if claim == sent.final else None) for claim in sent.claims), sent])
     ctx.record("news", text=f"The new draft is not promoted, so that of round {best.number} stays the best.")
 
 
-async def sum_up(ctx: Context, memory: Memory, rounds: int) -> Ending:
+def new_ending(ctx: Context, memory: Memory, rounds: int) -> Ending | None:
     best = memory.best
-    if best and not (ctx.folder / drafts.PDF).exists():  # as in a fork
-        await drafts.keep_pdf(ctx, *drafts.read(ctx, best.number))
     if best and best.stands(ctx.read(cases.load)):
         reason = f"Stopped on acceptance: the author and both critics accept the draft of round {best.number}."
-        return Ending(stopped_by="acceptance", reason=reason, best_round=best.number)
-    kept = f"answer.tex is the best draft, of round {best.number}" if best else "There is no draft"
-    reason = f"Stopped at the round limit ({rounds}) with no accepted draft that stands. {kept}."
-    return Ending(stopped_by="round limit", reason=reason, best_round=best.number if best else None)
+        ending = Ending(stopped_by="acceptance", reason=reason, best_round=best.number)
+    else:
+        kept = f"answer.tex is the best draft, of round {best.number}" if best else "There is no draft"
+        reason = f"Stopped at the round limit ({rounds}) with no accepted draft that stands. {kept}."
+        ending = Ending(stopped_by="round limit", reason=reason, best_round=best.number if best else None)
+    is_first = ctx.path.endswith("[1]#while")
+    return ending if is_first or ctx.records("ending")[-1:] != [ending.model_dump()] else None
+
+
+def keep_ending(ctx: Context, ending: Ending) -> Ending:
+    ctx.record("ending", **ending.model_dump())
+    return ending

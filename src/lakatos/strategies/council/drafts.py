@@ -11,9 +11,10 @@ from lakatos.papers import problem
 from lakatos.store import texts
 from lakatos.strategies.common import unfenced
 from lakatos.strategies.council.replies import Revision
-from lakatos.strategies.council.state import ANSWER, NOTES, REFERENCES, Desk, Memory, files_of
+from lakatos.strategies.council.state import ANSWER, NOTES, REFERENCES, Desk, Memory
 from lakatos.strategies.verify import scripts
 from lakatos.tools import tex
+from lakatos.trust.facts import fingerprint
 
 PDF = "answer.pdf"
 
@@ -37,8 +38,15 @@ def digest(answer: str, references: str) -> str:
     return texts.digest(f"{answer.strip()}\0{references.strip()}")
 
 
+def _files_of(ctx: Context, number: int) -> tuple[str, str]:
+    """After an amendment the rounds count from one again."""
+    amended = re.match(r"amendment\[(\d+)\]", ctx.path)
+    stem = f"drafts/{f'amendment-{amended[1]}-' if amended else ''}{number:03}"
+    return f"{stem}.tex", f"{stem}.bib"
+
+
 def read(ctx: Context, number: int) -> tuple[str, str]:
-    answer, references = ctx.documents(*files_of(number)).values()
+    answer, references = ctx.documents(*_files_of(ctx, number)).values()
     return answer, references
 
 
@@ -60,6 +68,12 @@ async def keep_pdf(ctx: Context, answer: str, references: str) -> None:
     _write_pdf(ctx, compiled.pdf if compiled else None)
 
 
+async def restore_pdf(ctx: Context, memory: Memory) -> None:
+    """A fork starts without one."""
+    if memory.best and memory.best.compiles and not (ctx.folder / PDF).exists():
+        await keep_pdf(ctx, *read(ctx, memory.best.number))
+
+
 def _write_pdf(ctx: Context, pdf: bytes | None) -> None:
     try:
         if pdf:
@@ -75,16 +89,17 @@ def write_sources(ctx: Context, answer: str, references: str, last_seen: str) ->
     now = ctx.documents(ANSWER, REFERENCES)
     if digest(now[ANSWER], now[REFERENCES]) != last_seen:
         for name in (each for each in now if now[each].strip()):
-            ctx.keep_copy(name, "a better draft came while you were editing")
+            ctx.keep_copy(name, "the best draft takes its place")
+    ctx.record("vouched", name=ANSWER, text=fingerprint(answer))
     ctx.write(ANSWER, answer)
     ctx.write(REFERENCES, references)
     return digest(answer, references)
 
 
 async def take_draft(ctx: Context, number: int, desk: Desk, memory: Memory, result: ModelResult) -> Draft:
-    draft = Draft(number=number, failure=result.problem, on_disk=desk.on_disk)
-    if not result.ok:
-        return draft
+    if not result.ok:  # an edit that this writer saw is still new to the next
+        return Draft(number=number, failure=result.problem, on_disk=memory.on_disk)
+    draft = Draft(number=number, on_disk=desk.on_disk)
     said = Revision.model_validate(result.reply)
     draft.council, draft.compute, draft.ready = said.council, said.compute, said.ready == "yes"
     draft.message = "\n\n".join(filter(None, [said.plan and f"The plan is new: {said.plan}", said.message]))
@@ -96,7 +111,7 @@ async def take_draft(ctx: Context, number: int, desk: Desk, memory: Memory, resu
     references = desk.references if said.references is None else f"{unfenced(said.references)}\n".lstrip()
     if not answer.strip():
         return draft
-    for name, text in zip(files_of(number), (answer, references), strict=True):
+    for name, text in zip(_files_of(ctx, number), (answer, references), strict=True):
         if text:
             ctx.write(name, text, editable=False)
     compiled = await _compile(ctx, answer, references, desk.page_limit)
@@ -104,7 +119,7 @@ async def take_draft(ctx: Context, number: int, desk: Desk, memory: Memory, resu
     draft.problems += compiled.problems if compiled else []
     draft.is_first, draft.was_refused = memory.latest == 0, texts.digest(" ".join(draft.text.split())) in memory.refused
     if memory.best is None:  # the money or the time may run out before any review
-        draft.on_disk = write_sources(ctx, answer, references, desk.on_disk)
+        draft.on_disk = write_sources(ctx, answer, references, "" if desk.was_edited else desk.on_disk)
         _write_pdf(ctx, compiled.pdf if compiled else None)
     return draft
 

@@ -1,9 +1,9 @@
 """Before the author writes: whether there is another round, what kind, and the help that was asked for."""
 
-from pydantic import BaseModel, PositiveInt
+from pydantic import BaseModel
 
 from lakatos.flow import AgentResult, Context, ModelResult
-from lakatos.store import cases
+from lakatos.store import cases, documents
 from lakatos.strategies.compute.results import in_words
 from lakatos.strategies.council import drafts
 from lakatos.strategies.council.state import ANSWER, NOTES, REFERENCES, Desk, Memory, Task
@@ -25,8 +25,8 @@ def known_reading(ctx: Context) -> str:
     return ctx.read(cases.load).reading or ""
 
 
-def keep_reading(ctx: Context, known: str, result: ModelResult | None, reset_every: PositiveInt) -> str:
-    """The ladder takes a capable model's reading over. `reset_every` is here to be checked before the first round."""
+def keep_reading(ctx: Context, known: str, result: ModelResult | None) -> str:
+    """The ladder takes a capable model's reading over."""
     if result is None:
         return known
     if result.capable:
@@ -47,20 +47,23 @@ def next_task(
     return work if number <= rounds + revisions * sent_back else None
 
 
-def open_round(
+async def open_round(
     ctx: Context,
     number: int,
     task: Task,
     memory: Memory,
     members: int,
-    page_limit: PositiveInt | None,
-    font_size: PositiveInt | None,
+    page_limit: int | None,
+    font_size: int | None,
 ) -> Desk:
     if number > 1:
         ctx.pause(f"Paused before round {number}.")
+    await drafts.restore_pdf(ctx, memory)
     found = ctx.documents(ANSWER, REFERENCES, NOTES, "notes.md", "proofs.md")
     on_disk = drafts.digest(found[ANSWER], found[REFERENCES])
-    was_edited = bool(memory.on_disk) and on_disk != memory.on_disk
+    was_edited = bool(found[ANSWER].strip()) and on_disk != memory.on_disk
+    newest = ctx.read(lambda conn, run: documents.latest(conn, run, ["proofs.md"]))
+    own_proofs = found["proofs.md"] if newest["proofs.md"].author == documents.RESEARCHER else ""
     working = memory.best.number if task == "expound" and memory.best else memory.latest
     answer, references = (found[ANSWER], found[REFERENCES]) if was_edited else drafts.read(ctx, working)
     stuck_on = memory.stuck_on if task == "replan" else []
@@ -73,7 +76,7 @@ def open_round(
         answer=answer,
         references=references,
         notes=found[NOTES],
-        from_researcher="\n\n".join([found["notes.md"], found["proofs.md"] * (memory.best is None)]).strip(),
+        from_researcher="\n\n".join([found["notes.md"], own_proofs]).strip(),
         was_edited=was_edited,
         on_disk=on_disk,
         reviews=memory.reviews,

@@ -21,29 +21,33 @@ class Gap(BaseModel):
 
 
 class Rated(BaseModel):
-    """A draft, and what became of it."""
+    """A draft, and what the critics made of it. What the ladder and people make of it is looked up each time."""
 
     number: int
+    text: str  # the fingerprint of what was reviewed
     compiles: bool
     score: int = -1  # the lower of the critics' marks
     accepted: bool = False
-    sent: Submission | None = None  # how it went up the ladder
+
+    def sent(self, case: Case) -> Submission | None:
+        ours = (row.item for row in reversed(case.rows) if row.run == case.run and isinstance(row.item, Submission))
+        return next((each for each in ours if (each.text, each.target) == (self.text, case.target)), None)
 
     def is_faulted(self, case: Case) -> bool:
-        """By the ladder or a person, as things stand today."""
-        if self.sent is None or self.sent.final is None:
+        sent = self.sent(case)
+        if sent is None or sent.final is None:
             return False
-        final = self.sent.final
-        has_findings = any(case.standings[claim].findings for claim in case.under(final))
-        return has_findings or case.standings[final].broken or bool(shortfall(case, final))
+        has_findings = any(case.standings[claim].findings for claim in case.under(sent.final))
+        return has_findings or case.standings[sent.final].broken or bool(shortfall(case, sent.final))
 
     def stands(self, case: Case) -> bool:
         return self.accepted and not self.is_faulted(case)
 
     def rank(self, case: Case) -> tuple[bool, bool, bool, int, int]:
-        is_promoted = bool(self.sent and self.sent.final and case.standings[self.sent.final].citable)
-        score = 7 if self.stands(case) else min(self.score, 2) if self.accepted else self.score
-        return is_promoted and self.stands(case), self.stands(case), self.compiles, score, self.number
+        sent, stands = self.sent(case), self.stands(case)
+        is_promoted = bool(sent and sent.final and case.standings[sent.final].citable)
+        score = 7 if stands else min(self.score, 2) if self.accepted else self.score
+        return is_promoted and stands, stands, self.compiles, score, self.number
 
 
 class Memory(BaseModel):
@@ -85,7 +89,3 @@ class Desk(BaseModel):
     languages: list[str]
     page_limit: int | None
     font_size: int | None
-
-
-def files_of(number: int) -> tuple[str, str]:
-    return f"drafts/{number:03}.tex", f"drafts/{number:03}.bib"

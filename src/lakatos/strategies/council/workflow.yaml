@@ -8,11 +8,11 @@ inputs:
   context: {description: Papers to read beside it., default: ""}
   rounds: {description: The most rounds of revision., default: 8}
   revisions: {description: Extra rounds once the ladder has sent an accepted draft back., default: 3}
-  reset_every: {description: After this many rounds the stateful critic starts afresh., default: 3}
-  members: {description: The size of the council., default: 3}
+  reset_every: {description: After this many rounds the stateful critic starts afresh., default: 3, minimum: 1}
+  members: {description: The size of the council., default: 3, minimum: 0}
   exposition: {description: Whether an accepted draft is rewritten for a reader., default: true}
-  page_limit: {description: The most pages that a draft may have., default: null}
-  font_size: {description: The type size in points that a draft must have., default: null}
+  page_limit: {description: The most pages that a draft may have., default: null, minimum: 1}
+  font_size: {description: The type size in points that a draft must have., default: null, minimum: 1}
   at_least: {description: Rounds that run even after acceptance. `resume --rounds` sets it., default: 0}
 
 roles:
@@ -42,7 +42,7 @@ nodes:
 
   reading:
     block: lakatos.strategies.council.opening:keep_reading
-    with: {known: known, result: interpreter, reset_every: reset_every}
+    with: {known: known, result: interpreter}
 
   round:
     expect: rounds
@@ -176,11 +176,18 @@ nodes:
         with: {decision: decision, resets: number % reset_every == 0, ladder: ladder}
 
   ending:
-    block: lakatos.strategies.council.deciding:sum_up
-    with: {memory: round.carried.memory, rounds: round.count}
+    description: It is summed up again on resume if a finding has changed it.
+    repeat:
+      times: 10000
+      while:
+        block: lakatos.strategies.council.deciding:new_ending
+        with: {memory: round.carried.memory, rounds: round.count}
+        as: summary
+    block: lakatos.strategies.council.deciding:keep_ending
+    with: {ending: summary}
 
 outputs:
-  stopped_by: ending.stopped_by
-  reason: ending.reason
-  accepted: ending.stopped_by == "acceptance"
-  best_round: ending.best_round
+  stopped_by: ending.last.stopped_by
+  reason: ending.last.reason
+  accepted: ending.last.stopped_by == "acceptance"
+  best_round: ending.last.best_round

@@ -32,22 +32,25 @@ async def rerun(ctx: Context, step: Step) -> None:
     ]
     if len(wanted) > MOST_SCRIPTS:
         findings.append(Remark(f"It relies on more than {MOST_SCRIPTS} scripts. Join them, or split the claim."))
-    obstacles, risks, items = [], [], list[Item]()
+    obstacles, items = [], list[Item]()
     for name, script in wanted.items() if not findings else ():
         if script.language not in ctx.workbench.languages:
             obstacles.append(f"{name} cannot be run here: there is no sandbox, or no {script.language}.")
             continue
         now = await ctx.workbench.run_alone(script)
+        if name not in originals:
+            ctx.keep_computation(now)
         items.append(Rerun(claim.id, name, script.language, script.code, now.ran.output, now.ran.ok))
         if now.ran.ended != "exit":
             obstacles.append(f"{name} was {now.ending}.")
         elif not now.ran.ok:
             findings.append(Remark(f"Run alone in an empty folder, {name} fails:\n{now.ran.output[-_SHOWN:]}", name))
         elif _differs(originals.get(name), now):
-            risks.append(Remark(f"{name} printed something else when it was run again.", name, "high"))
+            said = f"Run alone, {name} prints something else than before, so it is no evidence. It now prints:"
+            findings.append(Remark(f"{said}\n{now.ran.output[-_SHOWN:]}", name))
     result: Result = "fail" if findings else "inconclusive" if obstacles else "pass"
     note = " ".join(obstacles) or f"Run again in an empty folder: {', '.join(wanted) or 'nothing'}."
-    check = Check(claim.id, "rerun", result, Checker("Lakatos"), tuple(findings), risks=tuple(risks), note=note)
+    check = Check(claim.id, "rerun", result, Checker("Lakatos"), tuple(findings), note=note)
     put(ctx, [*items, check, Try(claim.id, step.key, setup_of(ctx.seating, step), result != "inconclusive")])
 
 

@@ -21,5 +21,9 @@ def carried(text: str) -> list[Script]:
     return [Script(language=language.lower(), code=textwrap.dedent(code).strip()) for language, code in found]
 
 
+def names(text: str) -> list[str]:
+    return [*cited(text), *(each.id for each in carried(text))]
+
+
 def relies_on_scripts(text: str) -> bool:
-    return bool(cited(text) or carried(text))
+    return bool(names(text))

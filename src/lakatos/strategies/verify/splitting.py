@@ -10,7 +10,7 @@ from lakatos.flow import Context, ModelResult, Tagged
 from lakatos.store import cases
 from lakatos.store.cases import Case, Submission
 from lakatos.strategies.common import last_verdict
-from lakatos.strategies.verify import briefs
+from lakatos.strategies.verify import briefs, scripts
 from lakatos.strategies.verify.filing import Draft, Filer, authors, put, require_no_forward_citation, require_order
 from lakatos.strategies.verify.steps import MOST_TRIES
 from lakatos.trust import Rejected
@@ -130,6 +130,7 @@ def _file_parts(filer: Filer, parts: list[Part], offer: Offer) -> tuple[tuple[st
         raise Rejected(f"The text has no lines {beyond[0]}.")
     proofs = {part.name: "\n".join(offer.lines[number - 1] for number in part.numbers) for part in parts}
     require_no_forward_citation(dict(list(proofs.items())[:-1]))  # a lemma may well say which theorem it serves
+    _require_every_script("\n".join(offer.lines), list(proofs.values()))
     claims: list[str] = []
     for part in parts:
         claim = _claim(filer, part, proofs[part.name])
@@ -140,6 +141,12 @@ def _file_parts(filer: Filer, parts: list[Part], offer: Offer) -> tuple[tuple[st
         claims.append(filer.file(claim, answers=offer.answers and part is parts[-1]))
     used = {number for part in parts for number in part.numbers}
     return tuple(claims), tuple(line for number, line in enumerate(offer.lines, 1) if number not in used)
+
+
+def _require_every_script(text: str, proofs: list[str]) -> None:
+    """A script that is in no claim would never be run."""
+    if not set(scripts.names(text)) <= {name for proof in proofs for name in scripts.names(proof)}:
+        raise Rejected("A script, or the citation of one, is cut in two or left out. Give each to one claim, whole.")
 
 
 def _claim(filer: Filer, part: Part, proof: str) -> Claim:
