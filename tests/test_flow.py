@@ -6,11 +6,13 @@ import pytest
 from bench.provider import Act
 from lakatos import LakatosError
 from lakatos.flow import expressions
+from lakatos.store import journal
 from tests.support import in_turn
 
 BLOCKS = """
+import uuid
 from pydantic import BaseModel
-from lakatos.flow import Context, Tagged
+from lakatos.flow import Context, Tagged, quick
 
 class Vote(Tagged):
     reason: str
@@ -24,6 +26,10 @@ def split(number: int) -> Pair:
 
 async def add(left: int, right: int) -> int:
     return left + right
+
+@quick
+def draw() -> str:
+    return uuid.uuid4().hex
 
 def write_then_fail(ctx: Context) -> None:
     ctx.write("notes.md", "half done")
@@ -179,3 +185,22 @@ def test_an_unusable_reply_that_a_workflow_needs_parks_it_and_resume_asks_again(
     simulator.script = in_turn(asker=[Act("cut_off")])
     report = run(PAID)
     assert (report.waiting_for, workspace.resume(report.run).state, len(simulator.calls)) == ("reply", "completed", 2)
+
+
+def test_a_quick_blocks_result_is_stored_before_a_call_and_when_the_walk_ends(run, simulator, workspace):
+    stored = []
+
+    def look(call):
+        with workspace._database.read() as conn:
+            stored.extend(journal.entries(conn, workspace.runs()[0].run))
+
+    simulator.script = look
+    report = run("""
+    nodes:
+      first: {block: "blocks.py:draw"}
+      asked: {model: asker, prompt: ask.md, with: {question: first}}
+      last: {after: asked, block: "blocks.py:draw"}
+    outputs: {first: first, last: last}
+    """)
+    assert stored == ["first"]
+    assert workspace.resume(report.run).outputs == report.outputs

@@ -1,3 +1,4 @@
+import json
 import random
 import sqlite3
 
@@ -5,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from lakatos import LakatosError
@@ -70,3 +71,17 @@ def test_a_compiled_statement_does_what_sqlalchemy_does(database):
             assert repr([row._asdict() for row in read.rows(conn, ids=ids)]) == repr(expected)
     with pytest.raises(sa.exc.IntegrityError), database.write() as conn:
         update.run(conn, ids=["a"], title=None)
+
+
+_JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters()),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text() | st.integers(), inner, max_size=3),
+)
+
+
+@given(_JSON)
+@example("".join(map(chr, range(0xD800))))
+@example(["\ud800"])
+@example([10**40, -(10**40)])
+def test_the_json_that_is_hashed_is_the_standard_librarys(value):
+    assert texts.to_json(value) == json.dumps(value, ensure_ascii=False, separators=(",", ":"))

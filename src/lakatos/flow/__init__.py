@@ -2,7 +2,7 @@
 
 from lakatos.flow.agent import AgentResult
 from lakatos.flow.asking import ModelResult
-from lakatos.flow.context import Context
+from lakatos.flow.context import Context, quick
 from lakatos.flow.drawing import mermaid
 from lakatos.flow.graph import Workflow
 from lakatos.flow.loader import WorkflowError, load
@@ -21,4 +21,5 @@ __all__ = [
     "json_schema",
     "load",
     "mermaid",
+    "quick",
 ]

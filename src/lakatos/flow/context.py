@@ -18,6 +18,16 @@ from lakatos.tools.computing import Computation, Workbench
 from lakatos.tools.scripts import SUFFIXES
 
 _T = TypeVar("_T")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def quick(block: _Function) -> _Function:
+    """Marks a block that takes a moment, and touches nothing but its arguments and its context.
+
+    It gets no thread of its own. If it writes nothing, a crash before the run's next call or write runs it again.
+    """
+    block.is_quick = True  # type: ignore[attr-defined]
+    return block
 
 
 @dataclass

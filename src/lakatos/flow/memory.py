@@ -1,20 +1,26 @@
 """One advance's use of the journal: what it recalls, and what it commits."""
 
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import sqlalchemy as sa
 from pydantic_core import to_jsonable_python
 
 from lakatos.errors import LakatosError
 from lakatos.flow.context import Context, Surroundings
-from lakatos.store import journal, runs
+from lakatos.store import journal, runs, texts
 
 NOT_YET = object()
+
+_Entry = tuple[str, str, bytes]  # a path, the hash of its input, and its result as JSON
 
 
 class Memory:
     def __init__(self, run: Surroundings) -> None:
         self._run = run
-        self._newest_seen = 0
+        self._newest_seen: float = 0
+        self._held_back: list[_Entry] = []
         with run.database.read() as conn:
             self._entries = journal.entries(conn, run.lease.run)
 
@@ -41,14 +47,25 @@ class Memory:
         with self._run.database.read() as conn:
             return [journal.value_of(conn, entry) for entry in earlier]
 
+    def note(self, path: str, input_hash: str, result: Any, context: Context | None = None) -> Any:
+        """For a result that costs nothing to find again. Unless it has effects, it waits for the next commit."""
+        if context and (context.writes or context.events):
+            return self.commit(path, input_hash, result, context)
+        value = to_jsonable_python(result)
+        self._held_back.append((path, input_hash, texts.to_json(value).encode()))
+        self._newest_seen = math.inf
+        return value
+
+    def flush(self) -> None:
+        """Before anything that is paid for or seen outside, so that after a crash the walk leads there again."""
+        if self._held_back:
+            self._write(self._held_back)
+
     def commit(self, path: str, input_hash: str, result: Any, context: Context | None = None) -> Any:
         value = to_jsonable_python(result)
-        with self._run.database.write() as conn:
-            runs.held(conn, self._run.lease)
-            number = journal.append(conn, self._run.lease.run, path, input_hash, value)
-            for write in context.writes if context else ():
-                write(conn)
-        self._newest_seen = number
+        entry = (path, input_hash, texts.to_json(value).encode())
+        self._write([*self._held_back, entry], context.writes if context else ())
+        self._newest_seen = math.inf
         if context and context.written:
             self._run.folder.sync(context.written)
         if context and context.events:
@@ -56,3 +73,12 @@ class Memory:
         for event in context.events if context else ():
             self._run.observer(event)
         return value
+
+    def _write(self, entries: list[_Entry], writes: Sequence[Callable[[sa.Connection], None]] = ()) -> None:
+        with self._run.database.write() as conn:
+            runs.held(conn, self._run.lease)
+            for entry in entries:
+                journal.append_json(conn, self._run.lease.run, *entry)
+            for write in writes:
+                write(conn)
+        self._held_back = []

@@ -33,12 +33,16 @@ class Lapse(Unavailable):
         self.forgo = forgo
 
 
+def _is_quick(block: Block) -> bool:
+    return hasattr(block.function, "is_quick")
+
+
 async def _call(block: Block, arguments: dict[str, Any], context: Context) -> Any:
     # Through JSON, so that a block cannot change what other nodes see.
     given = to_jsonable_python(arguments) | ({"ctx": context} if block.takes_context else {})
     if inspect.iscoroutinefunction(block.function):
         return await block.function(**given)
-    return await asyncio.to_thread(block.function, **given)
+    return block.function(**given) if _is_quick(block) else await asyncio.to_thread(block.function, **given)
 
 
 @dataclass(frozen=True)
@@ -71,12 +75,19 @@ class Steps:
         self._run = run
         self._caller = caller
         self._memory = Memory(run)
+        self._asking = 0
+
+    def flush(self) -> None:
+        self._memory.flush()
 
     async def block(self, block: Block, arguments: dict[str, Any], path: str) -> Any:
         input_hash = texts.digest(texts.to_json([block.reference, arguments]))
         if (value := self._memory.recall(path, input_hash)) is not NOT_YET:
             return value
         context = Context(self._run, path)
+        if _is_quick(block):
+            return self._memory.note(path, input_hash, await _call(block, arguments, context), context)
+        self.flush()
         return self._memory.commit(path, input_hash, await _call(block, arguments, context), context)
 
     async def condition(self, block: Block, arguments: dict[str, Any], path: str) -> Any:
@@ -85,6 +96,7 @@ class Steps:
             return value
         context = Context(self._run, path)
         value = await _call(block, arguments, context)
+        # At once, even if it is quick: a fork tells by this entry which turn a person's edit belongs to.
         return value and self._memory.commit(path, block.reference, value, context)
 
     def human(self, node: Human, arguments: dict[str, Any], path: str) -> Any:
@@ -92,6 +104,7 @@ class Steps:
         input_hash = texts.digest(question)
         if (value := self._memory.recall(path, input_hash)) is not NOT_YET:
             return value
+        self.flush()
         with self._run.database.write() as conn:
             runs.held(conn, self._run.lease)
             answer = questions.ask(conn, self._run.lease.run, path, question, list(node.choices))
@@ -117,6 +130,8 @@ class Steps:
         attachment = Attachment.model_validate(pdf) if pdf else None
         question = Question(path, seat, messages, call.form, call.dispensable, (), attachment, call.web_search)
         worker = agent.Agent(self._run, self._caller, self._memory, path)
+        self.flush()
+        self._asking += 1
         try:
             if call.turns:
                 result: ModelResult = await worker.work(question, call.turns)
@@ -129,10 +144,14 @@ class Steps:
             result = worker.result(result) if call.turns else result
             if not call.dispensable:
                 raise Lapse(error, lambda: self._memory.commit(path, input_hash, result)) from None
+        finally:
+            self._asking -= 1
         if not (result.ok or call.optional):
             raise Unusable(path, f"{seat.name} gave no usable reply: {result.problem}. Resume to ask again.")
         self._run.has_new_replies = True
-        return self._memory.commit(path, input_hash, result)
+        # The ledger has the reply already, so its entry can wait for the next write, unless that may be hours away.
+        keep = self._memory.note if result.ok and not self._asking else self._memory.commit
+        return keep(path, input_hash, result)
 
     def _conversation(self, earlier: Any) -> Messages:
         last = ModelResult.model_validate(earlier) if earlier else None
@@ -169,4 +188,4 @@ class Steps:
                 return reading
         wanted = {name: arguments[name] for name in live.parameters if name in arguments}
         now = to_jsonable_python(await _call(live, wanted, Context(self._run, path)))
-        return now if now in readings else self._memory.commit(f"{path}#live", input_hash, now)
+        return now if now in readings else self._memory.note(f"{path}#live", input_hash, now)

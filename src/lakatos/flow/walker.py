@@ -1,6 +1,7 @@
 """Walking a graph. A run is a function of its journal, so a first run and a resumed one are the same walk."""
 
 import asyncio
+import contextlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -63,6 +64,16 @@ class Walker:
     inherited: Mapping[str, Scope] = field(default_factory=dict)  # by path, the inputs that a fork's parent had there
 
     async def workflow(self, workflow: Workflow, inputs: Scope, prefix: str = "") -> dict[str, Any]:
+        try:
+            outputs = await self._workflow(workflow, inputs, prefix)
+        except Exception:
+            with contextlib.suppress(Exception):  # what is held back can be found again; why the walk ended cannot
+                self.steps.flush()
+            raise
+        self.steps.flush()
+        return outputs
+
+    async def _workflow(self, workflow: Workflow, inputs: Scope, prefix: str) -> dict[str, Any]:
         return await self._group(workflow.body, {**workflow.defaults, **inputs}, prefix)
 
     async def _group(self, group: Group, outer: Scope, prefix: str) -> dict[str, Any]:
@@ -153,7 +164,7 @@ class Walker:
                 case Group():
                     return await self._group(node.action, scope, f"{path}/")
                 case Workflow():
-                    return await self.workflow(node.action, arguments, f"{path}/")
+                    return await self._workflow(node.action, arguments, f"{path}/")
         except (Halt, NodeFailed):
             raise
         except Exception as error:

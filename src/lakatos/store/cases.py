@@ -15,11 +15,17 @@ from pydantic import TypeAdapter
 from lakatos import trust
 from lakatos.errors import LakatosError
 from lakatos.store import runs
+from lakatos.store.statements import Statement
 from lakatos.store.tables import books, facts
 from lakatos.trust import labels
 from lakatos.trust.facts import Claim, External, Fact, Fidelity, handle
 
 _BOOKS_IN_MEMORY = 16
+_FACTS = Statement(
+    facts.select()
+    .where(facts.c.book == sa.bindparam("book"), facts.c.number >= sa.bindparam("start"))
+    .order_by(facts.c.number)
+)
 
 
 @dataclass(frozen=True)
@@ -274,10 +280,10 @@ def load(conn: sa.Connection, run_id: str) -> Case:
     run = runs.get(conn, run_id)
     key = (str(conn.engine.url), run.book)
     history = _loaded.get(key, _History())
-    query = facts.select().where(facts.c.book == run.book).order_by(facts.c.number)
-    stored = list(conn.execute(query.where(facts.c.number >= len(history.rows))))
+    stored = _FACTS.rows(conn, book=run.book, start=len(history.rows))
     if history.rows and (not stored or stored.pop(0).created_at != history.rows[-1].created_at):
-        history, stored = _History(), list(conn.execute(query))  # an older snapshot, or another database at this path
+        # An older snapshot, or another database at this path.
+        history, stored = _History(), _FACTS.rows(conn, book=run.book, start=0)
     if stored:
         rows = [Row(row.run, row.path, row.created_at, _ADAPTERS[row.kind].validate_json(row.body)) for row in stored]
         book = history.book.plus(*(row.item for row in rows if isinstance(row.item, Fact)))

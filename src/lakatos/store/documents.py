@@ -8,11 +8,21 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from lakatos.errors import LakatosError
-from lakatos.store import texts
-from lakatos.store.tables import documents, last_entry
+from lakatos.store import journal, texts
+from lakatos.store.statements import Statement
+from lakatos.store.tables import documents
 
 RESEARCHER = "researcher"
 _NAME = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*", re.ASCII)
+
+_OF_RUN = documents.c.run == sa.bindparam("of_run")
+_NAMED = (_OF_RUN, documents.c.name == sa.bindparam("named"))
+_NEWEST = documents.select().where(*_NAMED).order_by(documents.c.version.desc()).limit(1)
+_LAST = Statement(_NEWEST)
+_LAST_MIRRORED = Statement(_NEWEST.where(documents.c.mirrored))
+_NAMES = Statement(sa.select(documents.c.name).where(_OF_RUN).distinct())
+_INSERT = Statement(documents.insert())
+_UPDATE = Statement(documents.update().where(*_NAMED, documents.c.version == sa.bindparam("number")))
 
 
 @dataclass(frozen=True)
@@ -38,14 +48,11 @@ def history(conn: sa.Connection, run: str, name: str | None = None) -> list[Vers
 def latest(
     conn: sa.Connection, run: str, names: Collection[str] | None = None, *, mirrored: bool = False
 ) -> dict[str, Version]:
-    newest = sa.select(documents.c.name, sa.func.max(documents.c.version)).where(documents.c.run == run)
-    if names is not None:
-        newest = newest.where(documents.c.name.in_(names))
-    if mirrored:
-        newest = newest.where(documents.c.mirrored)
-    wanted = sa.tuple_(documents.c.name, documents.c.version).in_(newest.group_by(documents.c.name))
-    rows = conn.execute(documents.select().where(documents.c.run == run, wanted))
-    return {row.name: Version(**row._asdict()) for row in rows}
+    if names is None:
+        names = [row.name for row in _NAMES.rows(conn, of_run=run)]
+    query = _LAST_MIRRORED if mirrored else _LAST
+    rows = (query.first(conn, of_run=run, named=name) for name in sorted(names))
+    return {row.name: Version(**row._asdict()) for row in rows if row}
 
 
 def write(
@@ -54,15 +61,13 @@ def write(
     """Add a version, unless the text is that of the last one."""
     if not _NAME.fullmatch(name):
         raise LakatosError(f"{name!r} cannot name a document: use letters, digits, '.', '-', '_' and '/'.")
-    query = documents.select().where(documents.c.run == run, documents.c.name == name)
-    last = conn.execute(query.order_by(documents.c.version.desc()).limit(1)).first()
+    last = _LAST.first(conn, of_run=run, named=name)
     key = texts.put(conn, text)
     if last is None or last.text != key:
         number = last.version + 1 if last else 1
-        version = Version(run, name, number, key, author, editable, mirrored, time.time(), last_entry(conn, run))
-        conn.execute(documents.insert(), vars(version))
+        entry = journal.last_entry(conn, run)
+        _INSERT.run(conn, **vars(Version(run, name, number, key, author, editable, mirrored, time.time(), entry)))
 
 
 def mark_mirrored(conn: sa.Connection, version: Version) -> None:
-    this = (documents.c.run == version.run, documents.c.name == version.name, documents.c.version == version.version)
-    conn.execute(documents.update().where(*this).values(mirrored=True))
+    _UPDATE.run(conn, of_run=version.run, named=version.name, number=version.version, mirrored=True)

@@ -8,9 +8,22 @@ from typing import Any
 import sqlalchemy as sa
 
 from lakatos.store import texts
-from lakatos.store.tables import journal, last_entry, next_number, records
+from lakatos.store.statements import Statement
+from lakatos.store.tables import journal, records
 
 AMENDMENT = "amendment"
+
+_RUN = sa.bindparam("run", type_=sa.Text)
+_ENTRIES = Statement(journal.select().where(journal.c.run == _RUN).order_by(journal.c.number))
+_LAST_ENTRY = Statement(sa.select(sa.func.max(journal.c.number)).where(journal.c.run == _RUN))
+_APPEND = Statement(journal.insert())
+_LAST_RECORD = Statement(sa.select(sa.func.max(records.c.number)).where(records.c.run == _RUN))
+_ADD_RECORD = Statement(records.insert())
+_OF_KIND = (records.c.run == _RUN, records.c.kind == sa.bindparam("kind"))
+_LAST_OF_KIND = Statement(sa.select(sa.func.max(records.c.number)).where(*_OF_KIND))
+_RECORDS = Statement(
+    sa.select(records.c.data).where(*_OF_KIND, records.c.number > sa.bindparam("after")).order_by(records.c.number)
+)
 
 
 @dataclass(frozen=True)
@@ -22,7 +35,7 @@ class Entry:
 
 def entries(conn: sa.Connection, run: str) -> dict[str, list[Entry]]:
     by_path = defaultdict(list)
-    for row in conn.execute(journal.select().where(journal.c.run == run).order_by(journal.c.number)):
+    for row in _ENTRIES.rows(conn, run=run):
         by_path[row.path].append(Entry(row.number, row.input_hash, row.output))
     return dict(by_path)
 
@@ -31,22 +44,26 @@ def value_of(conn: sa.Connection, entry: Entry) -> Any:
     return json.loads(texts.get(conn, entry.output))
 
 
+def last_entry(conn: sa.Connection, run: str) -> int:
+    return int(_LAST_ENTRY.scalar(conn, run=run) or 0)
+
+
 def append(conn: sa.Connection, run: str, path: str, input_hash: str, value: Any) -> int:
-    number = next_number(conn, journal, run)
-    output = texts.put(conn, texts.to_json(value))
-    conn.execute(
-        journal.insert(), {"run": run, "number": number, "path": path, "input_hash": input_hash, "output": output}
-    )
+    return append_json(conn, run, path, input_hash, texts.to_json(value).encode())
+
+
+def append_json(conn: sa.Connection, run: str, path: str, input_hash: str, output: bytes) -> int:
+    number = last_entry(conn, run) + 1
+    _APPEND.run(conn, run=run, number=number, path=path, input_hash=input_hash, output=texts.put(conn, output))
     return number
 
 
 def add_record(conn: sa.Connection, run: str, kind: str, data: dict[str, Any]) -> None:
-    place = {"run": run, "number": next_number(conn, records, run), "entry": last_entry(conn, run)}
-    conn.execute(records.insert(), place | {"kind": kind, "data": data})
+    number = (_LAST_RECORD.scalar(conn, run=run) or 0) + 1
+    _ADD_RECORD.run(conn, run=run, number=number, entry=last_entry(conn, run), kind=kind, data=data)
 
 
 def records_of(conn: sa.Connection, run: str, kind: str) -> list[dict[str, Any]]:
     """Those made since the problem was last amended: the earlier ones are about another problem."""
-    amended = sa.select(sa.func.max(records.c.number)).where(records.c.run == run, records.c.kind == AMENDMENT)
-    wanted = (records.c.run == run, records.c.kind == kind, records.c.number > (conn.scalar(amended) or 0))
-    return list(conn.scalars(sa.select(records.c.data).where(*wanted).order_by(records.c.number)))
+    amended = _LAST_OF_KIND.scalar(conn, run=run, kind=AMENDMENT) or 0
+    return [row.data for row in _RECORDS.rows(conn, run=run, kind=kind, after=amended)]

@@ -5,13 +5,13 @@ database takes to answer it. Here it still writes the SQL and converts the value
 """
 
 from collections import namedtuple
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.engine.interfaces import DBAPICursor
-from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.compiler import ExpandedState, SQLCompiler
 
 _Convert = Callable[[Any], Any]
 _Query = sa.Select[*tuple[Any, ...]] | sa.Insert | sa.Update | sa.Delete
@@ -81,16 +81,24 @@ class _Form:
             for bind, name in compiled.bind_names.items()
             if not bind.expanding and (convert := bind.type.dialect_impl(dialect).bind_processor(dialect))
         }
+        self._lists = [name for bind, name in compiled.bind_names.items() if bind.expanding]
+        self._expansions: dict[tuple[int, ...], ExpandedState] = {}
         self._result: tuple[Any, list[tuple[int, _Convert]]] | None = None
 
     def bind(self, values: dict[str, Any]) -> tuple[str, Any]:
         values = self._constants | values
         for name, convert in self._to_driver.items():
             values[name] = convert(values[name])
-        sql, order = self._compiled.string, self._compiled.positiontup
-        if self._compiled.post_compile_params:  # a list takes a placeholder for each item
-            expanded = self._compiled.construct_expanded_state(values)
-            sql, order, values = expanded.statement, list(expanded.positiontup or ()), dict(expanded.parameters)
+        sql = self._compiled.string
+        order: Sequence[str] | None = self._compiled.positiontup
+        if self._lists:  # a list takes a placeholder for each item
+            lengths = tuple(len(values[name]) for name in self._lists)
+            if lengths not in self._expansions:
+                self._expansions[lengths] = self._compiled.construct_expanded_state(values)
+            expanded = self._expansions[lengths]
+            sql, order = expanded.statement, expanded.positiontup
+            for name in self._lists:
+                values.update(zip(expanded.parameter_expansion[name], values.pop(name), strict=True))
         return sql, [values[name] for name in order or ()] if self._dialect.positional else values
 
     def fetch(self, cursor: DBAPICursor) -> list[Any]:

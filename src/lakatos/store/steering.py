@@ -4,7 +4,12 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from lakatos.store.statements import Statement
 from lakatos.store.tables import next_number, steering
+
+_ACTIVE = Statement(
+    steering.select().where(steering.c.run == sa.bindparam("run"), steering.c.active).order_by(steering.c.number)
+)
 
 
 @dataclass(frozen=True)
@@ -20,8 +25,7 @@ def add(conn: sa.Connection, run: str, text: str, *, standing: bool) -> None:
 
 
 def active(conn: sa.Connection, run: str) -> list[Instruction]:
-    query = steering.select().where(steering.c.run == run, steering.c.active).order_by(steering.c.number)
-    return [Instruction(row.number, row.text, row.standing) for row in conn.execute(query)]
+    return [Instruction(row.number, row.text, row.standing) for row in _ACTIVE.rows(conn, run=run)]
 
 
 def retire(conn: sa.Connection, run: str, numbers: list[int]) -> None:

@@ -4,19 +4,30 @@ Each prompt repeats the documents, so a long text is cut at paragraph ends that 
 that it shares with earlier texts take no new space.
 """
 
+import contextlib
 import hashlib
 import json
 import re
 import zlib
 from typing import Any
 
+import pydantic_core
 import sqlalchemy as sa
 
+from lakatos.store.statements import Statement
 from lakatos.store.tables import texts
 
-_PARAGRAPH_END = re.compile(rb"\n\n|\\n\\n")  # as written, or inside JSON
+# As written, and inside JSON. One pattern for both would search five times as long.
+_PARAGRAPH_ENDS = re.compile(rb"\n\n"), re.compile(rb"\\n\\n")
 _SMALLEST_PIECE = 2_000
 _BATCH = 500
+_COMPRESSION = 3  # a quarter less time than zlib's usual level, for 6% more space
+
+_AMONG = texts.c.hash.in_(sa.bindparam("hashes"))
+_ONE = Statement(texts.select().where(texts.c.hash == sa.bindparam("key")))
+_SEVERAL = Statement(texts.select().where(_AMONG))
+_STORED = Statement(sa.select(texts.c.hash).where(_AMONG))
+_INSERT = Statement(texts.insert())
 
 
 def digest(text: str | bytes) -> str:
@@ -24,7 +35,20 @@ def digest(text: str | bytes) -> str:
 
 
 def to_json(value: Any) -> str:
+    """Hashes are made of this, so both ways must give the same text. The first is much faster on long strings."""
+    if _is_plain(value):
+        with contextlib.suppress(ValueError):  # half a surrogate pair
+            return pydantic_core.to_json(value).decode()
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _is_plain(value: Any) -> bool:
+    """Floats are not: the two libraries write their exponents differently."""
+    if type(value) is dict:
+        return all(type(key) is str and _is_plain(item) for key, item in value.items())
+    if type(value) is list:
+        return all(map(_is_plain, value))
+    return value is None or type(value) in (str, int, bool)
 
 
 def _digest(data: bytes) -> str:
@@ -33,53 +57,54 @@ def _digest(data: bytes) -> str:
 
 def _cut(data: bytes) -> list[bytes]:
     pieces, start = [], 0
-    for found in _PARAGRAPH_END.finditer(data):
-        end = found.end()
+    for end in sorted(found.end() for pattern in _PARAGRAPH_ENDS for found in pattern.finditer(data)):
         if _SMALLEST_PIECE <= end - start < len(data) - start and zlib.crc32(data[end - 64 : end]) % 8 == 0:
             pieces.append(data[start:end])
             start = end
     return [*pieces, data[start:]]
 
 
-def _rows(conn: sa.Connection, hashes: list[str], *columns: sa.ColumnElement[Any]) -> list[Any]:
-    return [
-        row
-        for start in range(0, len(hashes), _BATCH)
-        for row in conn.execute(sa.select(*columns).where(texts.c.hash.in_(hashes[start : start + _BATCH])))
-    ]
+def _rows(conn: sa.Connection, query: Statement, hashes: list[str]) -> list[Any]:
+    batches = (hashes[start : start + _BATCH] for start in range(0, len(hashes), _BATCH))
+    return [row for batch in batches for row in query.rows(conn, hashes=batch)]
+
+
+def _insert(conn: sa.Connection, key: str, body: bytes, *, joined: bool = False) -> None:
+    _INSERT.run(conn, hash=key, joined=joined, body=zlib.compress(body, _COMPRESSION))
 
 
 def put(conn: sa.Connection, text: str | bytes) -> str:
     data = text.encode() if isinstance(text, str) else text
     key = _digest(data)
+    if _ONE.first(conn, key=key):
+        return key
     pieces = _cut(data)
-    bodies = {key: (False, data)}
-    if len(pieces) > 1:
-        hashes = [_digest(piece) for piece in pieces]
-        bodies = {name: (False, piece) for name, piece in zip(hashes, pieces, strict=True)}
-        bodies[key] = (True, " ".join(hashes).encode())
-    stored = {row.hash for row in _rows(conn, list(bodies), texts.c.hash)}
-    new = [
-        {"hash": name, "joined": joined, "body": zlib.compress(body)}
-        for name, (joined, body) in bodies.items()
-        if name not in stored
-    ]
-    if new and key not in stored:
-        conn.execute(texts.insert(), new)
+    if len(pieces) == 1:
+        _insert(conn, key, data)
+        return key
+    hashes = [_digest(piece) for piece in pieces]
+    stored = {row.hash for row in _rows(conn, _STORED, hashes)}
+    for name, piece in dict(zip(hashes, pieces, strict=True)).items():
+        if name not in stored:
+            _insert(conn, name, piece)
+    _insert(conn, key, " ".join(hashes).encode(), joined=True)
     return key
 
 
-def _bytes(conn: sa.Connection, hashes: list[str]) -> bytes:
-    found = {}
-    for row in _rows(conn, hashes, *texts.c):
-        body = zlib.decompress(row.body)
-        found[row.hash] = _bytes(conn, body.decode().split()) if row.joined else body
-    return b"".join(found[name] for name in hashes)
+def _unpacked(conn: sa.Connection, row: Any) -> bytes:
+    body = zlib.decompress(row.body)
+    if not row.joined:
+        return body
+    hashes = body.decode().split()
+    pieces = {piece.hash: _unpacked(conn, piece) for piece in _rows(conn, _SEVERAL, hashes)}
+    return b"".join(pieces[name] for name in hashes)
 
 
 def get(conn: sa.Connection, key: str) -> str:
-    return _bytes(conn, [key]).decode()
+    return get_bytes(conn, key).decode()
 
 
 def get_bytes(conn: sa.Connection, key: str) -> bytes:
-    return _bytes(conn, [key])
+    if (row := _ONE.first(conn, key=key)) is None:
+        raise KeyError(key)
+    return _unpacked(conn, row)

@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from lakatos.errors import Parked
-from lakatos.flow import Context, ModelResult
+from lakatos.flow import Context, ModelResult, quick
 from lakatos.models.exchange import estimate_tokens
 from lakatos.store import cases
 from lakatos.strategies.common import RoundRecord, appended
@@ -31,12 +31,14 @@ class Update(BaseModel):
     review: str = ""
 
 
+@quick
 def another_round(ctx: Context, number: int, rounds: int, at_least: int) -> bool:
     if number <= at_least:
         return True
     return ctx.read(cases.load).resolution is None and (number <= rounds or needs_revision(ctx))
 
 
+@quick
 def open_round(
     ctx: Context, problem: str, memory: Memory, number: int, crowding: Crowding, condensed: list[ModelResult]
 ) -> State:
@@ -47,6 +49,7 @@ def open_round(
     return state
 
 
+@quick
 def collect_attempts(ctx: Context, problem: str, state: State, number: int, results: list[ModelResult]) -> Attempts:
     """As many whole replies as the verifier can read."""
     attempts = Attempts(usable=[], remarks=[f"{each.seat} failed: {each.problem}" for each in results if not each.ok])
@@ -68,6 +71,7 @@ def collect_attempts(ctx: Context, problem: str, state: State, number: int, resu
     return attempts
 
 
+@quick
 def apply_review(ctx: Context, number: int, state: State, attempts: Attempts, result: ModelResult | None) -> Update:
     record = RoundRecord(number=number, remarks=attempts.remarks)
     if result is None or not result.ok:
@@ -107,6 +111,7 @@ def _edited(documents: dict[str, str], review: Review) -> dict[str, str]:
     return new
 
 
+@quick
 def close_round(ctx: Context, number: int, memory: Memory, record: RoundRecord, result: ModelResult | None) -> Memory:
     if record.verdict is None:
         return memory  # the last good review's feedback still stands

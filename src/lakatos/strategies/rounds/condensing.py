@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from lakatos.errors import Parked
-from lakatos.flow import Context, ModelResult
+from lakatos.flow import Context, ModelResult, quick
 from lakatos.models.exchange import BYTES_PER_TOKEN, estimate_tokens
 from lakatos.strategies.rounds.state import INSTRUCTION_TOKENS, Documents, Memory, State, room
 
@@ -48,6 +48,7 @@ def require_room(problem: str, state: State, available: int) -> None:
         )
 
 
+@quick
 def find_crowding(ctx: Context, problem: str, memory: Memory, number: int) -> Crowding:
     ctx.pause(f"Paused before round {number}.")
     documents, available = Documents.read(ctx), room(ctx)
