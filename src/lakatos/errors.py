@@ -46,6 +46,10 @@ class Unavailable(Parked):
     """One seat's models cannot answer this prompt. The rest of the run may be able to do without it."""
 
 
+class Rejected(Unavailable):
+    """The provider will not take this prompt, or it is too long. Waiting is no help."""
+
+
 class Unusable(Unavailable):
     """The replies bought at `path` are of no use. If the run parks on this, resuming it asks again."""
 

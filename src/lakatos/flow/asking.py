@@ -31,6 +31,7 @@ class ModelResult(BaseModel):
     family: str | None = None
     capable: bool = False
     weightless: bool = False
+    rejected: bool = False  # a skippable call, which the next resume makes again
     asked: str | None = None  # where the store has the messages that it answers
 
 

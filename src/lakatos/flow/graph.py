@@ -30,6 +30,7 @@ class ModelCall:
     turns: int = 0  # of an agent, in which it may run scripts
     attach: Expression | None = None
     web_search: bool = False
+    skippable: bool = False
 
 
 @dataclass(frozen=True)

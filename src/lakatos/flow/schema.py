@@ -9,7 +9,7 @@ from lakatos.models.spec import Effort, Purpose, Strict
 KINDS = ("model", "agent", "human", "block", "gate", "workflow", "nodes")
 Tool = Literal["code", "tex", "lean"]
 _ONLY_FOR = {
-    **dict.fromkeys(("reply", "live", "optional", "dispensable"), ("model", "agent")),
+    **dict.fromkeys(("reply", "live", "optional", "dispensable", "skippable"), ("model", "agent")),
     **dict.fromkeys(("continues", "attach", "web_search"), ("model",)),
     "turns": ("agent",),
     "choices": ("human",),
@@ -92,6 +92,7 @@ class NodeSpec(Strict):
     web_search: bool = Field(False, description="The model may use its provider's web search, if there is one.")
     optional: bool = Field(False, description="An unusable reply gives `ok: false`.")
     dispensable: bool = Field(False, description="So does a provider that is down or refuses the account.")
+    skippable: bool = Field(False, description="Like `optional`; so does a prompt that is rejected or too long.")
     turns: int = Field(8, ge=1, le=100, description="In how many turns an agent may run scripts.")
     human: str | None = Field(None, description="The template of a question for a person.")
     choices: list[str] = Field(default_factory=list, description="The answers that the person may give.")

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from lakatos.errors import Parked, Unavailable, Unusable
+from lakatos.errors import Parked, Rejected, Unavailable, Unusable
 from lakatos.flow import agent
 from lakatos.flow.asking import ModelResult, settle
 from lakatos.flow.context import Context, Surroundings
@@ -142,6 +142,8 @@ class Steps:
                 raise
             result = ModelResult(ok=False, seat=seat.name, problem=str(error))
             result = worker.result(result) if call.turns else result
+            if call.skippable and isinstance(error, Rejected):
+                return self._skip(path, input_hash, result)
             if not call.dispensable:
                 raise Lapse(error, lambda: self._memory.commit(path, input_hash, result)) from None
         finally:
@@ -152,6 +154,12 @@ class Steps:
         # The ledger has the reply already, so its entry can wait for the next write, unless that may be hours away.
         keep = self._memory.note if result.ok and not self._asking else self._memory.commit
         return keep(path, input_hash, result)
+
+    def _skip(self, path: str, input_hash: str, result: ModelResult) -> Any:
+        """Journalled beside the node, so that resume asks again and a second rejection changes nothing downstream."""
+        if (value := self._memory.recall(f"{path}#rejected", input_hash)) is not NOT_YET:
+            return value
+        return self._memory.commit(f"{path}#rejected", input_hash, result.model_copy(update={"rejected": True}))
 
     def _conversation(self, earlier: Any) -> Messages:
         last = ModelResult.model_validate(earlier) if earlier else None

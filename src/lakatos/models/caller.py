@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from lakatos.errors import Parked, Unavailable, Unusable
+from lakatos.errors import Parked, Rejected, Unavailable, Unusable
 from lakatos.events import Notice
 from lakatos.models.attempt import Attempt, Limits
 from lakatos.models.exchange import Attachment, Backend, Message, Reply, Request, estimate_tokens
@@ -185,8 +185,9 @@ class Caller:
             return Parked("reset", f"{spec.name} is at its usage limit until {when} ({cause}).", until=until)
         if fault.kind == "overflow":
             advice = "Resume with --model and one that reads more."
-            return Unavailable("context", f"The prompt overflows the context of {spec.name} ({cause}). {advice}")
-        return Unavailable("provider", f"{spec.name} gave no reply ({cause}). Resume to try again, or with --model.")
+            return Rejected("context", f"The prompt overflows the context of {spec.name} ({cause}). {advice}")
+        lapse = Rejected if fault.is_the_prompts else Unavailable
+        return lapse("provider", f"{spec.name} gave no reply ({cause}). Resume to try again, or with --model.")
 
 
 def _out_of_tokens(question: Question, choice: Choice) -> Unusable:

@@ -67,6 +67,7 @@ class Fault(Exception):
         retry_after: float | None = None,
         partial: str = "",
         job_ended: bool = False,
+        status: int | None = None,
     ) -> None:
         super().__init__(message)
         self.kind = kind
@@ -74,6 +75,8 @@ class Fault(Exception):
         self.retry_after = retry_after
         self.partial = partial
         self.job_ended = job_ended  # the job itself failed or is gone, not the request that asked about it
+        # A model that is forbidden or unknown would fail any other prompt too.
+        self.is_the_prompts = kind in ("overflow", "rejected") and status not in (403, 404)
 
 
 def _values(body: Any, *keys: str) -> list[Any]:
@@ -121,6 +124,7 @@ def from_response(status: int | None, body: Any, headers: Mapping[str, str] | No
         f"{f'HTTP {status}' if status else 'error inside the reply'}: {message}",
         maybe_billed=status is None or status in _GATEWAY_GAVE_UP,
         retry_after=_retry_after(headers or {}, body),
+        status=status,
     )
 
 
