@@ -1,14 +1,32 @@
 """Durable conditional DAGs from YAML. It knows no mathematics."""
 
-from lakatos.flow.agent import AgentResult
-from lakatos.flow.asking import ModelResult
-from lakatos.flow.context import Context, quick
-from lakatos.flow.drawing import mermaid
-from lakatos.flow.graph import Workflow
-from lakatos.flow.loader import WorkflowError, load
-from lakatos.flow.schema import json_schema
-from lakatos.flow.source import Source
-from lakatos.models.tags import Tagged
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lakatos.flow.agent import AgentResult
+    from lakatos.flow.asking import ModelResult
+    from lakatos.flow.context import Context, quick
+    from lakatos.flow.drawing import mermaid
+    from lakatos.flow.graph import Workflow
+    from lakatos.flow.loader import WorkflowError, load
+    from lakatos.flow.schema import json_schema
+    from lakatos.flow.source import Source
+    from lakatos.models.tags import Tagged
+
+_HOMES = {
+    "AgentResult": "flow.agent",
+    "Context": "flow.context",
+    "ModelResult": "flow.asking",
+    "Source": "flow.source",
+    "Tagged": "models.tags",
+    "Workflow": "flow.graph",
+    "WorkflowError": "flow.loader",
+    "json_schema": "flow.schema",
+    "load": "flow.loader",
+    "mermaid": "flow.drawing",
+    "quick": "flow.context",
+}
 
 __all__ = [
     "AgentResult",
@@ -23,3 +41,10 @@ __all__ = [
     "mermaid",
     "quick",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that showing a run does not wait for Jinja and the YAML parser.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lakatos.flow' has no attribute {name!r}")
+    return getattr(import_module(f"lakatos.{_HOMES[name]}"), name)

@@ -1,12 +1,13 @@
 """What a call cost, and the most that it can cost."""
 
 from functools import cache
-
-import genai_prices
-from genai_prices.types import ModelInfo
+from typing import TYPE_CHECKING
 
 from lakatos.models.exchange import MOST_SEARCHES, Usage
 from lakatos.models.spec import ModelSpec, Price
+
+if TYPE_CHECKING:  # the price list is imported where it is used, which showing a run never does
+    from genai_prices.types import ModelInfo
 
 _USD_A_SEARCH = 0.01
 _TOKENS_A_SEARCH = 40_000
@@ -20,7 +21,9 @@ _PRICE_LISTS = {
 
 
 @cache
-def listing(provider: str, model_id: str) -> ModelInfo | None:
+def listing(provider: str, model_id: str) -> "ModelInfo | None":
+    import genai_prices
+
     if provider not in _PRICE_LISTS:
         return None
     try:
@@ -58,6 +61,8 @@ def cost(spec: ModelSpec, usage: Usage | None) -> float | None:
         return _at_stated_price(spec.price, usage)
     if spec.billing == "unknown":
         return None
+    import genai_prices
+
     counts = usage.model_dump(exclude={"reasoning_tokens", "tier", "served_by", "reported_cost_usd"})
     tier = None if usage.tier in (None, "auto", "default", "standard") else {"service_tier": usage.tier}
     try:
@@ -72,10 +77,21 @@ def cost(spec: ModelSpec, usage: Usage | None) -> float | None:
     return float(priced.total_price)
 
 
+@cache
+def _lists_cache_writes(provider: str, model_id: str) -> bool:
+    listed = listing(provider, model_id)
+    if listed is None:
+        return False
+    periods = [each.prices for each in listed.prices] if isinstance(listed.prices, list) else [listed.prices]
+    return any("cache_write" in unit for prices in periods for unit in vars(prices))
+
+
 def worst_case(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float:
     """At the standard tier, with the whole prompt charged at the dearer of the plain and cache-write rates."""
     tokens = min(input_tokens, spec.context)
     plain = Usage(input_tokens=tokens, output_tokens=output_tokens)
+    if spec.price is None and not _lists_cache_writes(spec.provider, spec.model_id):
+        return cost(spec, plain) or 0.0
     for_an_hour = tokens if spec.family == "anthropic" else 0
     written = plain.model_copy(update={"cache_write_tokens": tokens, "cache_write_1h_tokens": for_an_hour})
     return max(cost(spec, plain) or 0.0, cost(spec, written) or 0.0)

@@ -5,14 +5,13 @@ import re
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 from pydantic import ValidationError
 
 from lakatos import textfiles
 from lakatos.errors import LakatosError
-from lakatos.models.backends.relay import Slip
 from lakatos.models.ledger import decode_prompt
 from lakatos.runs import claims
 from lakatos.runs.claims import ClaimView, FindingView, Risk
@@ -22,10 +21,11 @@ from lakatos.store import calls, cases, documents, journal, questions, runs, ste
 from lakatos.store.calls import Call
 from lakatos.store.questions import Question
 from lakatos.strategies.common import RoundRecord
-from lakatos.strategies.literature.reviewing import question_of
-from lakatos.strategies.literature.searching import Finding
-from lakatos.strategies.routes.registry import Registry, Route
 from lakatos.trust.facts import fingerprint, handle
+
+if TYPE_CHECKING:  # these are slow to import, so they wait for a run that needs them
+    from lakatos.models.backends.relay import Slip
+    from lakatos.strategies.routes.registry import Registry, Route
 
 RELAY_FOLDER = "relay"
 _LIMITS = {"budget": "budget", "time": "time limit"}
@@ -198,12 +198,13 @@ def _spend(made: list[Call], live: bool) -> Spend:
     )
 
 
-def slips_of(every_call: list[Call], folder: Path) -> dict[int, Slip]:
-    return {
-        call.number: Slip(folder / RELAY_FOLDER, call.job)
-        for call in every_call
-        if call.status == "waiting" and call.job
-    }
+def slips_of(every_call: list[Call], folder: Path) -> dict[int, "Slip"]:
+    jobs = {call.number: call.job for call in every_call if call.status == "waiting" and call.job}
+    if not jobs:
+        return {}
+    from lakatos.models.backends.relay import Slip
+
+    return {number: Slip(folder / RELAY_FOLDER, job) for number, job in jobs.items()}
 
 
 def _valid(recorded: list[dict[str, Any]]) -> list[RoundRecord]:
@@ -225,7 +226,13 @@ def _proofs_now(conn: sa.Connection, newest: documents.Version | None, folder: P
     return texts.get(conn, newest.text)
 
 
-def _route_view(registry: Registry, route: Route) -> RouteView:
+def _registry(conn: sa.Connection, run: str) -> "Registry":
+    from lakatos.strategies.routes.registry import Registry
+
+    return Registry.load(conn, run)
+
+
+def _route_view(registry: "Registry", route: "Route") -> RouteView:
     return RouteView(
         **route.model_dump(
             include={"id", "kind", "mechanism", "claim", "gap", "obstruction", "test", "stall", "blocked"}
@@ -245,7 +252,12 @@ def _doubts(conn: sa.Connection, run: runs.Run) -> list[str]:
 def _novelty(conn: sa.Connection, case: cases.Case, problem: str) -> dict[str, Any] | None:
     """A search for an earlier result says nothing of today's."""
     searches = journal.records_of(conn, case.run, "novelty")
-    today = fingerprint(question_of(case, problem)) if searches else None
+    if not searches:
+        return None
+    from lakatos.strategies.literature.reviewing import question_of
+    from lakatos.strategies.literature.searching import Finding
+
+    today = fingerprint(question_of(case, problem))
     found = next((Finding(**each["finding"]) for each in reversed(searches) if each["question"] == today), None)
     return found.model_dump() | {"in_words": found.in_words} if found else None
 
@@ -266,7 +278,7 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
     rounds = _valid(journal.records_of(conn, run.id, "round"))
     summaries = {data.get("number"): data.get("text") for data in journal.records_of(conn, run.id, "summary")}
     latest = documents.latest(conn, run.id)
-    registry = Registry.load(conn, run.id) if settings.workflow == "routes" else None
+    registry = _registry(conn, run.id) if settings.workflow == "routes" else None
     case = registry.case if registry else cases.load(conn, run.id)
     result = standing(case, rounds, fingerprint(_proofs_now(conn, latest.get("proofs.md"), folder)), _doubts(conn, run))
     outputs = ending.get("outputs", {})

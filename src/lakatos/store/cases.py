@@ -6,7 +6,7 @@ Every run on one problem writes to one book, so a second run cannot wash out wha
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal, get_args
 
 import sqlalchemy as sa
@@ -116,7 +116,12 @@ class Lookup:
 
 
 Item = Fact | Filing | Submission | Reading | Try | Rerun | Formalisation | Lookup
-_ADAPTERS: dict[str, TypeAdapter[Any]] = {kind.__name__: TypeAdapter(kind) for kind in get_args(Item)}
+_KINDS = {kind.__name__: kind for kind in get_args(Item)}
+
+
+@cache
+def _adapter(kind: str) -> TypeAdapter[Any]:
+    return TypeAdapter(_KINDS[kind])
 
 
 @dataclass(frozen=True)
@@ -285,7 +290,7 @@ def load(conn: sa.Connection, run_id: str) -> Case:
         # An older snapshot, or another database at this path.
         history, stored = _History(), _FACTS.rows(conn, book=run.book, start=0)
     if stored:
-        rows = [Row(row.run, row.path, row.created_at, _ADAPTERS[row.kind].validate_json(row.body)) for row in stored]
+        rows = [Row(row.run, row.path, row.created_at, _adapter(row.kind).validate_json(row.body)) for row in stored]
         book = history.book.plus(*(row.item for row in rows if isinstance(row.item, Fact)))
         history = _History(book, (*history.rows, *rows))
         if len(_loaded) >= _BOOKS_IN_MEMORY:
@@ -301,7 +306,7 @@ def append(conn: sa.Connection, run_id: str, path: str, items: list[Item]) -> No
     shared = {"book": book, "run": run_id, "path": path, "created_at": time.time()}
     rows = [
         shared
-        | {"number": number, "kind": (kind := type(item).__name__), "body": _ADAPTERS[kind].dump_json(item).decode()}
+        | {"number": number, "kind": (kind := type(item).__name__), "body": _adapter(kind).dump_json(item).decode()}
         for number, item in enumerate(items, len(case.rows) + 1)
     ]
     if rows:

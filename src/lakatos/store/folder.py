@@ -102,7 +102,8 @@ def write_view(file: Path, text: str) -> None:
 
     old = textfiles.tidy(file.read_bytes().decode(errors="replace")) if file.exists() else None
     new = sealed(textfiles.tidy(text))
+    if old == new:
+        return
     if old is not None and old.split() != sealed(old.rpartition(f"\n{_SEAL}")[0]).split():
         _copy_of(file)
-    if old != new:
-        textfiles.write(file, new)
+    textfiles.write(file, new)
