@@ -25,6 +25,10 @@ class LeaseLost(Halt):
     """Another process has taken the run over."""
 
 
+class DatabaseAway(Halt, LakatosError):
+    """A shared database cannot be reached. A run goes on from its journal once it is back."""
+
+
 WaitingFor = Literal[
     "budget", "time", "credit", "key", "provider", "context", "reply", "reset", "relay", "person", "answer"
 ]

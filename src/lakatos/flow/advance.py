@@ -4,23 +4,25 @@ import asyncio
 import contextlib
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-import sqlalchemy.exc
+import sqlalchemy as sa
 
-from lakatos.errors import Halt, LakatosError, LeaseLost, Parked, Stopped, Unusable
+from lakatos.errors import DatabaseAway, Halt, LakatosError, LeaseLost, Parked, Stopped, Unusable
 from lakatos.events import Notice
 from lakatos.flow.context import Surroundings
 from lakatos.flow.graph import Workflow
+from lakatos.flow.heartbeat import Heartbeat
 from lakatos.flow.steps import Lapse, Steps
 from lakatos.flow.walker import Walker
 from lakatos.models.caller import Caller
-from lakatos.models.ledger import STOPPED_ON_REQUEST
 from lakatos.store import calls, runs
-
-_HEARTBEAT_SECONDS = 2.0
+from lakatos.store.database import impatient
 
 Ending = tuple[runs.State, dict[str, Any]]
+
+LEFT_AT_ONCE: Ending = ("stopped", {"reason": "Left at once, on a second Ctrl-C."})
 
 
 @dataclass
@@ -29,40 +31,75 @@ class Advance:
     inputs: dict[str, Any]
     run: Surroundings
     caller: Caller
+    heartbeat: Heartbeat
     seconds_allowed: float | None
+    seconds_before: float  # that earlier advances were active for
     prefix: str = ""  # of every path; under a new one the walk starts afresh
     inherited: dict[str, dict[str, Any]] = field(default_factory=dict)
-    _last_beat: float = field(default_factory=time.monotonic)
+    is_over: bool = False
+    _started: float = field(default_factory=time.monotonic)
     _ask_again_at: str | None = None
+    _was_released: bool = False
 
     async def walk(self) -> Ending:
-        brake = self.caller.ledger.brake
-        heartbeat = asyncio.create_task(self._keep_lease())
+        brake, loop = self.caller.ledger.brake, asyncio.get_running_loop()
+        self.heartbeat.keep(self.run.lease, partial(self._halt_soon, loop))
         alarm = None
         if self.seconds_allowed is not None:
             out_of_time = Parked("time", "The time limit is reached. Resume with a higher --hours.")
-            alarm = asyncio.get_running_loop().call_later(self.seconds_allowed, brake.pull, out_of_time)
+            alarm = loop.call_later(self.seconds_allowed, brake.pull, out_of_time)
             if self.seconds_allowed <= 0:
                 brake.pull(out_of_time)
         try:
-            self.run.folder.sync()
-            walker = Walker(Steps(self.run, self.caller), brake, self.inherited)
-            outputs = await walker.workflow(self.workflow, self.inputs, self.prefix)
+            outputs = await self._walk_through_outages()
         except Exception as error:
             return self._ending(error)
         finally:
-            heartbeat.cancel()
             if alarm:
                 alarm.cancel()
         return "completed", {"outputs": outputs}
 
-    def release(self, ending: Ending) -> None:
-        with contextlib.suppress(LeaseLost), self.run.database.write() as conn:
-            runs.renew(conn, self.run.lease, time.monotonic() - self._last_beat)
-            calls.disown(conn, self.run.lease.run)
+    def release(self, ending: Ending) -> bool:
+        """False if the run had been taken over."""
+        self.let_go()
+        with self.run.database.write() as conn:
+            self.release_in(conn, ending)
+        return self._was_released
+
+    def release_in(self, conn: sa.Connection, ending: Ending) -> None:
+        lease = self.run.lease
+        with contextlib.suppress(LeaseLost):
+            runs.release(conn, lease, *ending, self.seconds_before + time.monotonic() - self._started)
+            calls.disown(conn, lease.run)
             if self._ask_again_at is not None:
-                calls.set_aside(conn, self.run.lease.run, self._ask_again_at)
-            runs.release(conn, self.run.lease, *ending)
+                calls.set_aside(conn, lease.run, self._ask_again_at)
+            self._was_released = True
+
+    def let_go(self) -> None:
+        self.is_over = True
+        self.heartbeat.drop(self.run.lease)
+
+    async def _walk_through_outages(self) -> dict[str, Any]:
+        """Walking again costs nothing: the journal and the ledger have all that was done."""
+        while True:
+            steps = await self.run.database.outlast(self._recall)
+            with contextlib.suppress(DatabaseAway), impatient():
+                walker = Walker(steps, self.caller.ledger.brake, self.inherited)
+                return await walker.workflow(self.workflow, self.inputs, self.prefix)
+
+    def _recall(self) -> Steps:
+        self.run.folder.sync()
+        return Steps(self.run, self.caller)
+
+    def _halt_soon(self, loop: asyncio.AbstractEventLoop, cause: Halt) -> None:
+        with contextlib.suppress(RuntimeError):  # the loop has been closed
+            loop.call_soon_threadsafe(self._halt, cause)
+
+    def _halt(self, cause: Halt) -> None:
+        brake = self.caller.ledger.brake
+        if isinstance(cause, Stopped) and brake.cause is None:
+            self.run.observer(Notice("Asked to stop: nothing new starts, and the calls in flight may finish."))
+        brake.pull(cause)
 
     def _ending(self, error: Exception) -> Ending:
         reason = str(error) if isinstance(error, Halt | LakatosError) else f"{type(error).__name__}: {error}"
@@ -76,21 +113,3 @@ class Advance:
                 "needs_usd": error.needs_usd,
             }
         return "stopped" if isinstance(error, Halt) else "failed", said
-
-    async def _keep_lease(self) -> None:
-        brake = self.caller.ledger.brake
-        while True:
-            await asyncio.sleep(_HEARTBEAT_SECONDS)
-            now = time.monotonic()
-            try:
-                with self.run.database.write() as conn:
-                    run = runs.renew(conn, self.run.lease, now - self._last_beat)
-            except LeaseLost as lost:
-                brake.pull(lost)
-                return
-            except sqlalchemy.exc.OperationalError:
-                continue
-            self._last_beat = now
-            if run.stop_requested and brake.cause is None:
-                self.run.observer(Notice("Asked to stop: nothing new starts, and the calls in flight may finish."))
-                brake.pull(Stopped(STOPPED_ON_REQUEST))

@@ -8,15 +8,25 @@ import asyncio
 import contextlib
 import logging
 import threading
+import time
 import uuid
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future
 from pathlib import Path
 
-from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
+import sqlalchemy as sa
+from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
+from dbos._dbos import _get_dbos_instance, _get_or_create_dbos_registry
 from filelock import FileLock
 
+from lakatos.errors import LakatosError
+from lakatos.store import postgres
 from lakatos.store.database import use_wal
+
+VERSION = "1"  # the default changes with the source, and strands workflows
+
+_POLL_SECONDS = 0.2
+_OUTCOME_SECONDS = 10.0
 
 # DBOS's own handler keeps the standard error of its first launch, and fails the next one if that has been closed.
 logging.getLogger("dbos").addHandler(logging.NullHandler())
@@ -41,15 +51,21 @@ class Scheduler:
         self._lock = threading.Lock()
         self._users = 0
         self._loop: asyncio.AbstractEventLoop | None = None
+        self._queues: set[str] = set()
+        self.executor = ""
+        self.url: sa.URL | None = None
 
     @contextlib.contextmanager
-    def running(self, folder: Path) -> Iterator[asyncio.AbstractEventLoop]:
+    def running(self, folder: Path, shared: sa.URL | None = None) -> Iterator[asyncio.AbstractEventLoop]:
+        """On the `shared` database, or else in `folder`. If it is up already, it stays where it is."""
         with self._lock:
             if self._loop is None:
                 self._loop = asyncio.new_event_loop()
                 threading.Thread(target=self._loop.run_forever, name="lakatos-runs", daemon=True).start()
             if self._users == 0:
-                asyncio.run_coroutine_threadsafe(_launch(folder), self._loop).result()
+                # Under a shared id, a launch takes over the others' workflows.
+                self.executor, self.url = uuid.uuid4().hex, url_of(folder, shared)
+                asyncio.run_coroutine_threadsafe(_launch(folder, shared, self.executor), self._loop).result()
             self._users += 1
         try:
             yield self._loop
@@ -58,6 +74,22 @@ class Scheduler:
                 self._users -= 1
                 if self._users == 0:
                     DBOS.destroy()
+                    while self._queues:
+                        del _get_or_create_dbos_registry().internal_queue_map[self._queues.pop()]
+
+    def take_from(self, queue: str, parallel: int) -> None:
+        """DBOS keeps a public queue's limit in the database, one for all workers. Only its own kind has one each."""
+        self._queues.add(queue)
+        own = _get_or_create_dbos_registry()._register_internal_queue(
+            queue, worker_concurrency=max(parallel, 1), polling_interval_sec=_POLL_SECONDS
+        )
+        own._worker_concurrency = parallel
+
+    def wait_for_outcomes(self, queue: str) -> None:
+        """DBOS notes that a job is done a moment after it is. One that it misses is delivered again."""
+        deadline = time.monotonic() + _OUTCOME_SECONDS
+        while _get_dbos_instance()._active_workflows_set.count_for_queue(queue) and time.monotonic() < deadline:
+            time.sleep(0.02)
 
     def submit(self, run: str, owner: str, advance: Callable[[], Awaitable[str]], replaces: str | None) -> Future[str]:
         """`replaces` is the advance of a dead process, which DBOS would otherwise list as pending for ever."""
@@ -74,24 +106,46 @@ class Scheduler:
         return asyncio.run_coroutine_threadsafe(start(), self._loop)
 
 
-async def _launch(folder: Path) -> None:
-    path = folder / "scheduler.db"
-    with FileLock(folder / ".setup.lock"):
-        use_wal(path)
-        DBOS(
-            config={
-                "name": "lakatos",
-                "system_database_url": f"sqlite:///{path}",
-                "executor_id": uuid.uuid4().hex,  # under a shared id, a launch takes over the others' workflows
-                "application_version": "1",  # the default changes with the source, and strands workflows
-                "serializer": DBOSPortableJSONSerializer(),
-                "max_executor_threads": 16,
-                "notification_listener_polling_interval_sec": 0.1,  # shutting down waits for one of these
-                "log_level": "CRITICAL",
-            }
-        )
+def url_of(folder: Path, shared: sa.URL | None) -> sa.URL:
+    return shared or sa.URL.create("sqlite", database=str(folder / "scheduler.db"))
+
+
+async def _launch(folder: Path, shared: sa.URL | None, executor: str) -> None:
+    config: DBOSConfig = {
+        "name": "lakatos",
+        "executor_id": executor,
+        "application_version": VERSION,
+        "serializer": DBOSPortableJSONSerializer(),
+        "max_executor_threads": 16,
+        "notification_listener_polling_interval_sec": 0.1,  # shutting down waits for one of these
+        "log_level": "CRITICAL",
+    }
+    if shared is None:
+        with FileLock(folder / ".setup.lock"):
+            use_wal(folder / "scheduler.db")
+            _start(config | {"system_database_url": f"sqlite:///{folder / 'scheduler.db'}"})
+        return
+    on_server: DBOSConfig = {
+        "system_database_url": postgres.with_time_limits(shared).render_as_string(hide_password=False),
+        "sys_db_pool_size": 4,
+        "sys_db_idle_transaction_timeout_sec": postgres.frozen_seconds(),
+        "use_listen_notify": False,
+    }
+    try:
+        _start(config | on_server)
+    except sa.exc.DBAPIError as error:
+        cause = postgres.cause_of(error, shared)
+        raise LakatosError(f"The queue in {postgres.shown(shared)} cannot be opened: {cause}.") from None
+
+
+def _start(config: DBOSConfig) -> None:
+    try:
+        DBOS(config=config)
         DBOS.listen_queues([])
         DBOS.launch()
+    except BaseException:
+        DBOS.destroy()
+        raise
 
 
 SCHEDULER = Scheduler()

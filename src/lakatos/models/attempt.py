@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from lakatos.errors import Parked
 from lakatos.models import faults
@@ -43,17 +45,17 @@ class Attempt:
             try:
                 result = await self._send()
             except Fault as fault:
-                self.ledger.record_fault(self.number, fault)
+                await self._write(self.ledger.record_fault, fault)
                 raise
             if isinstance(result, Reply):
-                return self._record(result)
-            self.ledger.note_job(self.number, result)
+                return await self._record(result)
+            await self._write(self.ledger.note_job, result)
         return await self._follow(result.job)
 
     async def pick_up(self, call: Call) -> Reply:
         assert call.job is not None
         self.number = call.number
-        self.ledger.attach(call)
+        await self.ledger.database.outlast(lambda: self.ledger.attach(call))
         return await self._follow(call.job)
 
     async def _send(self) -> Reply | Pending:
@@ -74,7 +76,7 @@ class Attempt:
         try:
             try:
                 async with asyncio.timeout(seconds):
-                    return self._record(await self._poll_to_the_end(self.backend, job))
+                    reply = await self._poll_to_the_end(self.backend, job)
             except TimeoutError:
                 if seconds < self.limits.call_seconds:  # the run's time is up, not the job's: keep it
                     raise Parked("time", "The time limit is reached. A background job goes on.") from None
@@ -82,11 +84,12 @@ class Attempt:
                     await asyncio.wait_for(self.backend.cancel(job), 30)
                 raise _timed_out(seconds) from None
         except Fault as fault:
-            self.ledger.record_fault(self.number, fault)
+            await self._write(self.ledger.record_fault, fault)
             raise
         except Parked:
-            self.ledger.detach(self.number)
+            await self._write(self.ledger.detach)
             raise
+        return await self._record(reply)
 
     async def _poll_to_the_end(self, backend: JobBackend, job: str) -> Reply:
         failed: list[Fault] = []
@@ -117,14 +120,18 @@ class Attempt:
             )
         return wait
 
-    def _record(self, reply: Reply) -> Reply:
+    async def _record(self, reply: Reply) -> Reply:
         text = self.ledger.clean(reply.text)
         problem = reply.problem and self.ledger.clean(reply.problem)
         if reply.finish == "cut_off" and problem is None:
             problem = "cut off at the output cap" if text.strip() else "reasoning used up the whole output cap"
         reply = replace(reply, text=text, thinking=self.ledger.clean(reply.thinking), problem=problem)
-        self.ledger.record_reply(self.number, self.spec, reply)
+        await self._write(self.ledger.record_reply, self.spec, reply)
         return reply
+
+    async def _write(self, entry: Callable[..., None], *facts: Any) -> None:
+        """What the provider said is kept here for as long as the database is away."""
+        await self.ledger.database.outlast(lambda: entry(self.number, *facts))
 
 
 def _timed_out(seconds: float) -> Fault:

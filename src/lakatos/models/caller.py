@@ -146,7 +146,7 @@ class Caller:
         self, question: Question, spec: ModelSpec, request: Request, job: Call | None, carried_tokens: int
     ) -> Answer:
         failed: list[Fault] = []
-        throttle = self.throttles[f"{spec.provider} {spec.base_url}"]
+        throttle = self.throttles[spec.endpoint]
         while True:
             attempt = self._attempt(spec, request)
             try:

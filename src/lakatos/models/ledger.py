@@ -2,8 +2,10 @@
 
 import json
 import math
+import time
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -15,8 +17,9 @@ from lakatos.models.brake import Brake
 from lakatos.models.exchange import Message, Pending, Reply, Request, Usage, most_tokens
 from lakatos.models.faults import Fault
 from lakatos.models.keys import Environment
+from lakatos.models.lines import Lines, Place
 from lakatos.models.spec import ModelSpec, Seat
-from lakatos.store import accounts, calls, runs, texts
+from lakatos.store import accounts, calls, providers, runs, texts
 from lakatos.store.calls import Call
 from lakatos.store.database import Database
 
@@ -59,6 +62,16 @@ def _cents_up(amount: float) -> float:
 
 
 @dataclass
+class _Reservation:
+    seat: Seat
+    endpoint: str
+    worst: float
+    prompt: str
+    facts: dict[str, Any]
+    written: tuple[int, float] | None = None  # its number and time, from a commit that may not have been confirmed
+
+
+@dataclass
 class Ledger:
     database: Database
     lease: runs.Lease
@@ -66,6 +79,8 @@ class Ledger:
     brake: Brake
     environment: Environment
     observer: Observer
+    lines: Lines = field(default_factory=Lines)
+    ceilings: Mapping[str, int] = field(default_factory=dict)  # by endpoint, the most calls at once
 
     def history(self, path: str, messages: Sequence[Message]) -> list[Call]:
         with self.database.read() as conn:
@@ -89,41 +104,56 @@ class Ledger:
         tokens = most_tokens(request.messages) + request.pdf_tokens + carried_tokens
         bound = pricing.worst_case_with_search if request.web_search else pricing.worst_case
         worst = bound(spec, tokens, request.max_tokens)
-        budgets = self.budgets[seat.role]
-        wait = 0.02
-        while True:
-            self.brake.check()
-            with self.database.write() as conn:
-                if runs.held(conn, self.lease).stop_requested:
-                    raise Stopped(STOPPED_ON_REQUEST)
-                if self._fits(conn, budgets, worst, seat):
-                    number = calls.open_call(
-                        conn,
-                        self.lease,
-                        [budget.account for budget in budgets],
-                        worst,
-                        path=path,
-                        role=seat.role,
-                        seat=seat.name,
-                        model=spec.name,
-                        family=spec.family,
-                        effort=request.effort,
-                        priced=spec.billing != "unknown",
-                        prompt=texts.put(conn, encode_prompt(request.messages)),
-                    )
-                    break
-            await self.brake.sleep(wait := min(wait * 1.5, 2.0))
+        facts = {"path": path, "role": seat.role, "seat": seat.name, "effort": request.effort}
+        about = {"model": spec.name, "family": spec.family, "priced": spec.billing != "unknown"}
+        wanted = _Reservation(seat, spec.endpoint, worst, encode_prompt(request.messages), facts | about)
+        place = Place(self.lines, self.brake)
+        try:
+            while isinstance(number := await self.database.outlast(partial(self._try, wanted)), str):
+                await place.wait_in(number)
+        finally:
+            place.leave()
         self.observer(CallStarted(number, path, seat.name, spec.name))
         return number
 
-    def _fits(self, conn: sa.Connection, budgets: list[Budget], worst: float, seat: Seat) -> bool:
+    def _try(self, wanted: _Reservation) -> int | str:
+        """The call's number, or the account or endpoint that has no room for it yet."""
+        if wanted.written is None:
+            self.brake.check()
+        budgets = self.budgets[wanted.seat.role]
+        with self.database.write() as conn:
+            run = runs.held(conn, self.lease)
+            earlier = wanted.written and calls.get(conn, run.id, wanted.written[0])
+            if earlier and (earlier.number, earlier.started_at) == wanted.written:
+                return earlier.number
+            self.brake.check()
+            if run.stop_requested:
+                raise Stopped(STOPPED_ON_REQUEST)
+            if full := self._tight_account(conn, budgets, wanted.worst, wanted.seat):
+                return full
+            if self._is_crowded(conn, wanted.endpoint):
+                return wanted.endpoint
+            charged, now = [budget.account for budget in budgets], time.time()
+            facts = wanted.facts | {"prompt": texts.put(conn, wanted.prompt), "provider": wanted.endpoint}
+            number = calls.open_call(conn, self.lease, charged, wanted.worst, started_at=now, **facts)
+            wanted.written = number, now
+        return number
+
+    def _is_crowded(self, conn: sa.Connection, endpoint: str) -> bool:
+        if endpoint in self.ceilings and providers.is_at_ceiling(conn, endpoint, self.ceilings[endpoint]):
+            return True
+        return self.database.is_shared and providers.is_at_learnt_limit(conn, endpoint)
+
+    def _tight_account(self, conn: sa.Connection, budgets: list[Budget], worst: float, seat: Seat) -> str | None:
         by_name = {budget.account: budget for budget in budgets}
         tight = [account for account in accounts.get(conn, list(by_name)) if account.shortfall(worst)]
         if not tight:
-            return True
-        # A call in flight may settle for less than it holds, so there is no telling yet.
-        if any(calls.about_to_settle(conn, account.name) for account in tight):
-            return False
+            return None
+        # A call in flight may settle for less than it holds, so there is no telling yet. The run's own accounts
+        # come first, so that it does not hold up the line for one that is shared.
+        for is_shared, name in sorted((not each.name.startswith(f"run/{self.lease.run}"), each.name) for each in tight):
+            if calls.about_to_settle(conn, name, None if is_shared else self.lease.run):
+                return name
         account = max(tight, key=lambda each: each.shortfall(worst) / by_name[each.name].share)
         budget = by_name[account.name]
         more = _cents_up(account.shortfall(worst) / budget.share)
@@ -137,7 +167,8 @@ class Ledger:
         )
 
     def note_job(self, number: int, pending: Pending) -> None:
-        self._update(number, job=pending.job, status="waiting" if pending.needs_person else "sent")
+        call = self._update(number, job=pending.job, status="waiting" if pending.needs_person else "sent")
+        self.lines.call_first([call.provider or ""])
 
     def attach(self, call: Call) -> None:
         with self.database.write() as conn:
@@ -147,8 +178,7 @@ class Ledger:
 
     def detach(self, number: int) -> None:
         """Leave a job open for a later advance. Nobody waits for its reservation meanwhile."""
-        self._update(number, owner=None)
-        self._announce(number)
+        self._announce(self._update(number, owner=None))
 
     def withdraw(self, number: int) -> None:
         self._settle(number, 0.0, status="withdrawn")
@@ -183,20 +213,25 @@ class Ledger:
     def describe(self, fault: Fault) -> str:
         return self.clean(self.environment.redact_error(str(fault)))[:500]
 
-    def _update(self, number: int, **values: Any) -> None:
+    def _update(self, number: int, **values: Any) -> Call:
         with self.database.write() as conn:
             calls.update(conn, self.lease.run, number, **values)
+            call = calls.get(conn, self.lease.run, number)
+        assert call is not None
+        return call
 
     def _settle(
         self, number: int, cost: float | None, long: dict[str, str | None] | None = None, **values: Any
     ) -> None:
         with self.database.write() as conn:
+            if values.get("fault") == "rate_limit" and self.database.is_shared:
+                refused = calls.get(conn, self.lease.run, number)
+                assert refused is not None
+                providers.slow_down(conn, refused.provider or "", time.time() - refused.started_at)
             keys = {name: texts.put(conn, text) for name, text in (long or {}).items() if text is not None}
-            calls.settle(conn, self.lease.run, number, cost, **keys, **values)
-        self._announce(number)
+            call = calls.settle(conn, self.lease.run, number, cost, **keys, **values)
+        self._announce(call)
 
-    def _announce(self, number: int) -> None:
-        with self.database.read() as conn:
-            call = calls.get(conn, self.lease.run, number)
-        assert call is not None
-        self.observer(CallEnded(number, call.path, call.seat, call.status, call.cost_usd, call.problem))
+    def _announce(self, call: Call) -> None:
+        self.lines.call_first([*call.accounts, call.provider or ""])
+        self.observer(CallEnded(call.number, call.path, call.seat, call.status, call.cost_usd, call.problem))

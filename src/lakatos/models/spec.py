@@ -1,5 +1,6 @@
 """What is known about a model, and who sits in each seat of a run."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -38,6 +39,7 @@ class ModelFacts(Strict):
     program: str | None = None
     reads_pdf: bool | None = None
     searches_web: bool | None = None
+    concurrency: int | None = Field(None, ge=1)
 
 
 class ModelSpec(Strict):
@@ -57,11 +59,17 @@ class ModelSpec(Strict):
     server: Server | None = None
     reads_pdf: bool = False
     searches_web: bool = False
+    concurrency: int | None = None  # the most calls at once at its provider, over all runs and workers
     toy: bool = False  # too small to follow a format or judge a proof: it is held to a grammar, and weighs nothing
 
     @property
     def provider(self) -> str:
         return self.name.partition(":")[0]
+
+    @property
+    def endpoint(self) -> str:
+        """Calls to one endpoint count against one limit."""
+        return f"{self.provider} {self.base_url}"
 
     def is_capable_at(self, effort: str | None) -> bool:
         return self.capable and effort not in ("none", "minimal")
@@ -69,6 +77,12 @@ class ModelSpec(Strict):
     @property
     def model_id(self) -> str:
         return self.name.partition(":")[2]
+
+
+def ceilings(specs: Iterable[ModelSpec]) -> dict[str, int]:
+    """By endpoint, the lowest `concurrency` that is stated for any of its models."""
+    stated = ((spec.endpoint, spec.concurrency) for spec in specs if spec.concurrency)
+    return dict(sorted(stated, reverse=True))
 
 
 class Choice(Strict):

@@ -3,7 +3,7 @@
 import contextlib
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,15 +13,19 @@ _HANG_UP = getattr(signal, "SIGHUP", None)
 @dataclass
 class Interrupts:
     count: int = 0
+    on_second: Callable[[], None] | None = None
 
     def _note(self, number: int, _frame: Any) -> None:
         # A closing terminal can hang up twice, and nobody is there to mean "leave at once".
         self.count = max(self.count, 1) if number == _HANG_UP else self.count + 1
+        if self.count > 1 and self.on_second is not None:
+            self.on_second()
 
 
 @contextlib.contextmanager
-def counted() -> Iterator[Interrupts]:
-    interrupts = Interrupts()
+def counted(on_second: Callable[[], None] | None = None) -> Iterator[Interrupts]:
+    """`on_second` is for ending a wait in which nobody looks at the count. It runs in the signal handler."""
+    interrupts = Interrupts(on_second=on_second)
     wanted = [signal.SIGINT, signal.SIGTERM]
     if _HANG_UP is not None and signal.getsignal(_HANG_UP) is not signal.SIG_IGN:  # nohup ignores it
         wanted.append(_HANG_UP)

@@ -1,13 +1,16 @@
 """The ledger: a row for every request, written before it is sent, with the money that it holds or cost."""
 
+import json
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from lakatos.errors import LakatosError
-from lakatos.store import accounts, runs
+from lakatos.store import accounts, processes, runs, tables
+from lakatos.store.clock import IS_SHARED, NOW
+from lakatos.store.statements import Statement
 from lakatos.store.tables import calls, next_number
 
 Status = Literal[
@@ -50,23 +53,46 @@ class Call:
     problem: str | None
     started_at: float
     ended_at: float | None
+    provider: str | None = None
 
     @property
     def is_open_job(self) -> bool:
         return self.job is not None and self.status in ("sent", "waiting")
 
 
-def _select(conn: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Call]:
-    return [Call(**row._asdict()) for row in conn.execute(calls.select().where(*conditions).order_by(calls.c.number))]
+_OF_RUN = calls.c.run == sa.bindparam("of_run")
+_THIS = (_OF_RUN, calls.c.number == sa.bindparam("this"))
+_GET = Statement(calls.select().where(*_THIS))
+_ALL = Statement(calls.select().where(_OF_RUN).order_by(calls.c.number))
+_AT_PATH = Statement(calls.select().where(_OF_RUN, calls.c.path == sa.bindparam("path")))
+_SPENT = Statement(sa.select(sa.func.sum(calls.c.cost_usd)).where(_OF_RUN))
+_STATUSES = Statement(sa.select(calls.c.number, calls.c.status, calls.c.job).where(_OF_RUN))
+_INSERT = Statement(calls.insert())
+_UPDATE = Statement(calls.update().where(*_THIS))
+
+_charged = sa.cast(calls.c.accounts, sa.Text)
+_holder = (
+    sa.select(tables.runs.c.lease_process, tables.runs.c.lease_expires - NOW, IS_SHARED)
+    .join_from(calls, tables.runs, (tables.runs.c.id == calls.c.run) & (tables.runs.c.lease_owner == calls.c.owner))
+    .where(calls.c.status == "sent", calls.c.held_usd > 0, tables.runs.c.lease_process.not_in(sa.bindparam("gone")))
+    .where(sa.func.replace(_charged, sa.bindparam("quoted"), "") != _charged)  # unlike LIKE, exact in both databases
+    .limit(1)
+)
+_HOLDER = Statement(_holder)
+_HOLDER_IN_RUN = Statement(_holder.where(_OF_RUN))
 
 
 def of_run(conn: sa.Connection, run: str) -> list[Call]:
-    return _select(conn, calls.c.run == run)
+    return [Call(*row) for row in _ALL.rows(conn, of_run=run)]
+
+
+def spent(conn: sa.Connection, run: str) -> float:
+    return float(_SPENT.scalar(conn, of_run=run) or 0)
 
 
 def for_prompt(conn: sa.Connection, run: str, path: str, prompt: str) -> list[Call]:
-    found = _select(conn, calls.c.run == run, calls.c.path == path, calls.c.prompt == prompt)
-    return [call for call in found if call.fault != _SET_ASIDE]
+    there = sorted(_AT_PATH.rows(conn, of_run=run, path=path), key=lambda row: row.number)
+    return [Call(*row) for row in there if row.prompt == prompt and row.fault != _SET_ASIDE]
 
 
 def set_aside(conn: sa.Connection, run: str, path: str) -> None:
@@ -83,7 +109,8 @@ def abandon(conn: sa.Connection, run: str, number: int) -> None:
 
 
 def get(conn: sa.Connection, run: str, number: int) -> Call | None:
-    return next(iter(_select(conn, calls.c.run == run, calls.c.number == number)), None)
+    row = _GET.first(conn, of_run=run, this=number)
+    return None if row is None else Call(*row)
 
 
 def families_by_role(conn: sa.Connection, run: str) -> set[tuple[str, str | None]]:
@@ -99,16 +126,16 @@ def recent_usage(conn: sa.Connection, model: str, role: str, limit: int) -> list
 def open_call(conn: sa.Connection, lease: runs.Lease, charged: list[str], held_usd: float, **facts: Any) -> int:
     number = next_number(conn, calls, lease.run)
     row = {"run": lease.run, "number": number, "owner": lease.owner, "accounts": charged, "held_usd": held_usd}
-    conn.execute(calls.insert(), {**row, "status": "sent", "started_at": time.time(), **facts})
+    _INSERT.run(conn, **{**row, "status": "sent", "started_at": time.time(), **facts})
     accounts.charge(conn, charged, held_usd)
     return number
 
 
 def update(conn: sa.Connection, run: str, number: int, **values: Any) -> None:
-    conn.execute(calls.update().where(calls.c.run == run, calls.c.number == number), values)
+    _UPDATE.run(conn, of_run=run, this=number, **values)
 
 
-def settle(conn: sa.Connection, run: str, number: int, cost_usd: float | None, **values: Any) -> None:
+def settle(conn: sa.Connection, run: str, number: int, cost_usd: float | None, **values: Any) -> Call:
     """End a call. With no cost to confirm, its reservation stays held as possibly billed.
 
     It asks for no lease: a process that lost the run may still hand in what it paid for.
@@ -116,25 +143,30 @@ def settle(conn: sa.Connection, run: str, number: int, cost_usd: float | None, *
     call = get(conn, run, number)
     assert call is not None
     if call.reply is not None:  # two processes polled one job, and the other was first
-        return
+        return call
     if cost_usd is not None:
         accounts.charge(conn, call.accounts, cost_usd - call.held_usd - (call.cost_usd or 0))
         values |= {"cost_usd": cost_usd, "held_usd": 0.0}
-    update(conn, run, number, owner=None, ended_at=time.time(), **values)
+    values |= {"owner": None, "ended_at": time.time()}
+    update(conn, run, number, **values)
+    return replace(call, **values)
 
 
 def disown(conn: sa.Connection, run: str) -> None:
     """Nobody listens to the run's calls any more. A job can be picked up again; the rest may have been billed."""
-    in_flight = calls.update().where(calls.c.run == run, calls.c.status == "sent")
     lost = {"status": "unknown", "problem": "the process ended before the reply came"}
-    conn.execute(in_flight.where(calls.c.job.is_(None)).values(owner=None, **lost))
-    conn.execute(in_flight.values(owner=None))
+    for number, status, job in _STATUSES.rows(conn, of_run=run):
+        if status == "sent":
+            update(conn, run, number, owner=None, **(lost if job is None else {}))
 
 
-def about_to_settle(conn: sa.Connection, account: str) -> float:
-    """What the calls that a live process is listening to hold of this account."""
-    query = sa.select(calls.c.run, calls.c.owner, calls.c.accounts, calls.c.held_usd).where(calls.c.status == "sent")
-    holding = [row for row in conn.execute(query) if row.owner and account in row.accounts]
-    holders = [runs.get(conn, run) for run in {row.run for row in holding}]
-    live = {run.lease_owner for run in holders if run.is_live}
-    return float(sum(row.held_usd for row in holding if row.owner in live))
+def about_to_settle(conn: sa.Connection, account: str, run: str | None = None) -> bool:
+    """Whether a live process is listening to a call that holds some of this account. `run` alone may use it."""
+    query, among = (_HOLDER, {}) if run is None else (_HOLDER_IN_RUN, {"of_run": run})
+    gone = [""]
+    while holder := query.first(conn, quoted=json.dumps(account), gone=gone, **among):
+        process, left, is_shared = holder
+        if processes.is_live(process, left, is_shared=is_shared):
+            return True
+        gone.append(process)
+    return False

@@ -1,21 +1,19 @@
 """Runs, and the leases that say which process may advance them."""
 
-import contextlib
-import os
-import socket
 import time
 import uuid
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import psutil
 import sqlalchemy as sa
 
 from lakatos.errors import LakatosError, LeaseLost, RunBusy
-from lakatos.store import texts
+from lakatos.store import processes, texts
+from lakatos.store.clock import IS_SHARED, NOW, lease_seconds
+from lakatos.store.statements import Statement
 from lakatos.store.tables import runs
 
-LEASE_SECONDS = 20.0
+TAKEN_OVER = "Another process has taken this run over."
 
 State = Literal["running", "parked", "completed", "stopped", "failed"]
 
@@ -36,25 +34,18 @@ class Run:
     lease_owner: str | None
     lease_process: str | None
     lease_expires: float | None
+    lease_left: float | None  # in seconds, when the run was read
+    is_shared: bool
 
     @property
     def is_live(self) -> bool:
-        if self.lease_process is None:
+        if self.lease_process is None or self.lease_left is None:
             return False
-        # On this machine a death is known at once, without waiting for the lease to run out.
-        host, pid, _ = self.lease_process.rsplit("/", 2)
-        if host == socket.gethostname() and _process_name(int(pid)) != self.lease_process:
-            return False
-        return (self.lease_expires or 0) >= time.time() or self.suspended_pid is not None
+        return processes.is_live(self.lease_process, self.lease_left, is_shared=self.is_shared)
 
     @property
     def suspended_pid(self) -> int | None:
-        """After Ctrl-Z the process still has its calls in flight, so taking the run over would buy them twice."""
-        host, pid, _ = (self.lease_process or "//").rsplit("/", 2)
-        with contextlib.suppress(psutil.NoSuchProcess):
-            if host == socket.gethostname() and psutil.Process(int(pid)).status() == psutil.STATUS_STOPPED:
-                return int(pid)
-        return None
+        return processes.suspended_pid(self.lease_process) if self.lease_process else None
 
 
 @dataclass(frozen=True)
@@ -63,41 +54,45 @@ class Lease:
     owner: str
 
 
-def _process_name(pid: int) -> str | None:
-    try:
-        process = psutil.Process(pid)
-        if process.status() == psutil.STATUS_ZOMBIE:
-            return None
-        # Counted from boot where the two move together when the clock is set; it tells a reused pid apart.
-        started = process.create_time() - (psutil.boot_time() if psutil.LINUX else 0)
-        return f"{socket.gethostname()}/{pid}/{started:.2f}"
-    except psutil.NoSuchProcess:
-        return None
+_RUNS = sa.select(runs, (runs.c.lease_expires - NOW).label("lease_left"), IS_SHARED.label("is_shared"))
+_THIS = runs.c.id == sa.bindparam("run")
+_TERM = NOW + sa.bindparam("term", type_=sa.Double)
+_GET = Statement(_RUNS.where(_THIS))
+_INSERT = Statement(runs.insert())
+_UPDATE = Statement(runs.update().where(_THIS))
+_ACQUIRE = Statement(runs.update().where(_THIS).values(lease_expires=_TERM))
+_RENEW = Statement(
+    runs.update()
+    .where(runs.c.lease_owner.in_(sa.bindparam("owners")))
+    .values(lease_expires=_TERM, active_seconds=runs.c.active_seconds + sa.bindparam("worked"))
+    .returning(runs.c.lease_owner, runs.c.stop_requested)
+)
 
 
 def create(conn: sa.Connection, run: str, title: str, definition: str, settings: str, book: str, target: str) -> None:
-    conn.execute(
-        runs.insert().values(
-            id=run,
-            title=title,
-            created_at=time.time(),
-            definition=texts.put(conn, definition),
-            settings=texts.put(conn, settings),
-            book=book,
-            target=target,
-            state="stopped",
-            stop_requested=False,
-            active_seconds=0.0,
-        )
+    _INSERT.run(
+        conn,
+        id=run,
+        title=title,
+        created_at=time.time(),
+        definition=texts.put(conn, definition),
+        settings=texts.put(conn, settings),
+        book=book,
+        target=target,
+        state="stopped",
+        stop_requested=False,
+        active_seconds=0.0,
     )
 
 
 def get(conn: sa.Connection, run: str) -> Run:
-    return Run(**conn.execute(runs.select().where(runs.c.id == run)).one()._asdict())
+    if (row := _GET.first(conn, run=run)) is None:
+        raise sa.exc.NoResultFound(f"There is no run {run!r}.")
+    return Run(*row)
 
 
 def exists(conn: sa.Connection, run: str) -> bool:
-    return conn.scalar(sa.select(runs.c.id).where(runs.c.id == run)) is not None
+    return _GET.first(conn, run=run) is not None
 
 
 def find(conn: sa.Connection, name: str) -> Run:
@@ -114,11 +109,11 @@ def find(conn: sa.Connection, name: str) -> Run:
 
 
 def oldest_first(conn: sa.Connection) -> list[Run]:
-    return [Run(**row._asdict()) for row in conn.execute(runs.select().order_by(runs.c.created_at))]
+    return [Run(*row) for row in conn.execute(_RUNS.order_by(runs.c.created_at))]
 
 
 def of_book(conn: sa.Connection, book: str) -> list[Run]:
-    return [Run(**row._asdict()) for row in conn.execute(runs.select().where(runs.c.book == book))]
+    return [Run(*row) for row in conn.execute(_RUNS.where(runs.c.book == book))]
 
 
 def retarget(conn: sa.Connection, run: str, target: str, title: str) -> None:
@@ -126,7 +121,7 @@ def retarget(conn: sa.Connection, run: str, target: str, title: str) -> None:
 
 
 def _update(conn: sa.Connection, run: str, **values: Any) -> None:
-    conn.execute(runs.update().where(runs.c.id == run).values(**values))
+    _UPDATE.run(conn, run=run, **values)
 
 
 def save_settings(conn: sa.Connection, run: str, settings: str) -> None:
@@ -148,18 +143,24 @@ def require_idle(run: Run) -> None:
         raise RunBusy(f"Run {run.id} is going on in another process. `lakatos stop {run.id}` stops it.")
 
 
-def acquire(conn: sa.Connection, run: str) -> Lease:
+def while_idle(run: Run) -> Lease:
+    """A lease that takes nothing, and counts until somebody takes the run."""
+    require_idle(run)
+    return Lease(run.id, run.lease_owner or "")
+
+
+def acquire(conn: sa.Connection, run: str, owner: str | None = None) -> Lease:
     require_idle(get(conn, run))
-    lease = Lease(run, uuid.uuid4().hex)
-    _update(
+    lease = Lease(run, owner or uuid.uuid4().hex)
+    _ACQUIRE.run(
         conn,
-        run,
+        run=run,
+        term=lease_seconds(),
         state="running",
         ending=None,
         stop_requested=False,
         lease_owner=lease.owner,
-        lease_process=_process_name(os.getpid()),
-        lease_expires=time.time() + LEASE_SECONDS,
+        lease_process=processes.own(),
     )
     return lease
 
@@ -167,17 +168,27 @@ def acquire(conn: sa.Connection, run: str) -> Lease:
 def held(conn: sa.Connection, lease: Lease) -> Run:
     """The run, if this lease is still the one that counts. Every write that advances a run asks first."""
     run = get(conn, lease.run)
-    if run.lease_owner != lease.owner:
-        raise LeaseLost("Another process has taken this run over.")
+    if (run.lease_owner or "") != lease.owner:
+        raise LeaseLost(TAKEN_OVER)
     return run
 
 
-def renew(conn: sa.Connection, lease: Lease, worked_seconds: float) -> Run:
-    total = held(conn, lease).active_seconds + worked_seconds
-    _update(conn, lease.run, lease_expires=time.time() + LEASE_SECONDS, active_seconds=total)
-    return get(conn, lease.run)
+def renew_all(conn: sa.Connection, owners: list[str], worked_seconds: float) -> dict[str, bool]:
+    """For each lease that still counts, whether its run has been asked to stop."""
+    return dict(_RENEW.rows(conn, owners=owners, worked=worked_seconds, term=lease_seconds()))
 
 
-def release(conn: sa.Connection, lease: Lease, state: State, ending: dict[str, Any]) -> None:
-    held(conn, lease)
-    _update(conn, lease.run, state=state, ending=ending, lease_owner=None, lease_process=None, lease_expires=None)
+def release(
+    conn: sa.Connection, lease: Lease, state: State, ending: dict[str, Any], active_seconds: float | None = None
+) -> None:
+    run = held(conn, lease)
+    _update(
+        conn,
+        lease.run,
+        state=state,
+        ending=ending,
+        active_seconds=run.active_seconds if active_seconds is None else active_seconds,
+        lease_owner=None,
+        lease_process=None,
+        lease_expires=None,
+    )

@@ -31,7 +31,7 @@ runs = sa.Table(
     sa.Column("ending", sa.JSON(none_as_null=True)),
     sa.Column("stop_requested", sa.Boolean, nullable=False),
     sa.Column("active_seconds", sa.Double, nullable=False),
-    sa.Column("lease_owner", sa.Text),
+    sa.Column("lease_owner", sa.Text, index=True),
     sa.Column("lease_process", sa.Text),
     sa.Column("lease_expires", sa.Double),
 )
@@ -73,6 +73,7 @@ calls = sa.Table(
     sa.Column("problem", sa.Text),
     sa.Column("started_at", sa.Double, nullable=False),
     sa.Column("ended_at", sa.Double),
+    sa.Column("provider", sa.Text),  # with its address: the calls that count against one limit
     sa.Index("ix_calls_place", "run", "path"),
     sa.Index("ix_calls_history", "model", "role", "started_at"),
 )
@@ -83,6 +84,22 @@ accounts = sa.Table(
     sa.Column("name", sa.Text, primary_key=True),
     sa.Column("limit_usd", sa.Double),
     sa.Column("used_usd", sa.Double, nullable=False),  # confirmed, in flight or possibly billed
+)
+
+workers = sa.Table(
+    "workers",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("process", sa.Text, nullable=False),  # empty once it has left
+    sa.Column("expires", sa.Double, nullable=False),
+)
+
+providers = sa.Table(
+    "providers",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("most", sa.Double, nullable=False),  # open requests, just after its last 429
+    sa.Column("cut_at", sa.Double, nullable=False),
 )
 
 documents = sa.Table(

@@ -37,8 +37,10 @@ _LONGEST_REMARK = 20_000
 
 
 class Base:
-    def __init__(self, path: str | Path | None = None) -> None:
+    def __init__(self, path: str | Path | None = None, database: str | None = None) -> None:
+        """`database` is the URL of a PostgreSQL database that several machines share."""
         self.path = Path(path or os.environ.get("LAKATOS_WORKSPACE") or "research").expanduser().absolute()
+        self._given_database = database
 
     def report(self, run: str) -> Report:
         found = self._find(run)
@@ -47,11 +49,15 @@ class Base:
 
     @property
     def _exists(self) -> bool:
-        return (self.path / ".lakatos" / "lakatos.db").exists()
+        return self._database_url is not None or (self.path / ".lakatos" / "lakatos.db").exists()
+
+    @cached_property
+    def _database_url(self) -> str | None:
+        return self._given_database or Environment.load([Path.cwd(), self.path]).get("LAKATOS_DATABASE")
 
     @cached_property
     def _database(self) -> Database:
-        return Database(self.path / ".lakatos" / "lakatos.db")
+        return Database(self.path / ".lakatos" / "lakatos.db", self._database_url)
 
     def _folder(self, run: str) -> Path:
         return self.path / run

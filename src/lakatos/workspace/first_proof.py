@@ -112,7 +112,7 @@ class FirstProof(Base):
             plan = self._plan_batch(file, listed, folder, hours, parallel, options)
             tell(Notice(str(plan)))
             with interrupts.counted() as presses:
-                workspace = BatchWorkspace(self.path, plan.deadline, presses)
+                workspace = BatchWorkspace(self.path, plan.deadline, presses, self._database_url)
                 if folder.record.started_at != plan.deadline.started_at:  # no run came of the last start
                     folder.record.finished_at = None
                 folder.record.started_at, folder.record.workspace = plan.deadline.started_at, str(self.path)

@@ -96,8 +96,8 @@ class _BatchDriver(Driver):
 class BatchWorkspace(Running):
     """The workspace as the runs of one batch use it."""
 
-    def __init__(self, path: Path, deadline: Deadline, presses: Interrupts) -> None:
-        super().__init__(path)
+    def __init__(self, path: Path, deadline: Deadline, presses: Interrupts, database: str | None = None) -> None:
+        super().__init__(path, database)
         self.deadline, self.presses, self.database = deadline, presses, self._database
 
     def begin(self, run: str, start: Start, plan: Plan, observer: Observer) -> None:

@@ -1,0 +1,60 @@
+"""A worker with no campaign around it: each job is a run of one small problem."""
+
+import asyncio
+import contextlib
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from lakatos import Workspace
+from lakatos.errors import RunBusy
+from lakatos.events import Observer, ignore
+from lakatos.flow.queues import Queue
+from lakatos.runs import starting
+from lakatos.runs.hosting import Host
+from lakatos.runs.starting import Start
+from lakatos.store import runs
+
+
+class Worker:
+    def __init__(
+        self, path: Path, url: str | None = None, observer: Observer = ignore, keeps_files: bool = False, **options: Any
+    ) -> None:
+        self.workspace = Workspace(path, url)
+        self.database = self.workspace._database
+        self.plan = self.workspace._plan(_start("any"), options)
+        self.environment = self.workspace._environment(self.plan.settings.options)
+        self.host = Host(self.database, path, self.environment, observer, keeps_files=keeps_files)
+        self.queue = Queue(self.database, "problems")
+        self.endings: dict[str, Any] = {}
+
+    async def advance(self, job: str) -> None:
+        start = _start(job)
+        settings = self.plan.settings
+        settings = settings.model_copy(update={"inputs": settings.inputs | {"problem": start.problem.text}})
+        prepare = partial(_create, run=job, start=start, plan=replace(self.plan, settings=settings))
+        self.endings[job] = await self.host.advance(job, self.plan.workflow, settings, prepare)
+
+    async def handle(self, job: str) -> None:
+        while True:
+            with contextlib.suppress(RunBusy):
+                return await self.advance(job)
+            await asyncio.sleep(0.2)
+
+    def work_through(self, jobs: list[str], parallel: int) -> None:
+        """Alone, until each of them has been here."""
+        with self.queue.serving(self.handle, parallel):
+            self.queue.enqueue(jobs)
+            while len(self.endings) < len(jobs):
+                time.sleep(0.05)
+
+
+def _start(job: str) -> Start:
+    return Start.read(None, f"# {job}\n\nProve that the tree {job} has two leaves.\n", {})
+
+
+def _create(conn: Any, run: str, start: Start, plan: Any) -> None:
+    if not runs.exists(conn, run):
+        starting.create(conn, run, start, plan)

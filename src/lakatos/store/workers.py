@@ -1,0 +1,34 @@
+"""The processes that take jobs from a queue, and when each was last heard of."""
+
+import sqlalchemy as sa
+
+from lakatos.store import processes
+from lakatos.store.clock import IS_SHARED, NOW, beat_seconds, lease_seconds
+from lakatos.store.tables import workers
+
+
+def beat(conn: sa.Connection, worker: str) -> None:
+    # A little longer than its runs' leases, so that they are free by the time that its jobs go to another.
+    values = {"process": processes.own(), "expires": NOW + lease_seconds() + 1.5 * beat_seconds()}
+    if not conn.execute(workers.update().where(workers.c.id == worker).values(values)).rowcount:
+        conn.execute(workers.insert().values(id=worker, **values))
+
+
+def retire(conn: sa.Connection, worker: str) -> None:
+    """Whatever it still has is for others to take."""
+    conn.execute(workers.update().where(workers.c.id == worker).values(process="", expires=0))
+
+
+def roll_call(conn: sa.Connection) -> dict[str, bool]:
+    """Whether each is alive."""
+    query = sa.select(workers.c.id, workers.c.process, workers.c.expires - NOW, IS_SHARED)
+    return {
+        worker: bool(process) and processes.is_live(process, left, is_shared=is_shared)
+        for worker, process, left, is_shared in conn.execute(query)
+    }
+
+
+def forget(conn: sa.Connection, gone: list[str]) -> None:
+    """But for one that has woken meanwhile."""
+    alive = roll_call(conn)
+    conn.execute(workers.delete().where(workers.c.id.in_([each for each in gone if not alive.get(each)])))
