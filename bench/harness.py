@@ -24,6 +24,7 @@ _PROVIDER_VARIABLE = re.compile(
     r"(OPENAI|AZURE_OPENAI|ANTHROPIC|GOOGLE|GEMINI|OPENROUTER|VLLM|LLAMA|LLAMACPP|OLLAMA|CODEX|CLAUDE|LAKATOS|DBOS)"
     r"(_\w+|CODE)|\w+_API_KEY"
 )
+_ROOT = Path(__file__).parent.parent
 _POLLING = threading.Lock()
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(["bench.preload"])
@@ -50,7 +51,7 @@ def start(
     """A process that solves, or resumes `run`. With `die_at`, it gets SIGKILL at the nth event of that kind."""
     process = _PROCESSES.Process(target=_work, args=(url, workspace, run, die_at, options), daemon=True)
     # Python 3.11's fork server does not get this process's sys.path, and would skip the preload without a word.
-    with _POLLING, mock.patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parent.parent)):
+    with _POLLING, mock.patch.dict(os.environ, PYTHONPATH=os.pathsep.join(map(str, (_ROOT / "src", _ROOT)))):
         multiprocessing.forkserver.ensure_running()
         process.start()
     return process
