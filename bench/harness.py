@@ -7,6 +7,7 @@ import re
 import signal
 import threading
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -19,6 +20,7 @@ MODELS = {
     "openrouter": "openrouter:openai/gpt-5.5",
 }
 KEY = "made-up-key-0123456789abcdef"
+HANDED_ON: dict[str, str] = {}  # to every process, such as LAKATOS_DATABASE; never taken from the user's variables
 
 _PROVIDER_VARIABLE = re.compile(
     r"(OPENAI|AZURE_OPENAI|ANTHROPIC|GOOGLE|GEMINI|OPENROUTER|VLLM|LLAMA|LLAMACPP|OLLAMA|CODEX|CLAUDE|LAKATOS|DBOS)"
@@ -49,7 +51,13 @@ def start(
     url: str, workspace: Path, run: str | None = None, *, die_at: tuple[str, int] | None = None, **options: Any
 ) -> multiprocessing.process.BaseProcess:
     """A process that solves, or resumes `run`. With `die_at`, it gets SIGKILL at the nth event of that kind."""
-    process = _PROCESSES.Process(target=_work, args=(url, workspace, run, die_at, options), daemon=True)
+    return launch(url, _work, workspace, run, die_at, options)
+
+
+def launch(url: str, work: Callable[..., None], *arguments: Any) -> multiprocessing.process.BaseProcess:
+    """A process that calls `work`, with the simulator for every provider."""
+    variables = variables_for(url) | HANDED_ON
+    process = _PROCESSES.Process(target=_with_variables, args=(variables, work, arguments), daemon=True)
     # Python 3.11's fork server does not get this process's sys.path, and would skip the preload without a word.
     with _POLLING, mock.patch.dict(os.environ, PYTHONPATH=os.pathsep.join(map(str, (_ROOT / "src", _ROOT)))):
         multiprocessing.forkserver.ensure_running()
@@ -64,12 +72,16 @@ def exit_code(process: multiprocessing.process.BaseProcess, seconds: float) -> i
         return process.exitcode
 
 
-def _work(url: str, workspace: Path, run: str | None, die_at: tuple[str, int] | None, options: dict[str, Any]) -> None:
-    from lakatos import Workspace
-
+def _with_variables(variables: dict[str, str], work: Callable[..., None], arguments: tuple[Any, ...]) -> None:
     for name in provider_variables():
         del os.environ[name]
-    os.environ.update(variables_for(url))
+    os.environ.update(variables)
+    work(*arguments)
+
+
+def _work(workspace: Path, run: str | None, die_at: tuple[str, int] | None, options: dict[str, Any]) -> None:
+    from lakatos import Workspace
+
     seen: Counter[str] = Counter()
 
     def watch(event: object) -> None:

@@ -11,9 +11,11 @@ from hypothesis import settings
 
 from bench import harness
 from bench.literature import StandIn
+from bench.postgres import Postgres, programs
 from bench.provider import Simulator
 from lakatos import Workspace
 from lakatos.cli import main
+from lakatos.store.database import Database
 from tests.support import MODEL, PROBLEM, ROOT
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
@@ -35,6 +37,47 @@ def simulator(monkeypatch):
         for name, value in harness.variables_for(running.url).items():
             monkeypatch.setenv(name, value)
         yield running
+
+
+@pytest.fixture
+def set_everywhere(monkeypatch):
+    """Set a variable here, and in the processes that the harness starts."""
+
+    def set_variable(name, value):
+        monkeypatch.setenv(name, value)
+        monkeypatch.setitem(harness.HANDED_ON, name, value)
+
+    return set_variable
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if programs() is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is missing; .ci/tools installs it")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def _migrated(postgres, tmp_path_factory):
+    url = postgres.new_database()
+    Database(tmp_path_factory.mktemp("migrated") / "lakatos.db", url).close()
+    return url
+
+
+@pytest.fixture
+def shared_database(postgres, _migrated, set_everywhere):
+    """Every workspace of the test is on this PostgreSQL database."""
+    url = postgres.new_database(like=_migrated)
+    set_everywhere("LAKATOS_DATABASE", url)
+    yield url
+    postgres.drop_database(url)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def either_database(request):
+    """Run the test on both. It is the URL, or None."""
+    return request.getfixturevalue("shared_database") if request.param == "postgresql" else None
 
 
 @pytest.fixture

@@ -14,6 +14,8 @@ import uuid
 from pydantic import BaseModel
 from lakatos.flow import Context, Tagged, quick
 
+pytestmark = pytest.mark.usefixtures("either_database")
+
 class Vote(Tagged):
     reason: str
 

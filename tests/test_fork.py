@@ -5,6 +5,8 @@ from bench.provider.replies import audit, critique, review, revision
 from lakatos import LakatosError
 from tests.support import files_of, in_turn
 
+pytestmark = pytest.mark.usefixtures("either_database")
+
 OTHER = "anthropic:claude-opus-5-5"
 
 

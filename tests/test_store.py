@@ -1,6 +1,5 @@
 import json
 import random
-import sqlite3
 
 import pytest
 import sqlalchemy as sa
@@ -16,8 +15,8 @@ from lakatos.store.statements import Statement
 
 
 @pytest.fixture
-def database(tmp_path):
-    return Database(tmp_path / "lakatos.db")
+def database(tmp_path, either_database):
+    return Database(tmp_path / "lakatos.db", either_database)
 
 
 def test_the_migrations_lead_to_todays_schema(database):
@@ -26,11 +25,11 @@ def test_the_migrations_lead_to_todays_schema(database):
         assert (context.get_current_revision(), compare_metadata(context, campaign_tables.metadata)) == (REVISION, [])
 
 
-def test_a_newer_workspace_is_refused_and_left_alone(database):
-    with sqlite3.connect(database.path) as conn:
-        conn.execute("UPDATE alembic_version SET version_num = '9999'")
+def test_a_newer_workspace_is_refused_and_left_alone(database, either_database):
+    with database.write() as conn:
+        conn.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(LakatosError, match="newer Lakatos"):
-        Database(database.path)
+        Database(database.path, either_database)
 
 
 def test_a_damaged_database_is_named(tmp_path):

@@ -121,6 +121,7 @@ async def _launch(folder: Path, shared: sa.URL | None, executor: str) -> None:
         "log_level": "CRITICAL",
     }
     if shared is None:
+        folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".setup.lock"):
             use_wal(folder / "scheduler.db")
             _start(config | {"system_database_url": f"sqlite:///{folder / 'scheduler.db'}"})

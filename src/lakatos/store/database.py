@@ -66,7 +66,6 @@ class Database:
         self._missed_writes = False
         self._last_write = time.monotonic()
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
             self._open_file() if self.url is None else self._open_server(self.url)
         except (OSError, sqlite3.Error) as error:
             raise LakatosError(f"The workspace's database {path} cannot be opened: {error}.") from None
@@ -126,6 +125,7 @@ class Database:
         self.engine.dispose()
 
     def _open_file(self) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
         url = sa.URL.create("sqlite", database=str(self.path))
         self.engine = sa.create_engine(url, connect_args={"timeout": 120}, pool_size=8, max_overflow=-1)
         sa.event.listen(self.engine, "connect", _configure)
