@@ -1,6 +1,8 @@
 import pytest
 
 from bench.scan import score
+from lakatos.papers.paper import Paper
+from lakatos.papers.places import Section
 from lakatos.papers.reading import read
 from lakatos.papers.scan import scan
 from tests.papers_support import DATA, folder_of, needs_data, paper_of, pdf_of
@@ -56,6 +58,7 @@ def test_other_ways_to_begin_an_environment(preamble, body, is_one):
         ("a.md", f'<div class="conjecture">{CLAIM}</div>', "environment"),
         ("a.md", f"**Conjecture 2** (Ringel). {CLAIM}", "heading"),
         ("a.md", f"### Conjecture 2 (on trees of any size)\n\n{CLAIM}", "heading"),
+        ("a.tex", f"{{\\bf 3.2. Conjecture.}} {CLAIM}", "heading"),
         ("a.txt", f"Conjecture 2.1. {CLAIM}", "heading"),
         ("a.tex", f"\\noindent{{\\bf Conjecture A.}} {CLAIM}", "heading"),
     ],
@@ -73,6 +76,21 @@ def test_in_a_pdf_a_mention_at_the_start_of_a_line_is_no_statement():
     assert found_in(paper) == [("heading", "conjecture", "Conjecture 3. Every tree is\ngraceful.")]
 
 
+def test_in_a_pdf_a_statement_goes_on_after_a_display_and_closing_items_count():
+    text = "Conjecture 1. We have\nf(n) = 2n.\n\nMoreover it is effective.\n\nTrees too.\n\n"
+    closing = Section(len(text), "2. Concluding remarks", 1)
+    text += f"{closing.title}\n\n(1) Find a polynomial bound.\n(2) Classify the extremal sets."
+    assert [quote for *_, quote in found_in(Paper("a", "A title", "", "pdf", text, sections=(closing,)))] == [
+        "Conjecture 1. We have\nf(n) = 2n.\n\nMoreover it is effective.",
+        "Find a polynomial bound.",
+        "Classify the extremal sets.",
+    ]
+
+
+def test_a_question_that_is_answered_only_in_part_stands():
+    assert scan(paper_of("Is the converse also true? The answer is yes for trees."))
+
+
 @pytest.mark.parametrize(("title", "items"), [("Open problems", 2), ("Conclusions and future work", 1), ("Method", 0)])
 def test_the_items_of_a_list_count_in_a_section_on_open_problems(title, items):
     listed = ["Determine the least such constant.", "The case of odd girth."]
@@ -88,6 +106,9 @@ def test_the_items_of_a_list_count_in_a_section_on_open_problems(title, items):
         "We \\emph{conjecture} that $n!$ is never a\nsquare.",
         "P. Erd\\H{o}s asked whether the sum diverges.",
         "Whether the bound is tight is still unknown.",
+        "No example of an infinite simple amenable group is known.",
+        "The existence of a perfect cuboid has not been settled.",
+        "Numerical evidence suggests that $f(n) = 2n$, but we have no proof.",
         "We do not know if the converse holds.",
         "It would be very interesting to remove the logarithm.",
         "We have not been able to prove the bound for odd $n$.",
@@ -109,6 +130,11 @@ def test_prose_that_poses_something_is_quoted_whole(passage):
         "We test for each pair that $a \\stackrel{?}{=} b$ holds.",
         "See the page at \\url{https://example.org/?} and \\cite{open problem} for it.",
         "The lemma may be of independent interest.",
+        "We prove a conjecture of Ringel. This solves an open problem of Rosa.",
+        "Why should one care about sumsets?",
+        "Is the converse also true? The answer is no.",
+        "\\begin{exercise}Is the sum of two even numbers even?\\end{exercise}",
+        "Exercise 3. Is the sum of two even numbers even?",
     ],
 )
 def test_prose_that_poses_nothing_is_passed_over(passage):

@@ -49,7 +49,7 @@ def scan(paper: Paper) -> list[Candidate]:
     for (start, end), kind, found in sorted(passages):
         text = paper.text[start:end]
         start += len(text) - len(text.lstrip())
-        if quote := text.strip()[:LONGEST_QUOTE]:
+        if kind != wording.EXERCISE and (quote := text.strip()[:LONGEST_QUOTE]):
             candidates.append(Candidate(paper.name, quote, paper.locate(start), kind, found, start))
     return candidates
 
@@ -115,6 +115,9 @@ def _runs(prose: str, paragraph: list[Span], *, expected: bool) -> Iterator[tupl
     """Neighbouring sentences that pose something, with the sentence that they lean on or that spells them out."""
     texts = [prose[start:end] for start, end in paragraph]
     kinds = [wording.kind_of_sentence(text, expected=expected) for text in texts]
+    for index, (text, following) in enumerate(pairwise(texts)):
+        if text.rstrip().endswith("?") and wording.ANSWERS.match(following):
+            kinds[index] = None
     index = free = 0
     while index < len(texts):
         kind = kinds[index]

@@ -15,7 +15,7 @@ _FORMULA = re.compile(r"\\[^(\[]|(\$\$?)(?:[^$\\\n]|\\.|\n(?!\n))*+\1|\\\((?:[^\
 _DISPLAYS = r"equation|align|gather|multline|eqnarray|displaymath|cases|array|split|[pbv]?matrix|tikz"
 _BLOCK_END = re.compile(
     rf"\n[ \t]*+\n|\\(?:begin|end)\{{(?!{_DISPLAYS})[^{{}}]*+\}}|\\(?:item|par|maketitle)\b"
-    r"|^[ ]{0,3}(?:[-*•]|:{3}.*+)(?=\s)",
+    r"|^[ ]{0,3}(?:[-*•]|:{3}.*+)(?=\s)|^\((?:\d{1,2}|[a-z]|[ivx]{1,4})\)(?= [A-Z])",
     re.M,
 )
 _SENTENCE_END = re.compile(r"(?<![.?!])[.?!][)}*\"'”$]{0,3}+(?:\s{0,9}+(?:\\\]|\\end\{\w++\*?\}|\$\$))?(?=\s++[^a-z])")

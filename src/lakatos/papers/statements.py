@@ -19,13 +19,18 @@ _FENCE = re.compile(r"^[ \t>]*+:{3,}+(.*+)|<div\b([^<>]*+)>|</div>", re.M)
 _MARKUP = r"(?:[#>*_{ \t]|\\(?:noindent|medskip|smallskip|bigskip|textbf|textit|textsc|emph|bf|it|sc|em|proclaim"
 _MARKUP += r"|(?:sub){0,2}section|paragraph|item ?\[)){0,20}+"
 _LEAD = re.compile(
-    rf"^(?P<markup>{_MARKUP})(?=[A-Z])(?P<title>{wording.LEAD})(?![a-z])"
+    rf"^(?P<markup>{_MARKUP})(?:\d{{1,2}}(?:\.\d{{1,2}}){{1,2}}\.?[ ~])?(?=[A-Z])(?P<title>{wording.LEAD})(?![a-z])"
     r"(?P<number>[ ~](?:[A-Z]\.?)?\d[\d.]{0,8}(?<!\.)[a-z']?|[ ~][A-Z](?=[.:*}]))?"
     r"(?P<rest>[ ]?[.:(\[*_}\]]|[ ]*+$|[ ](?=[A-Z]))",
     re.M,
 )
 _PARAGRAPH_END = re.compile(r"\n[ \t>]*+\n|\\endproclaim|\n(?=Proof\b)")
 _GOES_ON = re.compile(r"\s*+(?:[a-z•$-]|\\\[|\\begin\{(?:eq|al|enum|item)|\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)] )")
+# In a PDF, nothing but its wording ties a sentence after a display to the statement.
+_DISPLAY = re.compile(r"\n(?!.*[a-z]{4})[^\n]*[=<>≤≥≠∈⊂⊆≡→][^\n]*+\Z")
+_ADDS = re.compile(
+    r"\s*+(?:Moreover|Furthermore|In addition|In particular|Equivalently|That is|Here|Then|Is|Does|Can)\b"
+)
 _TEX_ITEM = re.compile(r"\\(begin|end)\{(?:itemize|enumerate|description|compact\w++)\}|\\item\b")
 _ITEM = re.compile(r"^[ ]{0,3}(?:[-*+•◦▪]|\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)])[ ]++", re.M)
 
@@ -107,7 +112,8 @@ def leads(paper: Paper, code: str) -> Iterator[Statement]:
             said = code[lead.end() : gap.start()].rstrip()
             is_title = "\n" not in said and bool(re.search(r"#|section", lead["markup"]))
             unfinished = len(said) < 10 or said.endswith((":", ",")) or _GOES_ON.match(code, gap.end(), last)
-            if not (is_title or unfinished):
+            adds = paper.form == "pdf" and _ADDS.match(code, gap.end(), last) and _DISPLAY.search(said)
+            if not (is_title or unfinished or adds):
                 end = gap.start()
                 break
         yield (lead.start(), end), wording.kind_of_title(lead["title"]) or "problem"

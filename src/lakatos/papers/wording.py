@@ -2,28 +2,31 @@
 
 import re
 
+EXERCISE = "exercise"  # set apart like a problem, so that its questions are not taken for open ones
 _KINDS = {
+    EXERCISE: r"exerci[sc]e|homework|übung|ejercicio",
     "conjecture": r"conjecture|conjetura|congettura|conjectura|vermutung|гипотеза|speculation|guess|prediction",
     "question": r"question|frage\b|pregunta|domanda|вопрос|query",
     "problem": r"probl[eè]m|проблема|challenge|\bopen\b|research direction",
 }
 _SHORT_NAMES = {
+    EXERCISE: r"exer|exerc|exo|xca",
     "conjecture": r"conj?|conje|conjec|cnj|cj",
     "question": r"q|qu|que|ques|quest|qn|qst|qstn|oq",
     "problem": r"prob|prb|pb|pbm|op",
 }
-_NOT_OPEN = re.compile(r"(?i)theorem|lemma|proposition|corollary|proof|solution|answer|definition|exercise")
+_NOT_OPEN = re.compile(r"(?i)theorem|lemma|proposition|corollary|proof|solution|answer|definition")
 
 LEAD = (
     r"(?i:(?:(?:open|main|research|unsolved|further)\s)?(?:conjecture|question|problem|challenge)|open\sissue"
-    r"|vermutung|problème)"
+    r"|vermutung|problème|exercise)"
 )
 OPEN_SECTION = re.compile(
     r"(?i)\b(?:open|unsolved|unresolved|further|future|remaining|outstanding)\b.{0,20}?"
     r"\b(?:problem|question|direction|issue|research|work|challenge)|\b(?:questions|conjectures)\b"
     r"|^[\d. ]*+(?:some |related )?problems$|\band problems\b|\boutlook\b"
 )
-CLOSING_SECTION = re.compile(r"(?i)\b(?:conclu|discussion|summary|final remarks|perspectives)")
+CLOSING_SECTION = re.compile(r"(?i)\b(?:conclu|discussion|summary(?! of)|final remarks|perspectives)")
 NAMES_PROBLEMS = re.compile(r"(?i)problem|question|conjecture")
 NOT_THE_PAPER = re.compile(r"(?i)^[\d. ]*+(?:references|bibliography|acknowledge?ments?)\b|checklist")
 
@@ -31,13 +34,15 @@ _ADVERB = r"(?:(?:\w+ly|also|still|even|yet|thus|now|further|therefore|however|t
 _WH = r"(?:whether|if|how|what|which|when|why)"
 _CONJECTURE = re.compile(
     rf"\b(?:we|i|they|he|she|one|authors?|to|and|may|might|would|who) {_ADVERB}(?:conjecture|speculate|suspect)\b"
-    r"|\bconjectur(?:ed|al|ally|ing)\b|\bconjectures? (?:that|is|was|would|states?|says|asserts|predicts|asks|claims)\b"
+    r"|\bconjectur(?:ed|al|ally|ing)\b|\bconjectures? (?:that|would|states?|says|asserts|predicts|asks|claims)\b"
+    r"|\bconjecture (?:is|was)(?::| (?:that|the following|as follows|asking|still|known|due)\b)"
     r"|\b(?:following|our|open|famous|well-known|standing|natural) (?:\w+ )?conjecture\b(?! \d)"
     r"|\ba (?:\w+ )?conjecture (?:of|by|due to)\b"
     rf"|\b(?:we|i) {_ADVERB}(?:do )?(?:believe|expect|guess|hypothesi[sz]e)\b.{{0,200}}?"
     r"\b(?:true|false|holds?|tight|optimal|sharp|improved|extend\w*|generali[sz]\w+|necessary|removed|prove|proof"
     r"|bounds?|answer|exists?|for (?:all|every|any))\b"
     rf"|\b(?:is|are) {_ADVERB}(?:believed|suspected) (?:to|that)\b|\bseems {_ADVERB}(?:plausible|likely) that\b"
+    rf"|\b(?:(?:numerical|computational|computer) evidence|computations) {_ADVERB}(?:suggests?|indicates?) that\b"
 )
 _PROBLEM = re.compile(
     r"(?<!this )(?<!our )\b(?:open|unsolved|unresolved|unanswered|outstanding) (?:\w+ )?"
@@ -45,7 +50,8 @@ _PROBLEM = re.compile(
     rf"|\b(?:remains?|remained|stays?|left|leaves?|leaving|still) {_ADVERB}(?:an? )?"
     r"(?:open|unknown|unsolved|unresolved|unanswered|unproved|unproven|unsettled|elusive|unclear|mystery)\b"
     r"(?! (?:sets?|subsets?|in|under|balls?)\b(?! (?:general|the|this)))"
-    rf"|\b(?:open|unknown|unclear|not {_ADVERB}(?:known|clear|obvious))(?: to (?:us|me|the authors?))?,? {_WH}\b"
+    rf"|\b(?:open|unknown|unclear|not {_ADVERB}(?:known|clear|obvious(?! how)))"
+    rf"(?: to (?:us|me|the authors?))?,? {_WH}\b"
     rf"|\b(?:whether|question|problem|case|conjecture)\b.{{0,250}}?\b(?:is|are) {_ADVERB}(?:open|unknown|not known)"
     r"(?:[.,;]| (?:for|even|in general)\b)|\b(?:wide|widely|currently|completely) (?:open|unknown)\b"
     rf"|\b(?:we|i) {_ADVERB}(?:do not|don't|did not) {_ADVERB}(?:know|have a (?:proof|counterexample))\b"
@@ -60,6 +66,10 @@ _PROBLEM = re.compile(
     r"(?:problem|task|to (?:know|determine|find|study|investigate|understand|characteri[sz]e))\b"
     r"|\bremains to be (?:seen|determined|understood|found|explored)\b|\b(?:yet to be|not yet been) (?:prove|found|det)"
     r"|\bno (?:\w+ ){1,4}(?:is|are) (?:currently |yet )?known\b|\b(?:we|i) (?:pose|propose) the (?:\w+ )?problem\b"
+    r"|\bno (?:\w+ )?(?:(?:counter)?example|proof|construction|algorithm|bound|formula)s? "
+    r"[^,;]{0,120}?(?:is|are) known\b"
+    rf"|\b(?:has|have) {_ADVERB}(?:not|never) {_ADVERB}been (?:settled|resolved|solved|answered|decided|prove[dn])\b"
+    r"|\b(?:we|i) (?:have no|lack an?|cannot (?:give|find) an?) (?:\w+ )?(?:proof|counterexample)\b"
     r"|\b(?:direction|avenue|topic|problem|subject)s? (?:for|of) (?:future|further) (?:work|research|study)\b"
 )
 _QUESTION = re.compile(
@@ -73,7 +83,24 @@ _QUESTION = re.compile(
 _ASKS = re.compile(r"(?:(?<![?\[^_ ])|(?<=[a-z$)] ))\?(?![`\w=?])")
 # In a section on open problems or at the close of a paper, milder words are enough.
 _WISH = re.compile(
-    r"\b(?:whether|interesting|challeng\w+|unclear|unknown|(?:we|i) (?:believe|expect)|conjecture|open)\b"
+    r"\b(?:whether|unclear|unknown|(?:we|i) (?:believe|expect) that|conjecture|(?:is|are) open|challenge is"
+    r"|(?:interesting|challenging) (?:to|problem|question|direction|task))\b"
+)
+# These speak of a problem without posing it: it is solved here, was open once, or is stated elsewhere.
+_MENTION = re.compile(
+    r"\b(?:(?:dis)?prov(?:e[sd]?|ing)|(?:re)?solv(?:e[sd]?|ing)|settl(?:e[sd]?|ing)|answer(?:s|ed|ing)?|refut(?:es?|ing)"
+    r"|confirm(?:s|ing)?|(?:proof|resolution|solution) (?:of|to)|counterexample to) (?:an?|the|this) (?!following)"
+    r"(?:[\w-]+ ){0,3}?(?:conjecture|question|problem)\b(?: (?:of|by|due to)\b)?"
+    r"|\b(?:was|had been) an? (?:[\w-]+ ){0,2}open (?:problem|question)\b(?! (?:whether|if)\b)"
+    r"|\b(?:this|that) open (?:problem|question)\b(?! is\b)"
+)
+_RHETORICAL = re.compile(r"\W*+(?:(?:but|so|and|then),? )?(?:why (?:should|would|bother|do we)|(?:how|what) do we)\b")
+# An answer for some cases, or one that is not known, leaves the question standing.
+ANSWERS = re.compile(
+    r"(?is)\W{0,5}(?:yes\b|no[,.:!]|because\b|of course\b|it turns out\b"
+    r"|the (?:short )?(?:answer|reason) (?:is|lies|turns)\b"
+    r"|(?:in this \w+,? )?we (?:will )?(?:answer|explain)\b)"
+    r"(?!.*\b(?:for|when|if|cases?|partial\w*|known|unknown|open|unclear|likely|probably|believed|expected)\b)"
 )
 _TASK = re.compile(
     r"^\W*+(?:find|determine|prove|show|characteri[sz]e|classify|improve|extend|give|decide|construct)\b"
@@ -105,8 +132,9 @@ def kind_of_sentence(sentence: str, *, expected: bool) -> str | None:
     words = re.sub(r"\\(?:emph|text[a-z]{2}|em|it|bf)\b|[{}*]", "", sentence.lower()).replace("~", " ")
     words = " ".join(words.replace("\u2019", "'").split())
     if _ASKS.search(words) and len(words.split()) > 3:
-        return "question"
+        return None if _RHETORICAL.match(words) else "question"
+    is_task, words = _TASK.match(words), _MENTION.sub("it", words)
     for kind, pattern in (("conjecture", _CONJECTURE), ("problem", _PROBLEM), ("question", _QUESTION)):
         if pattern.search(words):
             return kind
-    return "problem" if expected and (_WISH.search(words) or _TASK.match(words)) else None
+    return "problem" if expected and (_WISH.search(words) or is_task) else None
