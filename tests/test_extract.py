@@ -2,7 +2,7 @@ import base64
 import json
 import re
 import subprocess
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
@@ -12,7 +12,9 @@ from bench.literature import ARXIV, OPENALEX, SEMANTIC_SCHOLAR
 from bench.provider import Act
 from bench.provider.replies import block, listed, listing, ruled, ruling, task
 from lakatos import LakatosError
-from lakatos.papers import lists, problem, tasks
+from lakatos.cli.papers import day
+from lakatos.models.faults import from_response
+from lakatos.papers import lists, problem, reading, tasks
 from tests.support import MODEL, ROOT, in_turn
 
 SHARED = ROOT.parent / "shared" / "data"
@@ -50,6 +52,12 @@ def extract(workspace, simulator, services, tmp_path):
     return run
 
 
+@pytest.fixture
+def dreams(services):
+    """A work that every search for FOUR finds."""
+    return services.add("Four colours and planar dreams", arxiv_id="2401.00002", abstract="We dream.")
+
+
 def reasons(report):
     return " | ".join(each["reason"] for each in report.outputs["excluded"])
 
@@ -59,7 +67,7 @@ def head_of(report):
     return tasks.split(Path(report.folder, only["file"]).read_text())
 
 
-def test_a_task_has_its_provenance_and_solve_takes_it_without_that(extract, workspace, simulator, solve):
+def test_a_task_has_its_provenance_and_solve_takes_it_without_that(extract, workspace, simulator, solve, dreams):
     report = extract(replies={"writer": [task(r"Is $\chromatic(G) \le 4$?")]})
     head, body = head_of(report)
     assert (head["quote"], head["location"], head["literature"]) == (CONJECTURE, "maps.tex:10 (Introduction)", "open")
@@ -72,7 +80,8 @@ def test_a_task_has_its_provenance_and_solve_takes_it_without_that(extract, work
     solved = workspace.solve(file, model=MODEL, strategy="direct", verify=False)
     prompt = simulator.calls[-1].prompt
     assert ("Graphs are simple." in prompt, "maps.tex" in prompt) == (True, False)
-    assert "maps.tex:10" in workspace.export(solved.run, formats=["md"]).files["md"].read_text()
+    note = workspace.export(solved.run, formats=["md"]).files["md"].read_text()
+    assert ("maps.tex:10" in note, "maps.tex, maps.tex" in note) == (True, False)
 
 
 def test_a_quotation_that_is_not_in_the_paper_gets_one_more_try(extract, simulator):
@@ -94,6 +103,7 @@ def test_a_problem_stated_three_times_is_one_task(extract):
     [
         (ruled(1, "resolved", "We prove that five colours are always enough"), "The paper settles it", None),
         (ruled(1, "resolved", "We prove that four colours are always enough"), "", "possibly resolved"),
+        (ruled(1, "resolved", CONJECTURE), "", "possibly resolved"),
         (ruled(1, "vague"), "not a definite", None),
         (Act("refusal"), "", "not checked"),
     ],
@@ -105,11 +115,11 @@ def test_what_the_paper_settles_is_excluded_only_on_a_real_quotation(extract, sa
 
 
 def opinion(**attributes):
-    return block("work", "It proves it.", bears="settles", **attributes) + block("summary", "Done.")
+    return block("work", "It proves it.", bears="settles", **attributes) + ruling("settled", "summary")
 
 
 def test_a_retrieved_record_that_solves_it_excludes_it(extract, services, simulator):
-    services.add("Four colours suffice for planar maps", authors=["K. Appel"], arxiv_id="2401.00001", year=2024)
+    services.add("Four colours suffice for planar maps", abstract="They do.", arxiv_id="2401.00001", year=2024)
     report = extract(replies={"librarian": [opinion(record="1")]})
     assert (report.outputs["tasks"], simulator.of_role("writer"), "2401.00001" in reasons(report)) == ([], [], True)
 
@@ -124,7 +134,7 @@ def test_a_work_that_was_not_retrieved_is_no_evidence(extract, services, claimed
 @pytest.mark.parametrize(
     ("down", "status"), [((OPENALEX,), "partly checked"), ((ARXIV, OPENALEX, SEMANTIC_SCHOLAR), "not checked")]
 )
-def test_a_search_that_could_not_run_never_gives_open(extract, services, down, status):
+def test_a_search_that_could_not_run_never_gives_open(extract, services, dreams, down, status):
     for service in down:
         services.fail(service, 503)
     assert head_of(extract())[0]["literature"] == status
@@ -201,13 +211,13 @@ def test_a_provider_that_balks_at_the_pdf_gets_the_text(extract, simulator, pdf)
 
 
 def test_scan_only_needs_no_model_and_takes_arxiv_ids_and_listings(cli, services, tmp_path):
-    for number, day in ((1, "2026-12-01"), (2, "2026-12-20")):
+    for number, when in ((1, "2026-12-01"), (2, "2026-12-20")):
         source = PAPER.replace("girth", f"girth {number}").encode()
         services.add(
             f"Maps {number}",
             arxiv_id=f"2612.0000{number}",
             category="math.CO",
-            date=date.fromisoformat(day),
+            date=date.fromisoformat(when),
             source=source,
         )
     listed_since = cli("extract", "math.CO", "--since", "2026-12-10", "--scan-only", "--json").json
@@ -260,3 +270,156 @@ def test_context_that_would_crowd_the_work_out_is_refused(solve, tmp_path, simul
     (tmp_path / "long.md").write_text("A long paper. " * 100_000)
     with pytest.raises(LakatosError, match="--context papers are about"):
         solve(context="long.md")
+
+
+def literature(report):
+    (only,) = (
+        each["literature"] for each in report.outputs["tasks"] + report.outputs["excluded"] if each["literature"]
+    )
+    return only
+
+
+def test_a_search_that_retrieves_nothing_is_not_a_check_and_needs_a_query(extract, simulator):
+    no_query = block("problem", block("quote", CONJECTURE) + block("gist", "Four colours?"))
+    found = literature(extract(replies={"finder": [listing(no_query), listing(FOUR)]}))
+    assert (found["status"], found["queries"]) == ("not checked", ["four colours planar"])
+
+
+@pytest.mark.parametrize(
+    ("details", "said", "status"),
+    [
+        ({"authors": ["K. Appel"]}, opinion(record="9, 1"), "solved"),
+        ({"authors": ["Alice Guthrie"]}, opinion(record="1"), "not checked"),
+        ({"authors": []}, opinion(record="1"), "possibly solved"),
+        ({"authors": ["K. Appel"], "abstract": ""}, opinion(record="1"), "possibly solved"),
+        ({"authors": ["K. Appel"]}, ruling("settled", "summary", "Appel and Haken did it."), "possibly solved"),
+    ],
+)
+def test_what_a_work_with_the_papers_own_title_shows(extract, services, details, said, status):
+    services.add("Colourings of maps", arxiv_id="2601.00001", **{"abstract": "Four colours suffice."} | details)
+    report = extract(replies={"finder": [listing(listed(CONJECTURE, "colourings maps"))], "librarian": [said]})
+    assert literature(report)["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("role", "fault"),
+    [("finder", "overflow"), ("resolver", "bad_request"), ("writer", "bad_request"), ("proofreader", "overflow")],
+)
+def test_a_rejected_paper_is_named_and_resume_tries_only_it(extract, workspace, simulator, tmp_path, role, fault):
+    (tmp_path / "bad.tex").write_text(PAPER.replace("finite", "POISON"))
+
+    def script(call):
+        if call.role == role and "POISON" in call.prompt:
+            return Act(fault)
+        return Act(text=listing(FOUR)) if call.role == "finder" else None
+
+    simulator.script = script
+    report = workspace.extract(["bad.tex", "maps.tex"], model=MODEL, retry_wait=0.001, literature=False)
+    assert [[each["name"] for each in report.outputs["unreadable"]], len(report.outputs["tasks"])] == [["bad.tex"], 1]
+    assert "Not read: " in Path(report.folder, "extraction.md").read_text()
+    assert workspace.resume(report.run).outputs == report.outputs
+    before, role = len(simulator.calls), None
+    done = workspace.resume(report.run)
+    assert (len(done.outputs["tasks"]), done.outputs["unreadable"]) == (2, [])
+    assert all("POISON" in call.prompt for call in simulator.calls[before:])
+
+
+@pytest.mark.parametrize(("fault", "waiting_for"), [("server_error", "provider"), ("bad_key", "key")])
+def test_an_outage_or_a_bad_key_parks_it(extract, fault, waiting_for):
+    assert extract(replies={"finder": [Act(fault)] * 9}).waiting_for == waiting_for
+
+
+def test_resume_searches_again_and_keeps_a_persons_edit(extract, services, workspace, simulator, dreams):
+    for service in (ARXIV, OPENALEX, SEMANTIC_SCHOLAR):
+        services.fail(service, 503)
+    report = extract()
+    file = Path(report.folder, report.outputs["tasks"][0]["file"])
+    file.write_text(file.read_text().replace("A. Guthrie", "F. Guthrie") + "\nGraphs are simple.\n")
+    for service, status in ((ARXIV, "partly checked"), (OPENALEX, "partly checked"), (SEMANTIC_SCHOLAR, "open")):
+        services.recover(service)
+        again = workspace.resume(report.run)
+        head, body = head_of(again)
+        assert (head["literature"], literature(again)["status"], again.calls) == (status, status, report.calls + 1)
+    assert (head["authors"], "Graphs are simple." in body) == ("F. Guthrie", True)
+
+
+def test_a_later_search_that_finds_the_solution_excludes_the_task(extract, services, workspace, simulator, dreams):
+    services.fail(OPENALEX, 503)
+    report = extract(replies={"librarian": [None, opinion(record="2")]})
+    services.recover(OPENALEX)
+    services.add("Planar maps need four colours", abstract="We prove it.", services=[OPENALEX])
+    assert workspace.resume(report.run).outputs["tasks"] == []
+    assert head_of(report)[0]["literature"] == "solved"
+
+
+def test_no_candidate_vanishes(extract):
+    greedy = block("problem", block("quote", CONJECTURE) + block("gist", "Four?") + block("query", "four"), hint="1, 2")
+    report = extract(replies={"finder": [listing(listed("Is every perfect number even?")), listing(greedy)]})
+    assert {QUESTION, "Is every perfect number even?"} <= {each["quote"] for each in report.outputs["excluded"]}
+
+
+def test_a_short_statement_counts_if_the_paper_has_it_once(extract, tmp_path):
+    (tmp_path / "short.tex").write_text(PAPER.replace(CONJECTURE, "Is $P = NP$?"))
+    report = extract("short.tex", replies={"finder": [listing(listed("Is $P = NP$?"), listed("colours"))] * 2})
+    assert [each["quote"] for each in report.outputs["tasks"]] == ["Is $P = NP$?"]
+
+
+def test_a_list_is_neither_a_problem_nor_context(solve, tmp_path):
+    (tmp_path / "list.CSV").write_text("problem,solution\nIs 91 prime?,SECRET\n")
+    for use in (lambda: problem.read("list.CSV"), lambda: solve(context="list.CSV")):
+        with pytest.raises(LakatosError, match="lakatos campaign LIST"):
+            use()
+
+
+BODY = "# Four colours\n\nIs it so?\n\n---\n\nSource: a friend.\n"
+TASK = tasks.render({"source": "a.tex", "quote": "SECRET", "in_the_paper": "left open", "evidence": ["SECRET"]}, BODY)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("", ""),
+        ("---\n", "<!-- mine -->\n# to do\n---\n"),
+        ("---\n", ""),
+        ("source: a.tex\n", ""),
+        ("source:", "Source:"),
+        ("source:", "source :"),
+        ("quote:", "\nquote:"),
+        ("SECRET\n---\n", "SECRET\n----\n"),
+        ("SECRET\n---\n", "SECRET\n"),
+    ],
+)
+def test_an_edited_head_reaches_no_model(tmp_path, old, new):
+    (file := tmp_path / "task.md").write_text(TASK.replace(old, new, 1))
+    assert problem.read(file).text == reading.read(file).text == BODY.strip()
+
+
+@pytest.mark.parametrize("text", [f"A note.\n{TASK}", TASK.replace("SECRET\n---\n\n", "SECRET\n")])
+def test_a_head_that_cannot_be_told_from_the_statement_is_refused(tmp_path, text):
+    (file := tmp_path / "task.md").write_text(text)
+    for read in (problem.read, reading.read):
+        with pytest.raises(LakatosError, match="head is damaged"):
+            read(file)
+
+
+def test_lists_of_one_name_get_a_folder_each(cli, tmp_path):
+    for folder in ("d1", "d2"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "p.csv").write_text(f"id,problem\n1,Is {folder} prime?\n")
+    written = cli("extract", "d1/p.csv", "d2/p.csv", "--json").json["tasks"]
+    assert [problem.read(each["file"]).text for each in written] == ["Is d1 prime?", "Is d2 prime?"]
+
+
+def test_what_the_command_says(cli, extract, tmp_path):
+    assert "no known arXiv category" in cli("extract", "math.XX", "--since", "3d", "--scan-only").err
+    for flag in (("--since", "3d"), ("--limit", "0")):
+        assert "none is named" in cli("extract", "maps.tex", *flag, "--scan-only").err
+    assert day("3d") == date.today() - timedelta(days=3)
+    assert cli("extract", "maps.tex", "--scan-only").out.startswith("maps.tex:10 ")
+    said = cli("extract", "maps.tex", "missing.pdf", "--model", MODEL, "--no-literature")
+    assert "Not read: missing.pdf: no such" in said.out
+    assert ("Task 1 is the problem at maps.tex:10" in said.err, "paper 1, task 2: writer" in said.err) == (True, True)
+
+
+def test_a_forbidden_or_unknown_model_is_not_the_papers_fault():
+    assert [from_response(status, {}).is_the_prompts for status in (400, 403, 404)] == [True, False, False]

@@ -278,6 +278,7 @@ def test_columns_that_were_drawn_row_by_row_are_read_one_after_the_other():
 
 def test_a_pdf_can_be_the_problem():
     stated = problem.read(folder_of({"odd.pdf": pdf_of([[(72, 700, "Is every perfect number even?")]])}) / "odd.pdf")
+    assert "garbled" in stated.warning
     assert (stated.text, stated.name) == ("Is every perfect number even?", "odd")
 
 

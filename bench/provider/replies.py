@@ -160,7 +160,7 @@ def _explore(chance: random.Random, prompt: str) -> str:
 _OTHER_ROLES: dict[str, Callable[[random.Random, str], str]] = {
     "finder": _find,
     "resolver": lambda chance, prompt: "".join(ruled(int(n)) for n in re.findall(r"^<problem_(\d+)>", prompt, re.M)),
-    "librarian": lambda chance, prompt: block("summary", prose(chance, 1)),
+    "librarian": lambda chance, prompt: ruling("unsettled", "summary", prose(chance, 1)),
     "querier": lambda chance, prompt: block("query", "graphs"),
     "collator": lambda chance, prompt: ruling("absent", "comparison"),
     "writer": lambda chance, prompt: task(prose(chance, 1000)),

@@ -1,8 +1,9 @@
 """`lakatos extract`: from papers and problem lists to tasks."""
 
+import re
 import textwrap
 from dataclasses import asdict
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,16 +16,20 @@ from lakatos.errors import LakatosError
 if TYPE_CHECKING:
     from lakatos.workspace import Scan, Workspace
 
-Since = Annotated[str | None, Option(metavar="DATE", help="For an arXiv category: papers from this day on.")]
+Since = Annotated[
+    str | None, Option(metavar="DATE", help="For an arXiv category: papers from this day on; 3d is three days ago.")
+]
 Limit = Annotated[int | None, Option(metavar="N", help="For an arXiv category: at most the newest N.")]
 Column = Annotated[str | None, Option(metavar="NAME", help="For a problem list: the column of the statements.")]
 
 
 def day(text: str | None) -> date | None:
     try:
+        if ago := re.fullmatch(r"(\d{1,5})d", text or ""):
+            return date.today() - timedelta(days=int(ago[1]))
         return date.fromisoformat(text) if text else None
     except ValueError:
-        raise LakatosError(f"--since takes a date like 2026-01-31, not {text!r}.") from None
+        raise LakatosError(f"--since takes a date like 2026-01-31, or 3d for three days ago, not {text!r}.") from None
 
 
 def extract(
@@ -62,6 +67,8 @@ def extract(
     if lists := opened.lists_among(sources):
         if len(lists) < len(sources) or scan_only or dry_run:
             raise LakatosError(f"{lists[0]} is a problem list, which needs no model and no scan. Extract it by itself.")
+        if since or limit is not None:
+            raise LakatosError("--since and --limit are for an arXiv category, not for a problem list.")
         return _import(opened, lists, column, to, json)
     if column or to:
         raise LakatosError("--column and --output are for problem lists. A paper's tasks are in its run's folder.")
@@ -78,6 +85,8 @@ def extract(
 
 
 def _show(scan: "Scan", json: bool) -> None:
+    from lakatos.papers.tasks import place_in_words
+
     if scan.unreadable and not scan.papers:
         raise LakatosError("\n".join(each.reason for each in scan.unreadable))
     for said in (*scan.warnings, *(f"Not read: {each.reason}" for each in scan.unreadable)):
@@ -85,13 +94,13 @@ def _show(scan: "Scan", json: bool) -> None:
     if json:
         return output.as_json(list(map(asdict, scan.candidates)))
     for each in scan.candidates:
-        output.result(f"{each.paper}, {each.location}: {each.kind}\n{textwrap.indent(each.quote, '    ')}\n")
+        where = place_in_words(each.paper, each.location)
+        output.result(f"{where}: {each.kind}\n{textwrap.indent(each.quote, '    ')}\n")
     return output.result(f"Papers read: {len(scan.papers)}. Candidate passages: {len(scan.candidates)}.")
 
 
 def _import(workspace: "Workspace", lists: list[str], column: str | None, to: Path | None, json: bool) -> None:
-    folders = [to / Path(each).stem if to and len(lists) > 1 else to for each in lists]
-    done = [workspace.import_list(each, column=column, to=folder) for each, folder in zip(lists, folders, strict=True)]
+    done = workspace.import_lists(lists, column=column, to=to)
     for name, each in zip(lists, done, strict=True):
         skipped = (f"Skipped {place}: {why}" for place, why in each.skipped)
         for said in (*each.notes, *skipped, *(f"{file} has another text, and is left as it is." for file in each.kept)):

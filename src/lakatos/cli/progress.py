@@ -16,6 +16,8 @@ from lakatos.workspace import verdict_in_words
 
 def _round_of(path: str) -> str:
     found = re.search(r"(?:^|/)(?!amendment|level|step)(\w+)\[(\d+)\]/", path)
+    if task := re.search(r"(?:^|/)paper\[(\d+)\]/task\[(\d+)\]/", path):
+        return f"paper {task[1]}, task {task[2]}: "
     return f"{found[1]} {found[2]}: " if found else ""
 
 

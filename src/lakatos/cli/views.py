@@ -123,6 +123,10 @@ def claim_in_full(found: ClaimInFull) -> str:
     return "\n\n".join(section.rstrip() for section in sections if section)
 
 
+def _unread(name: str, reason: str) -> str:
+    return reason if name in reason else f"{name}: {reason}"
+
+
 def _extraction(report: Report) -> list[str]:
     tasks, excluded = report.outputs["tasks"], report.outputs.get("excluded", [])
     return [
@@ -130,7 +134,7 @@ def _extraction(report: Report) -> list[str]:
             f"{Path(report.folder, each['file'])}\n  {each['title']} (literature: {each['literature']['status']})"
             for each in tasks
         ),
-        *(f"Not read: {each['name']}: {each['reason']}" for each in report.outputs.get("unreadable", [])),
+        *(f"Not read: {_unread(**each)}" for each in report.outputs.get("unreadable", [])),
         f"Tasks: {len(tasks)}. Excluded candidates: {len(excluded)}, with their reasons in extraction.md.",
     ]
 

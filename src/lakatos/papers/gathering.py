@@ -8,7 +8,9 @@ from pathlib import Path
 from lakatos.blocking import wait_for
 from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer
+from lakatos.papers import sniffing
 from lakatos.papers.literature import Library, arxiv_id_of, is_category
+from lakatos.papers.literature.identifiers import is_like_a_category
 from lakatos.papers.paper import Paper
 from lakatos.papers.reading import Unreadable, read_all
 
@@ -23,15 +25,25 @@ class Gatherer:
 
     def papers(self, sources: Sequence[str | Path]) -> Iterator[Paper | Unreadable]:
         """A paper that is named twice comes once."""
-        listings = [each for each in map(str, sources) if is_category(each) and not _exists(each)]
-        if listings and self.since is None:
-            raise LakatosError(f"{listings[0]} is an arXiv category. Say from when: --since 2026-01-31.")
+        self._check(list(map(str, sources)))
         seen: set[int] = set()
         for source in map(str, sources):
             for found in self._of(source):
                 if isinstance(found, Unreadable) or hash(found.text) not in seen:
                     yield found
                 seen |= {hash(found.text)} if isinstance(found, Paper) else set()
+
+    def _check(self, sources: list[str]) -> None:
+        for source in sources:
+            sniffing.refuse_a_list(Path(source))
+        named = [each for each in sources if not _exists(each) and not arxiv_id_of(each)]
+        if unknown := [each for each in named if is_like_a_category(each) and not is_category(each)]:
+            raise LakatosError(f"{unknown[0]} is no file and no known arXiv category, such as math.CO or hep-th.")
+        listings = list(filter(is_category, named))
+        if listings and self.since is None:
+            raise LakatosError(f"{listings[0]} is an arXiv category. Say from when: --since 2026-01-31.")
+        if not listings and (self.since or self.limit is not None):
+            raise LakatosError("--since and --limit are for an arXiv category, such as math.CO, and none is named.")
 
     def _of(self, source: str) -> Iterator[Paper | Unreadable]:
         try:

@@ -8,6 +8,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from lakatos.errors import LakatosError
+from lakatos.papers import tasks
 from lakatos.papers.definitions import definitions, used_by
 from lakatos.papers.paper import Paper
 from lakatos.papers.places import Section, Traced
@@ -27,10 +28,18 @@ def without_code(text: str) -> str:
     return _CODE_OR_COMMENT.sub(lambda found: " " * len(found[0]), text.replace("\u00a0", " "))
 
 
+def _task_head(text: str) -> int:
+    """Its length. A paper's own front matter, which shares a few keys with it, is not one."""
+    fields, rest = tasks.split(text)
+    return len(text) - len(rest) if tasks.is_a_tasks(fields) else 0
+
+
 def paper(text: str, file: str, name: str, form: Literal["markdown", "text"]) -> Paper:
-    traced = Traced.of(text, file)
+    traced, head = Traced.of(text, file), _task_head(text)
+    traced = traced.without([(0, head)]) if head else traced
     if form == "markdown":
-        traced = traced.without([found.span() for found in _CODE_OR_COMMENT.finditer(text) if not found["code"]])
+        hidden = _CODE_OR_COMMENT.finditer(traced.text)
+        traced = traced.without([found.span() for found in hidden if not found["code"]])
     traced = traced.stripped()
     if not traced.text:
         raise LakatosError(f"{name} is empty: it has no text to read.")

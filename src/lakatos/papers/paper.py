@@ -37,9 +37,12 @@ class Paper:
         index = bisect_right(self.sections, offset, key=lambda section: section.offset)
         return f"{where} ({self.sections[index - 1].title})" if index and self.sections[index - 1].title else where
 
-    def find(self, quote: str) -> tuple[int, int] | None:
-        """Where `text` has this quotation, however it was typed. A changed word, number or sign is not found."""
-        return quotations.find(quote, self.text, self.macros, self.form)
+    def find(self, quote: str, *, may_be_short: bool = False) -> tuple[int, int] | None:
+        """Where `text` has this quotation, however it was typed. A changed word, number or sign is not found.
+
+        A few words prove little, so they count only with `may_be_short`, and only if the text has them once.
+        """
+        return quotations.find(quote, self.text, self.macros, self.form, may_be_short)
 
     def expand(self, text: str) -> str:
         """With the paper's own macros expanded. Those that compute, with conditionals say, stay as they are."""

@@ -19,6 +19,7 @@ class Problem:
     title: str
     name: str  # what the run is named after
     source: str = ""  # from a task file's head
+    warning: str = ""  # for the user, before anything is spent
 
 
 def from_text(text: str, shown: str = "The problem", file: Path | None = None) -> Problem:
@@ -43,6 +44,7 @@ def read(source: str | Path) -> Problem:
     if source == "-":
         return from_text(textfiles.read_stream(sys.stdin.buffer, "Standard input", PROBLEM_LIMIT), "Standard input")
     path = Path(source).expanduser()
+    sniffing.refuse_a_list(path)
     try:
         if _is_pdf(path):
             return _from_pdf(path)
@@ -67,4 +69,5 @@ def _is_pdf(path: Path) -> bool:
 def _from_pdf(path: Path) -> Problem:
     from lakatos.papers import pdf  # pdfium is slow to load, and most problems do without it
 
-    return replace(from_text(pdf.paper(path, str(path)).text, str(path)), name=path.stem)
+    warning = f"{path} is read as text, so its formulas may be garbled. Look at the run's problem.md."
+    return replace(from_text(pdf.paper(path, str(path)).text, str(path)), name=path.stem, warning=warning)

@@ -7,12 +7,15 @@ and compared where the two agree: a space may come and go in a formula, but "in 
 import re
 import unicodedata
 from array import array
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
 from lakatos.papers.macros import Macros
 from lakatos.papers.texsyntax import Span, symbol
 
 SHORTEST_QUOTE = 20
+_SHORTEST_UNIQUE = 4
 _MOST_PLACES_TRIED = 200
 
 _MATH_ENVIRONMENT = r"\{(?:equation|align|gather|multline|eqnarray|displaymath|math)\*?\}"
@@ -163,30 +166,32 @@ def _of_paper(text: str, macros: str, form: str) -> _Skeleton:
     return _Skeleton(text, Macros(macros) if macros else None, form)
 
 
-def find(quote: str, text: str, macros: str, form: str) -> Span | None:
+def find(quote: str, text: str, macros: str, form: str, may_be_short: bool = False) -> Span | None:
     quote = quote.strip()
-    if not SHORTEST_QUOTE <= len(" ".join(quote.split())) <= 4 * len(text):
+    length = len(" ".join(quote.split()))
+    if length > 4 * len(text):
         return None
     # A model may add quotation marks, an ellipsis at either end, or a full stop.
     for wording in dict.fromkeys([quote, quote.strip(' ."…“”')]):
         for definitions in dict.fromkeys(["", macros]):
             wanted = _Skeleton(wording, Macros(definitions) if definitions else None, form)
-            if span := _first(wanted, _of_paper(text, definitions, form)):
-                return _with_its_markup(span, text, wording)
+            is_short = length < SHORTEST_QUOTE or len(wanted.text) < SHORTEST_QUOTE // 2
+            if is_short and not (may_be_short and len(wanted.text) >= _SHORTEST_UNIQUE):
+                continue
+            spans = list(islice(_places(wanted, _of_paper(text, definitions, form)), 1 + is_short))
+            if len(spans) == 1:
+                return _with_its_markup(spans[0], text, wording)
     return None
 
 
-def _first(quote: _Skeleton, paper: _Skeleton) -> Span | None:
-    if len(quote.text) < SHORTEST_QUOTE // 2:
-        return None
+def _places(quote: _Skeleton, paper: _Skeleton) -> Iterator[Span]:
     start = -1
     for _ in range(_MOST_PLACES_TRIED):
         start = paper.text.find(quote.text, start + 1)
         if start < 0:
             break
         if _agrees(quote, paper, start):
-            return paper.starts[start], paper.ends[start + len(quote.text) - 1]
-    return None
+            yield paper.starts[start], paper.ends[start + len(quote.text) - 1]
 
 
 def _with_its_markup(span: Span, text: str, quote: str) -> Span:

@@ -110,6 +110,7 @@ class _Reader:
         if kind == "pdf":
             paper = pdf.paper(path, name)
             return replace(paper, pdf=self._kept(path)) if self.depth else paper
+        sniffing.refuse_a_list(path)
         with path.open("rb") as stream:
             text = textfiles.read_stream(stream, name, textfiles.DOCUMENT_LIMIT)
         if kind == "other" and (start := re.match(r"(?i)\s*+(?:(%!PS)|<!doctype html|<html)", text)):

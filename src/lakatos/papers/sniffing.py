@@ -1,13 +1,17 @@
 """What a file is: by its bytes where they tell, and else by its name."""
 
+import os
 import re
 from pathlib import Path
 from typing import Literal
 
+from lakatos.errors import LakatosError
 from lakatos.papers import archives, latex, markdown
 from lakatos.papers.inputs import BEGIN_DOCUMENT
 from lakatos.papers.texsyntax import Source, without_comments
 
+LIST_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".yaml", ".yml")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 Kind = Literal["pdf", "archive", "latex", "markdown", "text", "other"]
 
 _OPENS_AS_TEX = re.compile(r"\s*+\\(?:document(?:class|style)|RequirePackage|input|magnification|pdfoutput|def)\b")
@@ -51,3 +55,12 @@ def document_class(text: str) -> str | None:
     named = next((name.strip() for _, name, _ in source.calls("documentclass|documentstyle")), None)
     is_whole = BEGIN_DOCUMENT.search(source.code) or _PLAIN_TEX_END.search(source.code)
     return (named or "") if is_whole else named if "\\input" in source.code else None
+
+
+def refuse_a_list(path: Path) -> None:
+    """Read as text, its solutions would reach a model."""
+    if path.suffix.lower() in (*LIST_SUFFIXES, *WORKBOOK_SUFFIXES) and not os.path.isdir(path):  # noqa: PTH112 (never raises)
+        raise LakatosError(
+            f"{path.name} is a problem list, and may hold solutions. "
+            "Use `lakatos extract LIST` for a task file each, or `lakatos campaign LIST`."
+        )

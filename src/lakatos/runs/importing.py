@@ -1,6 +1,8 @@
 """A problem list as task files. It needs no model, and only the statements leave the list."""
 
 import hashlib
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +20,18 @@ class Imported:
     kept: list[str]  # files that were there with another text, and were left as they are
     skipped: list[tuple[str, str]]
     notes: list[str]
+
+
+def folder_names(lists: Sequence[Path]) -> list[str]:
+    """Lists of one name are told apart by their folder, else by their format, else by number."""
+    ways = [
+        (each.stem, f"{each.resolve().parent.name}-{each.stem}", f"{each.stem}-{each.suffix[1:]}") for each in lists
+    ]
+    uses = Counter(name.casefold() for names in ways for name in names)
+    return [
+        next((name for name in names if uses[name.casefold()] == 1), f"{names[1]}-{number}")
+        for number, names in enumerate(ways, 1)
+    ]
 
 
 def write_tasks(path: Path, column: str | None, folder: Path) -> Imported:

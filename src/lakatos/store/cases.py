@@ -103,16 +103,22 @@ class Lookup:
     note: str
     quote: str = ""
     by: str = ""
+    is_abstract: bool = False  # the model read no more
+    unread: str = ""  # why the full text could not be had
 
     @property
     def in_words(self) -> str:
-        return {
-            "source-checked": f"source-checked by the model {self.by} in {self.record}",
-            "differs": f"IT DIFFERS FROM ITS SOURCE, says the model {self.by} of {self.record}",
-            "found": f"unchecked, though the work was found: {self.record}",
-            "not found": "unchecked, and a search did not find the work",
+        read = f"{'only the abstract of ' * self.is_abstract}{self.record}"
+        says = f", which says “{' '.join(self.quote.split())}”" * bool(self.quote)
+        said = {
+            "source-checked": f"source-checked by the model {self.by} in {read}{says}",
+            "differs": f"IT DIFFERS FROM ITS SOURCE, says the model {self.by}, having read {read}{says}",
+            "found": f"unchecked, though the work was found{' (abstract only)' * self.is_abstract}: {self.record}",
+            "not found": "unchecked, and a search did not find the work"
+            + f" ({self.note.rstrip('.')})" * bool(self.note),
             "not checked": "unchecked, and it could not be looked up",
         }[self.status]
+        return said + f"; its full text was not read ({self.unread.rstrip('.')})" * bool(self.unread)
 
 
 Item = Fact | Filing | Submission | Reading | Try | Rerun | Formalisation | Lookup

@@ -60,6 +60,17 @@ class Papers(Base):
         file = Path(path).expanduser()
         return write_tasks(file, column, Path(to).expanduser() if to else self.path / "tasks" / file.stem)
 
+    def import_lists(
+        self, paths: Sequence[str | Path], *, column: str | None = None, to: str | Path | None = None
+    ) -> list["Imported"]:
+        """Each of several lists gets a folder of its own."""
+        from lakatos.runs.importing import folder_names
+
+        if len(paths) == 1:
+            return [self.import_list(paths[0], column=column, to=to)]
+        top, names = Path(to) if to else self.path / "tasks", folder_names([Path(each).expanduser() for each in paths])
+        return [self.import_list(path, column=column, to=top / name) for path, name in zip(paths, names, strict=True)]
+
     @staticmethod
     def lists_among(sources: Sequence[str]) -> list[str]:
         from lakatos.papers.lists import is_list

@@ -9,11 +9,10 @@ from lakatos.errors import LakatosError
 from lakatos.papers import problem
 from lakatos.papers.lists import columns, documents, spreadsheets, trees
 from lakatos.papers.lists.table import SIZE_LIMIT, YAML_SIZE_LIMIT, Row, Table
+from lakatos.papers.sniffing import LIST_SUFFIXES, WORKBOOK_SUFFIXES
 
 __all__ = ["Listed", "ProblemList", "is_list", "read_list"]
 
-_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".yaml", ".yml")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _FENCED = re.compile(r"\s*```\w*(\n.*)```", re.S)
 _CONTROL = re.compile("[\x00-\x08\x0c\x0e-\x1f]")
 
@@ -36,16 +35,16 @@ class ProblemList:
 
 
 def is_list(path: Path) -> bool:
-    return path.suffix.lower() in _SUFFIXES
+    return path.suffix.lower() in LIST_SUFFIXES
 
 
 def read_list(path: Path, column: str | None = None) -> ProblemList:
     """The problems in a file. `column` names the one that holds the statements, where its name does not say so."""
     suffix = path.suffix.lower()
-    if suffix in _WORKBOOKS:
+    if suffix in WORKBOOK_SUFFIXES:
         raise LakatosError(f"{path} is a spreadsheet workbook, which cannot be read. Save the sheet as CSV (UTF-8).")
-    if suffix not in _SUFFIXES:
-        raise LakatosError(f"{path} is not a problem list: its name must end in one of {', '.join(_SUFFIXES)}.")
+    if suffix not in LIST_SUFFIXES:
+        raise LakatosError(f"{path} is not a problem list: its name must end in one of {', '.join(LIST_SUFFIXES)}.")
     text = textfiles.read(path, YAML_SIZE_LIMIT if suffix in (".yaml", ".yml") else SIZE_LIMIT)
     if not text.strip():
         raise LakatosError(f"{path} is empty.")

@@ -19,6 +19,10 @@ _VENUE = re.compile(
     r"|pages|preprint|springer|siam|acm|ieee|(theorem|lemma|corollary|proposition|section|chapter) \d+)\b"
     r"|\b(journal|press|verlag|publishing|arxiv|symposium|conference)\b"
 )
+_PINPOINT = re.compile(
+    r"(?i)\b(?:(?:theorem|thm|lemma|corollary|cor|proposition|prop|section|chapter|pp?)\.?[ ~]*(?:[A-Z]\.?)?\d[\d.]*"
+    r"|theorem [A-Z]\b|main theorem\b|see\b|cf\b|et al\b)"
+)
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,15 @@ def parse(citation: str) -> Citation:
     else:
         title, names = _by_position(text)
     return Citation(keywords(title), [name for name in keywords(names) if name.isalpha()], frozenset(words(text)))
+
+
+def fits(citation: str, record: Record) -> bool:
+    """Whether the title and the authors, as far as the citation gives them, are the record's."""
+    cited = parse(_PINPOINT.sub(" ", citation))
+    names = {word for author in record.authors for word in words(author)}
+    if names and set(cited.authors) - set(words(record.title)) and not surnames(record) & cited.words:
+        return False
+    return not {word for word in cited.title if word.isalpha()} - names or cited.may_mean(record)
 
 
 def _is_names(part: str) -> bool:

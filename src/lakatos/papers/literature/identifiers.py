@@ -74,6 +74,20 @@ def doi_in(citation: str) -> str | None:
     return doi.lower()
 
 
+def without_ids(citation: str) -> str:
+    """What else a citation with an arXiv id or a DOI says."""
+    if not (arxiv_id_in(citation) or doi_in(citation)):
+        return citation
+    rest = re.sub(r"(?i)(?:https?://|(?:www\.)?arxiv\.org/)\S+", " ", citation)
+    rest = re.sub(rf"(?i){_ID}(?: *\[[\w.-]+\])?", " ", _DOI.sub(" ", rest))
+    return re.sub(r"(?i)\b(?:arxiv|doi|e-?print|preprint|abs)\b[:/]?", " ", rest)
+
+
+def is_like_a_category(text: str) -> bool:
+    archive, _, subject = text.strip().lower().removeprefix("arxiv:").partition(".")
+    return archive in _SUBJECTS and subject not in ("md", "tex", "pdf", "txt", "zip", "gz", "tar", "tgz", "tar.gz")
+
+
 def category_of(text: str) -> str | None:
     """As arXiv spells it. Only real ones count, so that a file named math.md is not taken for one."""
     return _CATEGORIES.get(text.strip().lower().removeprefix("arxiv:").strip())

@@ -20,6 +20,9 @@ class Unread(BaseModel):
     name: str
     reason: str
 
+    def __str__(self) -> str:
+        return self.reason if self.name in self.reason else f"{self.name}: {self.reason}"
+
 
 class Account(BaseModel):
     tasks: list[Entry]
@@ -32,7 +35,7 @@ def _line(text: str) -> str:
 
 
 def _section(paper: Stored, result: Result) -> list[str]:
-    page = [f"## {_line(paper.title)}", paper.name, *paper.warnings, *result.unread]
+    page = [f"## {_line(paper.title)}", paper.name, *paper.warnings]
     for each in result.entries:
         verdict = f"Excluded: {_line(each.reason)}" if each.reason else f"Task: {_line(each.title)}"
         known = f"Literature: {each.literature.in_words}" if each.literature and not each.reason else ""
@@ -47,10 +50,12 @@ def sum_up(ctx: Context, papers: list[Stored], unreadable: list[Unread], results
         excluded=[each for each in entries if each.reason],
         unreadable=[*unreadable, *(Unread(name=paper.name, reason=why) for paper, r in both for why in r.unread)],
     )
+    rejected = (each for each in entries if each.rejected)
+    account.unreadable += [Unread(name=each.paper, reason=f"At {each.location}: {each.reason}") for each in rejected]
     page = [
         "# Extraction",
         f"Papers: {len(papers)}. Tasks: {len(account.tasks)}. Excluded candidates: {len(account.excluded)}.",
-        *(f"Not read: {each.reason}" for each in unreadable),
+        *(f"Not read: {each}" for each in account.unreadable),
         *(line for paper, result in both for line in _section(paper, result)),
     ]
     ctx.write(PAGE, "\n\n".join(filter(None, page)) + "\n", editable=False)

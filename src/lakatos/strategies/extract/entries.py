@@ -30,6 +30,7 @@ class Entry(BaseModel):
     title: str = ""
     file: str = ""  # in the run's folder
     literature: Finding | None = None
+    rejected: bool = False  # the provider would not take it, which says nothing of the problem
 
     @classmethod
     def of(cls, paper: str, problem: Stated, reason: str = "") -> "Entry":
@@ -40,3 +41,4 @@ class Candidates(BaseModel):
     problems: list[Stated]
     excluded: list[Entry]
     unread: list[str] = []  # the parts that no model has read, and why
+    rejected: bool = False  # the provider would not take some of the paper

@@ -1,6 +1,7 @@
 """The problems that a model lists. One counts only if its quotation is in the paper."""
 
 import re
+from difflib import SequenceMatcher
 
 from pydantic import BaseModel, Field
 
@@ -10,13 +11,14 @@ from lakatos.strategies.extract.entries import Candidates, Entry, Stated
 from lakatos.strategies.extract.parts import Part, Stored, load
 
 MOST_PROBLEMS = 60
+_ALIKE = 0.75
 
 
 class Listed(Tagged):
     hint: str = ""
     quote: str = Field(min_length=1)
     gist: str = Field(min_length=1)
-    query: list[str] = Field(default_factory=list)
+    query: list[str] = Field(min_length=1)
 
 
 class Dismissal(BaseModel):
@@ -34,8 +36,9 @@ class Checked(BaseModel):
     problems: list[Stated] = []
     unverified: list[Listed] = []
     dismissed: dict[int, str] = {}
-    taken: list[int] = []  # the hints that belong to a listed problem
+    claimed: dict[int, str] = {}  # for a hint, the place of the problem that is said to come from it
     failure: str | None = None
+    rejected: bool = False
 
 
 def _numbers(text: str) -> list[int]:
@@ -43,17 +46,34 @@ def _numbers(text: str) -> list[int]:
 
 
 def _stated(paper: Paper, part: Part, said: Listed) -> Stated | None:
-    if (span := paper.find(said.quote)) is None:
+    if (span := paper.find(said.quote, may_be_short=True)) is None:
         return None
     start, end = span
-    quote, queries = paper.text[start:end], said.query or [said.gist]
+    quote, queries = paper.text[start:end], said.query
     where = paper.locate(start)
     return Stated(part=part.number, start=start, end=end, quote=quote, location=where, gist=said.gist, queries=queries)
+
+
+def _likeness(old: Listed, new: Listed) -> float:
+    pairs = ((old.quote, new.quote), (old.gist, new.gist))
+    return max(SequenceMatcher(None, a.split()[:300], b.split()[:300], autojunk=False).ratio() for a, b in pairs)
+
+
+def _not_sent_again(unverified: list[Listed], again: list[Listed]) -> list[Listed]:
+    """Each problem of the correction takes the place of the one that it is most like, if it is like any."""
+    left = list(unverified)
+    for new in again:
+        likenesses = [_likeness(old, new) for old in left]
+        if likenesses and max(likenesses) >= _ALIKE:
+            del left[likenesses.index(max(likenesses))]
+    return left
 
 
 def check_quotations(
     ctx: Context, paper: Stored, part: Part, result: ModelResult, earlier: Checked | None = None
 ) -> Checked:
+    if result.rejected:
+        return (earlier or Checked()).model_copy(update={"failure": result.problem, "rejected": True})
     if not result.ok:
         return earlier or Checked(failure=result.problem)
     whole, listing = load(ctx, paper), Listing.model_validate(result.reply)
@@ -61,12 +81,11 @@ def check_quotations(
     for said in listing.problem:
         if found := _stated(whole, part, said):
             checked.problems.append(found)
-            checked.taken += _numbers(said.hint)
+            checked.claimed |= dict.fromkeys(_numbers(said.hint), found.location)
         else:
             checked.unverified.append(said)
-    if earlier and len(listing.problem) < len(earlier.unverified):  # the others stay on record
-        mended = {each.gist for each in listing.problem}
-        checked.unverified += [each for each in earlier.unverified if each.gist not in mended]
+    if earlier:
+        checked.unverified += _not_sent_again(earlier.unverified, listing.problem)
     checked.dismissed |= {number: each.text for each in listing.dismiss for number in _numbers(each.hint)}
     return checked
 
@@ -83,7 +102,8 @@ def gather(ctx: Context, paper: Stored, parts: list[Part], lists: list[Checked])
     for problem in sorted((each for listed in lists for each in listed.problems), key=lambda each: each.start):
         if not any(_is_repeat(problem, other) for other in found.problems):
             found.problems.append(problem.model_copy(update={"number": len(found.problems) + 1}))
-    settled = {number for listed in lists for number in listed.taken}
+    found.rejected = any(listed.rejected for listed in lists)
+    settled: set[int] = set()
     for part, listed in zip(parts, lists, strict=True):
         if listed.failure:
             found.unread.append(f"Part {part.number} of {part.of} was not read: {listed.failure}")
@@ -97,6 +117,8 @@ def gather(ctx: Context, paper: Stored, parts: list[Part], lists: list[Checked])
             if not covered and hint.number not in settled:
                 settled.add(hint.number)
                 unsaid = "No model has read it." if listed.failure else "The model did not list it, and gave no reason."
+                if place := listed.claimed.get(hint.number):
+                    unsaid = f"The model takes it for the problem at {place}, whose quotation is another passage."
                 reason, where = listed.dismissed.get(hint.number, unsaid), whole.locate(hint.start)
                 found.excluded.append(Entry(paper=paper.name, location=where, quote=hint.quote, reason=reason))
     ctx.record("news", text=f"{paper.name}: problems stated: {len(found.problems)}. {' '.join(found.unread)}".strip())

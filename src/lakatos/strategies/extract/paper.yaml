@@ -26,7 +26,7 @@ nodes:
         prompt: prompts/finder.md
         reply: lakatos.strategies.extract.finding:Listing
         attach: part.pdf
-        optional: true
+        skippable: true
         with: {part: part, unverified: "[]"}
 
       checked:
@@ -41,7 +41,7 @@ nodes:
         prompt: prompts/finder.md
         reply: lakatos.strategies.extract.finding:Listing
         continues: finder
-        optional: true
+        skippable: true
         with: {part: part, unverified: checked.unverified}
 
       corrected:
@@ -54,14 +54,14 @@ nodes:
     with: {paper: paper, parts: parts, lists: "reading | map(attribute='listed')"}
 
   resolver:
-    when: stated.problems
+    when: stated.problems and not stated.rejected
     map: {over: parts, as: part, parallel: 4}
     expect: 1
     model: resolver
     prompt: prompts/resolver.md
     reply: lakatos.strategies.extract.ruling:Rulings
     attach: part.pdf
-    optional: true
+    skippable: true
     with: {part: part, problems: stated.problems}
 
   ruled:
@@ -77,10 +77,20 @@ nodes:
         when: literature
         expect: 3 if literature else 0
         workflow: "@literature/search.yaml"
-        with: {question: problem.gist, queries: problem.queries, source: paper.title}
+        repeat:
+          times: 10000
+          while: {block: "lakatos.strategies.literature.searching:is_due", with: {earlier: attempt}}
+          carry:
+            attempt: {start: none, next: search.attempt}
+        with:
+          question: problem.gist
+          queries: problem.queries
+          source: paper.title
+          authors: paper.authors
+          earlier: attempt
 
       excerpt:
-        when: not search or search.finding.status != "solved"
+        when: not search or search.last.finding.status != "solved"
         block: lakatos.strategies.extract.parts:around
         with: {paper: paper, start: problem.start, end: problem.end}
 
@@ -99,7 +109,7 @@ nodes:
             prompt: prompts/writer.md
             reply: lakatos.strategies.extract.writing:Task
             attach: excerpt.pdf
-            optional: true
+            skippable: true
             with: {part: excerpt, problem: problem, earlier: earlier}
 
           written:
@@ -112,7 +122,7 @@ nodes:
             prompt: prompts/proofreader.md
             reply: lakatos.strategies.extract.writing:Comparison
             attach: excerpt.pdf
-            optional: true
+            skippable: true
             with: {part: excerpt, problem: problem, task: written.text}
 
           judged:
@@ -120,13 +130,13 @@ nodes:
             with: {written: written, result: proofreader, earlier: earlier}
 
       saved:
-        block: lakatos.strategies.extract.writing:save
+        block: lakatos.strategies.extract.filing:save
         with:
           paper: paper
           problem: problem
-          finding: search.finding if search else none
+          finding: search.last.finding if search else none
           draft: drafting.last.judged if drafting else none
 
 outputs:
   entries: "(task | map(attribute='saved') | list) + ruled.excluded"
-  unread: stated.unread
+  unread: ruled.unread

@@ -1,4 +1,4 @@
-"""A task as the writer gives it, the fresh reader's verdict on it, and its file."""
+"""A task as the writer gives it, and the fresh reader's verdict on it."""
 
 import re
 from typing import Literal
@@ -7,10 +7,7 @@ from pydantic import BaseModel, Field
 
 from lakatos.errors import LakatosError
 from lakatos.flow import Context, ModelResult, Tagged
-from lakatos.papers import tasks
-from lakatos.strategies.extract.entries import Entry, Stated
 from lakatos.strategies.extract.parts import Stored, load
-from lakatos.strategies.literature.searching import Finding
 
 _POINTER = re.compile(r"\\(?:[cC]ref|eqref|autoref|ref|cite[a-z]*|label|input)\b")
 _DEFINED = re.compile(r"\\(?:newcommand|def|Declare\w+|NewDocumentCommand)\*?\s*\{?(\\[A-Za-z]+)")
@@ -37,9 +34,12 @@ class Draft(BaseModel):
     findings: list[str] = []
     is_final: bool = False
     passed_by: str | None = None
+    rejected: bool = False
 
 
 def compose(ctx: Context, paper: Stored, result: ModelResult) -> Draft:
+    if result.rejected:
+        return Draft(findings=[f"No task was written: {result.problem}"], is_final=True, rejected=True)
     if not result.ok:
         return Draft(findings=[f"The writer's reply was unusable: {result.problem}."], is_final=True)
     said, whole = Task.model_validate(result.reply), load(ctx, paper)
@@ -68,7 +68,11 @@ def judge(written: Draft, result: ModelResult | None, earlier: Draft | None) -> 
     if not result.ok or result.weightless:
         why = result.problem or "the model is too small for its verdict to count"
         return written.model_copy(
-            update={"findings": [f"It was not compared with the paper: {why}."], "is_final": True}
+            update={
+                "findings": [f"It was not compared with the paper: {why.rstrip('.')}."],
+                "is_final": True,
+                "rejected": result.rejected,
+            }
         )
     said = Comparison.model_validate(result.reply)
     if said.finding or said.verdict != "faithful":
@@ -76,33 +80,3 @@ def judge(written: Draft, result: ModelResult | None, earlier: Draft | None) -> 
     if earlier and earlier.text == written.text:  # asking again is no way to pass
         return earlier
     return written.model_copy(update={"is_final": True, "passed_by": result.model})
-
-
-def save(ctx: Context, paper: Stored, problem: Stated, finding: Finding | None, draft: Draft | None) -> Entry:
-    entry = Entry.of(paper.name, problem)
-    entry.literature = finding = finding or Finding(status="not checked", note="No search was asked for.")
-    if draft is None:
-        entry.reason = finding.in_words
-        return entry
-    entry.title, entry.reason = draft.title, "" if draft.passed_by else " ".join(draft.findings)
-    if draft.text:
-        name = "-".join(filter(None, [paper.slug, str(problem.number), tasks.slug(draft.title, 40)]))
-        entry.file = f"{'tasks' if draft.passed_by else 'doubtful'}/{name}.md"
-        head = {
-            "source": paper.name,
-            "paper": paper.title,
-            "authors": paper.authors,
-            "location": problem.location,
-            "quote": problem.quote,
-            "also_stated_at": problem.also,
-            "in_the_paper": problem.in_paper,
-            "literature": finding.status,
-            "literature_note": finding.note,
-            "evidence": [f"{each}. {each.why}" for each in finding.evidence],
-            "compared_with_the_paper_by": draft.passed_by,
-            "open_findings": draft.findings,
-        }
-        ctx.write(entry.file, tasks.render(head, draft.text))
-    if draft.passed_by:
-        ctx.record("news", text=f"{entry.file} is written. Literature: {finding.status}.")
-    return entry

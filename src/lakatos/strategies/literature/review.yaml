@@ -36,7 +36,7 @@ nodes:
             with: {external: external, source: source, result: collator}
 
       querier:
-        when: due.question
+        when: due.question and not due.earlier
         model: querier
         prompt: prompts/querier.md
         reply: lakatos.strategies.literature.reviewing:Queries
@@ -44,11 +44,14 @@ nodes:
         with: {question: due.question}
 
       known:
-        after: querier
+        when: due.question
         workflow: search.yaml
-        with: {question: due.question, queries: "querier.reply.query if querier.ok else []"}
+        with:
+          question: due.question
+          queries: due.earlier.found.queries if due.earlier else querier.reply.query if querier.ok else []
+          earlier: due.earlier
 
       kept:
         after: known
         block: lakatos.strategies.literature.reviewing:keep_novelty
-        with: {question: due.question, finding: known.finding}
+        with: {question: due.question, attempt: known.attempt}

@@ -1,24 +1,26 @@
 """The blocks of search.yaml. A model judges the records; code decides what may be said of them."""
 
 import asyncio
+import re
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from lakatos.flow import Context, ModelResult, Tagged
 from lakatos.papers.literature import Library, Record
-from lakatos.papers.literature.records import merged
+from lakatos.papers.literature.records import merged, surnames
 from lakatos.papers.literature.words import words
 
 MOST_QUERIES = 3
 _MOST_RECORDS = 30
 _MOST_WORKS = 5
 _LONGEST_ABSTRACT = 1_500
+_NO_RECORD = "The searches retrieved no other work, so they show nothing."
 
 Status = Literal["solved", "possibly solved", "open", "partly checked", "not checked"]
 _IN_WORDS: dict[Status, str] = {
     "solved": "Already known, by a model's reading of a retrieved record.",
-    "possibly solved": "Possibly known: a model names a work that the search did not bring up.",
+    "possibly solved": "Possibly known: a model says so, but no retrieved record shows it.",
     "open": "A search of arXiv, OpenAlex and Semantic Scholar found nothing that settles it.",
     "partly checked": "Only partly checked: what could be searched has nothing that settles it.",
     "not checked": "Not checked.",
@@ -31,10 +33,12 @@ class Found(BaseModel):
     searched: list[str]  # the services that answered any query
     failed: dict[str, str]  # and those that failed any
     has_web: bool
+    sitting: str = ""
+    judged: ModelResult | None = None  # what the librarian has already said of just these records
 
 
 class Work(BaseModel):
-    record: str = ""  # its number in the list
+    record: str = ""  # its number in the list, or several
     citation: str = ""  # of one from the web or from memory
     bears: Literal["settles", "related"]
     text: str = Field(min_length=1)
@@ -43,6 +47,7 @@ class Work(BaseModel):
 class Opinion(Tagged):
     work: list[Work] = Field(default_factory=list)
     summary: str = Field(min_length=1)
+    verdict: Literal["settled", "unsettled"]
 
 
 class Evidence(BaseModel):
@@ -74,60 +79,109 @@ class Finding(BaseModel):
         return f"{_IN_WORDS[self.status]}{silent} {self.note}".strip() + "".join(works)
 
 
+class Attempt(BaseModel):
+    """All that a later search needs in order to buy nothing twice."""
+
+    finding: Finding
+    found: Found
+    result: ModelResult | None
+
+    @property
+    def is_worth_repeating(self) -> bool:
+        """A call that was rejected is made again where it stands."""
+        return self.finding.status in ("not checked", "partly checked") and not (self.result and self.result.rejected)
+
+
 def library(ctx: Context) -> Library:
     return ctx.shared("library", lambda: Library(ctx.cache, ctx.variable))
 
 
-def _others(records: list[Record], source: str) -> list[Record]:
-    return [each for each in records if not source or words(each.title) != words(source)]
+def is_due(ctx: Context, earlier: Attempt | None) -> bool:
+    """Once, and then once for each resume while it is not fully checked."""
+    return earlier is None or (earlier.is_worth_repeating and earlier.found.sitting != ctx.sitting)
 
 
-async def search(ctx: Context, queries: list[str], source: str) -> Found:
+def _is_source(record: Record, title: str, authors: str) -> bool | None:
+    """None if it has the title, and the authors do not tell."""
+    if not title or words(record.title) != words(title):
+        return False
+    theirs, ours = surnames(record), set(words(authors))
+    if theirs and theirs <= ours:
+        return True
+    return False if theirs and ours and not theirs & ours else None
+
+
+def _as_shown(records: list[Record]) -> list[tuple[str, str]]:
+    return [(each.title, each.abstract) for each in records]
+
+
+async def search(
+    ctx: Context, queries: list[str], source: str, authors: str = "", earlier: Attempt | None = None
+) -> Found:
     results = await asyncio.gather(*(library(ctx).search(query) for query in queries[:MOST_QUERIES]))
-    records = _others(merged(each.records for each in results), source)[:_MOST_RECORDS]
-    return Found(
+    records = [each for each in merged(each.records for each in results) if not _is_source(each, source, authors)]
+    librarian = ctx.seating.first_choice("librarian")
+    found = Found(
         queries=queries[:MOST_QUERIES],
-        records=[each.model_copy(update={"abstract": each.abstract[:_LONGEST_ABSTRACT]}) for each in records],
+        records=[e.model_copy(update={"abstract": e.abstract[:_LONGEST_ABSTRACT]}) for e in records[:_MOST_RECORDS]],
         searched=sorted({name for each in results for name in each.searched}),
         failed={name: why for each in results for name, why in each.failed.items()},
-        has_web=ctx.seating.first_choice("librarian").searches_web,
+        has_web=librarian.searches_web,
+        sitting=ctx.sitting,
     )
+    if earlier and earlier.found.queries == found.queries:
+        # What was retrieved stays, under the numbers that the librarian used.
+        before, said = earlier.found, earlier.result
+        found.records = merged([before.records + found.records])
+        found.searched = sorted({*before.searched, *found.searched})
+        found.failed = {name: why for name, why in found.failed.items() if name in before.failed}
+        stands = said and said.ok and (librarian.toy or not said.weightless)
+        found.judged = said if stands and _as_shown(found.records) == _as_shown(before.records) else None
+    return found
 
 
-async def _retrieve(ctx: Context, work: Work, found: Found, source: str) -> Record | None:
+async def _retrieve(ctx: Context, work: Work, found: Found) -> list[Record]:
     numbered = {str(number): each for number, each in enumerate(found.records, 1)}
-    if record := numbered.get(work.record.strip().removeprefix("record_")):
-        return record
-    looked_up = await library(ctx).look_up(work.citation) if work.citation else None
-    return next(iter(_others(looked_up.records, source)), None) if looked_up else None
+    if listed := [numbered[each] for each in dict.fromkeys(re.findall(r"[\d.]*\d", work.record)) if each in numbered]:
+        return listed
+    return (await library(ctx).look_up(work.citation)).records if work.citation else []
 
 
-async def weigh(ctx: Context, found: Found, result: ModelResult | None, source: str) -> Finding:
+async def _judge(ctx: Context, finding: Finding, found: Found, opinion: Opinion, source: str, authors: str) -> None:
+    is_settled, rumours = opinion.verdict == "settled", []
+    for work in sorted(opinion.work, key=lambda each: each.bears != "settles")[:_MOST_WORKS]:
+        records = [each for each in await _retrieve(ctx, work, found) if not _is_source(each, source, authors)]
+        for record in [each for each in records if each in found.records] or records[:1]:
+            # That a work exists does not show that it says what its title suggests, or what it is remembered to say.
+            was_read = record in found.records and bool(record.abstract)
+            settles = (
+                is_settled and work.bears == "settles" and was_read and _is_source(record, source, authors) is False
+            )
+            facts = record.model_dump(include={"id", "title", "authors", "year", "url"})
+            finding.evidence.append(Evidence(**facts, settles=settles, why=work.text))
+        if not records and work.bears == "settles":
+            rumours.append(f"No record was found of: {work.citation or work.text}")
+    finding.note = " ".join([opinion.summary, *rumours])
+    if any(each.settles for each in finding.evidence):
+        finding.status = "solved"
+    elif is_settled or any(work.bears == "settles" for work in opinion.work):
+        finding.status = "possibly solved"
+    elif found.records:
+        finding.status = "partly checked" if found.failed else "open"
+    else:
+        finding.note = f"{_NO_RECORD} {finding.note}"
+
+
+async def weigh(ctx: Context, found: Found, result: ModelResult | None, source: str, authors: str = "") -> Attempt:
     finding = Finding(
         status="not checked", note="", queries=found.queries, searched=found.searched, failed=found.failed
     )
-    if result and (not result.ok or result.weightless):
-        finding.note = f"The search could not be judged: {result.problem or 'the model is too small'}."
-        return finding
     if not found.searched:
         finding.note = " ".join(dict.fromkeys(found.failed.values())) or "There was no query."
-        return finding
-    opinion = Opinion.model_validate(result.reply) if result else Opinion(summary="The searches found no other work.")
-    rumours, unread = [], False
-    for work in sorted(opinion.work, key=lambda each: each.bears != "settles")[:_MOST_WORKS]:
-        if record := await _retrieve(ctx, work, found, source):
-            # That a work named from memory exists does not show that it says what it is remembered to say.
-            settles = work.bears == "settles" and record in found.records
-            unread |= work.bears == "settles" and not settles
-            facts = record.model_dump(include={"id", "title", "authors", "year", "url"})
-            finding.evidence.append(Evidence(**facts, settles=settles, why=work.text))
-        elif work.bears == "settles":
-            rumours.append(work.citation or work.text)
-    finding.note = " ".join([opinion.summary, *(f"No record was found of: {each}" for each in rumours)])
-    if any(each.settles for each in finding.evidence):
-        finding.status = "solved"
-    elif unread or rumours:
-        finding.status = "possibly solved"
+    elif result is None:
+        finding.note = _NO_RECORD
+    elif not result.ok or result.weightless:
+        finding.note = f"The search could not be judged: {(result.problem or 'the model is too small').rstrip('.')}."
     else:
-        finding.status = "partly checked" if found.failed else "open"
-    return finding
+        await _judge(ctx, finding, found, Opinion.model_validate(result.reply), source, authors)
+    return Attempt(finding=finding, found=found, result=result)
