@@ -131,6 +131,31 @@ def task(problem: str) -> str:
     return "".join(map(block, fields, fields.values()))
 
 
+def screening(kind: str = "proof", progress: int = 4, text: str = "It proves the statement.") -> str:
+    return block("claim", text) + block("query", "graphs") + block("progress", str(progress)) + block("kind", kind)
+
+
+def appraisal(verdict: str = "audit") -> str:
+    return block("gaps", "None seen.") + block("overlap", "None seen.") + ruling(verdict, "comparison")
+
+
+def note(statement: str, proof: str) -> str:
+    fields = {"title": "A note", "question": "The problem.", "statement": statement, "proof": proof, "idea": "Induct."}
+    return "".join(map(block, fields, fields.values()))
+
+
+def inspection(prompt: str, *findings: tuple[str, str], **said: str) -> str:
+    """Unless told otherwise it passes, and quotes the problem as the source has it."""
+    places = (
+        re.search(rf"^<{tag}>\n(.*?)\n</{tag}>", prompt, re.M | re.S)
+        for tag in ("where_the_problem_was_found", "source")
+    )
+    usual = {"asked": next(each[1] for each in places if each), "reading": "The same.", "supported": "yes"}
+    usual |= {"completeness": "full", "side": "proves", "limits": "None.", "severity": "none", "fixable": "yes"}
+    fields = usual | {"priority": "3"} | said
+    return "".join(map(block, fields, fields.values())) + audit(*findings, prompt=prompt)
+
+
 def _find(chance: random.Random, prompt: str) -> str:
     """The first hints, whatever they are."""
     hints = re.findall(r"^<hint_\d+>\n(.*?)(?:\.\.\.)?\n</hint_", prompt, re.M | re.S)
@@ -165,6 +190,10 @@ _OTHER_ROLES: dict[str, Callable[[random.Random, str], str]] = {
     "collator": lambda chance, prompt: ruling("absent", "comparison"),
     "writer": lambda chance, prompt: task(prose(chance, 1000)),
     "proofreader": lambda chance, prompt: ruling("faithful", text=prose(chance, 1000)),
+    "screener": lambda chance, prompt: screening(text=prose(chance, 500)),
+    "appraiser": lambda chance, prompt: appraisal(),
+    "editor": lambda chance, prompt: note(prose(chance, 1), prose(chance, SIZE - 1000)),
+    "inspector": lambda chance, prompt: inspection(prompt, priority=str(chance.randint(1, 5))),
     "author": _write,
     "expositor": _write,
     "reviewer": lambda chance, prompt: critique(report=prose(chance, SIZE)),

@@ -45,7 +45,19 @@ class Recorded:
     data: dict[str, Any]
 
 
-Event = Notice | RunStarted | CallStarted | CallEnded | Recorded
+@dataclass(frozen=True)
+class CampaignProgress:
+    campaign: str
+    finished: int
+    under_way: int
+    left: int
+    troubled: int  # failed, or waiting for a person
+    spent_usd: float
+    budget_usd: float
+    seconds_left: float | None
+
+
+Event = Notice | RunStarted | CallStarted | CallEnded | Recorded | CampaignProgress
 Observer = Callable[[Event], None]
 
 

@@ -40,8 +40,12 @@ def steer(
 def stop(
     context: typer.Context, run: flags.RunId, workspace: flags.WorkspaceFlag = None, json: flags.Json = False
 ) -> None:
-    """Stop a run once its calls in flight have finished."""
+    """Stop a run or a campaign once its calls in flight have finished."""
     opened = flags.open_workspace(workspace, context)
+    if run in opened.campaigns():
+        opened.stop_campaign(run)
+        said = "Nothing new starts, and the calls in flight may finish."
+        return output.as_json(opened.campaign_status(run).as_json()) if json else output.result(said)
     opened.stop(run)
     report = opened.report(run)
     if json:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from lakatos.cli import attending, claims, first_proof, flags, output, papers, results, workflows
+from lakatos.cli import attending, campaigns, claims, first_proof, flags, output, papers, results, review, workflows
 from lakatos.errors import LakatosError
 
 app = typer.Typer(
@@ -33,9 +33,10 @@ def _print_version(asked: bool) -> None:
 def before_any_command(
     context: typer.Context,
     workspace: flags.WorkspaceFlag = None,
+    database: flags.Database = None,
     _version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    context.obj = workspace
+    context.obj = {"workspace": workspace, "database": database}
 
 
 @app.command()
@@ -138,7 +139,12 @@ def resume(
     changes = flags.given(
         changes | {"abandon": abandon, "literature": literature, "allow_unsandboxed": allow_unsandboxed}
     )
-    raise typer.Exit(Sitting(flags.open_workspace(workspace, context), json, wait).resume(run, changes))
+    opened = flags.open_workspace(workspace, context)
+    if run in opened.campaigns():
+        if "rounds" in changes or "abandon" in changes:
+            raise LakatosError(f"{run} is a campaign. Change it with `lakatos campaign --name {run}`.")
+        raise typer.Exit(campaigns.attend(opened, [], changes | {"name": run}, yes=True, json=json))
+    raise typer.Exit(Sitting(opened, json, wait).resume(run, changes))
 
 
 @app.command()
@@ -192,23 +198,27 @@ def show(
     claim: Annotated[str | None, Option(metavar="C", help="Print this claim with its proof and checks.")] = None,
     document: Annotated[str | None, Option(metavar="NAME", help="Print this document, such as proofs.md.")] = None,
     version: Annotated[int | None, Option(metavar="N", help="With --document: an earlier version.")] = None,
+    database: flags.Database = None,
     workspace: flags.WorkspaceFlag = None,
     json: flags.Json = False,
 ) -> None:
     """List the runs, or show one with its rounds, costs and calls."""
     from lakatos.cli import views
 
-    opened = flags.open_workspace(workspace, context)
+    opened = flags.open_workspace(workspace, context, database)
     if version is not None and document is None:
         raise LakatosError("--version goes with --document NAME.")
     if run is None:
         if (call, claim, document) != (None, None, None):
             raise LakatosError("Name the run first, as in: lakatos show ID --call N.")
-        reports = opened.runs()
-        return (
-            output.as_json(list(map(views.brief, reports)))
-            if json
-            else output.result(views.listing(reports, opened.path))
+        listed = [
+            *map(views.brief, opened.runs()),
+            *(campaigns.brief(opened.campaign_status(c)) for c in opened.campaigns()),
+        ]
+        return output.as_json(listed) if json else output.result(views.listing(listed, opened.path))
+    if run in opened.campaigns():
+        return campaigns.show(
+            opened.campaign_status(run), json, **({"runs": opened.campaign_items(run)} if json else {})
         )
     if call is not None:
         exchange = opened.call(run, call)
@@ -235,6 +245,7 @@ def doctor(context: typer.Context, workspace: flags.WorkspaceFlag = None, json: 
 _ELSEWHERE: list[Callable[..., None]] = [
     *(attending.steer, attending.stop, attending.reply, attending.answer, results.export, results.rerun),
     *(claims.check, claims.endorse, claims.retract, claims.ask, claims.formalise, claims.amend, papers.extract),
+    *(campaigns.campaign, review.review, campaigns.worker),
 ]
 for _command in _ELSEWHERE:
     app.command()(_command)

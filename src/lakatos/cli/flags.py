@@ -17,6 +17,9 @@ WorkspaceFlag = Annotated[
     Path | None,
     Option("--workspace", "-w", metavar="DIR", help="Where runs are kept. [default: $LAKATOS_WORKSPACE or ./research]"),
 ]
+Database = Annotated[
+    str | None, Option(metavar="URL", help="A shared PostgreSQL database. [default: $LAKATOS_DATABASE]")
+]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON; progress goes to standard error.")]
 Model = Annotated[str | None, Option(metavar="M[,M...]", help="PROVIDER:MODEL for every role, then any fallbacks.")]
 Role = Annotated[
@@ -67,10 +70,10 @@ Wait = Annotated[
 _FOR_ONE_SEAT = re.compile(r"([a-z][a-z_]+\d*)=(.*)", re.S)
 
 
-def open_workspace(path: Path | None, context: Context) -> "Workspace":
+def open_workspace(path: Path | None, context: Context, database: str | None = None) -> "Workspace":
     from lakatos.workspace import Workspace
 
-    return Workspace(path or context.obj)
+    return Workspace(path or context.obj["workspace"], database or context.obj["database"])
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

@@ -48,6 +48,8 @@ class Sitting:
         if run is not None:
             return self.attend(partial(self._resume_step, run, changes))
         reports = self.workspace.runs()
+        if not reports and (names := self.workspace.campaigns()):
+            raise LakatosError(f"Name the campaign to resume: {', '.join(names)}.")
         if not reports:
             raise LakatosError(f"There are no runs in {self.workspace.path}. Start one with `lakatos solve`.")
         unfinished = [each.run for each in reports if each.state not in ("completed", "running")]

@@ -36,21 +36,21 @@ def _cost(confirmed: float | None, possible: float) -> str:
     return dollars(confirmed) + (f" + up to {dollars(possible)} possibly billed" if possible else "")
 
 
-def listing(reports: list[Report], workspace: Path) -> str:
-    if not reports:
+def listing(briefs: list[dict[str, Any]], workspace: Path) -> str:
+    if not briefs:
         return f"No runs in {workspace} yet. Start one with `lakatos solve PROBLEM`."
     rows = [
         (
-            each.run,
-            time.strftime("%Y-%m-%d %H:%M", time.localtime(each.created_at)),
-            each.state,
-            each.outcome.replace("_", " "),
-            each.label or "-",
-            each.calls,
-            _cost(each.cost_usd, each.possibly_billed_usd),
-            each.title,
+            each["run"],
+            time.strftime("%Y-%m-%d %H:%M", time.localtime(each["created_at"])),
+            each["state"],
+            each["strategy"] if each["outcome"] == "outputs" else each["outcome"].replace("_", " "),
+            each["label"] or "-",
+            each["calls"],
+            _cost(each["cost_usd"], each["possibly_billed_usd"]),
+            each["title"],
         )
-        for each in reports
+        for each in briefs
     ]
     return table([("run", "started", "state", "outcome", "label", "calls", "cost", "problem"), *rows])
 

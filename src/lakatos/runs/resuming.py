@@ -64,7 +64,7 @@ def plan_from(
     }
     addressed = {catalog.full_name(name) for name, facts in options.models.items() if facts.base_url}
     known = {
-        name: spec if name in addressed else _at_todays_address(spec, environment)
+        name: spec if name in addressed else at_todays_address(spec, environment)
         for name, spec in old.seating.models.items()
         if name not in restated
     }
@@ -86,7 +86,7 @@ def plan_from(
     return new
 
 
-def _at_todays_address(spec: ModelSpec, environment: Environment) -> ModelSpec:
+def at_todays_address(spec: ModelSpec, environment: Environment) -> ModelSpec:
     """A server may have moved since. With the variable unset, the run keeps the address that it had."""
     today = environment.base_url(spec.provider)
     return spec.model_copy(update={"base_url": catalog.checked_url(today)}) if today and spec.base_url else spec

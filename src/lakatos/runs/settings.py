@@ -16,6 +16,10 @@ def campaign_account(name: str) -> str:
     return f"campaign/{name}"
 
 
+def campaign_title(name: str) -> str:
+    return f"the campaign {name!r}"
+
+
 class Settings(BaseModel):
     workflow: str
     options: Options
@@ -65,5 +69,5 @@ class Settings(BaseModel):
             budgets.append((Budget(f"run/{run}/search", title, f"{resume} {{total}}", share), self.budget_usd * share))
         if name := self.options.campaign:
             remedy = "fund it with ${total} in all, then resume."
-            budgets.append((Budget(campaign_account(name), f"the campaign {name!r}", remedy), None))
+            budgets.append((Budget(campaign_account(name), campaign_title(name), remedy), None))
         return budgets

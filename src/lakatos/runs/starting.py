@@ -26,6 +26,7 @@ class Start:
     source: str = ""  # where the problem is from
     blobs: tuple[bytes, ...] = ()  # to be stored; the inputs name them by hash
     usual_size: int = 0  # of one of the papers, for the forecast
+    passage: str = ""  # for source.md
 
     @classmethod
     def read(cls, problem: str | Path | None, text: str | None, files: dict[str, str | Path | None]) -> "Start":
@@ -87,6 +88,8 @@ def create(conn: sa.Connection, run: str, start: Start, plan: Plan) -> None:
         documents.write(conn, run, name, start.documents.get(name, ""), author)
     for blob in start.blobs:
         texts.put(conn, blob)
+    if start.passage:
+        documents.write(conn, run, "source.md", f"{start.passage}\n", "lakatos", editable=False)
     if start.source:
         journal.add_record(conn, run, "source", {"text": start.source})
     if plan.settings.options.instructions:

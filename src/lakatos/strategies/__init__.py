@@ -12,7 +12,8 @@ from lakatos.flow.source import LIBRARY
 BUILT_IN = {file.parent.name: file for file in sorted(LIBRARY.glob("*/workflow.yaml"))}
 ASK = "@verify/ask.yaml"
 FORMALISE = "@verify/formalise.yaml"
-ASIDES = (ASK, FORMALISE)  # small runs about one claim of another run
+ASSESS = "@assess/assess.yaml"
+ASIDES = (ASK, FORMALISE, ASSESS)  # small runs about what another run has made
 _LADDER = "@verify/workflow.yaml"
 _LITERATURE = "@literature/review.yaml"
 

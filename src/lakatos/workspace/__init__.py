@@ -1,5 +1,7 @@
 """The Python API. The terminal uses nothing else."""
 
+from lakatos.campaign.reviewing import Result
+from lakatos.campaign.status import Status
 from lakatos.runs.claims import ClaimInFull, FindingView
 from lakatos.runs.doctor import Finding
 from lakatos.runs.driver import Interrupted
@@ -7,6 +9,7 @@ from lakatos.runs.planning import Plan
 from lakatos.runs.report import Exchange, Report, RoundView, verdict_in_words
 from lakatos.runs.reviewing import Change
 from lakatos.store.questions import Question
+from lakatos.workspace.campaigns import CampaignInterrupted, Campaigns
 from lakatos.workspace.claims import Claims
 from lakatos.workspace.first_proof import BatchInterrupted, BatchPlan, FirstProof
 from lakatos.workspace.papers import Papers, Scan
@@ -17,6 +20,7 @@ from lakatos.workspace.workflows import Workflows
 __all__ = [
     "BatchInterrupted",
     "BatchPlan",
+    "CampaignInterrupted",
     "Change",
     "ClaimInFull",
     "Exchange",
@@ -26,12 +30,14 @@ __all__ = [
     "Plan",
     "Question",
     "Report",
+    "Result",
     "RoundView",
     "Scan",
+    "Status",
     "Workspace",
     "verdict_in_words",
 ]
 
 
-class Workspace(Running, Claims, Reading, Papers, Workflows, FirstProof):
+class Workspace(Campaigns, Claims, Running, Reading, Papers, Workflows, FirstProof):
     """A folder with the database, an optional lakatos.toml, and a folder of plain files for each run."""

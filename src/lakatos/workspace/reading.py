@@ -10,7 +10,7 @@ from lakatos.runs.doctor import Finding
 from lakatos.runs.replaying import Replay
 from lakatos.runs.report import Exchange, Report
 from lakatos.runs.settings import Settings
-from lakatos.store import calls, documents, journal, runs, texts
+from lakatos.store import calls, documents, items, journal, runs, texts
 from lakatos.tools.sandbox import Sandbox
 from lakatos.workspace.base import Base
 
@@ -22,11 +22,11 @@ _VIEWS = ("status", "PROVED", "STATEMENT", "REGISTRY", "FAILED")
 
 class Reading(Base):
     def runs(self) -> list[Report]:
-        """Oldest first."""
+        """Oldest first, without those of campaigns: see `campaign_items`."""
         if not self._exists:
             return []
         with self._database.read() as conn:
-            return [report.build(conn, run, self._folder(run.id)) for run in runs.oldest_first(conn)]
+            return [report.build(conn, runs.get(conn, run), self._folder(run)) for run in items.other_runs(conn)]
 
     def call(self, run: str, number: int) -> Exchange:
         found = self._find(run)

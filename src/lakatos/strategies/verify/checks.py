@@ -37,7 +37,7 @@ def record_step(ctx: Context, step: Step, result: ModelResult | None, reconstruc
             step.kind != "cross-audit" or labels.is_independent(check.by.family, case.claim(step.claim))
         )
         found, conclusive = (
-            [check, *_against_twins(case, check)],
+            [check, *against_twins(case, check)],
             check.result == "fail" or (check.result == "pass" and counts),
         )
     put(ctx, [*found, Try(step.claim, step.key, model, conclusive)])
@@ -51,7 +51,7 @@ def _fidelity(case: Case, step: Step, result: ModelResult) -> list[Item]:
     return [Fidelity(step.claim, case.target, said.extent, said.side, checker_of(result), note)]
 
 
-def _against_twins(case: Case, check: Check) -> list[Check]:
+def against_twins(case: Case, check: Check) -> list[Check]:
     """A fault in words that an all but identical earlier version has too is a fault of that version."""
     claim, found = case.claim(check.claim), []
     for twin in map(case.claim, sorted(case.book.entries[claim.id].earlier)):
@@ -69,12 +69,12 @@ def _check(case: Case, step: Step, kind: Kind, result: ModelResult | None, recon
     if not last.ok:
         return replace(check, note=f"The {last.seat}'s reply was unusable: {last.problem}.")
     if reconstruction is None:
-        return _audited(case, check, Audit.model_validate(last.reply))
+        return audited(case, check, Audit.model_validate(last.reply))
     by = replace(checker_of(reconstruction), capable=reconstruction.capable and last.capable)
     return _compared(case, replace(check, by=by), Comparison.model_validate(last.reply))
 
 
-def _audited(case: Case, check: Check, audit: Audit) -> Check:
+def audited(case: Case, check: Check, audit: Audit) -> Check:
     claim = case.claim(check.claim)
 
     def placed(flaw: Flaw) -> Remark:

@@ -1,0 +1,191 @@
+"""From what a user names to a campaign's items, leaving out what it has already."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+
+from lakatos import textfiles
+from lakatos.campaign import registry
+from lakatos.errors import LakatosError
+from lakatos.models.keys import Environment
+from lakatos.papers import lists, problem, tasks
+from lakatos.papers.paper import Paper
+from lakatos.papers.reading import Unreadable
+from lakatos.runs import shelving
+from lakatos.store import items, texts
+from lakatos.store.campaign_tables import items as item_table
+from lakatos.strategies.assess.reading import Origin
+from lakatos.strategies.extract.parts import Stored
+from lakatos.trust.facts import fingerprint
+
+ReadAs = Literal["problems", "papers"]
+_LONGEST_BARE_PROBLEM = 4_000
+_TEXT_FILES = (".md", ".markdown", ".txt", ".tex")
+
+
+class Task(BaseModel):
+    title: str
+    name: str
+    text: str
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class Entrant:
+    kind: items.Kind
+    key: str
+    body: Task | Stored
+    size: int
+    blobs: tuple[bytes, ...] = ()
+
+    @classmethod
+    def of(cls, task: Task) -> "Entrant":
+        return cls("problem", fingerprint(task.text), task, len(task.text.encode()))
+
+
+@dataclass
+class Intake:
+    entrants: list[Entrant] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def task_of(read: problem.Problem, head: dict[str, str], file_name: str, paper: Stored | None = None) -> Task:
+    origin = Origin(
+        words=read.source or file_name, title=head.get("paper", ""), quote=head.get("quote", ""), paper=paper
+    )
+    return Task(title=read.title, name=read.name, text=read.text, origin=origin)
+
+
+def _head(file: Path) -> dict[str, str]:
+    try:
+        return tasks.split(textfiles.read(file))[0] if file.suffix.lower() in _TEXT_FILES else {}
+    except LakatosError:
+        return {}
+
+
+def _problem_files(path: Path, read_as: ReadAs | None) -> list[Path]:
+    """A task file is known by its head. A text file that is too short to be a paper is a problem too."""
+    if read_as == "papers" or not path.exists():
+        return []
+    inside = sorted(each for each in path.rglob("[!.]*") if each.is_file()) if path.is_dir() else [path]
+    written = [each for each in inside if each.suffix.lower() in _TEXT_FILES]
+    if read_as == "problems":
+        return written if path.is_dir() else inside
+    if len(written) == len(inside) and all(each.stat().st_size <= _LONGEST_BARE_PROBLEM for each in written):
+        return written
+    # An extraction keeps the tasks that failed its check beside the others.
+    return [each for each in written if _head(each) and "doubtful" not in each.relative_to(path).parts]
+
+
+@dataclass
+class Reader:
+    papers: Callable[[Sequence[str]], Iterable[Paper | Unreadable]]
+    environment: Environment
+    column: str | None = None
+    read_as: ReadAs | None = None
+
+    def read(self, sources: Sequence[str]) -> Intake:
+        intake, others = Intake(), []
+        for source in sources:
+            path = Path(source).expanduser()
+            if lists.is_list(path) or path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+                self._take(intake, self._from_list(path, intake))
+            elif files := _problem_files(path, self.read_as):
+                self._take(intake, self._from_files(files, intake))
+            else:
+                others.append(source)
+        for paper in self.papers(others) if others else ():
+            try:
+                start, inputs = shelving.for_extraction([paper], self.environment)
+            except LakatosError as error:
+                intake.notes.append(f"Not read: {error}")
+                continue
+            assert isinstance(paper, Paper)
+            stored = Stored.model_validate(inputs["papers"][0])
+            intake.entrants.append(Entrant("paper", fingerprint(paper.text), stored, start.size, start.blobs))
+        return intake
+
+    def _take(self, intake: Intake, found: Iterable[Task]) -> None:
+        for task in found:
+            if variable := self.environment.secret_in(task.text):
+                intake.notes.append(f"Not read: {task.origin.words} contains the value of {variable}.")
+            else:
+                intake.entrants.append(Entrant.of(task))
+
+    def _from_list(self, path: Path, intake: Intake) -> Iterator[Task]:
+        found = lists.read_list(path, self.column)
+        intake.notes += [*found.notes, *(f"Skipped {place} of {path.name}: {why}" for place, why in found.skipped)]
+        for each in found.problems:
+            try:
+                read = problem.from_text(each.statement)
+            except LakatosError as error:
+                intake.notes.append(f"Skipped {each.place} of {path.name}: {error}")
+                continue
+            origin = Origin(words=", ".join(filter(None, [path.name, each.id, each.source])))
+            yield Task(title=(each.title or read.title)[:70], name=each.id, text=read.text, origin=origin)
+
+    def _from_files(self, files: list[Path], intake: Intake) -> Iterator[Task]:
+        for file in files:
+            try:
+                yield task_of(problem.read(file), _head(file), file.name)
+            except LakatosError as error:
+                intake.notes.append(f"Not read: {error}")
+
+
+def sort_out(
+    conn: sa.Connection, campaign: str, collection: str, entrants: Iterable[Entrant], *, repeat: bool
+) -> Iterator[tuple[Entrant, int | None]]:
+    """Those that are new to the collection, each with the item that it repeats, if any."""
+    seen: set[str] = set()
+    for entrant in entrants:
+        known = conn.execute(_WITH_KEY, {"key": entrant.key}).all()
+        ours = [row for row in known if (row.campaign, row.collection) == (campaign, collection)]
+        if entrant.key in seen or any(row.state != "duplicate" or not repeat for row in ours):
+            continue
+        seen.add(entrant.key)
+        # One that another campaign never got round to, or failed on, has cost nothing that would be repeated.
+        worked_on = (
+            row.number
+            for row in known
+            if row.state not in ("duplicate", "failed") and (row.run or row.campaign == campaign)
+        )
+        yield entrant, None if repeat else next(worked_on, None)
+
+
+def enter(conn: sa.Connection, campaign: str, collection: str, entrants: Iterable[Entrant], *, repeat: bool) -> None:
+    for entrant, same_as in sort_out(conn, campaign, collection, entrants, repeat=repeat):
+        place = {"campaign": campaign, "collection": collection, "key": entrant.key}
+        if repeat and (earlier := conn.scalar(_PASSED_OVER, place)):
+            items.update(conn, earlier, state="due", same_as=None)
+            continue
+        for blob in entrant.blobs:
+            texts.put(conn, blob)
+        sketch = registry.Sketch.of("problem", entrant.body.text) if isinstance(entrant.body, Task) else None
+        number = items.add(
+            conn,
+            **place,
+            kind=entrant.kind,
+            title=entrant.body.title,
+            body=texts.put(conn, entrant.body.model_dump_json()),
+            state="duplicate" if same_as else "due",
+            rank=int(entrant.kind == "paper"),  # a paper's problems go before the next paper
+            same_as=same_as,
+            near=registry.nearest(conn, sketch) if sketch and not same_as else None,
+        )
+        if sketch and not same_as:
+            registry.enter(conn, sketch, number)
+
+
+_COLUMNS = item_table.c
+_WITH_KEY = (
+    sa.select(_COLUMNS.number, _COLUMNS.campaign, _COLUMNS.collection, _COLUMNS.state, _COLUMNS.run)
+    .where(_COLUMNS.key == sa.bindparam("key"))
+    .order_by(_COLUMNS.number)
+)
+_PASSED_OVER = sa.select(_COLUMNS.number).where(
+    *(_COLUMNS[name] == sa.bindparam(name) for name in ("campaign", "collection", "key"))
+)

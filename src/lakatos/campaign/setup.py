@@ -1,0 +1,195 @@
+"""A collection's configuration, planned once. Every run of the collection is a copy of one of its templates."""
+
+import json
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic import BaseModel, Field
+
+from lakatos import flow, strategies
+from lakatos.errors import LakatosError
+from lakatos.models import pricing
+from lakatos.models.spec import Strict
+from lakatos.runs import planning
+from lakatos.runs.casting import CHECKER, seated_models, split_seat
+from lakatos.runs.options import Options
+from lakatos.runs.planning import Plan
+from lakatos.runs.settings import Settings
+from lakatos.runs.starting import Start
+from lakatos.store import texts
+
+Planner = Callable[[Start, dict[str, Any], flow.Source | None], Plan]
+AUDITED_SHARE = 0.13  # for the forecast: Bolzano flagged 485 of 3,800
+_NOT_HERE = ("budget", "campaign", "interactive", "author")
+_SHARED = ("model", "effort", "max_tokens", "models", "call_hours", "retries", "retry_wait", "verify", "literature")
+_USUAL_PROMPT_BYTES = 60_000
+
+
+class Config(Strict):
+    """What a user says of a collection."""
+
+    options: dict[str, Any] = Field(default_factory=dict)  # those of `solve`
+    stages: list[dict[str, Any]] = Field(default_factory=list)  # options each, with `rounds` in all
+    problem_budget: float | None = Field(None, gt=0)
+    sample: float = Field(0.05, ge=0, le=1)
+    repeat: bool = False  # attack problems that another collection has attacked
+
+
+class Estimate(BaseModel):
+    calls: float = 0
+    low_usd: float = 0
+    high_usd: float = 0
+
+    def plus(self, other: "Estimate", times: float = 1) -> "Estimate":
+        return Estimate(**{name: value + getattr(other, name) * times for name, value in self})
+
+
+class Template(BaseModel):
+    definition: str
+    settings: str
+    estimate: Estimate
+    dearest_call_usd: float
+
+    @property
+    def workflow(self) -> flow.Workflow:
+        return workflow_of(self.definition, "collator" in self.usual.seating.seats)
+
+    @property
+    def usual(self) -> Settings:
+        return _settings_of(self.settings)
+
+
+class Setup(BaseModel):
+    config: Config
+    stages: list[Template]
+    assessment: Template
+    extraction: Template
+    summary: list[str]
+    warnings: list[str]
+
+    def to_finish_usd(self, stage: int, is_paper: bool) -> float:
+        """What has to be free in the budget for one more item to start and be seen through."""
+        templates = [self.extraction] if is_paper else [self.stages[min(stage, len(self.stages) - 1)], self.assessment]
+        return sum(each.estimate.high_usd for each in templates) + max(each.dearest_call_usd for each in templates)
+
+
+@lru_cache(32)
+def workflow_of(definition: str, literature: bool) -> flow.Workflow:
+    return strategies.load(flow.Source.from_json(definition), literature=literature)
+
+
+@lru_cache(32)
+def _settings_of(stored: str) -> Settings:
+    return Settings.model_validate(json.loads(stored))
+
+
+_loaded: dict[str, Setup] = {}
+
+
+def load(conn: sa.Connection, key: str) -> Setup:
+    if key not in _loaded:
+        _loaded[key] = Setup.model_validate_json(texts.get(conn, key))
+    return _loaded[key]
+
+
+def _template(plan: Plan, campaign: str, share: Callable[[str], float] = lambda role: 1.0) -> Template:
+    settings = plan.settings.model_copy(update={"options": plan.settings.options.under(Options(campaign=campaign))})
+    planning.require_prices(settings.options, seated_models(settings.seating))
+    estimate = Estimate()
+    for line in plan.lines:
+        each = Estimate(calls=line.calls, low_usd=line.low_usd or 0, high_usd=line.high_usd or 0)
+        estimate = estimate.plus(each, share(line.role))
+    choices = (seat.choices[0] for seat in settings.seating.seats.values())
+    dearest = (pricing.worst_case(settings.seating.models[c.model], _USUAL_PROMPT_BYTES, c.max_tokens) for c in choices)
+    return Template(
+        definition=plan.workflow.source.to_json(),
+        settings=settings.to_json(),
+        estimate=estimate,
+        dearest_call_usd=max(dearest, default=0.0),
+    )
+
+
+def _roles_in(options: dict[str, Any], wanted: Callable[[str], bool]) -> dict[str, Any]:
+    return options | {"roles": {name: seat for name, seat in options.get("roles", {}).items() if wanted(name)}}
+
+
+def _for_a_helper(options: dict[str, Any], workflow: flow.Workflow) -> dict[str, Any]:
+    """The models and the manners of the search, without its sizes and instructions."""
+    shared = {name: options[name] for name in (*_SHARED, "roles", "sandbox", "allow_unsandboxed") if name in options}
+    shared = _roles_in(
+        shared, lambda n: split_seat(n)[0] in workflow.roles or (n == CHECKER and "auditor" in workflow.roles)
+    )
+    if "inspector" in workflow.roles and CHECKER in shared["roles"]:
+        shared["roles"].setdefault("inspector", shared["roles"][CHECKER])
+    return shared
+
+
+def _search(planner: Planner, start: Start, options: dict[str, Any], configured: Options, helpers: set[str]) -> Plan:
+    both = configured.under(Options.of(options))
+    own = strategies.load(strategies.source_of(both.strategy), literature=bool(both.literature)).roles
+    options = _roles_in(options, lambda name: split_seat(name)[0] in own or split_seat(name)[0] not in helpers)
+    if both.strategy != "rounds":
+        return planner(start, options, None)
+    # The paper's: one prover, at the most effort that its model has.
+    has_seats = any(split_seat(name)[1] for name in both.roles)
+    options = ({} if both.provers or has_seats else {"provers": 1}) | options
+    plan, prover = planner(start, options, None), both.roles.get("prover")
+    seats = plan.settings.seating.of_role("prover")
+    has_levels = all(plan.settings.seating.models[choice.model].efforts for seat in seats for choice in seat.choices)
+    if both.effort or (prover and prover.effort) or not has_levels:
+        return plan
+    return planner(
+        start, Options.of(options).under(Options.of({"roles": {"prover": {"effort": "max"}}})).stated(), None
+    )
+
+
+def _stages_of(config: Config) -> list[dict[str, Any]]:
+    rounds = [stage.get("rounds") for stage in config.stages]
+    if not all(isinstance(each, int) for each in rounds) or rounds != sorted(set(rounds)):  # type: ignore[type-var]
+        raise LakatosError("Each stage names its rounds, counted from the start and rising, such as --escalate 1,4,8.")
+    if fixed := {name for stage in config.stages for name in stage} & {"strategy", "provers", "inputs", "members"}:
+        raise LakatosError(f"A stage carries on the run of the one before, so it cannot change its {fixed.pop()}.")
+    return [Options.of(config.options).under(Options.of(stage)).stated() for stage in config.stages or [{}]]
+
+
+def plan(planner: Planner, campaign: str, config: Config, configured: Options, usual: Start, paper: Start) -> Setup:
+    """`usual` and `paper` stand for a problem and a paper of the collection."""
+    if wrong := [name for name in _NOT_HERE if name in config.options]:
+        raise LakatosError(f"A collection takes no {wrong[0]!r}.")
+    stages = [options | {"interactive": False} for options in _stages_of(config)]
+    sources = [strategies.source_of(strategies.ASSESS), strategies.source_of("extract")]
+    assess, extract = map(flow.load, sources)
+    searches = [_search(planner, usual, options, configured, {*assess.roles, *extract.roles}) for options in stages]
+    assessing = planner(usual, _for_a_helper(stages[-1], assess), sources[0])
+    extracting = planner(paper, _for_a_helper(stages[-1], extract) | {"inputs": {"papers": [{}]}}, sources[1])
+    audited = min(1.0, AUDITED_SHARE + config.sample)
+
+    def share_in_a_search(role: str) -> float:
+        return AUDITED_SHARE if searches[0].settings.seating.seats[role].purpose == "ladder" else 1.0
+
+    inspector = assessing.settings.seating.first_choice("inspector")
+    warnings = [warning for each in (*searches, assessing) for warning in each.warnings]
+    if not inspector.capable:
+        warnings.append(f"{inspector.name} is not a capable checker, so no audit can pass. Set --role inspector=MODEL.")
+    return Setup(
+        config=config,
+        stages=[_template(each, campaign, share_in_a_search) for each in searches],
+        assessment=_template(assessing, campaign, lambda role: 1.0 if role == "screener" else audited),
+        extraction=_template(extracting, campaign),
+        summary=[*map(_in_words, searches), f"screening and audit: {_models(assessing, ('screener', 'inspector'))}"],
+        warnings=list(dict.fromkeys(warnings)),
+    )
+
+
+def _models(plan: Plan, roles: tuple[str, ...]) -> str:
+    lines = (line for line in plan.lines if line.role in roles)
+    return "; ".join(f"{line.role} {line.model}{f' ({line.effort})' if line.effort else ''}" for line in lines)
+
+
+def _in_words(plan: Plan) -> str:
+    sizes = [f"{name} {plan.settings.inputs[name]}" for name in ("rounds", "provers") if name in plan.settings.inputs]
+    own = tuple(name for name, role in plan.workflow.roles.items() if role.purpose != "ladder")
+    ladder = "with the ladder" if plan.settings.seating.checking else "no ladder"
+    return f"{', '.join([plan.workflow.name, *sizes, ladder])}: {_models(plan, own)}"

@@ -1,0 +1,96 @@
+"""How far a campaign has got."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from lakatos.campaign import reviewing
+from lakatos.campaign import table as yields
+from lakatos.runs.settings import campaign_account
+from lakatos.store import accounts, items, runs
+from lakatos.store.campaign_tables import campaigns
+from lakatos.store.campaign_tables import items as table
+
+_MOST_NAMED = 50
+
+
+@dataclass(frozen=True)
+class Trouble:
+    number: int
+    title: str
+    state: str
+    run: str | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class Status:
+    campaign: str
+    folder: str
+    created_at: float
+    state: runs.State
+    reason: str | None
+    items: dict[str, int]  # by state
+    calls: int
+    cost_usd: float  # with what may have been billed
+    budget_usd: float
+    to_review: int
+    troubles: list[Trouble]
+    table: list[yields.Row]
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def folder_of(workspace: Path, campaign: str) -> Path:
+    return workspace / "campaigns" / campaign
+
+
+def money(conn: sa.Connection, campaign: str) -> tuple[float, float | None]:
+    """What is spent, and the budget."""
+    found = accounts.get(conn, [campaign_account(campaign)])
+    return (max(0.0, found[0].used_usd - items.reserved(conn, campaign)), found[0].limit_usd) if found else (0.0, None)
+
+
+def _state(conn: sa.Connection, campaign: str, counts: dict[str, int]) -> tuple[runs.State, str | None]:
+    running = items.where(conn, table.c.campaign == campaign, table.c.state == "running", limit=_MOST_NAMED)
+    if any(runs.get(conn, run).is_live for item in running for run in (item.run, item.assessment) if run):
+        return "running", None
+    stopped = items.names(conn)[campaign]
+    if any(counts.get(state) for state in ("due", *items.UNDER_WAY)):
+        is_parked = stopped is not None and not stopped.startswith("Stopped")
+        return "parked" if is_parked else "stopped", stopped or "No process is working on it."
+    if counts.get("waiting"):
+        return "parked", "Some problems wait for you."
+    return (
+        ("failed", "Some problems failed. --retry takes them up again.")
+        if counts.get("failed")
+        else ("completed", None)
+    )
+
+
+def of(conn: sa.Connection, campaign: str, workspace: Path) -> Status:
+    items.require(conn, campaign)
+    counts, rows, (spent, budget) = items.counts(conn, campaign), yields.rows_of(conn, campaign), money(conn, campaign)
+    troubled = items.where(conn, table.c.campaign == campaign, table.c.reason != "", limit=_MOST_NAMED)
+    state, reason = _state(conn, campaign, counts)
+    return Status(
+        campaign=campaign,
+        folder=str(folder_of(workspace, campaign)),
+        created_at=conn.scalar(sa.select(campaigns.c.created_at).where(campaigns.c.name == campaign)) or 0.0,
+        state=state,
+        reason=reason,
+        items=counts,
+        calls=rows[-1].calls if rows else 0,
+        cost_usd=round(spent, 6),
+        budget_usd=budget or 0.0,
+        to_review=sum(reviewing.is_queued(result) for _, result in reviewing.results(conn, campaign)),
+        troubles=[Trouble(i.number, i.title, i.state, _last_run(i), i.reason) for i in troubled],
+        table=rows,
+    )
+
+
+def _last_run(item: items.Item) -> str | None:
+    return item.assessment if item.assessment and item.progress is None else item.run

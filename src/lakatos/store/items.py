@@ -1,0 +1,147 @@
+"""Campaigns, their collections, and their items: the papers and problems to work on."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from lakatos.errors import LakatosError, suggest
+from lakatos.store import texts
+from lakatos.store.campaign_tables import campaigns, collections, item_runs, items
+from lakatos.store.tables import calls, runs
+
+Kind = Literal["paper", "problem"]
+State = Literal["due", "queued", "running", "waiting", "failed", "done", "duplicate"]
+UNDER_WAY: tuple[State, ...] = ("queued", "running")
+
+
+@dataclass(frozen=True)
+class Item:
+    number: int
+    campaign: str
+    collection: str
+    kind: Kind
+    key: str
+    title: str
+    body: str
+    state: State
+    reason: str
+    rank: int
+    turn: int
+    not_before: float
+    stage: int
+    run: str | None
+    assessment: str | None
+    same_as: int | None
+    near: int | None
+    cost_usd: float | None
+    calls: int
+    progress: int | None
+    result: dict[str, Any] | None
+    written: bool
+
+
+def names(conn: sa.Connection) -> dict[str, str | None]:
+    """Of the campaigns, oldest first, each with why it is stopped."""
+    return {row.name: row.stopped for row in conn.execute(campaigns.select().order_by(campaigns.c.created_at))}
+
+
+def require(conn: sa.Connection, campaign: str) -> None:
+    if campaign not in (known := names(conn)):
+        raise LakatosError(f"There is no campaign {campaign!r}; {suggest(campaign, known)}")
+
+
+def set_stopped(conn: sa.Connection, campaign: str, why: str | None) -> None:
+    if not conn.execute(campaigns.update().where(campaigns.c.name == campaign).values(stopped=why)).rowcount:
+        conn.execute(campaigns.insert().values(name=campaign, created_at=time.time(), stopped=why))
+
+
+def setups(conn: sa.Connection, campaign: str) -> dict[str, str]:
+    """The key of each collection's stored setup."""
+    rows = conn.execute(collections.select().where(collections.c.campaign == campaign).order_by(collections.c.name))
+    return {row.name: row.setup for row in rows}
+
+
+def save_setup(conn: sa.Connection, campaign: str, name: str, setup: str) -> None:
+    key, this = texts.put(conn, setup), (collections.c.campaign == campaign, collections.c.name == name)
+    if not conn.execute(collections.update().where(*this).values(setup=key)).rowcount:
+        conn.execute(collections.insert().values(campaign=campaign, name=name, setup=key))
+
+
+def add(conn: sa.Connection, **facts: Any) -> int:
+    number = int(conn.scalar(_LAST) or 0) + 1
+    usual = {"state": "due", "reason": "", "rank": 0, "turn": 0, "not_before": 0.0, "stage": 0, "calls": 0}
+    conn.execute(_INSERT, usual | {"number": number, "cost_usd": 0.0, "written": True} | facts)
+    return number
+
+
+def where(conn: sa.Connection, *conditions: sa.ColumnElement[bool], limit: int | None = None) -> list[Item]:
+    query = items.select().where(*conditions).order_by(items.c.rank, items.c.number).limit(limit)
+    return [Item(*row) for row in conn.execute(query)]
+
+
+def get(conn: sa.Connection, number: int) -> Item:
+    row = conn.execute(_ONE, {"wanted": number}).first() if 0 < number < 2**31 else None
+    if row is None:
+        raise LakatosError(f"There is no result {number}. `lakatos review` lists them.")
+    return Item(*row)
+
+
+def update(conn: sa.Connection, number: int, **values: Any) -> None:
+    conn.execute(_UPDATE, values | {"wanted": number})
+
+
+def move(conn: sa.Connection, campaign: str, old: Sequence[State], new: State) -> None:
+    these = (items.c.campaign == campaign, items.c.state.in_(old))
+    conn.execute(items.update().where(*these).values(state=new, reason="", not_before=0.0))
+
+
+def counts(conn: sa.Connection, campaign: str) -> dict[str, int]:
+    """By state."""
+    return {row[0]: row[1] for row in conn.execute(_COUNTS, {"campaign": campaign})}
+
+
+def link(conn: sa.Connection, number: int, run: str) -> None:
+    conn.execute(_LINK, {"run": run, "item": number})
+
+
+def other_runs(conn: sa.Connection) -> list[str]:
+    """Those of no campaign, oldest first."""
+    return list(
+        conn.scalars(
+            sa.select(runs.c.id).where(runs.c.id.not_in(sa.select(item_runs.c.run))).order_by(runs.c.created_at)
+        )
+    )
+
+
+def spend(conn: sa.Connection, number: int, other_than: str = "") -> tuple[int, float | None]:
+    """The calls of all of an item's runs, and what they cost or may have cost. None if a price is unknown."""
+    made = [row for row in conn.execute(_CALLS, {"item": number}) if row.run != other_than]
+    is_known = all(row.priced or row.cost_usd is not None for row in made)
+    return len(made), sum((row.cost_usd or 0) + row.held_usd for row in made) if is_known else None
+
+
+def reserved(conn: sa.Connection, campaign: str) -> float:
+    """What the campaign's calls in flight hold."""
+    of_items = calls.join(item_runs, calls.c.run == item_runs.c.run).join(items, items.c.number == item_runs.c.item)
+    held = sa.select(sa.func.sum(calls.c.held_usd)).select_from(of_items)
+    in_flight = (calls.c.status == "sent", calls.c.owner.is_not(None), items.c.campaign == campaign)
+    return float(conn.scalar(held.where(*in_flight)) or 0)
+
+
+_LAST = sa.select(sa.func.max(items.c.number))
+_INSERT, _LINK = items.insert(), item_runs.insert()
+_ONE = items.select().where(items.c.number == sa.bindparam("wanted"))
+_UPDATE = items.update().where(items.c.number == sa.bindparam("wanted"))
+_COUNTS = (
+    sa.select(items.c.state, sa.func.count())
+    .where(items.c.campaign == sa.bindparam("campaign"))
+    .group_by(items.c.state)
+)
+_CALLS = (
+    sa.select(calls.c.run, calls.c.priced, calls.c.cost_usd, calls.c.held_usd)
+    .join(item_runs, calls.c.run == item_runs.c.run)
+    .where(item_runs.c.item == sa.bindparam("item"), calls.c.status.not_in(("waiting", "withdrawn")))
+)

@@ -1,0 +1,227 @@
+"""Campaigns, their workers, and the review of their results."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from lakatos.campaign import reviewing, status, table
+from lakatos.campaign.reviewing import Result
+from lakatos.campaign.status import Status
+from lakatos.errors import LakatosError
+from lakatos.events import Notice, Observer, ignore
+from lakatos.papers import tasks
+from lakatos.store import cases, folder, items
+from lakatos.store.campaign_tables import items as item_table
+from lakatos.workspace.base import Sources
+from lakatos.workspace.claims import Claims
+from lakatos.workspace.running import Running
+
+if TYPE_CHECKING:
+    from lakatos.campaign.forecast import Forecast
+    from lakatos.campaign.proposing import Proposal
+
+MOST_PARALLEL = 2_000
+_ENTERED_AT_ONCE = 200
+_OF_A_COLLECTION = ("stages", "problem_budget", "sample", "repeat")
+
+
+class CampaignInterrupted(KeyboardInterrupt):
+    """Ctrl-C, raised once the runs have been put away."""
+
+    def __init__(self, status: Status) -> None:
+        super().__init__(f"campaign {status.campaign} is {status.state}")
+        self.status = status
+
+
+def _require_parallel(parallel: int, least: int) -> None:
+    if not least <= parallel <= MOST_PARALLEL:
+        raise LakatosError(f"--parallel is from {least} to {MOST_PARALLEL:,}.")
+
+
+def _name_after(source: str) -> str:
+    path = Path(source).expanduser()
+    return tasks.slug(path.resolve().stem if path.exists() else source, 40) or "campaign"
+
+
+class Campaigns(Claims, Running):
+    def campaign(
+        self,
+        sources: Sources = (),
+        *,
+        parallel: int = 16,
+        confirm: Callable[["Forecast"], bool] | None = None,
+        on_event: Observer = ignore,
+        **options: Any,
+    ) -> Status | None:
+        """Add what is new, and work until nothing more can be done. It is none if `confirm` declines the forecast.
+
+        `options` are those of `plan_campaign`. On a shared database, `parallel=0` leaves the work to the workers.
+        """
+        from lakatos.campaign import proposing
+        from lakatos.campaign.sitting import Sitting
+
+        _require_parallel(parallel, 0 if self._database_url else 1)
+        proposal = self._propose(sources, on_event, **options)
+        on_event(Notice(str(proposal.forecast)))
+        if confirm and proposal.forecast.calls and not confirm(proposal.forecast):
+            return None
+        with self._database.write() as conn:
+            proposing.accept(conn, proposal)
+        for start in range(0, len(proposal.request.found.entrants), _ENTERED_AT_ONCE):
+            with self._database.write() as conn:
+                proposing.enter(conn, proposal, start, _ENTERED_AT_ONCE)
+        name = proposal.request.campaign
+        named = (each.stages[-1].usual.options for each in proposal.setups.values())
+        environment = self._environment(max(named, key=lambda each: len(each.models)))
+        del proposal  # it holds every paper
+        was_interrupted = Sitting(self._database, self.path, environment, on_event, name).hold(parallel)
+        self._write_report(name)
+        if was_interrupted:
+            raise CampaignInterrupted(self.campaign_status(name))
+        return self.campaign_status(name)
+
+    def plan_campaign(self, sources: Sources = (), *, on_event: Observer = ignore, **options: Any) -> "Forecast":
+        """It spends and stores nothing. `options` are `name`, `collection`, `budget` (the total), `retry`, `column`,
+        `read_as`, `since`, `limit`, `problem_budget`, `stages`, `sample`, `repeat`, and those of `solve`."""
+        return self._propose(sources, on_event, **options).forecast
+
+    def work(self, *, parallel: int = 16, on_event: Observer = ignore) -> None:
+        """Serve every campaign of a shared database, until Ctrl-C."""
+        from lakatos.campaign.sitting import Sitting
+
+        _require_parallel(parallel, 1)
+        if not self._database_url:
+            raise LakatosError("A worker needs a shared database: --database postgresql://USER@HOST/NAME.")
+        on_event(Notice(f"Working for {self._database.name}, on up to {parallel} problems at once."))
+        Sitting(self._database, self.path, self._environment(self._configured()), on_event, None).hold(parallel)
+
+    def campaigns(self) -> list[str]:
+        """Oldest first."""
+        if not self._exists:
+            return []
+        with self._database.read() as conn:
+            return list(items.names(conn))
+
+    def campaign_status(self, name: str) -> Status:
+        with self._database.read() as conn:
+            return status.of(conn, name, self.path)
+
+    def campaign_items(self, name: str) -> list[dict[str, Any]]:
+        """Each paper and problem, with its state and its runs."""
+        shown = ("number", "collection", "kind", "title", "state", "reason", "stage", "run", "assessment", "same_as")
+        columns = (item_table.c[each] for each in (*shown, "near", "progress", "calls", "cost_usd"))
+        query = item_table.select().with_only_columns(*columns).where(item_table.c.campaign == name)
+        with self._database.read() as conn:
+            return [row._asdict() for row in conn.execute(query.order_by(item_table.c.number))]
+
+    def stop_campaign(self, name: str) -> None:
+        from lakatos.campaign import steering
+
+        with self._database.write() as conn:
+            items.require(conn, name)
+            steering.stop(conn, name)
+
+    def review_queue(
+        self, campaign: str | None = None, *, limit: int | None = 20, everything: bool = False
+    ) -> list[Result]:
+        """The results that wait for a person, the most deserving first."""
+        if not self._exists:
+            return []
+        with self._database.read() as conn:
+            if campaign:
+                items.require(conn, campaign)
+            return reviewing.queue(conn, campaign, limit, everything=everything)
+
+    def result(self, number: int) -> Result:
+        if not self._exists:
+            raise LakatosError(f"There is no campaign in {self.path}. Name the workspace with --workspace.")
+        with self._database.read() as conn:
+            return reviewing.one(conn, number)
+
+    def rule(self, number: int, by: str, *, note: str = "", overrule: bool = False, **answers: str | None) -> Result:
+        """`answers` are `correctness`, `fidelity`, `novelty` and `authors`. "incorrect" retracts the note for good."""
+        result, given = self.result(number), {name: each for name, each in answers.items() if each is not None}
+        reviewing.require_answers(given)
+        if not (result.assessment and result.claim and result.run):
+            raise LakatosError(f"Result {number} has no note to rule on. `lakatos show {result.run}` has its run.")
+        person, note = self._person(by).name, note and self._words(note, "A note")
+        if given.get("correctness") == "correct":
+            self.endorse(result.assessment, result.claim, person, note=note, overrule=overrule)
+        elif given.get("correctness") == "incorrect":
+            why = note or "Ruled incorrect in review."
+            self.retract(result.assessment, result.claim, why, person)
+            with self._database.read() as conn:
+                original = cases.load(conn, result.run).resolution
+            if original:  # the note is a rewriting of it
+                self.object_to(
+                    result.run, original, f"The note made from this result was ruled incorrect: {why}", person
+                )
+        with self._database.write() as conn:
+            reviewing.record(conn, result, given, person, note)
+        self._write_report(result.campaign)
+        return self.result(number)
+
+    def yield_table(self, campaign: str | None = None) -> list[table.Row]:
+        if not self._exists:
+            return []
+        with self._database.read() as conn:
+            if campaign:
+                items.require(conn, campaign)
+            return table.rows_of(conn, campaign)
+
+    def yield_report(self, campaign: str | None = None, form: Literal["md", "csv"] = "md") -> str:
+        return (table.as_csv if form == "csv" else table.as_markdown)(self.yield_table(campaign))
+
+    def _write_report(self, name: str) -> None:
+        rows, place = self.yield_table(name), status.folder_of(self.path, name)
+        with contextlib.suppress(OSError):  # `review --report` prints the same
+            folder.write_view(place / "report.md", table.as_markdown(rows))
+
+    def _propose(
+        self,
+        sources: Sources,
+        observer: Observer,
+        name: str | None = None,
+        collection: str | None = None,
+        budget: float | None = None,
+        retry: bool = False,
+        column: str | None = None,
+        read_as: Literal["problems", "papers"] | None = None,
+        since: date | None = None,
+        limit: int | None = None,
+        **options: Any,
+    ) -> "Proposal":
+        from lakatos.campaign import intake, proposing
+        from lakatos.runs.options import Options
+
+        named: Sequence[str] = [str(sources)] if isinstance(sources, str | Path) else list(map(str, sources))
+        usual = _name_after(named[0]) if named else None
+        name = proposing.require_name(name or usual or self._only_campaign())
+        if not named and name not in self.campaigns():
+            raise LakatosError(f"There is no campaign {name!r} yet. Name the papers, tasks or list to start it from.")
+        papers = partial(self._papers, observer=observer, since=since, limit=limit)
+        found = intake.Reader(papers, self._environment(self._configured()), column, read_as).read(named)
+        if named and not found.entrants and name not in self.campaigns():
+            raise LakatosError("\n".join(found.notes) or "There is nothing in these sources to work on.")
+        config = {each: value for each in _OF_A_COLLECTION if (value := options.pop(each, None)) is not None}
+        stated = Options.of(self._with_context(options.pop("context", ()), options, observer)).stated()
+        if stated := {key: each for key, each in stated.items() if each != {}}:
+            config["options"] = stated
+        collection = collection and " ".join(self._words(collection, "A collection's name").split())
+        request = proposing.Request(
+            name, collection or usual or None, found, config, Options.of({"budget": budget}).budget, retry
+        )
+        with self._database.read() if self._exists else contextlib.nullcontext() as conn:
+            if conn and not named and collection and collection not in items.setups(conn, name):
+                raise LakatosError(f"The campaign {name} has no collection {collection!r}.")
+            return proposing.propose(conn, request, self._plan, self._configured())
+
+    def _only_campaign(self) -> str:
+        if len(known := self.campaigns()) != 1:
+            raise LakatosError(
+                f"Say which campaign with --name: {', '.join(known)}." if known else "Name the papers, tasks or list."
+            )
+        return known[0]
