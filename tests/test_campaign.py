@@ -265,7 +265,7 @@ def test_collections_have_their_own_configuration(campaign, simulator):
     assert [(row.collection, row.screened) for row in status.table] == [("long", 1), ("short", 1), ("all", 2)]
     assert [len(simulator.of_role(role)) for role in ("prover", "explorer")] == [2, 1]
     with pytest.raises(LakatosError, match="runs rounds"):
-        campaign("knots", name="both", collection="long", strategy="direct")
+        campaign("knots", name="both", collection="long", strategy="routes")
 
 
 @pytest.mark.parametrize("how", ["stop", signal.SIGINT, signal.SIGKILL])

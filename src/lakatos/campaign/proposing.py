@@ -64,7 +64,9 @@ def _planned(request: Request, old: Setup | None, planner: Planner, configured: 
     papers = sorted(each.size for each in request.found.entrants if each.kind == "paper") or [_USUAL_PAPER_BYTES]
     usual = Start(Problem(tasks[len(tasks) // 2] if tasks else "A problem.", "", ""), {})
     paper = Start(Problem("", "", ""), {}, usual_size=papers[len(papers) // 2])
-    new = setup.plan(planner, request.campaign, _config(old.config if old else None, request.config), configured, usual, paper)
+    new = setup.plan(
+        planner, request.campaign, _config(old.config if old else None, request.config), configured, usual, paper
+    )
     if old and (was := old.stages[0].usual.workflow) != new.stages[0].usual.workflow:
         raise LakatosError(f"This collection runs {was}. For another strategy, name another --collection and --repeat.")
     return new
