@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from bench.provider import Act
@@ -85,3 +87,9 @@ def test_routes_fork_with_the_claims_of_the_kept_waves(solve, workspace):
     child = workspace.fork(parent.run, after=1, provers=2)
     assert (child.outcome, child.claims[0].claim) == ("proved", parent.claims[0].claim)
     assert not any(call.path.startswith("wave[1]") for call in child.call_log)
+
+
+def test_a_fork_from_the_last_round_has_the_latest_edit(solve, workspace):
+    parent = solve()
+    Path(parent.folder, "notes.md").write_text("My own note.")
+    assert files_of(workspace.fork(parent.run))["notes.md"].startswith("My own note.")

@@ -54,9 +54,8 @@ class Intake:
 
 
 def task_of(read: problem.Problem, head: dict[str, str], file_name: str, paper: Stored | None = None) -> Task:
-    origin = Origin(
-        words=read.source or file_name, title=head.get("paper", ""), quote=head.get("quote", ""), paper=paper
-    )
+    about = {"title": head.get("paper", ""), "authors": head.get("authors", ""), "quote": head.get("quote", "")}
+    origin = Origin(words=read.source or file_name, paper=paper, **about)
     return Task(title=read.title, name=read.name, text=read.text, origin=origin)
 
 

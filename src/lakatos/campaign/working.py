@@ -90,7 +90,8 @@ class Worker:
             files = (texts.get(conn, written[each["file"]].text) for each in outputs["tasks"])
             found = [intake.task_of(problem.from_text(text), tasks.split(text)[0], "", paper) for text in files]
             intake.enter(conn, item.campaign, item.collection, map(Entrant.of, found), repeat=own.config.repeat)
-        return {"state": "done", "reason": " ".join(each["reason"] for each in outputs["unreadable"])}
+        unread = " ".join(each["reason"] for each in outputs["unreadable"])
+        return {"state": "failed" if unread else "done", "reason": unread}
 
     async def _attack(self, item: Item, own: Setup, body: str) -> Changes:
         task, cap = Task.model_validate_json(body), own.config.problem_budget
@@ -172,7 +173,7 @@ class Worker:
             more = (
                 {"rounds": max(old.inputs["rounds"], usual.inputs.get("rounds", 0))} if "rounds" in old.inputs else {}
             )
-            if stored.state == "completed" and old.inputs == old.inputs | more:
+            if stored.state == "completed" and item.kind == "problem" and old.inputs == old.inputs | more:
                 return "completed", stored.ending or {}
             models = old.seating.models | models
             changed |= {"inputs": old.inputs | more, "amendments": old.amendments}

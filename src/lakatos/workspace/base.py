@@ -92,7 +92,7 @@ class Base:
         self, start: Start, options: dict[str, Any], on_event: Observer, source: flow.Source | None = None
     ) -> Report:
         plan = self._plan(start, options, source)
-        on_event(Notice(str(plan)))
+        on_event(Notice("\n".join(filter(None, [str(plan), start.problem.warning]))))
         run = starting.new_id(start.problem.name)
         driver = self._driver(run, plan, on_event)
         return driver.drive(seated_models(plan.settings.seating), lambda conn: starting.create(conn, run, start, plan))

@@ -1,5 +1,6 @@
 """Starting runs, and going on with them."""
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -119,6 +120,10 @@ class Running(Base):
 
     def fork(self, run: str, *, after: int | None = None, on_event: Observer = ignore, **changes: Any) -> Report:
         """A new run that keeps the rounds up to `after` (by default all), and pays for the `rounds` that follow."""
+        from lakatos.runs.hosting import write_files
+
+        with contextlib.suppress(RunBusy):  # so that the fork starts from a person's latest edits
+            write_files(self._database, self._find(run).id, self.path, self._environment(self._configured()))
         cut, plan = self._plan_fork(run, after, changes)
         on_event(Notice(f"Rounds kept from {cut.parent.id}: {cut.rounds}. For what follows:\n{plan}"))
         child = starting.new_id(cut.parent.id.rpartition("-")[0])

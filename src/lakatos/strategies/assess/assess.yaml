@@ -30,7 +30,11 @@ nodes:
     when: literature
     expect: 1 if literature else 0
     workflow: "@literature/search.yaml"
-    with: {question: screener.reply.claim, queries: screener.reply.query, source: "source.get('title', '')"}
+    with:
+      question: screener.reply.claim
+      queries: screener.reply.query
+      source: source.get("title", "")
+      authors: source.get("authors", "")
 
   excerpt:
     when: promising or sampled

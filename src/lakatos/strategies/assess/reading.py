@@ -15,6 +15,7 @@ class Origin(BaseModel):
 
     words: str = ""
     title: str = ""
+    authors: str = ""
     quote: str = ""
     paper: Stored | None = None
 
