@@ -6,6 +6,7 @@ import alembic.command  # noqa: F401
 import httpx2
 import openai
 
+import bench.worker  # noqa: F401
 import lakatos.workspace  # noqa: F401
 from bench.harness import MODELS
 from lakatos import strategies

@@ -12,7 +12,7 @@ from lakatos import Workspace
 from lakatos.errors import RunBusy
 from lakatos.events import Observer, ignore
 from lakatos.flow.queues import Queue
-from lakatos.runs import starting
+from lakatos.runs import interrupts, starting
 from lakatos.runs.hosting import Host
 from lakatos.runs.starting import Start
 from lakatos.store import runs
@@ -49,6 +49,15 @@ class Worker:
             self.queue.enqueue(jobs)
             while len(self.endings) < len(jobs):
                 time.sleep(0.05)
+
+
+def serve(path: Path, jobs: list[str], parallel: int, options: dict[str, Any]) -> None:
+    """For `harness.launch`. On SIGTERM it lets the running jobs finish."""
+    worker = Worker(path, **options)
+    with interrupts.counted(worker.database.stop_waiting) as presses, worker.queue.serving(worker.handle, parallel):
+        worker.queue.enqueue(jobs)
+        while not presses.count:
+            time.sleep(0.05)
 
 
 def _start(job: str) -> Start:

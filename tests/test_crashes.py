@@ -60,7 +60,12 @@ def test_a_killed_run_resumes_to_the_same_documents(undisturbed, workspace, simu
     assert resumed.cost_usd - 1e-9 <= simulator.billed_usd <= resumed.cost_usd + resumed.possibly_billed_usd + 1e-9
 
 
-def test_a_background_job_is_bought_once_across_kills(workspace, simulator):
+@pytest.mark.parametrize(("moment", "number"), [("mid-call", 2), ("CallEnded", 4), ("Recorded", 2)])
+def test_so_does_one_on_postgresql(undisturbed, shared_database, workspace, simulator, moment, number):
+    test_a_killed_run_resumes_to_the_same_documents(undisturbed, workspace, simulator, moment, number)
+
+
+def test_a_background_job_is_bought_once_across_kills(either_database, workspace, simulator):
     done = threading.Event()
     simulator.script = lambda call: Act(until=done)
     options = {"text": PROBLEM, "model": harness.MODELS["responses"], "strategy": "direct", "verify": False}
@@ -135,7 +140,7 @@ def test_the_second_ctrl_c_leaves_at_once_and_says_what_it_may_cost(held, simula
     assert cli("resume", "--json").json["state"] == "completed"
 
 
-def test_another_terminal_can_steer_and_stop_a_run_but_not_take_it(held, simulator, workspace, cli):
+def test_another_terminal_can_steer_and_stop_a_run_but_not_take_it(either_database, held, simulator, workspace, cli):
     process, release = held
     (running,) = workspace.runs()
     assert running.state == "running"

@@ -11,7 +11,7 @@ import threading
 import time
 import uuid
 from collections.abc import Awaitable, Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -25,6 +25,7 @@ from lakatos.store.database import use_wal
 
 VERSION = "1"  # the default changes with the source, and strands workflows
 
+_THREADS = 16
 _POLL_SECONDS = 0.2
 _OUTCOME_SECONDS = 10.0
 
@@ -111,12 +112,14 @@ def url_of(folder: Path, shared: sa.URL | None) -> sa.URL:
 
 
 async def _launch(folder: Path, shared: sa.URL | None, executor: str) -> None:
+    # An earlier launch left its own pool on the loop, shut down, and a job uses one before DBOS puts the new one in.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
     config: DBOSConfig = {
         "name": "lakatos",
         "executor_id": executor,
         "application_version": VERSION,
         "serializer": DBOSPortableJSONSerializer(),
-        "max_executor_threads": 16,
+        "max_executor_threads": _THREADS,
         "notification_listener_polling_interval_sec": 0.1,  # shutting down waits for one of these
         "log_level": "CRITICAL",
     }

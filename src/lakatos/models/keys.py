@@ -30,7 +30,7 @@ URL_VARIABLES = {
     "llamacpp": "LLAMACPP_BASE_URL",
     "ollama": "OLLAMA_BASE_URL",
 }
-_SECRET_NAME = re.compile(r"(_API_KEY|_TOKEN|_SECRET)$")
+_SECRET_NAME = re.compile(r"(_API_KEY|_TOKEN|_SECRET|^LAKATOS_DATABASE)$")
 # Local servers are given keys like "none". Blotting those out of a proof would damage it.
 REAL_KEY_LENGTH = 16
 

@@ -29,6 +29,7 @@ from lakatos.models.lines import Lines
 from lakatos.models.spec import ModelSpec, ceilings
 from lakatos.models.throttle import Throttle
 from lakatos.runs import report, tooling
+from lakatos.runs.folders import LocalFolder
 from lakatos.runs.settings import Settings
 from lakatos.runs.starting import refuse_secrets
 from lakatos.store import calls, runs
@@ -93,7 +94,7 @@ class Equipment:
         connected: Mapping[str, Backend],
         path: Path,
         refresh_views: Callable[[], None],
-        folder_kind: type[RunFolder] = RunFolder,
+        folder_kind: type[RunFolder] = LocalFolder,
     ) -> Advance:
         settings, options, lease = taken.settings, taken.settings.options, runs.Lease(taken.run, taken.owner)
         database, environment, seating = self.database, self._environment, taken.settings.seating

@@ -16,33 +16,11 @@ from lakatos.models.keys import Environment
 from lakatos.runs import pages
 from lakatos.runs.casting import seated_models
 from lakatos.runs.equipment import Equipment, Prepare, Taking
+from lakatos.runs.folders import LocalFolder, NoFolder, QuietFolder
 from lakatos.runs.settings import Settings
 from lakatos.runs.starting import refuse_secrets
 from lakatos.store import calls, documents, runs
 from lakatos.store.database import Database
-from lakatos.store.folder import RunFolder
-
-
-class _NoFolder(RunFolder):
-    """The documents stay in the database."""
-
-    def sync(self, names: Collection[str] | None = None) -> None:
-        pass
-
-    def keep_copy(self, name: str, why: str) -> None:
-        pass
-
-
-class _QuietFolder(RunFolder):
-    """Looked at only at the start and the end of an advance."""
-
-    def sync(self, names: Collection[str] | None = None) -> None:
-        if names is None:
-            super().sync()
-
-    def keep_copy(self, name: str, why: str) -> None:
-        if (self.path / name).exists():
-            super().keep_copy(name, why)
 
 
 class Host:
@@ -76,7 +54,7 @@ class Host:
         has_files = self._keeps_files and await self._database.outlast(partial(self._has_files, run))
         taking = Taking(run, settings, prepare)
         await self._database.outlast(partial(taking, self._database))
-        kind = _QuietFolder if has_files else _NoFolder
+        kind = QuietFolder if has_files else NoFolder
         advance = self._equipment.set_up(taking, workflow, connected, path, lambda: None, kind)
         with self._lock:
             task = asyncio.create_task(self._walk(advance))
@@ -158,7 +136,7 @@ def write_files(database: Database, run: str, workspace: Path, environment: Envi
     with database.read() as conn:
         as_it_is = runs.while_idle(runs.get(conn, run))
     try:
-        RunFolder(database, as_it_is, workspace / run, ignore, partial(refuse_secrets, environment)).sync()
+        LocalFolder(database, as_it_is, workspace / run, ignore, partial(refuse_secrets, environment)).sync()
     except LeaseLost:
         raise RunBusy(f"Another process has just taken run {run}.") from None
     pages.refresh(database, run, workspace)

@@ -21,6 +21,7 @@ from lakatos.store.clock import lease_seconds
 REVISION = "0004"
 
 _RETRY_SECONDS = 0.25
+_LONGEST_SILENCE = 60.0
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 _is_impatient = ContextVar("is_impatient", default=False)
@@ -64,6 +65,7 @@ class Database:
         self._away: str | None = None
         self._next_try = 0.0
         self._missed_writes = False
+        self._slow_write = (0.0, 0.0)  # how long the last one that was cut off had taken, and when that was
         self._last_write = time.monotonic()
         try:
             self._open_file() if self.url is None else self._open_server(self.url)
@@ -148,15 +150,20 @@ class Database:
         with ExitStack() as stack:
             conn = self._begin_when_possible(stack, writes)
             try:
-                if writes:
-                    asked = self._excuse(conn, asked)
+                began = time.monotonic()
+                if writes and self._is_open:
+                    self._make_up_for_outage(conn, waited=began - asked)
                 yield conn
-                if writes:
-                    self._last_write = self._excuse(conn, asked)
+                if writes and self._is_open and (took := time.monotonic() - began) > lease_seconds() / 2:
+                    postgres.excuse_silence(conn, took)
                 conn.commit()  # of a read too: a rollback makes the driver forget its prepared statements
+                if writes:
+                    self._last_write, self._missed_writes = time.monotonic(), False
             except sa.exc.DBAPIError as error:
                 if not (error.connection_invalidated and self._is_open):
                     raise
+                if writes:
+                    self._slow_write = time.monotonic() - began, time.monotonic()
                 raise self._outage(error) from None
 
     def _begin_when_possible(self, stack: ExitStack, writes: bool) -> sa.Connection:
@@ -165,13 +172,19 @@ class Database:
                 with ExitStack() as attempt:
                     if writes:
                         attempt.enter_context(self._writer)
-                    conn = attempt.enter_context(self._begin(postgres.begin_write() if writes else postgres.BEGIN_READ))
+                    conn = attempt.enter_context(self._begin(self._opening() if writes else postgres.BEGIN_READ))
                     stack.push(attempt.pop_all())
                     return conn
             except DatabaseAway:
                 if _is_impatient.get() or not self._waits:
                     raise
             time.sleep(_RETRY_SECONDS)
+
+    def _opening(self) -> str:
+        """A write that is slow, and was dropped for seeming frozen, gets longer when it is tried again."""
+        took, when = self._slow_write
+        is_retry = time.monotonic() - when < lease_seconds()
+        return postgres.begin_write(min(2 * took, _LONGEST_SILENCE) if is_retry else 0)
 
     def _begin(self, statement: str) -> sa.Connection:
         started = time.monotonic()
@@ -204,16 +217,12 @@ class Database:
         self._missed_writes = True
         return DatabaseAway(f"The database {self.name} is away: {postgres.cause_of(error, self.url)}.")
 
-    def _excuse(self, conn: sa.Connection, since: float) -> float:
-        """After an outage or a long hold-up, and before this transaction can take anything over."""
-        now = time.monotonic()
-        if self._is_open and self._missed_writes:
+    def _make_up_for_outage(self, conn: sa.Connection, waited: float) -> None:
+        """Before this transaction can take anything over, and again in the next if it is rolled back."""
+        self._missed_writes |= waited > lease_seconds() / 2
+        if self._missed_writes:
             postgres.excuse_restart(conn)
-            postgres.excuse_silence(conn, now - self._last_write)
-            self._missed_writes = False
-        elif self._is_open and now - since > lease_seconds() / 2:
-            postgres.excuse_silence(conn, now - since)
-        return now
+            postgres.excuse_silence(conn, time.monotonic() - self._last_write)
 
     def _migrate(self) -> None:
         with self.read() as conn:
@@ -227,7 +236,7 @@ class Database:
         config.set_main_option("script_location", "lakatos.store:migrations")
         with self.write() as conn:  # whoever gets the lock second finds nothing left to do
             if self.is_shared:  # loading the migrations takes a while on a busy machine
-                conn.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '60s'")
+                conn.exec_driver_sql(postgres.limit_silence(_LONGEST_SILENCE))
             config.attributes["connection"] = conn
             try:
                 command.upgrade(config, "head")

@@ -59,15 +59,17 @@ def frozen_seconds() -> float:
     return lease_seconds() / 4
 
 
-def limit_silence() -> str:
+def limit_silence(seconds: float = 0) -> str:
     """For the rest of the transaction. The second limit is for a client that stops reading a long result."""
-    limit = round(frozen_seconds() * 1000)
+    limit = round(max(seconds, frozen_seconds()) * 1000)
     return f"SET LOCAL idle_in_transaction_session_timeout = {limit}; SET LOCAL tcp_user_timeout = {limit}"
 
 
-def begin_write() -> str:
+def begin_write(silence: float) -> str:
     """Each statement after the lock sees all that earlier writers committed."""
-    return f"BEGIN ISOLATION LEVEL READ COMMITTED; {limit_silence()}; SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+    return (
+        f"BEGIN ISOLATION LEVEL READ COMMITTED; {limit_silence(silence)}; SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+    )
 
 
 def excuse_restart(conn: sa.Connection) -> None:

@@ -10,6 +10,7 @@ from lakatos.events import Observer, ignore
 from lakatos.papers.problem import Problem
 from lakatos.runs import claims, pages, reviewing, starting
 from lakatos.runs.claims import ClaimInFull
+from lakatos.runs.folders import LocalFolder
 from lakatos.runs.options import Options
 from lakatos.runs.report import Report
 from lakatos.runs.reviewing import Change
@@ -17,7 +18,6 @@ from lakatos.runs.settings import Settings
 from lakatos.runs.starting import Start
 from lakatos.store import cases, runs
 from lakatos.store.cases import Case, Item
-from lakatos.store.folder import RunFolder
 from lakatos.strategies.verify.formalising import require_lean
 from lakatos.tools.sandbox import Sandbox
 from lakatos.trust.facts import Checker, Retraction, handle
@@ -83,7 +83,7 @@ class Claims(Base):
             reviewing.amend(conn, runs.get(conn, found.id), new)
             ending, lease = runs.get(conn, found.id).ending, runs.acquire(conn, found.id)
         try:
-            RunFolder(self._database, lease, self._folder(found.id), ignore, screen).sync()
+            LocalFolder(self._database, lease, self._folder(found.id), ignore, screen).sync()
         finally:
             with self._database.write() as conn:
                 runs.release(conn, lease, "stopped", ending or {})
