@@ -310,6 +310,7 @@ def test_an_edit_outlives_a_failed_reply_and_is_kept_if_it_loses(council, simula
     )
     report = council()
     Path(report.folder, "answer.tex").write_text(document("Bogus."))
+    assert "answer.tex has changed" in workspace.report(report.run).in_words
     Path(report.folder, "proofs.md").write_text("My lemma.")
     report = workspace.resume(report.run, rounds=2)
     assert all(text in simulator.of_role("author")[-1].prompt for text in ("Bogus.", "My lemma."))

@@ -1,6 +1,8 @@
 """The terminal: parse, call the workspace, show."""
 
+import atexit
 import contextlib
+import gc
 import json
 import os
 import sys
@@ -10,6 +12,9 @@ from lakatos.errors import LakatosError
 
 
 def main() -> None:
+    # The usual threshold has the collector walk the libraries' objects again and again, and once more on exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     from lakatos.cli.commands import app
 
     for stream in (sys.stdout, sys.stderr):

@@ -216,7 +216,7 @@ def _valid(recorded: list[dict[str, Any]]) -> list[RoundRecord]:
     return rounds
 
 
-def _proofs_now(conn: sa.Connection, newest: documents.Version | None, folder: Path) -> str:
+def _text_now(conn: sa.Connection, newest: documents.Version | None, folder: Path) -> str:
     """With an edit that no run has read in yet."""
     if newest is None:
         return ""
@@ -244,9 +244,13 @@ def _route_view(registry: "Registry", route: "Route") -> RouteView:
     )
 
 
-def _doubts(conn: sa.Connection, run: runs.Run) -> list[str]:
+def _doubts(conn: sa.Connection, run: str, latest: dict[str, documents.Version], folder: Path) -> list[str]:
     """What a strategy holds against its own result, where the kernel cannot know of it."""
-    return [str(data["text"]) for data in journal.records_of(conn, run.id, "doubt")[-1:] if data.get("text")]
+    said = [str(data["text"]) for data in journal.records_of(conn, run, "doubt")[-1:] if data.get("text")]
+    for data in journal.records_of(conn, run, "vouched")[-1:]:
+        if fingerprint(_text_now(conn, latest.get(data["name"]), folder)) != data["text"]:
+            said.append(f"{data['name']} has changed since, and no model has judged the change.")
+    return said
 
 
 def _novelty(conn: sa.Connection, case: cases.Case, problem: str) -> dict[str, Any] | None:
@@ -280,7 +284,12 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
     latest = documents.latest(conn, run.id)
     registry = _registry(conn, run.id) if settings.workflow == "routes" else None
     case = registry.case if registry else cases.load(conn, run.id)
-    result = standing(case, rounds, fingerprint(_proofs_now(conn, latest.get("proofs.md"), folder)), _doubts(conn, run))
+    result = standing(
+        case,
+        rounds,
+        fingerprint(_text_now(conn, latest.get("proofs.md"), folder)),
+        _doubts(conn, run.id, latest, folder),
+    )
     outputs = ending.get("outputs", {})
     if settings.workflow == "ask":
         result = Standing("answer")

@@ -1,6 +1,9 @@
 """The back ends. Each makes one request at a time and never retries; its library is imported only when it is used."""
 
+import itertools
 import socket
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from urllib.request import getproxies
 
@@ -17,6 +20,24 @@ from lakatos.models.spec import ModelSpec
 TIMEOUT = httpx2.Timeout(7 * 24 * 3600, connect=30)
 
 
+class _Pools(httpx2.AsyncBaseTransport):
+    """Several pools in turn: one looks through all its connections for each request, and a campaign has a thousand."""
+
+    def __init__(self, make: Callable[[], httpx2.AsyncHTTPTransport]) -> None:
+        self._make = make
+        self._pools: dict[int, httpx2.AsyncHTTPTransport] = {}
+        self._turns = itertools.cycle(range(64))
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        if (turn := next(self._turns)) not in self._pools:
+            self._pools[turn] = self._make()
+        return await self._pools[turn].handle_async_request(request)
+
+    async def aclose(self) -> None:
+        for pool in self._pools.values():
+            await pool.aclose()
+
+
 def http_client() -> httpx2.AsyncClient:
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=64)
     if getproxies().keys() - {"no"}:  # a transport of our own would bypass the proxy
@@ -26,9 +47,8 @@ def http_client() -> httpx2.AsyncClient:
     idle = getattr(socket, "TCP_KEEPIDLE", getattr(socket, "TCP_KEEPALIVE", None))
     if idle is not None:
         options.append((socket.IPPROTO_TCP, idle, 60))
-    return httpx2.AsyncClient(
-        timeout=TIMEOUT, transport=httpx2.AsyncHTTPTransport(limits=limits, socket_options=options)
-    )
+    make = partial(httpx2.AsyncHTTPTransport, verify=httpx2.create_ssl_context(), limits=limits, socket_options=options)
+    return httpx2.AsyncClient(timeout=TIMEOUT, transport=_Pools(make))
 
 
 def api_key(spec: ModelSpec, environment: Environment) -> str:

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from itertools import pairwise
 from typing import Any
 
 import anthropic
@@ -78,11 +79,16 @@ def _content(message: Message) -> list[dict[str, Any]]:
     return [cached, {"type": "text", "text": rest}]
 
 
+def _said(block: dict[str, Any], before: dict[str, Any]) -> str:
+    """A tag right after a search starts a line, or it would be taken for text."""
+    text = str(block["text"]) if block["type"] == "text" else ""
+    return "\n" * (before.get("type") == "web_search_tool_result" and text.startswith("<")) + text
+
+
 def _reply(message: BetaMessage, earlier: list[dict[str, Any]], streamed: str) -> Reply:
     new = (block.to_dict(mode="json", exclude_none=True, warnings=False) for block in message.content)
     blocks = [*earlier, *({name: value for name, value in block.items() if name != "parsed_output"} for block in new)]
-    # What is said after a search starts on a new line, or a tag there would be taken for text.
-    text = "".join(block.get("text", "\n" * (block["type"] == "web_search_tool_result")) for block in blocks)
+    text = "".join(_said(block, before) for before, block in pairwise([{}, *blocks]))
     thinking = "\n\n".join(block["thinking"] for block in blocks if block["type"] == "thinking")
     usage, reason = _usage(message), message.stop_reason
     if reason in ("end_turn", "stop_sequence"):

@@ -1,44 +1,129 @@
-"""The chat protocol, streamed: OpenRouter, llama.cpp, vLLM and any other OpenAI-compatible server."""
+"""The chat protocol, streamed: OpenRouter, llama.cpp, vLLM and any other OpenAI-compatible server.
 
-from dataclasses import replace
+It is read here and not through a client library, since those build objects for each token: 300 ms for one reply.
+"""
+
+import base64
+import json
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import httpx2
-from openai import AsyncOpenAI
-from pydantic_ai.direct import model_request_stream
-from pydantic_ai.models.openai import OpenAIChatModel
-from pydantic_ai.models.openrouter import OpenRouterModel
-from pydantic_ai.profiles.openai import OpenAIModelProfile
-from pydantic_ai.providers.openai import OpenAIProvider
-from pydantic_ai.providers.openrouter import OpenRouterProvider
 
 from lakatos.models import faults, grammar
-from lakatos.models.backends import translate
-from lakatos.models.exchange import Reply, Request, split_thinking
+from lakatos.models.exchange import Finish, Message, Reply, Request, Usage, split_thinking
 from lakatos.models.spec import ModelSpec
 
+_OPENAI_URL = "https://api.openai.com/v1"
 _OPENROUTER_URL = "https://openrouter.ai/api/v1"
+
+
+@dataclass
+class _Stream:
+    text: list[str] = field(default_factory=list)
+    thinking: list[str] = field(default_factory=list)
+    refusal: list[str] = field(default_factory=list)
+    reason: str | None = None
+    about: dict[str, Any] = field(default_factory=dict)  # the last word on usage, model and tier
+
+    def add(self, chunk: dict[str, Any]) -> None:
+        choice = (chunk.get("choices") or [{}])[0]
+        if error := chunk.get("error") or choice.get("error"):
+            raise faults.from_response(None, {"error": error})
+        delta = choice.get("delta") or choice.get("message") or {}
+        self.text.append(delta.get("content") or "")
+        self.thinking.append(delta.get("reasoning") or delta.get("reasoning_content") or "")
+        self.refusal.append(delta.get("refusal") or "")
+        self.reason = choice.get("finish_reason") or self.reason
+        self.about |= {name: chunk[name] for name in ("usage", "model", "service_tier") if chunk.get(name)}
+
+    def reply(self, *, states_cost: bool) -> Reply:
+        if self.reason is None:
+            raise faults.early_end()
+        if self.reason == "error":
+            raise faults.from_response(None, "the model stopped with an error")
+        text, thinking, refusal = map("".join, (self.text, self.thinking, self.refusal))
+        finish: Finish = "answered" if self.reason == "stop" else "cut_off"
+        problem = None if self.reason in ("stop", "length") else f"stopped early: {self.reason}"
+        if refusal or self.reason == "content_filter":
+            finish, problem = "refused", f"refused: {refusal or self.reason}"
+        text, thinking = (text, thinking) if thinking else split_thinking(text)
+        return Reply(text, finish, self._usage(states_cost), thinking, problem)
+
+    def _usage(self, states_cost: bool) -> Usage | None:
+        used = self.about.get("usage") or {}
+        if not (used.get("prompt_tokens") or used.get("completion_tokens")):
+            return None
+        read, written = (used.get(f"{kind}_tokens_details") or {} for kind in ("prompt", "completion"))
+        cost = used.get("cost") if states_cost else None
+        if cost is not None and used.get("is_byok"):  # the user's own key pays the model's maker on top
+            cost += (used.get("cost_details") or {}).get("upstream_inference_cost") or 0
+        return Usage(
+            input_tokens=used.get("prompt_tokens") or 0,
+            output_tokens=used.get("completion_tokens") or 0,
+            reasoning_tokens=written.get("reasoning_tokens") or 0,
+            cache_read_tokens=read.get("cached_tokens") or 0,
+            cache_write_tokens=read.get("cache_write_tokens") or 0,
+            tier=self.about.get("service_tier"),
+            served_by=self.about.get("model"),
+            reported_cost_usd=cost,
+        )
+
+
+async def _chunks(response: httpx2.Response) -> AsyncIterator[dict[str, Any]]:
+    if "json" in response.headers.get("content-type", ""):  # an error, or a server that does not stream
+        yield json.loads(await response.aread())
+        return
+    rest = b""
+    async for data in response.aiter_bytes():
+        *lines, rest = (rest + data).split(b"\n")
+        for line in lines:
+            if line.startswith(b"data:") and (payload := line[5:].strip()) not in (b"", b"[DONE]"):
+                yield json.loads(payload)
+
+
+def _body_of(response: httpx2.Response) -> Any:
+    try:
+        return response.json()
+    except ValueError:
+        return response.text
 
 
 class Chat:
     def __init__(self, spec: ModelSpec, key: str, http: httpx2.AsyncClient) -> None:
-        self._spec = spec
+        self._spec, self._http = spec, http
         self._routed = spec.provider == "openrouter"
-        base_url = spec.base_url or (_OPENROUTER_URL if self._routed else None)
-        client = AsyncOpenAI(api_key=key, base_url=base_url, http_client=http, max_retries=0)
-        profile = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
-        self._model: OpenAIChatModel
-        if self._routed:
-            provider = OpenRouterProvider(openai_client=client)
-            self._model = OpenRouterModel(spec.model_id, provider=provider, profile=profile)
-        else:
-            # OpenAI's reasoning models take only the new name of the cap; other servers may know only the old.
-            profile["openai_chat_supports_max_completion_tokens"] = spec.family == "openai" and not spec.server
-            self._model = OpenAIChatModel(spec.model_id, provider=OpenAIProvider(openai_client=client), profile=profile)
+        base_url = spec.base_url or (_OPENROUTER_URL if self._routed else _OPENAI_URL)
+        self._url = httpx2.URL(f"{base_url.rstrip('/')}/chat/completions")
+        self._headers = {"authorization": f"Bearer {key}"}
 
-    def _extra_body(self, request: Request) -> dict[str, Any]:
-        """Set past pydantic-ai, which would swap an effort that it does not know for another."""
-        body: dict[str, Any] = {}
+    def _content(self, message: Message, pdf: bytes | None) -> str | list[dict[str, Any]]:
+        if pdf:
+            file = {
+                "filename": "paper.pdf",
+                "file_data": f"data:application/pdf;base64,{base64.b64encode(pdf).decode()}",
+            }
+            return [{"type": "file", "file": file}, {"type": "text", "text": message.text}]
+        stable, rest = message.text[: message.stable], message.text[message.stable :]
+        if not (self._routed and self._spec.family == "anthropic" and stable.strip() and rest.strip()):
+            return message.text
+        cached = {"type": "text", "text": stable, "cache_control": {"type": "ephemeral", "ttl": "1h"}}
+        return [cached, {"type": "text", "text": rest}]
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        # OpenAI's reasoning models take only the new name of the cap; other servers may know only the old.
+        is_openais = self._spec.family == "openai" and not (self._spec.server or self._routed)
+        body: dict[str, Any] = {
+            "model": self._spec.model_id,
+            "messages": [
+                {"role": message.role, "content": self._content(message, None if place else request.pdf)}
+                for place, message in enumerate(request.messages)
+            ],
+            "max_completion_tokens" if is_openais else "max_tokens": request.max_tokens,
+            "stream": True,
+            "stream_options": {"include_usage": True},
+        }
         if self._routed:
             body["transforms"] = []  # or the middle of a long prompt may be dropped
         if request.effort:
@@ -48,28 +133,19 @@ class Chat:
         return body
 
     async def send(self, request: Request) -> Reply:
-        messages = translate.to_messages(request, cache_points=self._routed and self._spec.family == "anthropic")
-        stream = None
+        stream, sending = (
+            _Stream(),
+            self._http.stream("POST", self._url, json=self._body(request), headers=self._headers),
+        )
         try:
-            async with model_request_stream(
-                self._model,
-                messages,
-                model_settings={"max_tokens": request.max_tokens, "extra_body": self._extra_body(request)},
-            ) as stream:
-                async for _ in stream:
-                    pass
+            async with sending as response:
+                if response.status_code != 200:
+                    await response.aread()
+                    raise faults.from_response(response.status_code, _body_of(response), response.headers)
+                async for chunk in _chunks(response):
+                    stream.add(chunk)
+            return stream.reply(states_cost=self._routed)
         except Exception as error:
-            fault = translate.to_fault(error)
-            if stream is not None:
-                fault.partial, fault.maybe_billed = translate.text_of(stream.get()), True
-            raise fault from error
-        response = stream.get()
-        if response.finish_reason == "error":
-            fault = faults.from_response(None, "the model stopped with an error")
-            fault.partial = translate.text_of(response)
-            raise fault
-        reply = translate.to_reply(response)
-        if reply.thinking:
-            return reply
-        text, thinking = split_thinking(reply.text)
-        return replace(reply, text=text, thinking=thinking)
+            fault = error if isinstance(error, faults.Fault) else faults.from_exception(error)
+            fault.partial = "".join(stream.text)
+            raise fault from None

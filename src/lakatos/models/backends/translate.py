@@ -1,4 +1,4 @@
-"""Translation to and from pydantic-ai, for the back ends that speak OpenAI's protocols."""
+"""Translation to and from pydantic-ai, for OpenAI's Responses API."""
 
 import hashlib
 import os
@@ -9,7 +9,6 @@ os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
 from pydantic_ai.exceptions import ModelAPIError, ModelConnectionError, ModelHTTPError
 from pydantic_ai.messages import (
     BinaryContent,
-    CachePoint,
     ModelMessage,
     ModelRequest,
     ModelResponse,
@@ -22,7 +21,7 @@ from lakatos.models import faults
 from lakatos.models.exchange import Finish, Message, Reply, Request, Usage
 
 
-def to_messages(request: Request, *, cache_points: bool = False) -> list[ModelMessage]:
+def to_messages(request: Request) -> list[ModelMessage]:
     def convert(message: Message) -> ModelMessage:
         if message.role == "assistant":
             return ModelResponse([TextPart(message.text)])
@@ -30,9 +29,6 @@ def to_messages(request: Request, *, cache_points: bool = False) -> list[ModelMe
             return ModelRequest(
                 [UserPromptPart([BinaryContent(request.pdf, media_type="application/pdf"), message.text])]
             )
-        if cache_points and 0 < message.stable < len(message.text):
-            stable, rest = message.text[: message.stable], message.text[message.stable :]
-            return ModelRequest([UserPromptPart([stable, CachePoint(ttl="1h"), rest])])
         return ModelRequest([UserPromptPart(message.text)])
 
     return [convert(message) for message in request.messages]
@@ -78,7 +74,6 @@ def _usage(response: ModelResponse) -> Usage | None:
         web_searches=getattr(used, "web_searches", 0),
         tier=details.get("service_tier"),
         served_by=response.model_name,
-        reported_cost_usd=float(used.cost) if "cost" in details and used.cost is not None else None,
     )
 
 

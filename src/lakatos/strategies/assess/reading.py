@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from lakatos.flow import Context
+from lakatos.flow import Context, quick
 from lakatos.store import texts
 from lakatos.strategies.extract import parts
 from lakatos.strategies.extract.parts import Stored
@@ -27,6 +27,7 @@ class Excerpt(BaseModel):
     passage: str = ""  # where the extraction found the problem
 
 
+@quick
 def package_of(ctx: Context, package: str) -> str:
     return ctx.read(lambda conn, _: texts.get(conn, package))
 

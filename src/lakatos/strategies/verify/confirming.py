@@ -1,10 +1,11 @@
 """The blocks of confirm.yaml."""
 
-from lakatos.flow import Context, ModelResult
+from lakatos.flow import Context, ModelResult, quick
 from lakatos.store import cases
 from lakatos.strategies.verify.filing import put
 
 
+@quick
 def needs_reading(ctx: Context) -> bool:
     return ctx.interactive and ctx.seating.checking and ctx.read(cases.load).reading is None
 
@@ -13,6 +14,7 @@ def keep_reading(ctx: Context, result: ModelResult) -> None:
     put(ctx, [cases.Reading(ctx.read(cases.load).target, result.text)])
 
 
+@quick
 def confirm(ctx: Context, kept: None) -> None:
     case = ctx.read(cases.load)
     if ctx.interactive and ctx.seating.checking and case.reading:

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from lakatos.flow import Context
+from lakatos.flow import Context, quick
 from lakatos.store import cases
 from lakatos.store.cases import Case
 from lakatos.strategies.common import last_verdict
@@ -17,6 +17,7 @@ class Feedback(BaseModel):
     unsplit: str = ""  # why the last text could not be checked at all
 
 
+@quick
 def feedback(ctx: Context) -> Feedback:
     """On the text that was last sent up the ladder."""
     case = ctx.read(cases.load)

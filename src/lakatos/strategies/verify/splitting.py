@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from lakatos.flow import Context, ModelResult, Tagged
+from lakatos.flow import Context, ModelResult, Tagged, quick
 from lakatos.store import cases
 from lakatos.store.cases import Case, Submission
 from lakatos.strategies.common import last_verdict
@@ -65,6 +65,7 @@ def _earlier_split(case: Case, text: str, answers: bool) -> Submission | None:
     return next((each for each in sent if each.text == wanted and (each.final or not answers)), None)
 
 
+@quick
 def next_offer(ctx: Context, send: Literal["proof", "resolution", "lemmas"], turn: int) -> Offer | None:
     """The text, if it is due to go up the ladder and has not yet."""
     rounds = ctx.records("round")

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from lakatos.flow import Context
+from lakatos.flow import Context, quick
 from lakatos.flow.seating import Seating
 from lakatos.store import cases
 from lakatos.store.cases import Case
@@ -53,11 +53,13 @@ def suspended_opponent(case: Case, claim: str) -> list[str]:
     return [each for each in case.opponents[claim] if case.standings[each].label is Label.SUSPENDED][-1:]
 
 
+@quick
 def begin(ctx: Context, turn: int) -> int:
     ctx.record("climb", path=ctx.path)
     return len(ctx.records("climb")) + 1
 
 
+@quick
 def next_steps(ctx: Context, begun: int) -> list[Step]:
     # On resume every earlier climb is walked again. Only the newest may go on, or two would buy the same check.
     if not ctx.seating.checking or begun != len(ctx.records("climb")):
