@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+import httpx2
 import sqlalchemy as sa
 
 from lakatos.errors import LeaseLost
@@ -67,9 +68,11 @@ class Taking:
 
 
 class Equipment:
-    def __init__(self, database: Database, environment: Environment, observer: Observer) -> None:
+    def __init__(
+        self, database: Database, environment: Environment, observer: Observer, http: httpx2.AsyncClient
+    ) -> None:
         self.database = database
-        self.http = backends.http_client()
+        self.http = http
         self._environment = environment
         self._observer = observer
         self._connected: dict[ModelSpec, Backend] = {}
