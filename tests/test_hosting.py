@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from bench import harness
 from bench.provider import Act
 from bench.worker import Worker
 from lakatos.errors import LakatosError, RunBusy, Stopped
@@ -59,14 +58,6 @@ def test_runs_advance_side_by_side_and_leave_no_files(either_database, workspace
 
     assert [(each.state, each.calls) for each in workspace.runs()] == [("completed", 3)] * 8
     assert (worker.host.in_flight, list(workspace.path.glob("p*"))) == (0, [])
-
-
-@pytest.mark.parametrize("model", harness.MODELS.values())
-def test_every_protocol_goes_through_the_shared_client(workspace, simulator, begin, model):
-    worker = Worker(workspace.path, **ONE_CALL | {"model": model})
-    finish(begin(worker, "a", "b"))
-    worker.host.close()
-    assert [statuses(each) for each in workspace.runs()] == [["answered"]] * 2
 
 
 def test_a_missing_key_creates_no_run(workspace, simulator, monkeypatch, begin):

@@ -14,7 +14,6 @@ from lakatos.events import Notice, Observer, dollars
 from lakatos.flow import Workflow
 from lakatos.flow.advance import LEFT_AT_ONCE, Advance
 from lakatos.flow.scheduler import SCHEDULER
-from lakatos.models import backends
 from lakatos.models.keys import Environment
 from lakatos.models.spec import ModelSpec
 from lakatos.runs import interrupts, pages, report
@@ -46,10 +45,7 @@ class Driver:
 
     def drive(self, models: Iterable[ModelSpec], prepare: Prepare) -> Report:
         """`prepare` creates or changes the run. It is called only once every model is known to be reachable."""
-        database, equipment = (
-            self.database,
-            Equipment(self.database, self.environment, self.observer, backends.http_client()),
-        )
+        database, equipment = self.database, Equipment(self.database, self.environment, self.observer)
         connected = equipment.connect(models, self.folder)
 
         def refresh_views() -> None:

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-import httpx2
 import sqlalchemy as sa
 
 from lakatos.errors import LeaseLost
@@ -68,11 +67,9 @@ class Taking:
 
 
 class Equipment:
-    def __init__(
-        self, database: Database, environment: Environment, observer: Observer, http: httpx2.AsyncClient
-    ) -> None:
+    def __init__(self, database: Database, environment: Environment, observer: Observer) -> None:
         self.database = database
-        self.http = http
+        self.http = backends.http_client()
         self._environment = environment
         self._observer = observer
         self._connected: dict[ModelSpec, Backend] = {}

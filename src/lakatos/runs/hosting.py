@@ -13,7 +13,6 @@ from lakatos.events import CallEnded, CallStarted, Event, Observer, ignore
 from lakatos.flow import Workflow
 from lakatos.flow.advance import LEFT_AT_ONCE, Advance, Ending
 from lakatos.models.keys import Environment
-from lakatos.models.pools import SpreadClient
 from lakatos.runs import pages
 from lakatos.runs.casting import seated_models
 from lakatos.runs.equipment import Equipment, Prepare, Taking
@@ -33,7 +32,7 @@ class Host:
         self._workspace = workspace
         self._observer = observer
         self._keeps_files = keeps_files
-        self._equipment = Equipment(database, environment, self._count, SpreadClient())
+        self._equipment = Equipment(database, environment, self._count)
         self._lock = threading.Lock()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._advances: dict[asyncio.Task[Ending], Advance] = {}
