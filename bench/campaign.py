@@ -100,8 +100,8 @@ def main() -> None:
     args = parser.parse_args()
     if args.bare:
         return asyncio.run(bare_loop(args.bare, args.parallel))
-    for name in harness.provider_variables():
-        del os.environ[name]
+    for name in (*harness.provider_variables(), "PYTHONDONTWRITEBYTECODE"):  # an installed package has its bytecode
+        os.environ.pop(name, None)
     with for_campaigns.simulator(args.latency) as url:
         os.environ.update(harness.variables_for(url))
         cpu, memory, _ = measured(

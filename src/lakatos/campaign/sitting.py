@@ -41,7 +41,11 @@ class Sitting:
         worker = Worker(self.database, host, self.environment)
         # On one machine each campaign has its own queue, so that starting one does not wake another.
         queue = Queue(self.database, "campaigns" if self.database.is_shared else f"campaign-{self.campaign}")
-        with interrupts.counted() as presses, queue.serving(worker.work, parallel), contextlib.closing(host):
+        with (
+            interrupts.counted(self.database.stop_waiting) as presses,
+            queue.serving(worker.work, parallel),
+            contextlib.closing(host),
+        ):
             try:
                 while not presses.count and not self._tick(queue):
                     time.sleep(_TICK_SECONDS)
@@ -49,7 +53,7 @@ class Sitting:
                 worker.is_leaving = True
                 host.stop(Stopped("Stopped by Ctrl-C." if presses.count else "Its process is leaving."))
                 self._let_finish(queue, host, presses)
-        while presses.count < 2 and self._write_files():
+        while presses.count < 2 and self.database.persist(self._write_files):
             pass
         return bool(presses.count)
 

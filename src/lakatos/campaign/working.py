@@ -23,7 +23,7 @@ from lakatos.runs.planning import Plan
 from lakatos.runs.settings import Settings, campaign_title
 from lakatos.runs.starting import Start
 from lakatos.store import documents, items, runs, texts
-from lakatos.store.database import Database
+from lakatos.store.database import Database, impatient
 from lakatos.store.items import Item
 from lakatos.strategies.extract.parts import Stored
 from lakatos.strategies.verify.filing import families_behind
@@ -52,7 +52,7 @@ class Worker:
 
     async def work(self, job: str) -> None:
         _, number, _, turn = job.split("-")
-        with self.database.write() as conn:
+        with impatient(), self.database.write() as conn:
             item = items.get(conn, int(number))
             if item.turn != int(turn) or item.state not in items.UNDER_WAY:
                 return None
@@ -70,7 +70,7 @@ class Worker:
         except Exception as error:
             cause = str(error) if isinstance(error, LakatosError) else f"{type(error).__name__}: {error}"
             changes = {"state": "failed", "reason": self.environment.redact(cause)}
-        with self.database.write() as conn:
+        with impatient(), self.database.write() as conn:
             if items.get(conn, item.number).turn == item.turn:
                 made, cost = items.spend(conn, item.number)
                 items.update(
@@ -85,7 +85,7 @@ class Worker:
         if ending[0] != "completed":
             return self._held_up(item, ending)
         outputs = ending[1]["outputs"]
-        with self.database.write() as conn:
+        with impatient(), self.database.write() as conn:
             written = documents.latest(conn, run, [each["file"] for each in outputs["tasks"]])
             files = (texts.get(conn, written[each["file"]].text) for each in outputs["tasks"])
             found = [intake.task_of(problem.from_text(text), tasks.split(text)[0], "", paper) for text in files]
@@ -114,7 +114,7 @@ class Worker:
         return {"progress": 0} | changes if changes["state"] == "done" and changes["progress"] is None else changes
 
     async def _assess(self, item: Item, own: Setup, task: Task, run: str, start: Start) -> Changes:
-        with self.database.read() as conn:
+        with impatient(), self.database.read() as conn:
             package, searched = package_of(conn, run), runs.get(conn, run)
             twins = [each for each in registry.same(conn, "package", package) if each != item.number]
             authors = families_behind(conn, run, Settings.of(conn, searched).seating)
@@ -134,14 +134,14 @@ class Worker:
         result = found | {"is_flagged": found["screening"]["kind"] != "none", "is_sampled": is_sampled}
         if result["is_flagged"]:
             sketch = await asyncio.to_thread(registry.Sketch.of, "package", package)
-            with self.database.write() as conn:
+            with impatient(), self.database.write() as conn:
                 result["near_result"] = registry.nearest(conn, sketch, item.number)
                 registry.enter(conn, sketch, item.number)
         is_kept = result["is_flagged"] or is_sampled
         return {"state": "done", "progress": int(found["screening"]["progress"]), "result": result if is_kept else None}
 
     def _spent_beside(self, item: Item, run: str) -> float:
-        with self.database.read() as conn:
+        with impatient(), self.database.read() as conn:
             return items.spend(conn, item.number, other_than=run)[1] or 0.0
 
     async def _advance(
@@ -164,7 +164,7 @@ class Worker:
             "inputs": usual.inputs | inputs,
             "budget_usd": usual.budget_usd if budget is None else max(budget, 0),
         }
-        with self.database.read() as conn:
+        with impatient(), self.database.read() as conn:
             stored = runs.get(conn, run) if runs.exists(conn, run) else None
             old = stored and Settings.of(conn, stored)
             if stored and old:
@@ -202,13 +202,13 @@ class Worker:
         state, reason, waiting_for = ending[0], ending[1].get("reason", ""), ending[1].get("waiting_for")
         if self._needs_funds(item, ending) or waiting_for in ("key", "credit"):  # it would stop every other item too
             said = "The budget is spent. Raise it with --budget." if waiting_for == "budget" else reason
-            with self.database.write() as conn:
+            with impatient(), self.database.write() as conn:
                 items.set_stopped(conn, item.campaign, items.names(conn)[item.campaign] or said)
             return {"state": "due"}
         if waiting_for == "reset":
             return {"state": "due", "not_before": ending[1]["until"], "reason": reason}
         if state == "stopped":
-            with self.database.read() as conn:
+            with impatient(), self.database.read() as conn:
                 now = items.get(conn, item.number)
                 by_hand = any(runs.get(conn, each).stop_requested for each in (now.run, now.assessment) if each)
                 is_alone = by_hand and not items.names(conn)[item.campaign]

@@ -75,7 +75,8 @@ class Memory:
         return value
 
     def _write(self, entries: list[_Entry], writes: Sequence[Callable[[sa.Connection], None]] = ()) -> None:
-        with self._run.database.write() as conn:
+        # A power cut may take the last entries back, in order. Replies are in the ledger, so they are found again.
+        with self._run.database.write(at_once=False) as conn:
             runs.held(conn, self._run.lease)
             for entry in entries:
                 journal.append_json(conn, self._run.lease.run, *entry)

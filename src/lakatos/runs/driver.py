@@ -13,7 +13,6 @@ from lakatos.errors import DatabaseAway, Stopped
 from lakatos.events import Notice, Observer, dollars
 from lakatos.flow import Workflow
 from lakatos.flow.advance import LEFT_AT_ONCE, Advance
-from lakatos.flow.scheduler import SCHEDULER
 from lakatos.models.keys import Environment
 from lakatos.models.spec import ModelSpec
 from lakatos.runs import interrupts, pages, report
@@ -45,6 +44,8 @@ class Driver:
 
     def drive(self, models: Iterable[ModelSpec], prepare: Prepare) -> Report:
         """`prepare` creates or changes the run. It is called only once every model is known to be reachable."""
+        from lakatos.flow.scheduler import SCHEDULER  # DBOS is slow to load, and `show` needs none of it
+
         database, equipment = self.database, Equipment(self.database, self.environment, self.observer)
         connected = equipment.connect(models, self.folder)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import sqlalchemy as sa
 from filelock import FileLock
@@ -37,6 +37,14 @@ def _configure(conn: sqlite3.Connection, _record: Any) -> None:
     conn.execute("PRAGMA foreign_keys=ON")
     conn.execute("PRAGMA synchronous=FULL")  # a paid reply must outlive a power cut
     conn.execute("PRAGMA wal_autocheckpoint=250")  # a log of 1 MB; the usual 4 MB is more than most runs store
+
+
+def _on_sqlite(conn: sa.Connection, statement: str) -> None:
+    """Past SQLAlchemy, which takes ten times as long over these."""
+    try:
+        cast(sqlite3.Connection, conn.connection.driver_connection).execute(statement)
+    except sqlite3.OperationalError as error:
+        raise sa.exc.OperationalError(statement, None, error) from None
 
 
 @contextmanager
@@ -84,18 +92,25 @@ class Database:
                 yield conn
             return
         with self.engine.connect() as conn:
-            conn.exec_driver_sql("BEGIN")
+            conn.begin()
+            _on_sqlite(conn, "BEGIN")
             yield conn
 
     @contextmanager
-    def write(self) -> Iterator[sa.Connection]:
-        """One writer at a time, from the first statement on, so that check-then-write is safe across processes."""
+    def write(self, *, at_once: bool = True) -> Iterator[sa.Connection]:
+        """One writer at a time, from the first statement on, so that check-then-write is safe across processes.
+
+        What is not wanted on the disk `at_once` outlives the process, and gets there with the next write that is.
+        """
         if self.is_shared:
             with self._on_server(writes=True) as conn:
                 yield conn
             return
         with self._writer, self.engine.begin() as conn:
-            conn.exec_driver_sql("BEGIN IMMEDIATE")
+            if conn.info.get("at_once", True) != at_once:
+                _on_sqlite(conn, f"PRAGMA synchronous={'FULL' if at_once else 'NORMAL'}")
+                conn.info["at_once"] = at_once
+            _on_sqlite(conn, "BEGIN IMMEDIATE")
             yield conn
 
     def persist(self, work: Callable[[], _T]) -> _T:
@@ -129,7 +144,9 @@ class Database:
     def _open_file(self) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         url = sa.URL.create("sqlite", database=str(self.path))
-        self.engine = sa.create_engine(url, connect_args={"timeout": 120}, pool_size=8, max_overflow=-1)
+        self.engine = sa.create_engine(
+            url, connect_args={"timeout": 120}, pool_size=8, max_overflow=-1, pool_use_lifo=True
+        )
         sa.event.listen(self.engine, "connect", _configure)
         with FileLock(self.path.with_name(".setup.lock")):
             use_wal(self.path)
