@@ -95,14 +95,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.campaign", description=__doc__)
     parser.add_argument("--share", type=float, action="append", help="of the workload [default: 0.1, then 1]")
     parser.add_argument("--parallel", type=int, default=1000)
-    parser.add_argument("--latency", type=float, default=15.0, help="seconds that a reply takes")
+    parser.add_argument("--latency", type=float, default=20.0, help="seconds that a reply takes, times the share")
     parser.add_argument("--bare", type=int, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.bare:
         return asyncio.run(bare_loop(args.bare, args.parallel))
     for name in (*harness.provider_variables(), "PYTHONDONTWRITEBYTECODE"):  # an installed package has its bytecode
         os.environ.pop(name, None)
-    with for_campaigns.simulator(args.latency) as url:
+    with for_campaigns.simulator(args.latency / 4) as url:
         os.environ.update(harness.variables_for(url))
         cpu, memory, _ = measured(
             "-m", "bench.campaign", "--bare", calls := 4 * args.parallel, "--parallel", args.parallel
@@ -112,7 +112,7 @@ def main() -> None:
             flush=True,
         )
     for share in args.share or (0.1, 1.0):
-        run_campaign(share, args.parallel, args.latency)
+        run_campaign(share, args.parallel, args.latency * share)
     return None
 
 

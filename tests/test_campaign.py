@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from bench import workers
 from bench.provider import Act
 from bench.provider.replies import appraisal, inspection, screening
 from lakatos import LakatosError
@@ -299,3 +300,11 @@ def test_papers_go_to_a_review_queue_in_one_command(cli, simulator, services, wo
 
 def test_a_worker_needs_a_shared_database(cli):
     assert "--database" in cli("worker").err
+
+
+def test_workers_finish_a_campaign_through_a_kill_a_freeze_and_a_database_crash(postgres, tmp_path):
+    seen = workers.play(postgres, tmp_path, problems=12, latency=1, lease=4)
+    assert (seen.status["state"], seen.status["items"], seen.repeated) == ("completed", {"done": 12}, 0)
+    assert seen.confirmed_usd - 1e-6 <= seen.billed_usd <= seen.confirmed_usd + seen.possibly_billed_usd + 1e-6 <= 36
+    assert len(list(tmp_path.glob("home/research/*-p*/proofs.md"))) >= 12
+    assert list(tmp_path.glob("survivor/research/*/*.md")) == []

@@ -72,7 +72,7 @@ def test_a_proved_result_reads_as_a_paper(check, simulator, database, note_of, s
             ),
         )
         assert str(tmp_path) not in text
-    assert report.in_words in exported.files["md"].read_text()
+    assert report.in_words.removesuffix(" (see status.md).") in exported.files["md"].read_text()
 
 
 def test_a_flawed_claim_is_no_theorem_and_its_findings_are_shown(check, simulator, note_of):

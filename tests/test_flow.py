@@ -9,12 +9,12 @@ from lakatos.flow import expressions
 from lakatos.store import journal
 from tests.support import in_turn
 
+pytestmark = pytest.mark.usefixtures("either_database")
+
 BLOCKS = """
 import uuid
 from pydantic import BaseModel
 from lakatos.flow import Context, Tagged, quick
-
-pytestmark = pytest.mark.usefixtures("either_database")
 
 class Vote(Tagged):
     reason: str
