@@ -423,3 +423,13 @@ def test_what_the_command_says(cli, extract, tmp_path):
 
 def test_a_forbidden_or_unknown_model_is_not_the_papers_fault():
     assert [from_response(status, {}).is_the_prompts for status in (400, 403, 404)] == [True, False, False]
+
+
+def test_a_reader_without_the_paper_has_to_be_able_to_start(extract, simulator):
+    lacking = block("finding", "Girth is not defined.") + ruling("incomplete")
+    report = extract(replies={"writer": [task("First."), task("With girth.")], "newcomer": [lacking]})
+    assert ("Girth is not defined." in simulator.of_role("writer")[1].prompt, "With girth." in head_of(report)[1]) == (
+        True,
+        True,
+    )
+    assert not any("five colours" in call.prompt for call in simulator.of_role("newcomer"))

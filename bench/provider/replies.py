@@ -189,6 +189,7 @@ _OTHER_ROLES: dict[str, Callable[[random.Random, str], str]] = {
     "querier": lambda chance, prompt: block("query", "graphs"),
     "collator": lambda chance, prompt: ruling("absent", "comparison"),
     "writer": lambda chance, prompt: task(prose(chance, 1000)),
+    "newcomer": lambda chance, prompt: ruling("complete"),
     "proofreader": lambda chance, prompt: ruling("faithful", text=prose(chance, 1000)),
     "screener": lambda chance, prompt: screening(text=prose(chance, 500)),
     "appraiser": lambda chance, prompt: appraisal(),

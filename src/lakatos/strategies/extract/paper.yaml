@@ -10,6 +10,7 @@ roles:
   resolver: {description: Says which of them the paper settles or repeats., effort: medium, max_tokens: 32000}
   writer: {description: Writes a task that stands alone., effort: high, max_tokens: 48000}
   proofreader: {description: Compares a task with the paper., effort: high, max_tokens: 32000, purpose: verification}
+  newcomer: {description: Reads a task without the paper., effort: medium, max_tokens: 16000, purpose: verification}
 
 nodes:
   parts:
@@ -125,9 +126,18 @@ nodes:
             skippable: true
             with: {part: excerpt, problem: problem, task: written.text}
 
+          newcomer:
+            description: Whoever has read the paper cannot tell what the task lacks.
+            when: written.text and not written.findings
+            model: newcomer
+            prompt: prompts/newcomer.md
+            reply: lakatos.strategies.extract.writing:FirstReading
+            skippable: true
+            with: {task: written.text}
+
           judged:
             block: lakatos.strategies.extract.writing:judge
-            with: {written: written, result: proofreader, earlier: earlier}
+            with: {written: written, results: "[proofreader, newcomer] if proofreader else []", earlier: earlier}
 
       saved:
         block: lakatos.strategies.extract.filing:save

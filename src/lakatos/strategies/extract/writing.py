@@ -28,6 +28,12 @@ class Comparison(Tagged):
     verdict: Literal["faithful", "unfaithful"]
 
 
+class FirstReading(Tagged):
+    report: str = Field(min_length=1)
+    finding: list[str] = Field(default_factory=list)
+    verdict: Literal["complete", "incomplete"]
+
+
 class Draft(BaseModel):
     title: str = ""
     text: str = ""
@@ -62,21 +68,18 @@ def compose(ctx: Context, paper: Stored, result: ModelResult) -> Draft:
     return Draft(title=title, text=text, findings=[f"It still needs the paper for {', '.join(left)}."] * bool(left))
 
 
-def judge(written: Draft, result: ModelResult | None, earlier: Draft | None) -> Draft:
-    if result is None:
+def judge(written: Draft, results: list[ModelResult], earlier: Draft | None) -> Draft:
+    """`results` are the proofreader's and the newcomer's, unless code has found a fault first."""
+    if not results:
         return written if written.text or earlier is None else written.model_copy(update={"text": earlier.text})
-    if not result.ok or result.weightless:
-        why = result.problem or "the model is too small for its verdict to count"
-        return written.model_copy(
-            update={
-                "findings": [f"It was not compared with the paper: {why.rstrip('.')}."],
-                "is_final": True,
-                "rejected": result.rejected,
-            }
-        )
-    said = Comparison.model_validate(result.reply)
-    if said.finding or said.verdict != "faithful":
-        return written.model_copy(update={"findings": said.finding or [said.report]})
+    if failed := next((each for each in results if not each.ok or each.weightless), None):
+        why = failed.problem or "the model is too small for its verdict to count"
+        said = f"The {failed.seat} has not checked it: {why.rstrip('.')}."
+        return written.model_copy(update={"findings": [said], "is_final": True, "rejected": failed.rejected})
+    verdicts = (Comparison.model_validate(results[0].reply), FirstReading.model_validate(results[1].reply))
+    against = (each for each in verdicts if each.finding or each.verdict not in ("faithful", "complete"))
+    if findings := [finding for each in against for finding in each.finding or [each.report]]:
+        return written.model_copy(update={"findings": findings})
     if earlier and earlier.text == written.text:  # asking again is no way to pass
         return earlier
-    return written.model_copy(update={"is_final": True, "passed_by": result.model})
+    return written.model_copy(update={"is_final": True, "passed_by": results[0].model})
