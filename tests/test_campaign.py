@@ -103,13 +103,15 @@ def test_a_duplicate_costs_nothing_across_campaigns_and_a_near_one_is_only_flagg
     assert campaign(sources="b.md", name="second", repeat=True, budget=500).items == {"done": 2}
 
 
-def test_a_duplicate_package_is_not_assessed_twice(campaign, simulator, workspace):
+def test_a_duplicate_package_is_flagged_and_for_one_problem_is_assessed_once(campaign, simulator, workspace):
     solution = (
         "<argument>\nCount the edges twice.\n</argument>\n<outcome>\nDone.\n</outcome>\n<verdict>proved</verdict>"
     )
     simulator.script = by_role(solver=solution)
     campaign("trees", "primes", strategy="direct", parallel=1)
-    assert (len(simulator.of_role("screener")), workspace.result(2).same_result_as) == (1, 1)
+    campaign("trees", strategy="direct", name="again", repeat=True)
+    assert (len(simulator.of_role("screener")), workspace.result(2).near_result) == (2, 1)
+    assert workspace.campaign_items("again")[0]["same_as"] == 1
 
 
 def test_one_failure_touches_no_other_and_is_retried_on_request(campaign, simulator):
@@ -144,6 +146,8 @@ def test_a_problem_that_uses_up_its_own_budget_is_still_screened(campaign, simul
     status = campaign("trees", rounds=9, problem_budget=1, max_tokens=4000)
     assert (status.state, simulator.billed_usd <= 1, len(simulator.of_role("screener"))) == ("completed", True, 1)
     assert 1 <= len(simulator.of_role("prover")) < 9
+    campaign("trees", rounds=9, problem_budget=20, budget=99)
+    assert (len(simulator.of_role("prover")), len(simulator.of_role("screener"))) == (9, 2)
 
 
 def test_a_runs_own_status_is_no_evidence(campaign, simulator, workspace):
@@ -308,3 +312,38 @@ def test_workers_finish_a_campaign_through_a_kill_a_freeze_and_a_database_crash(
     assert seen.confirmed_usd - 1e-6 <= seen.billed_usd <= seen.confirmed_usd + seen.possibly_billed_usd + 1e-6 <= 36
     assert len(list(tmp_path.glob("home/research/*-p*/proofs.md"))) >= 12
     assert list(tmp_path.glob("survivor/research/*/*.md")) == []
+
+
+def test_a_later_stage_adds_a_result_and_takes_over_no_ruling(campaign, simulator, workspace):
+    simulator.script = by_role(inspector=lambda call: inspection(call.prompt, completeness="partial"))
+    campaign("trees", budget=500)
+    first = workspace.rule(1, "Ada", correctness="correct", fidelity="partial")
+    (row,) = campaign("trees", stages=[{"rounds": 1}, {"rounds": 2}]).table
+    (second,) = workspace.review_queue()
+    assert (workspace.result(1), second.item, second.rulings, second.is_confirmed) == (first, 1, {}, False)
+    assert (row.promising_by_model, row.confirmed_by_person) == (1, 1)
+
+
+def test_a_ruling_of_misread_ends_the_claim_to_have_solved_it(campaign, workspace):
+    campaign("trees", verify=True)
+    result = workspace.rule(1, "Ada", correctness="correct", fidelity="misread")
+    assert [workspace.report(run).outcome for run in (result.run, result.assessment)] == ["different_problem"] * 2
+
+
+def test_a_problem_that_was_never_attacked_is_no_duplicate(campaign, simulator):
+    simulator.script = lambda call: Act("bad_key")
+    campaign("trees")
+    simulator.script = by_role()
+    assert campaign("trees", name="second").items == {"done": 1}
+
+
+def test_work_that_is_resumed_by_hand_is_assessed_and_counted(campaign, simulator, workspace):
+    campaign("trees", budget=500)
+    workspace.resume(workspace.result(1).run, rounds=1)
+    assert (campaign("trees").calls, len(simulator.of_role("screener"))) == (len(simulator.calls), 2)
+
+
+def test_an_objection_takes_a_pass_out_of_the_report(campaign, workspace):
+    campaign("trees")
+    workspace.object_to((result := workspace.result(1)).assessment, result.claim, "A gap.", "Ada")
+    assert (workspace.yield_table()[0].passed_by_model, workspace.review_queue()[0].passed) == (0, False)

@@ -146,11 +146,11 @@ def sort_out(
         if entrant.key in seen or any(row.state != "duplicate" or not repeat for row in ours):
             continue
         seen.add(entrant.key)
-        # One that another campaign never got round to, or failed on, has cost nothing that would be repeated.
+        # One that another campaign has not seen through may never be.
         worked_on = (
             row.number
             for row in known
-            if row.state not in ("duplicate", "failed") and (row.run or row.campaign == campaign)
+            if row.state in ("done", *items.UNDER_WAY) or (row.campaign == campaign and row.state in ("due", "waiting"))
         )
         yield entrant, None if repeat else next(worked_on, None)
 
@@ -181,7 +181,7 @@ def enter(conn: sa.Connection, campaign: str, collection: str, entrants: Iterabl
 
 _COLUMNS = item_table.c
 _WITH_KEY = (
-    sa.select(_COLUMNS.number, _COLUMNS.campaign, _COLUMNS.collection, _COLUMNS.state, _COLUMNS.run)
+    sa.select(_COLUMNS.number, _COLUMNS.campaign, _COLUMNS.collection, _COLUMNS.state)
     .where(_COLUMNS.key == sa.bindparam("key"))
     .order_by(_COLUMNS.number)
 )

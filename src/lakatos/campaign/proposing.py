@@ -64,9 +64,10 @@ def _planned(request: Request, old: Setup | None, planner: Planner, configured: 
     papers = sorted(each.size for each in request.found.entrants if each.kind == "paper") or [_USUAL_PAPER_BYTES]
     usual = Start(Problem(tasks[len(tasks) // 2] if tasks else "A problem.", "", ""), {})
     paper = Start(Problem("", "", ""), {}, usual_size=papers[len(papers) // 2])
-    new = setup.plan(
-        planner, request.campaign, _config(old.config if old else None, request.config), configured, usual, paper
-    )
+    config = _config(old.config if old else None, request.config)
+    if config.problem_budget is None and configured.budget:  # in lakatos.toml it is the budget of one run
+        config = config.model_copy(update={"problem_budget": configured.budget})
+    new = setup.plan(planner, request.campaign, config, configured, usual, paper)
     if old and (was := old.stages[0].usual.workflow) != new.stages[0].usual.workflow:
         raise LakatosError(f"This collection runs {was}. For another strategy, name another --collection and --repeat.")
     return new
@@ -101,7 +102,8 @@ def propose(conn: sa.Connection | None, request: Request, planner: Planner, conf
 
 def accept(conn: sa.Connection, proposal: Proposal) -> None:
     request = proposal.request
-    steering.take_up(conn, request.campaign, retry=request.retry)
+    has_new_limits = "problem_budget" in request.config or "hours" in request.config.get("options", {})
+    steering.take_up(conn, request.campaign, retry=request.retry, has_new_limits=has_new_limits)
     accounts.set_limit(conn, campaign_account(request.campaign), proposal.forecast.budget_usd)
     for name, each in proposal.setups.items():
         items.save_setup(conn, request.campaign, name, each.model_dump_json())

@@ -2,19 +2,20 @@
 
 import time
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
 import sqlalchemy as sa
 
 from lakatos.errors import LakatosError, suggest
-from lakatos.store import cases, items
+from lakatos.store import cases
 from lakatos.store.campaign_tables import items as table
+from lakatos.store.campaign_tables import results as result_table
 from lakatos.store.campaign_tables import rulings
-from lakatos.store.items import Item
+from lakatos.store.tables import facts, runs
 from lakatos.trust import Label
-from lakatos.trust.facts import handle
+from lakatos.trust.facts import Checker, Extent, Fidelity, handle
 
 ANSWERS = {
     "correctness": ("correct", "incorrect"),
@@ -22,6 +23,7 @@ ANSWERS = {
     "novelty": ("new", "known"),
     "authors": ("confirmed", "not confirmed"),
 }
+_EXTENTS: dict[str, Extent] = {"partial": "partial", "misread": "different"}
 _LABELS = (Label.INDEPENDENTLY_AUDITED, Label.PROMOTED, Label.VERIFIER_BACKED, Label.SELF_AUDITED, Label.CANDIDATE)
 
 
@@ -30,11 +32,12 @@ class Result:
     """A flagged or sampled result. `screening`, `known`, `appraisal` and `audit` are models' words."""
 
     number: int
+    item: int
     campaign: str
     collection: str
     title: str
-    run: str | None
-    assessment: str | None
+    run: str
+    assessment: str
     claim: str | None
     label: str | None
     passed: bool
@@ -45,63 +48,84 @@ class Result:
     rulings: dict[str, str]
     near_problem: int | None
     near_result: int | None
-    same_result_as: int | None
+    original: str | None  # the claim of the search that the note was made from
     screening: dict[str, Any] | None
     known: dict[str, Any] | None
     appraisal: dict[str, Any] | None
     audit: dict[str, Any] | None
 
 
-def _rulings(conn: sa.Connection) -> dict[str, dict[str, str]]:
-    """By assessment, since a later stage's result is another one. The last answer to each question counts."""
-    found: dict[str, dict[str, str]] = defaultdict(dict)
+_ROWS = (
+    sa.select(result_table, table.c.campaign, table.c.collection, table.c.title, table.c.run, table.c.near)
+    .join(table, table.c.number == result_table.c.item)
+    .order_by(result_table.c.number)
+)
+
+
+def _rulings(conn: sa.Connection) -> dict[int, dict[str, str]]:
+    """The last answer to each question counts."""
+    found: dict[int, dict[str, str]] = defaultdict(dict)
     for row in conn.execute(rulings.select().order_by(rulings.c.number)):
-        found[row.assessment][row.question] = row.answer
+        found[row.result][row.question] = row.answer
     return found
 
 
-def _result(conn: sa.Connection, item: Item, ruled: dict[str, str], *, with_label: bool) -> Result:
-    said = item.result or {}
-    audit = said.get("audit") or {}
-    claim = audit.get("claim") or None
-    standing = cases.load(conn, item.assessment).standings[claim] if with_label and claim and item.assessment else None
-    is_sound = ruled.get("correctness") == "correct" and bool(standing and standing.citable)
+def _result(row: Any, ruled: dict[str, str]) -> Result:
+    """As it stood when it was made, and with no label."""
+    audit = row.found["audit"] or {}
     return Result(
-        number=item.number,
-        campaign=item.campaign,
-        collection=item.collection,
-        title=audit.get("title") or item.title,
-        run=item.run,
-        assessment=item.assessment,
-        claim=claim and handle(claim),
-        label=standing.label.value if standing else None,
-        passed=bool(audit.get("passed")) and not (standing and standing.broken),
+        number=row.number,
+        item=row.item,
+        campaign=row.campaign,
+        collection=row.collection,
+        title=audit.get("title") or row.title,
+        run=row.run,
+        assessment=row.assessment,
+        claim=handle(audit["claim"]) if audit.get("claim") else None,
+        label=None,
+        passed=bool(audit.get("passed")) and not row.found.get("has_fallen"),
         priority=audit.get("priority", 0),
-        is_flagged=bool(said.get("is_flagged")),
-        is_confirmed=is_sound and ruled.get("fidelity") in ("full", "partial"),
-        is_reviewed=ruled.get("correctness") == "incorrect"
-        or ruled.get("fidelity") == "misread"
-        or ruled.keys() >= {"correctness", "fidelity"},
+        is_flagged=row.found["is_flagged"],
+        is_confirmed=False,
+        is_reviewed=ruled.get("fidelity") == "misread" or ruled.keys() >= {"correctness", "fidelity"},
         rulings=ruled,
-        near_problem=item.near,
+        near_problem=row.near,
         **{
-            name: said.get(name)
-            for name in ("near_result", "same_result_as", "screening", "known", "appraisal", "audit")
+            name: row.found.get(name)
+            for name in ("near_result", "original", "screening", "known", "appraisal", "audit")
         },
     )
 
 
-def results(conn: sa.Connection, campaign: str | None) -> list[tuple[Item, Result]]:
-    """With a label only where a person has ruled: computing all of them is the slow part."""
-    ruled = _rulings(conn)
-    found = items.where(conn, table.c.result.is_not(None), *([table.c.campaign == campaign] if campaign else []))
-    with_rulings = ((item, ruled.get(item.assessment or "", {})) for item in found)
-    return [(item, _result(conn, item, own, with_label=bool(own))) for item, own in with_rulings]
+def _as_it_stands(conn: sa.Connection, result: Result) -> Result:
+    if result.claim is None or result.audit is None:
+        return result
+    standing, ruled = cases.load(conn, result.assessment).standings[result.audit["claim"]], result.rulings
+    return replace(
+        result,
+        label=standing.label.value,
+        passed=result.audit["passed"] and not (standing.broken or standing.findings),
+        is_confirmed=standing.citable
+        and ruled.get("correctness") == "correct"
+        and ruled.get("fidelity") in ("full", "partial"),
+        is_reviewed=result.is_reviewed or standing.label is Label.RETRACTED,
+    )
+
+
+def results(conn: sa.Connection, campaign: str | None) -> list[Result]:
+    """With a label only where a person has had a say since: computing all of them is the slow part."""
+    ruled, touched = _rulings(conn), sa.select(facts.c.book).where(facts.c.path == "")
+    moved = set(conn.scalars(sa.select(runs.c.id).where(runs.c.book.in_(touched))))
+    rows = conn.execute(_ROWS.where(table.c.campaign == campaign) if campaign else _ROWS).all()
+    found = (_result(row, ruled.get(row.number, {})) for row in rows)
+    return [_as_it_stands(conn, each) if each.assessment in moved else each for each in found]
 
 
 def one(conn: sa.Connection, number: int) -> Result:
-    item = items.get(conn, number)
-    return _result(conn, item, _rulings(conn).get(item.assessment or "", {}), with_label=True)
+    row = conn.execute(_ROWS.where(result_table.c.number == number)).first() if 0 < number < 2**31 else None
+    if row is None:
+        raise LakatosError(f"There is no result {number}. `lakatos review --all` lists them.")
+    return _as_it_stands(conn, _result(row, _rulings(conn).get(number, {})))
 
 
 def _rank(result: Result) -> tuple[bool, int, int, int]:
@@ -116,23 +140,27 @@ def is_queued(result: Result) -> bool:
 
 def queue(conn: sa.Connection, campaign: str | None, limit: int | None, *, everything: bool) -> list[Result]:
     """Passed audits first, then by priority, then by label."""
-    found = sorted(
-        (each for each in results(conn, campaign) if everything or is_queued(each[1])), key=lambda e: _rank(e[1])
-    )
+    found = sorted((each for each in results(conn, campaign) if everything or is_queued(each)), key=_rank)
     ranked: list[Result] = []
-    for _, tied in groupby(found, key=lambda each: _rank(each[1])[:2]):
+    for _, tied in groupby(found, key=lambda each: _rank(each)[:2]):
         if limit is not None and len(ranked) >= limit:  # the label only breaks ties, so the rest need none
             break
-        ranked += (_result(conn, item, bare.rulings, with_label=True) for item, bare in tied)
+        ranked += (_as_it_stands(conn, each) for each in tied)
     return sorted(ranked, key=_rank)[:limit]
 
 
-def record(conn: sa.Connection, result: Result, answers: dict[str, str], person: str, note: str) -> None:
-    last = conn.scalar(sa.select(sa.func.max(rulings.c.number)).where(rulings.c.item == result.number)) or 0
-    shared = {"item": result.number, "assessment": result.assessment, "person": person, "note": note}
+def record(conn: sa.Connection, result: Result, answers: dict[str, str], by: Checker, note: str) -> None:
+    last = conn.scalar(sa.select(sa.func.max(rulings.c.number)).where(rulings.c.result == result.number)) or 0
+    shared = {"result": result.number, "person": by.name, "note": note}
     for number, (question, answer) in enumerate(answers.items(), last + 1):
         said = {"number": number, "question": question, "answer": answer, "created_at": time.time()}
         conn.execute(rulings.insert(), shared | said)
+    # Or the runs would go on saying that the problem is solved.
+    if (extent := _EXTENTS.get(answers.get("fidelity", ""))) and result.audit:
+        case, why = cases.load(conn, result.assessment), f"{by.name} ruled it {answers['fidelity']}. {note}".strip()
+        for claim in filter(None, (result.audit["claim"], result.original)):
+            side = earlier.side if (earlier := case.fidelity(claim)) else "proves"
+            cases.append(conn, result.assessment, "", [Fidelity(claim, case.target, extent, side, by, why)])
 
 
 def require_answers(answers: dict[str, str]) -> None:

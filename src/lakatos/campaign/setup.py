@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from lakatos import flow, strategies
 from lakatos.errors import LakatosError
+from lakatos.events import dollars
 from lakatos.models import pricing
 from lakatos.models.spec import Strict
 from lakatos.runs import planning
@@ -173,9 +174,15 @@ def plan(planner: Planner, campaign: str, config: Config, configured: Options, u
     warnings = [warning for each in (*searches, assessing) for warning in each.warnings]
     if not inspector.capable:
         warnings.append(f"{inspector.name} is not a capable checker, so no audit can pass. Set --role inspector=MODEL.")
+    templates = [_template(each, campaign, share_in_a_search) for each in searches]
+    if (cap := config.problem_budget) and cap < 2 * (dearest := max(each.dearest_call_usd for each in templates)):
+        warnings.append(
+            f"One call holds up to {dollars(dearest)} until it ends, so {dollars(cap)} a problem may pay for none. "
+            "Raise --problem-budget, or lower --max-tokens."
+        )
     return Setup(
         config=config,
-        stages=[_template(each, campaign, share_in_a_search) for each in searches],
+        stages=templates,
         assessment=_template(assessing, campaign, lambda role: 1.0 if role == "screener" else audited),
         extraction=_template(extracting, campaign),
         summary=[*map(_in_words, searches), f"screening and audit: {_models(assessing, ('screener', 'inspector'))}"],

@@ -109,9 +109,10 @@ class Sitting:
         at_rest = (table.c.campaign == self.campaign, ~table.c.written, table.c.state.not_in(items.UNDER_WAY))
         with self.database.read() as conn:
             found = items.where(conn, *at_rest, limit=_FILES_A_TICK)
+            kept = {item.number: items.found_for(conn, item.number) for item in found}
         for item in found:
-            has_note = bool(item.result and item.result.get("audit")) or item.state != "done"
-            for run in filter(None, (item.run, item.assessment if has_note else None)):
+            notes = [run for run, result in kept[item.number].items() if result["audit"]]
+            for run in filter(None, {item.run, *notes, item.assessment if item.state != "done" else None}):
                 try:
                     hosting.write_files(self.database, run, self.workspace, self.environment)
                 except RunBusy:

@@ -86,7 +86,7 @@ def of(conn: sa.Connection, campaign: str, workspace: Path) -> Status:
         calls=rows[-1].calls if rows else 0,
         cost_usd=round(spent, 6),
         budget_usd=budget or 0.0,
-        to_review=sum(reviewing.is_queued(result) for _, result in reviewing.results(conn, campaign)),
+        to_review=sum(reviewing.is_queued(result) for result in reviewing.results(conn, campaign)),
         troubles=[Trouble(i.number, i.title, i.state, _last_run(i), i.reason) for i in troubled],
         table=rows,
     )

@@ -46,8 +46,9 @@ def waiting_on_the_queue(conn: sa.Connection, campaign: str) -> list[str]:
 
 
 def _is_settled(conn: sa.Connection, item: Item) -> bool:
-    audit = (item.result or {}).get("audit") or {}
-    is_answered = audit.get("passed") and audit["completeness"] == "full"
+    results = (each for each in items.found_for(conn, item.number).values() if not each.get("has_fallen"))
+    audits = (each["audit"] for each in results if each["audit"])
+    is_answered = any(audit["passed"] and audit["completeness"] == "full" for audit in audits)
     return bool(is_answered or (item.run and cases.load(conn, item.run).resolution))
 
 
@@ -68,10 +69,14 @@ def escalate(conn: sa.Connection, campaign: str) -> None:
             items.update(conn, item.number, state="due", stage=item.stage + 1, rank=-(item.progress or 0))
 
 
-def take_up(conn: sa.Connection, campaign: str, *, retry: bool) -> None:
+def take_up(conn: sa.Connection, campaign: str, *, retry: bool, has_new_limits: bool) -> None:
     """At the start of a sitting: whatever no live process is working on is due again."""
     items.set_stopped(conn, campaign, None)
     items.move(conn, campaign, ("waiting", "failed") if retry else ("waiting",), "due")
+    ran_out = (table.c.campaign == campaign, table.c.state == "done", table.c.reason != "")
+    again = [item.number for item in items.where(conn, *ran_out)] if has_new_limits else []
+    for number in (*again, *items.advanced_by_hand(conn, campaign)):
+        items.update(conn, number, state="due")
     for item in items.where(conn, table.c.campaign == campaign, table.c.state == "running"):
         if not any(runs.get(conn, run).is_live for run in (item.run, item.assessment) if run):
             items.update(conn, item.number, state="due", turn=item.turn + 1)

@@ -6,6 +6,8 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, fields
+from itertools import groupby
+from operator import attrgetter
 
 import sqlalchemy as sa
 
@@ -14,6 +16,7 @@ from lakatos.events import dollars
 from lakatos.store.campaign_tables import items as table
 
 _Z = 1.96
+_ITEM = attrgetter("item")
 
 
 @dataclass
@@ -39,20 +42,20 @@ class Row:
     cost_per_confirmed_usd: float | None = None
 
 
-def _count(row: Row, result: reviewing.Result) -> None:
-    if result.is_flagged:
-        row.promising_by_model += 1
-        row.audited_by_model += result.claim is not None
-        row.passed_by_model += result.passed
-    elif result.same_result_as is None:
-        row.unflagged_sampled += 1
-        row.unflagged_passed += result.passed
-    row.reviewed_by_person += result.is_reviewed
-    if result.is_confirmed:
-        row.confirmed_by_person += 1
-        row.confirmed_full += result.rulings["fidelity"] == "full"
-        row.confirmed_new += result.rulings.get("novelty") == "new"
-        row.confirmed_by_authors += result.rulings.get("authors") == "confirmed"
+def _count(row: Row, results: list[reviewing.Result]) -> None:
+    """Each problem counts once, however many of its stages gave a result."""
+    flagged, confirmed = [r for r in results if r.is_flagged], [r for r in results if r.is_confirmed]
+    sampled = [r for r in results if not r.is_flagged]
+    row.promising_by_model += bool(flagged)
+    row.audited_by_model += any(r.claim for r in flagged)
+    row.passed_by_model += any(r.passed for r in flagged)
+    row.unflagged_sampled += bool(sampled)
+    row.unflagged_passed += any(r.passed for r in sampled)
+    row.reviewed_by_person += any(r.is_reviewed for r in results)
+    row.confirmed_by_person += bool(confirmed)
+    row.confirmed_full += any(r.rulings["fidelity"] == "full" for r in confirmed)
+    row.confirmed_new += any(r.rulings.get("novelty") == "new" for r in confirmed)
+    row.confirmed_by_authors += any(r.rulings.get("authors") == "confirmed" for r in confirmed)
 
 
 def rows_of(conn: sa.Connection, campaign: str | None) -> list[Row]:
@@ -71,9 +74,10 @@ def rows_of(conn: sa.Connection, campaign: str | None) -> list[Row]:
                 row.calls + int(made),
                 row.cost_usd + (cost or 0),
             )
-    for _, result in reviewing.results(conn, campaign):
-        _count(found[result.campaign, result.collection], result)
-        _count(total, result)
+    for _, grouped in groupby(sorted(reviewing.results(conn, campaign), key=_ITEM), key=_ITEM):
+        results = list(grouped)
+        _count(found[results[0].campaign, results[0].collection], results)
+        _count(total, results)
     rows = [*found.values(), *[total] * (len(found) > 1)]
     for row in rows:
         row.cost_usd = round(row.cost_usd, 6)

@@ -22,7 +22,7 @@ from lakatos.runs.hosting import Host
 from lakatos.runs.planning import Plan
 from lakatos.runs.settings import Settings, campaign_title
 from lakatos.runs.starting import Start
-from lakatos.store import documents, items, runs, texts
+from lakatos.store import cases, documents, items, runs, texts
 from lakatos.store.database import Database, impatient
 from lakatos.store.items import Item
 from lakatos.strategies.extract.parts import Stored
@@ -30,6 +30,7 @@ from lakatos.strategies.verify.filing import families_behind
 
 FOR_ASSESSMENT = 0.25  # of a problem's budget, which its search cannot spend
 _BUSY_SECONDS = 2.0
+_USUAL_PACKAGE = 150_000  # characters, which the default budget of an assessment allows for
 
 Changes = dict[str, Any]
 
@@ -107,38 +108,46 @@ class Worker:
             return self._held_up(item, ending)
         changes = await self._assess(item, own, task, run, start)
         if is_spent and changes["state"] == "done":
-            # With nothing to show for it, it is worth taking up again under a higher limit.
-            changes |= {"reason": ending[1]["reason"]} | (
-                {} if changes["progress"] is not None else {"state": "waiting"}
-            )
-        return {"progress": 0} | changes if changes["state"] == "done" and changes["progress"] is None else changes
+            flag = "--problem-budget" if ending[1]["waiting_for"] == "budget" else "--hours"
+            changes["reason"] = f"Its search ran out. It goes on under a higher {flag}."
+            changes["state"] = "done" if "progress" in changes else "waiting"  # with nothing to screen
+        return {"progress": 0} | changes if changes["state"] == "done" else changes
 
     async def _assess(self, item: Item, own: Setup, task: Task, run: str, start: Start) -> Changes:
         with impatient(), self.database.read() as conn:
-            package, searched = package_of(conn, run), runs.get(conn, run)
-            twins = [each for each in registry.same(conn, "package", package) if each != item.number]
+            package, searched, case = package_of(conn, run), runs.get(conn, run), cases.load(conn, run)
+            same = (items.get(conn, each) for each in registry.same(conn, "package", package) if each != item.number)
+            twin = next((each.number for each in same if each.key == item.key), None)
             authors = families_behind(conn, run, Settings.of(conn, searched).seating)
-        if not package or twins:
-            result = {"same_result_as": twins[0]} if twins else None
-            return {"state": "done", "progress": 0 if twins else None, "result": result, "assessment": None}
+        if not package:
+            return {"state": "done"}
+        if twin:
+            return {"state": "done", "progress": 0, "same_as": twin}
         name, cap = f"{run}-audit-{texts.digest(package)[:4]}", own.config.problem_budget
         is_sampled = _is_sampled(item, own.config.sample)
         inputs = {"problem": task.text, "package": texts.digest(package), "sampled": is_sampled}
-        inputs["source"] = task.origin.model_dump()
         beside = Start(start.problem, {}, searched.book, start.source, (package.encode(),))
-        budget = cap and cap - self._spent_beside(item, name)
+        usual = own.assessment.usual.budget_usd * (1 + len(package) / _USUAL_PACKAGE)
+        budget = cap - self._spent_beside(item, name) if cap else usual
+        inputs |= {"source": task.origin.model_dump()}
         ending = await self._advance(item, "assessment", name, beside, own.assessment, inputs, budget, authors)
         if ending[0] != "completed":
             return self._held_up(item, ending)
-        found = ending[1]["outputs"]
-        result = found | {"is_flagged": found["screening"]["kind"] != "none", "is_sampled": is_sampled}
-        if result["is_flagged"]:
-            sketch = await asyncio.to_thread(registry.Sketch.of, "package", package)
-            with impatient(), self.database.write() as conn:
-                result["near_result"] = registry.nearest(conn, sketch, item.number)
+        found = ending[1]["outputs"] | {"original": case.resolution or (case.submission and case.submission.final)}
+        found["is_flagged"] = found["screening"]["kind"] != "none"
+        if found["is_flagged"] or is_sampled:
+            await self._keep(item, name, found, package)
+        return {"state": "done", "progress": int(found["screening"]["progress"])}
+
+    async def _keep(self, item: Item, assessment: str, found: dict[str, Any], package: str) -> None:
+        sketch = await asyncio.to_thread(registry.Sketch.of, "package", package) if found["is_flagged"] else None
+        with impatient(), self.database.write() as conn:
+            if claim := (found["audit"] or {}).get("claim"):  # the rest of the ladder may have broken it
+                found["has_fallen"] = cases.load(conn, assessment).standings[claim].broken
+            if sketch:
+                found["near_result"] = registry.nearest(conn, sketch, item.number)
                 registry.enter(conn, sketch, item.number)
-        is_kept = result["is_flagged"] or is_sampled
-        return {"state": "done", "progress": int(found["screening"]["progress"]), "result": result if is_kept else None}
+            items.add_result(conn, item.number, assessment, found)
 
     def _spent_beside(self, item: Item, run: str) -> float:
         with impatient(), self.database.read() as conn:
@@ -201,7 +210,7 @@ class Worker:
     def _held_up(self, item: Item, ending: Ending) -> Changes:
         state, reason, waiting_for = ending[0], ending[1].get("reason", ""), ending[1].get("waiting_for")
         if self._needs_funds(item, ending) or waiting_for in ("key", "credit"):  # it would stop every other item too
-            said = "The budget is spent. Raise it with --budget." if waiting_for == "budget" else reason
+            said = f"{reason.partition(' It needs')[0]} Raise --budget." if waiting_for == "budget" else reason
             with impatient(), self.database.write() as conn:
                 items.set_stopped(conn, item.campaign, items.names(conn)[item.campaign] or said)
             return {"state": "due"}
@@ -213,5 +222,7 @@ class Worker:
                 by_hand = any(runs.get(conn, each).stop_requested for each in (now.run, now.assessment) if each)
                 is_alone = by_hand and not items.names(conn)[item.campaign]
             return {"state": "waiting", "reason": reason} if is_alone else {"state": "due"}
+        if waiting_for == "budget":
+            return {"state": "waiting", "reason": f"{reason.partition(' It needs')[0]} Raise --problem-budget."}
         is_a_fault = state == "failed" or waiting_for in ("provider", "context", "reply")
         return {"state": "failed" if is_a_fault else "waiting", "reason": reason}

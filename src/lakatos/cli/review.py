@@ -70,7 +70,7 @@ def _report(workspace: "Workspace", campaign: str | None, form: str, json: bool)
 
 def _audit(result: "Result") -> str:
     if result.audit is None:
-        return f"as {result.same_result_as}" if result.same_result_as else "none"
+        return "none"
     return f"passed, {result.audit['completeness']}" if result.passed else "not passed"
 
 
@@ -105,10 +105,10 @@ def _in_full(workspace: "Workspace", result: "Result") -> str:
     }
     parts = [f"{result.title}\n{_standing(result)}"]
     parts += [f"{heading}:\n{textwrap.indent(text.strip(), '  ')}" for heading, text in sections.items() if text]
-    if result.claim and result.assessment:
+    if result.claim:
         parts.append(views.claim_in_full(workspace.claim(result.assessment, result.claim)))
         parts.append(
             f"To rule: lakatos review {result.number} --correct|--incorrect --fidelity full|partial|misread "
             f"--novelty new|known\nAs a PDF: lakatos export {result.assessment}"
         )
-    return "\n\n".join([*parts, f"The search: lakatos show {result.run}" * bool(result.run)]).rstrip()
+    return "\n\n".join([*parts, f"The search: lakatos show {result.run}"])

@@ -43,7 +43,6 @@ items = sa.Table(
     sa.Column("cost_usd", sa.Double),
     sa.Column("calls", sa.Integer, nullable=False),
     sa.Column("progress", sa.Integer),  # null until it is screened
-    sa.Column("result", sa.JSON(none_as_null=True)),  # of a flagged or sampled run
     sa.Column("written", sa.Boolean, nullable=False),  # its runs' files are in the workspace
     sa.Index("ix_items_turn", "campaign", "state", "rank", "number"),
 )
@@ -63,12 +62,20 @@ registry = sa.Table(
     sa.Column("text", sa.Text, nullable=False),
 )
 
+results = sa.Table(  # of flagged and sampled runs. A later stage adds one, and never replaces one
+    "results",
+    metadata,
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("item", sa.Integer, sa.ForeignKey("items.number"), nullable=False, index=True),
+    sa.Column("assessment", sa.Text, nullable=False),
+    sa.Column("found", sa.JSON, nullable=False),
+)
+
 rulings = sa.Table(
     "rulings",
     metadata,
-    sa.Column("item", sa.Integer, sa.ForeignKey("items.number"), primary_key=True),
+    sa.Column("result", sa.Integer, sa.ForeignKey("results.number"), primary_key=True),
     sa.Column("number", sa.Integer, primary_key=True),
-    sa.Column("assessment", sa.Text, nullable=False),
     sa.Column("question", sa.Text, nullable=False),
     sa.Column("answer", sa.Text, nullable=False),
     sa.Column("person", sa.Text, nullable=False),

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from lakatos.errors import LakatosError, suggest
 from lakatos.store import texts
-from lakatos.store.campaign_tables import campaigns, collections, item_runs, items
+from lakatos.store.campaign_tables import campaigns, collections, item_runs, items, results
 from lakatos.store.tables import calls, runs
 
 Kind = Literal["paper", "problem"]
@@ -39,7 +39,6 @@ class Item:
     cost_usd: float | None
     calls: int
     progress: int | None
-    result: dict[str, Any] | None
     written: bool
 
 
@@ -83,10 +82,7 @@ def where(conn: sa.Connection, *conditions: sa.ColumnElement[bool], limit: int |
 
 
 def get(conn: sa.Connection, number: int) -> Item:
-    row = conn.execute(_ONE, {"wanted": number}).first() if 0 < number < 2**31 else None
-    if row is None:
-        raise LakatosError(f"There is no result {number}. `lakatos review` lists them.")
-    return Item(*row)
+    return Item(*conn.execute(_ONE, {"wanted": number}).one())
 
 
 def update(conn: sa.Connection, number: int, **values: Any) -> None:
@@ -105,6 +101,28 @@ def counts(conn: sa.Connection, campaign: str) -> dict[str, int]:
 
 def link(conn: sa.Connection, number: int, run: str) -> None:
     conn.execute(_LINK, {"run": run, "item": number})
+
+
+def found_for(conn: sa.Connection, number: int) -> dict[str, dict[str, Any]]:
+    """An item's results, by assessment."""
+    return {row.assessment: row.found for row in conn.execute(_RESULTS, {"item": number})}
+
+
+def add_result(conn: sa.Connection, item: int, assessment: str, found: dict[str, Any]) -> None:
+    """It has its item's number if that is free."""
+    if assessment not in found_for(conn, item):
+        is_free = conn.scalar(sa.select(results.c.number).where(results.c.number == item)) is None
+        last = max(conn.scalar(_LAST) or 0, conn.scalar(sa.select(sa.func.max(results.c.number))) or 0)
+        row = {"number": item if is_free else last + 1, "item": item, "assessment": assessment, "found": found}
+        conn.execute(results.insert(), row)
+
+
+def advanced_by_hand(conn: sa.Connection, campaign: str) -> list[int]:
+    """The finished items whose runs have made calls since."""
+    of_items = calls.join(item_runs, calls.c.run == item_runs.c.run).join(items, items.c.number == item_runs.c.item)
+    ours = (items.c.campaign == campaign, items.c.state == "done", calls.c.status.not_in(("waiting", "withdrawn")))
+    query = sa.select(items.c.number).select_from(of_items).where(*ours).group_by(items.c.number, items.c.calls)
+    return list(conn.scalars(query.having(sa.func.count() != items.c.calls)))
 
 
 def other_runs(conn: sa.Connection) -> list[str]:
@@ -133,6 +151,7 @@ def reserved(conn: sa.Connection, campaign: str) -> float:
 
 _LAST = sa.select(sa.func.max(items.c.number))
 _INSERT, _LINK = items.insert(), item_runs.insert()
+_RESULTS = results.select().where(results.c.item == sa.bindparam("item"))
 _ONE = items.select().where(items.c.number == sa.bindparam("wanted"))
 _UPDATE = items.update().where(items.c.number == sa.bindparam("wanted"))
 _COUNTS = (

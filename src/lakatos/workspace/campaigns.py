@@ -13,7 +13,8 @@ from lakatos.campaign.status import Status
 from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer, ignore
 from lakatos.papers import tasks
-from lakatos.store import cases, folder, items
+from lakatos.runs import pages
+from lakatos.store import folder, items
 from lakatos.store.campaign_tables import items as item_table
 from lakatos.workspace.base import Sources
 from lakatos.workspace.claims import Claims
@@ -145,22 +146,20 @@ class Campaigns(Claims, Running):
         """`answers` are `correctness`, `fidelity`, `novelty` and `authors`. "incorrect" retracts the note for good."""
         result, given = self.result(number), {name: each for name, each in answers.items() if each is not None}
         reviewing.require_answers(given)
-        if not (result.assessment and result.claim and result.run):
+        if result.claim is None:
             raise LakatosError(f"Result {number} has no note to rule on. `lakatos show {result.run}` has its run.")
-        person, note = self._person(by).name, note and self._words(note, "A note")
+        person, note = self._person(by), note and self._words(note, "A note")
         if given.get("correctness") == "correct":
-            self.endorse(result.assessment, result.claim, person, note=note, overrule=overrule)
+            self.endorse(result.assessment, result.claim, person.name, note=note, overrule=overrule)
         elif given.get("correctness") == "incorrect":
             why = note or "Ruled incorrect in review."
-            self.retract(result.assessment, result.claim, why, person)
-            with self._database.read() as conn:
-                original = cases.load(conn, result.run).resolution
-            if original:  # the note is a rewriting of it
-                self.object_to(
-                    result.run, original, f"The note made from this result was ruled incorrect: {why}", person
-                )
+            self.retract(result.assessment, result.claim, why, person.name)
+            if result.original:
+                said = f"The note made from this result was ruled incorrect: {why}"
+                self.object_to(result.run, result.original, said, person.name)
         with self._database.write() as conn:
             reviewing.record(conn, result, given, person, note)
+        pages.refresh(self._database, result.assessment, self.path)
         self._write_report(result.campaign)
         return self.result(number)
 

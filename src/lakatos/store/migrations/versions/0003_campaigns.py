@@ -42,7 +42,6 @@ def upgrade() -> None:
         sa.Column("cost_usd", sa.Double),
         sa.Column("calls", sa.Integer, nullable=False),
         sa.Column("progress", sa.Integer),
-        sa.Column("result", sa.JSON(none_as_null=True)),
         sa.Column("written", sa.Boolean, nullable=False),
         sa.Index("ix_items_turn", "campaign", "state", "rank", "number"),
     )
@@ -58,10 +57,16 @@ def upgrade() -> None:
         sa.Column("text", sa.Text, nullable=False),
     )
     op.create_table(
-        "rulings",
-        sa.Column("item", sa.Integer, sa.ForeignKey("items.number"), primary_key=True),
-        sa.Column("number", sa.Integer, primary_key=True),
+        "results",
+        sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("item", sa.Integer, sa.ForeignKey("items.number"), nullable=False, index=True),
         sa.Column("assessment", sa.Text, nullable=False),
+        sa.Column("found", sa.JSON, nullable=False),
+    )
+    op.create_table(
+        "rulings",
+        sa.Column("result", sa.Integer, sa.ForeignKey("results.number"), primary_key=True),
+        sa.Column("number", sa.Integer, primary_key=True),
         sa.Column("question", sa.Text, nullable=False),
         sa.Column("answer", sa.Text, nullable=False),
         sa.Column("person", sa.Text, nullable=False),
