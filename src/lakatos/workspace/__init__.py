@@ -11,6 +11,7 @@ from lakatos.runs.reviewing import Change
 from lakatos.store.questions import Question
 from lakatos.workspace.campaigns import CampaignInterrupted, Campaigns
 from lakatos.workspace.claims import Claims
+from lakatos.workspace.editing import Editing
 from lakatos.workspace.first_proof import BatchInterrupted, BatchPlan, FirstProof
 from lakatos.workspace.papers import Papers, Scan
 from lakatos.workspace.reading import Reading
@@ -39,5 +40,5 @@ __all__ = [
 ]
 
 
-class Workspace(Campaigns, Claims, Running, Reading, Papers, Workflows, FirstProof):
+class Workspace(Campaigns, Claims, Running, Reading, Papers, Workflows, Editing, FirstProof):
     """A folder with the database, an optional lakatos.toml, and a folder of plain files for each run."""
