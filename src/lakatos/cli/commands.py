@@ -9,6 +9,7 @@ import typer
 from typer import Option
 
 from lakatos.cli import attending, campaigns, claims, first_proof, flags, output, papers, results, review, workflows
+from lakatos.cli.serving import serve
 from lakatos.errors import LakatosError
 
 app = typer.Typer(
@@ -249,6 +250,7 @@ _ELSEWHERE: list[Callable[..., None]] = [
 ]
 for _command in _ELSEWHERE:
     app.command()(_command)
+app.command()(serve)
 app.command("first-proof")(first_proof.first_proof)
 app.command("object")(claims.object_to)
 app.command("formalize", hidden=True)(claims.formalise)

@@ -1,13 +1,18 @@
 """Waiting, off the clock and with no lease, for what a parked run needs: a relayed reply or a limit's reset."""
 
 import time
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lakatos.errors import LakatosError
-from lakatos.events import Notice, Observer
+from lakatos.events import Event, Notice, Observer
 from lakatos.runs.report import slips_of, state_of
 from lakatos.store import calls, runs
 from lakatos.store.database import Database
+
+if TYPE_CHECKING:
+    from lakatos.models.backends.relay import Slip
 
 WORTH_WAITING_FOR = ("relay", "reset")
 _LOOK_EVERY = 0.25
@@ -15,7 +20,13 @@ _LOOK_EVERY = 0.25
 
 def wait_until_ready(database: Database, run_id: str, folder: Path, observer: Observer) -> bool:
     """False if there is nothing left to wait for: another process has finished the run, or it was asked to stop."""
-    said: set[str] = set()
+    said: list[Event] = []
+
+    def say_once(event: Event) -> None:
+        if event not in said:
+            said.append(event)
+            observer(event)
+
     while True:
         with database.read() as conn:
             run = runs.get(conn, run_id)
@@ -26,12 +37,16 @@ def wait_until_ready(database: Database, run_id: str, folder: Path, observer: Ob
                 return False
             if ending.get("until") is not None and ending["until"] <= time.time():
                 return True
-            for slip in slips.values():
-                try:
-                    if slip.read() is not None:
-                        return True
-                except LakatosError as error:
-                    if str(error) not in said:
-                        said.add(str(error))
-                        observer(Notice(str(error)))
+            if any_reply(slips.values(), say_once):
+                return True
         time.sleep(_LOOK_EVERY)
+
+
+def any_reply(slips: Iterable["Slip"], observer: Observer) -> bool:
+    for slip in slips:
+        try:
+            if slip.read() is not None:
+                return True
+        except LakatosError as error:
+            observer(Notice(str(error)))
+    return False

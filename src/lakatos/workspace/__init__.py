@@ -1,4 +1,4 @@
-"""The Python API. The terminal uses nothing else."""
+"""The Python API. The terminal and the pages use nothing else."""
 
 from lakatos.campaign.reviewing import Result
 from lakatos.campaign.status import Status
@@ -9,6 +9,7 @@ from lakatos.runs.planning import Plan
 from lakatos.runs.report import Exchange, Report, RoundView, verdict_in_words
 from lakatos.runs.reviewing import Change
 from lakatos.store.questions import Question
+from lakatos.workspace.background import Background, Job
 from lakatos.workspace.campaigns import CampaignInterrupted, Campaigns
 from lakatos.workspace.claims import Claims
 from lakatos.workspace.editing import Editing
@@ -16,6 +17,7 @@ from lakatos.workspace.first_proof import BatchInterrupted, BatchPlan, FirstProo
 from lakatos.workspace.papers import Papers, Scan
 from lakatos.workspace.reading import Reading
 from lakatos.workspace.running import Running
+from lakatos.workspace.uploads import Uploads
 from lakatos.workspace.workflows import Workflows
 
 __all__ = [
@@ -28,6 +30,7 @@ __all__ = [
     "Finding",
     "FindingView",
     "Interrupted",
+    "Job",
     "Plan",
     "Question",
     "Report",
@@ -40,5 +43,5 @@ __all__ = [
 ]
 
 
-class Workspace(Campaigns, Claims, Running, Reading, Papers, Workflows, Editing, FirstProof):
+class Workspace(Campaigns, Claims, Running, Reading, Papers, Workflows, Editing, Background, Uploads, FirstProof):
     """A folder with the database, an optional lakatos.toml, and a folder of plain files for each run."""

@@ -159,6 +159,13 @@ class Running(Base):
         found = self._find(run)
         return waiting.wait_until_ready(self._database, found.id, self._folder(found.id), on_event)
 
+    def has_reply(self, run: str) -> bool:
+        """Whether a relayed reply is saved that the run has not taken yet."""
+        found = self._find(run)
+        with self._database.read() as conn:
+            slips = report.slips_of(calls.of_run(conn, found.id), self._folder(found.id))
+        return waiting.any_reply(slips.values(), ignore)
+
     def reply(self, run: str, call: int, text: str) -> None:
         """Hand in the reply to a relayed prompt. The run takes it when it is next resumed."""
         found = self._find(run)

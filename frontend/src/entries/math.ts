@@ -1,0 +1,4 @@
+import { keepTypeset } from "../typeset";
+
+if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", keepTypeset);
+else keepTypeset();

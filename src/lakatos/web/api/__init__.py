@@ -1,0 +1,1 @@
+"""The JSON API. The pages act through it too."""

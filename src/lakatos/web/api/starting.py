@@ -1,0 +1,106 @@
+"""Uploading, forecasting and starting."""
+
+import threading
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from fastapi import APIRouter, Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import Field, JsonValue
+
+from lakatos.errors import LakatosError
+from lakatos.web.api.choices import Body, Choices
+from lakatos.web.context import Here
+from lakatos.workspace import Job, Workspace
+from lakatos.workspace.typesetting import typesetter
+
+router = APIRouter(prefix="/api", tags=["Starting"])
+
+_reading_papers = threading.Lock()  # PDFium may be used by one thread at a time
+_PLANS = {
+    "solve": "plan",
+    "check": "plan_check",
+    "run": "plan_run",
+    "extract": "plan_extract",
+    "campaign": "plan_campaign",
+}
+
+
+class Order(Body):
+    task: Literal["solve", "check", "extract", "campaign"] = "solve"
+    text: str = Field("", description="The problem. A workflow that takes none is run without.")
+    proof: str = Field("", description="For check.")
+    papers: list[str] = Field([], max_length=500, description="Uploads and arXiv ids. For solve, the context.")
+    workflow: str | None = Field(None, description="A built-in or saved one.")
+    name: str | None = Field(None, description="Of a campaign.")
+    problem_budget: float | None = Field(None, description="For a campaign.")
+    inputs: dict[str, JsonValue] = Field({})
+    options: Choices = Choices()
+
+
+class Text(Body):
+    text: str
+
+
+@dataclass(frozen=True)
+class Started:
+    run: str  # or a campaign's name
+    page: str
+
+
+def _call_for(workspace: Workspace, order: Order) -> tuple[Job, list[Any], dict[str, Any]]:
+    options, papers = order.options.stated(), list(map(workspace.paper_named, order.papers))
+    strategy = {"strategy": str(workspace.workflow_file(order.workflow))} if order.workflow else {}
+    if order.task in ("extract", "campaign") and not papers:
+        raise LakatosError("Upload papers or a list of problems, or give an arXiv id.")
+    if order.task == "extract":
+        return "extract", [papers], options
+    if order.task == "campaign":
+        return "campaign", [papers], options | strategy | {"name": order.name, "problem_budget": order.problem_budget}
+    if order.task == "check":
+        texts = {"problem": order.text, "proof": order.proof}
+        if missing := [name for name, text in texts.items() if not text.strip()]:
+            raise LakatosError(f"The {missing[0]} is empty.")
+        kept = (workspace.keep_upload(f"{name}.md", text.encode(errors="replace")) for name, text in texts.items())
+        return "check", [str(workspace.uploaded(each)) for each in kept], options
+    if strategy and not order.text.strip() and order.workflow not in workspace.built_in_workflows():
+        return "run", [strategy["strategy"], order.inputs], options
+    return "solve", [], options | strategy | {"text": order.text, "context": papers, "inputs": order.inputs}
+
+
+@router.post("/plans")
+def forecast(workspace: Here, order: Order) -> dict[str, Any]:
+    """The calls, cost range and budget of an order, with `in_words`. It spends nothing."""
+    job, arguments, options = _call_for(workspace, order)
+    with _reading_papers:
+        plan = getattr(workspace, _PLANS[job])(*arguments, **options)
+    said = str(plan).replace("; set your own with --budget", "")
+    return {**plan.as_json(), "in_words": said}
+
+
+@router.post("/runs")
+def start(workspace: Here, order: Order) -> Started:
+    """Start a run or a campaign in a process of its own, which outlives the server."""
+    job, arguments, options = _call_for(workspace, order)
+    started = workspace.in_background(job, *arguments, **options)
+    return Started(started, f"/{'campaigns' if job == 'campaign' else 'runs'}/{started}")
+
+
+@router.post("/uploads")
+async def upload(workspace: Here, request: Request, name: str) -> dict[str, str]:
+    """Keep the request's body as a file of that name. `upload` is its id."""
+    return {"upload": await run_in_threadpool(workspace.keep_upload, name, await request.body())}
+
+
+@router.get("/uploads/{upload:path}")
+def uploaded_text(workspace: Here, upload: str) -> dict[str, str]:
+    """The `text` of an uploaded problem as a model would get it, and any `warning`."""
+    with _reading_papers:
+        text, warning = workspace.uploaded_text(upload)
+    return {"text": text, "warning": warning}
+
+
+@router.post("/preview")
+def preview(given: Text) -> dict[str, str]:
+    """The `html` of a text in Markdown or LaTeX."""
+    return {"html": typesetter(given.text).html(given.text, "problem")}

@@ -1,0 +1,44 @@
+"""What every route needs: the workspace, and a way to show a page."""
+
+import time
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+import jinja2
+from fastapi import Depends, Request
+from fastapi.responses import HTMLResponse
+
+from lakatos.events import dollars
+from lakatos.workspace import Workspace
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {
+    "dollars": dollars,
+    "count": "{:,}".format,
+    "words": lambda name: str(name).replace("_", " "),
+    "when": lambda moment: time.strftime("%Y-%m-%d %H:%M", time.localtime(moment)),
+    "duration": lambda seconds: f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:,.0f} min",
+}
+
+
+async def _workspace(request: Request) -> Workspace:
+    workspace: Workspace = request.app.state.workspace
+    return workspace
+
+
+Here = Annotated[Workspace, Depends(_workspace)]
+
+
+def page(request: Request, template: str, *, status: int = 200, **values: Any) -> HTMLResponse:
+    def here_with(**changes: object) -> str:
+        return f"?{urlencode({name: each for name, each in {**request.query_params, **changes}.items() if each})}"
+
+    html = _TEMPLATES.get_template(template).render(path=request.url.path, here_with=here_with, **values)
+    return HTMLResponse(html.encode(errors="replace"), status)

@@ -1,0 +1,48 @@
+"""Files that come from a browser. They are kept in the workspace, and named by an id, never by a path."""
+
+import hashlib
+import re
+from pathlib import Path
+
+from lakatos import textfiles
+from lakatos.errors import LakatosError
+from lakatos.papers import problem as problems
+from lakatos.workspace.base import Base
+
+_ID = re.compile(r"[0-9a-f]{16}/[^\W][\w.-]*")
+_ARXIV = re.compile(
+    r"(?:https?://(?:\w+\.)?arxiv\.org/\w+/|arxiv:)?((?:\d{4}\.\d{4,5}|[a-z-]+/\d{7})(?:v\d+)?)(?:\.pdf)?", re.I
+)
+
+
+class Uploads(Base):
+    def keep_upload(self, name: str, content: bytes) -> str:
+        """Returns its id. The name is kept as far as it is safe, since it names the run and tells the format."""
+        if not content:
+            raise LakatosError(f"{name} is empty.")
+        plain = re.sub(r"[^\w.-]+", "-", re.split(r"[/\\]", name)[-1])[-60:].lstrip(".-") or "upload"
+        upload = f"{hashlib.sha256(content).hexdigest()[:16]}/{plain}"
+        file = self.path / "uploads" / upload
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
+        except OSError as error:
+            raise LakatosError(f"{file} cannot be written: {error.strerror}.") from None
+        return upload
+
+    def uploaded(self, upload: str) -> Path:
+        file = self.path / "uploads" / upload
+        if len(upload) > 100 or not _ID.fullmatch(upload) or not file.is_file():
+            raise LakatosError(f"{upload[:100]!r} is neither an upload nor an arXiv id.")
+        return file
+
+    def paper_named(self, name: str) -> str:
+        """An upload or an arXiv id, as a source for `extract`, `campaign` or `context`."""
+        found = _ARXIV.fullmatch(name.strip())
+        return found[1] if found else str(self.uploaded(name))
+
+    def uploaded_text(self, upload: str) -> tuple[str, str]:
+        """The statement in an uploaded file, as a model would get it, and any warning about it."""
+        file = self.uploaded(upload)
+        found = problems.read(file)
+        return textfiles.read(file) if found.source else found.text, found.warning  # a task keeps its provenance
