@@ -1,7 +1,7 @@
 """Conditions and prompt templates: sandboxed Jinja over JSON values, checked against the shapes of those values."""
 
 import types
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sized
 from functools import lru_cache
 from typing import Any, TypeAlias, Union, get_args, get_origin
 
@@ -18,9 +18,22 @@ from lakatos.models.tags import quoted
 Shape: TypeAlias = "dict[str, Shape] | None"
 
 _CACHE_POINT = "\ue000cache\ue000"
+_LARGEST_RESULT = 1_000_000  # items, or bits
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
+    intercepted_binops = frozenset({"*", "**"})  # or Jinja would work out 9**9**9 as it compiles
+
+    def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
+        sizes = [len(each) if isinstance(each, Sized) else each for each in (left, right)]
+        if operator == "**" and isinstance(left, int) and isinstance(right, int):
+            sizes = [left.bit_length(), right]
+        elif not any(isinstance(each, Sized) for each in (left, right)):
+            sizes = [0, 0]
+        if sizes[0] * sizes[1] > _LARGEST_RESULT:
+            raise OverflowError(f"the result of `{operator}` is too large")
+        return super().call_binop(context, operator, left, right)
+
     def getattr(self, obj: Any, attribute: str) -> Any:
         if isinstance(obj, dict) and attribute in obj:  # a field named `items` goes before the method
             return obj[attribute]

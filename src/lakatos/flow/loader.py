@@ -25,7 +25,7 @@ from lakatos.models.tags import Tagged
 __all__ = ["WorkflowError", "load"]
 
 DEEPEST_SUB_WORKFLOW = 8
-_INCLUDE = re.compile(r'\{% include "([^"]+)" %\}\n?')
+INCLUDE = re.compile(r'\{% include "([^"]+)" %\}\n?')
 Scope = Mapping[str, Shape]
 
 
@@ -293,7 +293,7 @@ class _Loader:
 
     def with_includes(self, file: str) -> str:
         """One level deep, and as text, so that the run's copy and the check of names cover what is included."""
-        return _INCLUDE.sub(lambda found: self.source.read(self.source.beside(file, found[1])), self.source.read(file))
+        return INCLUDE.sub(lambda found: self.source.read(self.source.beside(file, found[1])), self.source.read(file))
 
     def block(
         self, reference: str, arguments: Scope, at: Location, takes_all: bool = True

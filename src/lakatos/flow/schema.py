@@ -29,6 +29,7 @@ class InputSpec(Strict):
 
 class RoleSpec(Strict):
     description: str = ""
+    model: str | None = Field(None, min_length=1, description="Its model, unless the run names one for this role.")
     effort: Effort | None = None
     max_tokens: int | None = Field(None, ge=1)
     purpose: Purpose = "search"

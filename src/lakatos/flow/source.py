@@ -40,7 +40,7 @@ class Source:
 
     def beside(self, file: str, name: str) -> str:
         joined = posixpath.normpath(name if name.startswith("@") else posixpath.join(posixpath.dirname(file), name))
-        if joined.startswith(("/", "../")) or ":" in joined or "\\" in joined:
+        if joined.removeprefix("@").startswith(("/", "../")) or ":" in joined or "\\" in joined:
             raise LakatosError(f"{name} is outside the workflow's folder")
         return joined
 

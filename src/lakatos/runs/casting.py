@@ -90,6 +90,8 @@ class _Casting:
 
     def _usual_models(self, role: str) -> tuple[str, ...]:
         """The ladder takes what it needs from the models that the user has named, and from no others."""
+        if own := self.workflow.roles[role].model:
+            return (own,)
         usual = self.options.model or ()
         if self.workflow.roles[role].purpose != "ladder" or not self.options.verify:
             return usual

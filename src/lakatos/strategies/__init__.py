@@ -14,8 +14,7 @@ ASK = "@verify/ask.yaml"
 FORMALISE = "@verify/formalise.yaml"
 ASSESS = "@assess/assess.yaml"
 ASIDES = (ASK, FORMALISE, ASSESS)  # small runs about what another run has made
-_LADDER = "@verify/workflow.yaml"
-_LITERATURE = "@literature/review.yaml"
+ADDED = {"@ladder": "@verify/workflow.yaml", "@literature": "@literature/review.yaml"}  # by `load`, at the end
 
 
 def source_of(strategy: str) -> flow.Source:
@@ -32,14 +31,15 @@ def load(source: flow.Source, *, literature: bool = False) -> flow.Workflow:
     if source.entry in ASIDES or "problem" not in workflow.inputs:
         return workflow
     if "auditor" not in workflow.roles:
-        workflow = _followed_by(workflow, "@ladder", _LADDER, send="'resolution'")
+        workflow = _followed_by(workflow, "@ladder", send="'resolution'")
     if literature:
         source.library = LIBRARY  # a run may ask for this long after it stored its files
-        workflow = _followed_by(workflow, "@literature", _LITERATURE)
+        workflow = _followed_by(workflow, "@literature")
     return workflow
 
 
-def _followed_by(workflow: flow.Workflow, name: str, file: str, **given: str) -> flow.Workflow:
+def _followed_by(workflow: flow.Workflow, name: str, **given: str) -> flow.Workflow:
+    file = ADDED[name]
     last = flow.load(workflow.source, file)
     before = frozenset(node.name for node in workflow.body.nodes)
     arguments = {key: Expression(code, file) for key, code in ({"problem": "problem"} | given).items()}

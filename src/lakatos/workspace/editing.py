@@ -1,18 +1,49 @@
-"""Workflows that are changed in the editor, and kept in the workspace."""
+"""Workflows that are changed in the editor, and kept in the workspace. Nothing here loads a workflow's own Python."""
 
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from lakatos import strategies
+from lakatos import flow, strategies, textfiles
 from lakatos.errors import LakatosError, suggest
+from lakatos.flow.source import FILE_LIMIT
+from lakatos.store import texts
 from lakatos.workspace.base import Base
 
-ENTRY = "workflow.yaml"
+if TYPE_CHECKING:
+    from lakatos.editor.draft import Picture
+    from lakatos.editor.progress import Progress
+    from lakatos.editor.registry import Palette
+
+_ENTRY = "workflow.yaml"
+_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
+
+
+@dataclass(frozen=True)
+class Draft:
+    files: dict[str, str]
+    picture: "Picture"
+    made: Sequence[str] = ()  # the nodes or the edge that an edit made
+    version: str | None = None  # of a saved workflow's files on disk
+
+
+@dataclass(frozen=True)
+class Listed:
+    name: str
+    description: str
+    is_built_in: bool
+
+
+def _version(files: dict[str, str]) -> str:
+    return texts.digest(texts.to_json(sorted(files.items())))
 
 
 class Editing(Base):
     def saved_workflows(self) -> list[str]:
         """The folders in `workflows` that have a workflow.yaml. A built-in name always means the built-in one."""
-        names = (file.parent.name for file in self._shelf.glob(f"*/{ENTRY}"))
+        names = (file.parent.name for file in self._workflows.glob(f"*/{_ENTRY}"))
         return sorted(name for name in names if name not in strategies.BUILT_IN and not name.startswith("."))
 
     def workflow_file(self, name: str) -> str:
@@ -21,8 +52,118 @@ class Editing(Base):
             return name
         if name not in (saved := self.saved_workflows()):
             raise LakatosError(f"There is no workflow {name!r}; {suggest(name, [*strategies.BUILT_IN, *saved])}")
-        return str(self._shelf / name / ENTRY)
+        return str(self._workflows / name / _ENTRY)
+
+    def list_workflows(self) -> list[Listed]:
+        from lakatos.editor import draft
+
+        listed = []
+        for name, file in {
+            **{each: self._workflows / each / _ENTRY for each in self.saved_workflows()},
+            **strategies.BUILT_IN,
+        }.items():
+            try:
+                graph = draft.graph_of(textfiles.read(file, draft.MOST_YAML_BYTES), _ENTRY)
+                description = str(graph.settings.get("description", "")) if graph else "Its YAML cannot be read."
+            except LakatosError as error:
+                description = str(error)
+            listed.append(Listed(name, description, name in strategies.BUILT_IN))
+        return listed
+
+    @staticmethod
+    def palette() -> "Palette":
+        """The registered blocks, reply classes and sub-workflows: those that the built-in strategies use."""
+        from lakatos.editor import registry
+
+        return registry.palette()
+
+    def open_workflow(self, name: str) -> Draft:
+        from lakatos.editor import draft, registry
+
+        if self.workflow_file(name) != name:
+            files = draft.accepted(self._files_of(name))
+            return Draft(files, draft.check(files)[0], version=_version(files))
+        own = {file.removeprefix(f"@{name}/"): text for file, text in registry.library().items()}
+        picture, used = draft.check({file: text for file, text in own.items() if not file.startswith("@")})
+        return Draft(used, picture)
+
+    @staticmethod
+    def edit_workflow(files: Mapping[str, str], edits: Sequence[Any] = (), file: str = _ENTRY) -> Draft:
+        """The files with the edits made to one of them, and their picture and mistakes. Nothing is stored."""
+        from lakatos.editor import changing, draft
+        from lakatos.editor.edits import read
+
+        texts, made = draft.accepted(files), []
+        if edits:
+            change = changing.apply(texts, file, read(edits))
+            texts, made = draft.accepted(change.files), change.made
+        return Draft(texts, draft.check(texts)[0], made)
+
+    def save_workflow(self, name: str, files: Mapping[str, str], version: str | None = None) -> str:
+        """Write the files that it uses, unless it has a mistake. It replaces `version`, and returns the new one."""
+        import filelock
+
+        from lakatos.editor import draft
+        from lakatos.runs.starting import refuse_secrets
+
+        if name in strategies.BUILT_IN:
+            raise LakatosError(f"{name} is built in. Give your copy another name.")
+        if not _NAME.fullmatch(name) and name not in self.saved_workflows():
+            raise LakatosError("A workflow's name has up to 60 small letters, digits, '-' and '_'.")
+        picture, used = draft.check(draft.accepted(files))
+        if picture.problems:
+            raise flow.WorkflowError([f"{each.file}:{each.line}: {each.text}" for each in picture.problems])
+        refuse_secrets(self._environment(self._configured()), *used.values())
+        folder = self._workflows / name
+        try:
+            self._workflows.mkdir(parents=True, exist_ok=True)
+            with filelock.FileLock(self._workflows / ".lock"):
+                before = self._files_of(name)
+                if version is None and before:
+                    raise LakatosError(f"There is a workflow {name!r} already. Choose another name.")
+                if before and version != _version(before):
+                    raise LakatosError(f"{name} has changed on disk since it was opened. Save a copy of yours.")
+                if strays := [file for file in used if not _is_inside(folder / file, folder)]:
+                    raise LakatosError(f"{strays[0]} is a link that leads out of {folder}.")
+                after = draft.accepted(before | used)
+                for file in sorted(used, key=lambda file: file == _ENTRY):
+                    if before.get(file) != used[file]:
+                        textfiles.write(folder / file, used[file])
+        except OSError as error:
+            raise LakatosError(f"{folder} cannot be written: {error.strerror}.") from None
+        return _version(after)
+
+    def run_graph(self, run: str) -> Draft:
+        """Of the run's own copy of its workflow."""
+        from lakatos.editor import progress
+
+        found = self._find(run)
+        with self._database.read() as conn:
+            picture, files = progress.pictured(conn, found)
+        return Draft(files, picture)
+
+    def run_progress(self, run: str) -> "Progress":
+        from lakatos.editor import progress
+
+        found = self._find(run)
+        with self._database.read() as conn:
+            return progress.of_run(conn, found)
 
     @property
-    def _shelf(self) -> Path:
+    def _workflows(self) -> Path:
         return self.path / "workflows"
+
+    def _files_of(self, name: str) -> dict[str, str]:
+        from lakatos.editor.draft import FILE_NAME
+
+        folder = self._workflows / name
+        found = {file.relative_to(folder).as_posix(): file for file in sorted(folder.rglob("*"))}
+        return {
+            name: textfiles.read(file, FILE_LIMIT)
+            for name, file in found.items()
+            if FILE_NAME.fullmatch(name) and file.is_file() and _is_inside(file, folder)
+        }
+
+
+def _is_inside(file: Path, folder: Path) -> bool:
+    return file.resolve().is_relative_to(folder.resolve())

@@ -1,0 +1,1 @@
+"""What the workflow editor needs: changing a workflow file in place, picturing it, and checking it safely."""

@@ -1,0 +1,155 @@
+"""How far a run has got at each node, from its journal and its calls."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import sqlalchemy as sa
+
+from lakatos import flow, strategies
+from lakatos.editor import draft
+from lakatos.editor.draft import Box, Files, Graph, Picture
+from lakatos.runs import report
+from lakatos.runs.settings import Settings
+from lakatos.store import calls, journal, questions, runs, texts
+
+State = Literal["failed", "waiting", "running", "begun", "done", "earlier"]
+_URGENT: tuple[State, ...] = ("failed", "waiting", "running")
+_STEP = re.compile(r"([^/\[#]+)(?:\[(\d+)\])?")
+_LISTED_CALLS = 20
+
+
+@dataclass(frozen=True)
+class Step:
+    state: State  # "earlier": it ran, but not yet in the turn that the run is in
+    times: int
+    turn: int | None  # of a repeat, the latest
+    calls: int
+    cost_usd: float | None
+    last_calls: list[int]
+
+
+@dataclass(frozen=True)
+class Progress:
+    state: runs.State
+    reason: str | None
+    calls: int
+    cost_usd: float | None
+    steps: dict[str, Step]  # by path without numbers, as round/ladder/split. A node that has not run has none.
+
+
+@dataclass
+class _Trace:
+    """What happened at one path and under it."""
+
+    under: dict[str, dict[int, "_Trace"]] = field(default_factory=lambda: defaultdict(dict))
+    states: set[State] = field(default_factory=set)
+    calls: list[calls.Call] = field(default_factory=list)
+    has_result: bool = False
+
+    def along(self, path: str) -> list["_Trace"]:
+        traces = [self]
+        for found in filter(None, map(_STEP.match, path.split("/"))):
+            traces.append(traces[-1].under[found[1]].setdefault(int(found[2] or 0), _Trace()))
+        return traces
+
+
+def pictured(conn: sa.Connection, run: runs.Run) -> tuple[Picture, Files]:
+    """From the run's own copy of its files, with what was added at its end. None of its Python is loaded."""
+    source = flow.Source.from_json(texts.get(conn, run.definition))
+    files = {name: text for name, text in source.files.items() if not name.endswith(".py")}
+    graphs = draft.drawn(files, source.entry).graphs
+    added = {name: file for name, file in strategies.ADDED.items() if file in files and file not in graphs}
+    picture = draft.drawn(files, source.entry, *added.values())
+    if top := picture.graphs.get(source.entry):
+        boxes = list(top.boxes)
+        for name, file in added.items():
+            before = [box.id for box in boxes if "/" not in box.id]
+            boxes.append(Box(name, "workflow", {"workflow": file}, (1, 1), [], before, file))
+        picture.graphs[source.entry] = replace(top, boxes=boxes)
+    return picture, {name: text for name, text in files.items() if name not in picture.library}
+
+
+def of_run(conn: sa.Connection, run: runs.Run) -> Progress:
+    picture, (state, ending) = pictured(conn, run)[0], report.state_of(run)
+    root = _traced(conn, run, ending.get("reason") or "")
+    survey = _Survey(picture.graphs, state == "completed")
+    if picture.entry in picture.graphs:
+        survey.group(picture.graphs[picture.entry], "", "", [root], [root], is_over=survey.is_complete)
+    return Progress(state, ending.get("reason"), len(root.calls), _cost(root.calls), survey.steps)
+
+
+def _traced(conn: sa.Connection, run: runs.Run, reason: str) -> _Trace:
+    root, prefix, is_live = _Trace(), Settings.of(conn, run).prefix, run.is_live
+
+    def along(path: str) -> list[_Trace]:
+        return root.along(path.removeprefix(prefix)) if path.startswith(prefix) else [root]
+
+    def mark(path: str, state: State) -> None:
+        for trace in along(path):
+            trace.states.add(state)
+
+    for path in journal.entries(conn, run.id):
+        along(path)[-1].has_result |= "#" not in path or path.endswith("#rejected")
+    for call in calls.of_run(conn, run.id):
+        for trace in along(call.path):
+            trace.calls.append(call)
+        if call.status == "waiting" or (call.status == "sent" and (is_live or call.job)):
+            mark(call.path, "running" if is_live and call.status == "sent" else "waiting")
+        elif call.status == "answered" and is_live and "#" not in call.path:
+            along(call.path)[-1].has_result = True  # its entry may be held back until the next write
+    for question in questions.unanswered(conn, run.id):
+        mark(question.path, "waiting")
+    if run.state == "failed":
+        mark(reason.partition(" (")[0], "failed")
+    return root
+
+
+def _cost(made: list[calls.Call]) -> float | None:
+    if any(not call.priced and call.cost_usd is None for call in made):
+        return None
+    return round(sum(call.cost_usd or 0.0 for call in made), 9)
+
+
+@dataclass
+class _Survey:
+    graphs: dict[str, Graph]
+    is_complete: bool
+    steps: dict[str, Step] = field(default_factory=dict)
+
+    def group(
+        self, graph: Graph, zone: str, prefix: str, ever: list[_Trace], now: list[_Trace], *, is_over: bool
+    ) -> None:
+        """`now` holds those of `ever` that belong to the latest turn of every repeat around."""
+        boxes = {box.id.rpartition("/")[2]: box for box in graph.boxes if box.id.rpartition("/")[0] == zone}
+        for name, box in boxes.items():
+            is_gate, repeats = box.kind == "gate", "repeat" in box.settings
+            # A gate leaves no entry. It was passed if a node that needs it to be true has run.
+            sources = [each for each in boxes if _needs_gate(boxes[each], name)][:1] if is_gate else [name]
+            every = [trace for holder in ever for each in sources for trace in holder.under[each].values()]
+            if not every:
+                continue
+            turns = [found for holder in now for each in sources if (found := holder.under[each])]
+            latest = [found[number] for found in turns for number in ([max(found)] if repeats else found)]
+            followed = any(holder.under[each] for holder in now for each in boxes if name in boxes[each].needs)
+            is_leaf = box.kind not in ("nodes", "workflow")
+            has_ended = is_over or followed or is_gate or (is_leaf and all(trace.has_result for trace in latest))
+            state: State = "done" if self.is_complete or (latest and has_ended) else "begun" if latest else "earlier"
+            made = [] if is_gate else sorted((call for each in every for call in each.calls), key=lambda c: c.number)
+            self.steps[prefix + box.id] = Step(
+                next((each for each in _URGENT if not is_gate and any(each in t.states for t in every)), state),
+                sum(trace.has_result for trace in every) if is_leaf and not is_gate else 0 if is_gate else len(every),
+                max((max(found) for found in turns), default=None) if repeats else None,
+                len(made),
+                _cost(made),
+                [call.number for call in made[-_LISTED_CALLS:]],
+            )
+            if box.kind == "nodes":
+                self.group(graph, box.id, prefix, every, latest, is_over=has_ended)
+            elif box.kind == "workflow" and box.file in self.graphs:
+                self.group(self.graphs[box.file], "", f"{prefix}{box.id}/", every, latest, is_over=has_ended)
+
+
+def _needs_gate(box: Box, gate: str) -> bool:
+    return {"node": gate} in box.edges and (len(box.edges) == 1 or box.settings.get("join") != "any")
