@@ -203,6 +203,7 @@ _OTHER_ROLES: dict[str, Callable[[random.Random, str], str]] = {
     "splitter": _split,
     "judge": lambda chance, prompt: judgement(text=prose(chance, SIZE)) + block("closed", "It is new."),
     "auditor": lambda chance, prompt: audit(prompt=prompt, report=prose(chance, SIZE)),
+    "grader": lambda chance, prompt: ruling("pass", text=prose(chance, SIZE)),
     "comparer": lambda chance, prompt: ruling("valid", text=prose(chance, SIZE)),
     "coordinator": lambda chance, prompt: plan(*(new_route(prose(chance, 1)) for _ in range(2))),
     "explorer": _explore,

@@ -95,7 +95,7 @@ def load(conn: sa.Connection, key: str) -> Setup:
     return _loaded[key]
 
 
-def _template(plan: Plan, campaign: str, share: Callable[[str], float] = lambda role: 1.0) -> Template:
+def template_of(plan: Plan, campaign: str, share: Callable[[str], float] = lambda role: 1.0) -> Template:
     settings = plan.settings.model_copy(update={"options": plan.settings.options.under(Options(campaign=campaign))})
     planning.require_prices(settings.options, seated_models(settings.seating))
     estimate = Estimate()
@@ -174,7 +174,7 @@ def plan(planner: Planner, campaign: str, config: Config, configured: Options, u
     warnings = [warning for each in (*searches, assessing) for warning in each.warnings]
     if not inspector.capable:
         warnings.append(f"{inspector.name} is not a capable checker, so no audit can pass. Set --role inspector=MODEL.")
-    templates = [_template(each, campaign, share_in_a_search) for each in searches]
+    templates = [template_of(each, campaign, share_in_a_search) for each in searches]
     if (cap := config.problem_budget) and cap < 2 * (dearest := max(each.dearest_call_usd for each in templates)):
         warnings.append(
             f"One call holds up to {dollars(dearest)} until it ends, so {dollars(cap)} a problem may pay for none. "
@@ -183,8 +183,8 @@ def plan(planner: Planner, campaign: str, config: Config, configured: Options, u
     return Setup(
         config=config,
         stages=templates,
-        assessment=_template(assessing, campaign, lambda role: 1.0 if role == "screener" else audited),
-        extraction=_template(extracting, campaign),
+        assessment=template_of(assessing, campaign, lambda role: 1.0 if role == "screener" else audited),
+        extraction=template_of(extracting, campaign),
         summary=[*map(_in_words, searches), f"screening and audit: {_models(assessing, ('screener', 'inspector'))}"],
         warnings=list(dict.fromkeys(warnings)),
     )

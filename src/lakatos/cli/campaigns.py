@@ -83,7 +83,7 @@ def campaign(
     options = flags.given(options | {"literature": False if no_literature else None})
     opened = flags.open_workspace(workspace, context, database)
     if dry_run:
-        forecast = opened.plan_campaign(sources or (), on_event=_Progress(), **options)
+        forecast = opened.plan_campaign(sources or (), on_event=ProgressLine(), **options)
         return output.as_json(forecast.as_json()) if json else output.result(str(forecast))
     raise typer.Exit(attend(opened, sources or [], options | {"parallel": parallel}, yes=yes, json=json))
 
@@ -93,7 +93,7 @@ def attend(workspace: "Workspace", sources: list[str], options: dict[str, Any], 
     from lakatos.workspace import CampaignInterrupted
 
     try:
-        status = workspace.campaign(sources, confirm=None if yes else _ask, on_event=_Progress(), **options)
+        status = workspace.campaign(sources, confirm=None if yes else ask_first, on_event=ProgressLine(), **options)
     except CampaignInterrupted as interrupt:
         show(interrupt.status, json)
         return INTERRUPTED
@@ -111,7 +111,7 @@ def worker(
     json: flags.Json = False,
 ) -> None:
     """Work for the campaigns of a PostgreSQL database, until Ctrl-C."""
-    flags.open_workspace(workspace, context, database).work(parallel=parallel, on_event=_Progress())
+    flags.open_workspace(workspace, context, database).work(parallel=parallel, on_event=ProgressLine())
     output.as_json({"state": "stopped"}) if json else output.result("Stopped. Its problems go to the other workers.")
 
 
@@ -122,12 +122,12 @@ def _stages(given: str | None) -> list[dict[str, Any]] | None:
     return [{"rounds": int(rounds)} | ({"model": model} if model else {}) for rounds, _, model in stages] or None
 
 
-def _ask(_forecast: object) -> bool:
+def ask_first(_forecast: object) -> bool:
     output.remark("Go ahead? [y/N]")
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
-class _Progress:
+class ProgressLine:
     """One line that is rewritten on a terminal, and a new one now and then in a log."""
 
     def __init__(self) -> None:

@@ -8,7 +8,19 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from lakatos.cli import attending, campaigns, claims, first_proof, flags, output, papers, results, review, workflows
+from lakatos.cli import (
+    attending,
+    campaigns,
+    claims,
+    first_proof,
+    flags,
+    output,
+    papers,
+    results,
+    review,
+    studies,
+    workflows,
+)
 from lakatos.cli.serving import serve
 from lakatos.errors import LakatosError
 
@@ -246,7 +258,7 @@ def doctor(context: typer.Context, workspace: flags.WorkspaceFlag = None, json: 
 _ELSEWHERE: list[Callable[..., None]] = [
     *(attending.steer, attending.stop, attending.reply, attending.answer, results.export, results.rerun),
     *(claims.check, claims.endorse, claims.retract, claims.ask, claims.formalise, claims.amend, papers.extract),
-    *(campaigns.campaign, review.review, campaigns.worker),
+    *(campaigns.campaign, review.review, campaigns.worker, studies.calibrate),
 ]
 for _command in _ELSEWHERE:
     app.command()(_command)

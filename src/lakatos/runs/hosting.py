@@ -95,7 +95,10 @@ class Host:
     def close(self) -> None:
         """Hang up on the providers, once nothing advances."""
         if self._loop is not None and self._loop.is_running():
-            asyncio.run_coroutine_threadsafe(self._equipment.http.aclose(), self._loop)
+            asyncio.run_coroutine_threadsafe(self.hang_up(), self._loop)
+
+    async def hang_up(self) -> None:
+        await self._equipment.http.aclose()
 
     async def _walk(self, advance: Advance) -> Ending:
         ending = await advance.walk()

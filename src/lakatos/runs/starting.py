@@ -27,6 +27,7 @@ class Start:
     blobs: tuple[bytes, ...] = ()  # to be stored; the inputs name them by hash
     usual_size: int = 0  # of one of the papers, for the forecast
     passage: str = ""  # for source.md
+    is_apart: bool = False  # it has a book of its own: it inherits no findings, and leaves none
 
     @classmethod
     def read(cls, problem: str | Path | None, text: str | None, files: dict[str, str | Path | None]) -> "Start":
@@ -79,7 +80,8 @@ def other_authors(start: Start, named: tuple[str, ...] | None) -> tuple[str | No
 def create(conn: sa.Connection, run: str, start: Start, plan: Plan) -> None:
     target, proof = fingerprint(start.problem.text or run), start.documents.get("proofs.md", "")
     # The same proof keeps its findings under a reworded problem.
-    book = cases.book_for(conn, [fingerprint(proof), target] if proof.strip() else [target], start.book)
+    known_by = [fingerprint(proof), target] if proof.strip() else [target]
+    book = run if start.is_apart else cases.book_for(conn, known_by, start.book)
     runs.create(conn, run, start.problem.title, plan.workflow.source.to_json(), plan.settings.to_json(), book, target)
     if start.problem.text:
         documents.write(conn, run, "problem.md", f"{start.problem.text}\n", documents.RESEARCHER, editable=False)

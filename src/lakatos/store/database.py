@@ -18,7 +18,7 @@ from lakatos.errors import DatabaseAway, LakatosError
 from lakatos.store import postgres
 from lakatos.store.clock import lease_seconds
 
-REVISION = "0004"
+REVISION = "0005"
 
 _RETRY_SECONDS = 0.25
 _LONGEST_SILENCE = 60.0

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from lakatos.errors import LakatosError, suggest
 from lakatos.store import texts
 from lakatos.store.campaign_tables import campaigns, collections, item_runs, items, results
-from lakatos.store.tables import calls, runs
+from lakatos.store.tables import calls, runs, study_runs
 
 Kind = Literal["paper", "problem"]
 State = Literal["due", "queued", "running", "waiting", "failed", "done", "duplicate"]
@@ -126,12 +126,9 @@ def advanced_by_hand(conn: sa.Connection, campaign: str) -> list[int]:
 
 
 def other_runs(conn: sa.Connection) -> list[str]:
-    """Those of no campaign, oldest first."""
-    return list(
-        conn.scalars(
-            sa.select(runs.c.id).where(runs.c.id.not_in(sa.select(item_runs.c.run))).order_by(runs.c.created_at)
-        )
-    )
+    """Those of no campaign and no study, oldest first."""
+    alone = (runs.c.id.not_in(sa.select(links.c.run)) for links in (item_runs, study_runs))
+    return list(conn.scalars(sa.select(runs.c.id).where(*alone).order_by(runs.c.created_at)))
 
 
 def spend(conn: sa.Connection, number: int, other_than: str = "") -> tuple[int, float | None]:

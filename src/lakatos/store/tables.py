@@ -156,6 +156,25 @@ facts = sa.Table(
     sa.Column("created_at", sa.Double, nullable=False),
 )
 
+studies = sa.Table(
+    "studies",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("key", sa.Text, nullable=False),  # the same sample and models give the same key
+    sa.Column("design", sa.Text, nullable=False),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("stop_requested", sa.Boolean, nullable=False),
+    sa.Column("measured", sa.JSON(none_as_null=True)),  # of a calibration: what is shown beside labels
+)
+
+study_runs = sa.Table(
+    "study_runs",
+    metadata,
+    sa.Column("run", sa.Text, primary_key=True),
+    sa.Column("study", sa.Text, sa.ForeignKey("studies.name"), nullable=False, index=True),
+)
+
 
 def next_number(conn: sa.Connection, table: sa.Table, run: str) -> int:
     last = conn.scalar(sa.select(sa.func.max(table.c.number)).where(table.c.run == run))

@@ -13,8 +13,9 @@ BUILT_IN = {file.parent.name: file for file in sorted(LIBRARY.glob("*/workflow.y
 ASK = "@verify/ask.yaml"
 FORMALISE = "@verify/formalise.yaml"
 ASSESS = "@assess/assess.yaml"
-ASIDES = (ASK, FORMALISE, ASSESS)  # small runs about what another run has made
 ADDED = {"@ladder": "@verify/workflow.yaml", "@literature": "@literature/review.yaml"}  # by `load`, at the end
+GRADE = "@measure/grade.yaml"
+ASIDES = (ASK, FORMALISE, ASSESS, GRADE)  # small runs about what another run has made
 
 
 def source_of(strategy: str) -> flow.Source:

@@ -10,6 +10,7 @@ from lakatos.runs.report import Exchange, Report, RoundView, verdict_in_words
 from lakatos.runs.reviewing import Change
 from lakatos.store.questions import Question
 from lakatos.workspace.background import Background, Job
+from lakatos.workspace.calibrating import Calibrating
 from lakatos.workspace.campaigns import CampaignInterrupted, Campaigns
 from lakatos.workspace.claims import Claims
 from lakatos.workspace.editing import Editing
@@ -17,6 +18,7 @@ from lakatos.workspace.first_proof import BatchInterrupted, BatchPlan, FirstProo
 from lakatos.workspace.papers import Papers, Scan
 from lakatos.workspace.reading import Reading
 from lakatos.workspace.running import Running
+from lakatos.workspace.studies import StudyInterrupted
 from lakatos.workspace.uploads import Uploads
 from lakatos.workspace.workflows import Workflows
 
@@ -38,10 +40,13 @@ __all__ = [
     "RoundView",
     "Scan",
     "Status",
+    "StudyInterrupted",
     "Workspace",
     "verdict_in_words",
 ]
 
 
-class Workspace(Campaigns, Claims, Running, Reading, Papers, Workflows, Editing, Background, Uploads, FirstProof):
+class Workspace(
+    Calibrating, Campaigns, Claims, Running, Reading, Papers, Workflows, Editing, Background, Uploads, FirstProof
+):
     """A folder with the database, an optional lakatos.toml, and a folder of plain files for each run."""

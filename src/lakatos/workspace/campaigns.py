@@ -37,7 +37,7 @@ class CampaignInterrupted(KeyboardInterrupt):
         self.status = status
 
 
-def _require_parallel(parallel: int, least: int) -> None:
+def require_parallel(parallel: int, least: int) -> None:
     if not least <= parallel <= MOST_PARALLEL:
         raise LakatosError(f"--parallel is from {least} to {MOST_PARALLEL:,}.")
 
@@ -64,7 +64,7 @@ class Campaigns(Claims, Running):
         from lakatos.campaign import proposing
         from lakatos.campaign.sitting import Sitting
 
-        _require_parallel(parallel, 0 if self._database_url else 1)
+        require_parallel(parallel, 0 if self._database_url else 1)
         proposal = self._propose(sources, on_event, **options)
         on_event(Notice(str(proposal.forecast)))
         if confirm and proposal.forecast.calls and not confirm(proposal.forecast):
@@ -93,7 +93,7 @@ class Campaigns(Claims, Running):
         """Serve every campaign of a shared database, until Ctrl-C."""
         from lakatos.campaign.sitting import Sitting
 
-        _require_parallel(parallel, 1)
+        require_parallel(parallel, 1)
         if not self._database_url:
             raise LakatosError("A worker needs a shared database: --database postgresql://USER@HOST/NAME.")
         on_event(Notice(f"Working for {self._database.name}, on up to {parallel} problems at once."))

@@ -11,7 +11,7 @@ from lakatos.papers.lists import columns, documents, spreadsheets, trees
 from lakatos.papers.lists.table import SIZE_LIMIT, YAML_SIZE_LIMIT, Row, Table
 from lakatos.papers.sniffing import LIST_SUFFIXES, WORKBOOK_SUFFIXES
 
-__all__ = ["Listed", "ProblemList", "is_list", "read_list"]
+__all__ = ["Listed", "ProblemList", "is_list", "read_list", "read_table"]
 
 _FENCED = re.compile(r"\s*```\w*(\n.*)```", re.S)
 _CONTROL = re.compile("[\x00-\x08\x0c\x0e-\x1f]")
@@ -40,6 +40,14 @@ def is_list(path: Path) -> bool:
 
 def read_list(path: Path, column: str | None = None) -> ProblemList:
     """The problems in a file. `column` names the one that holds the statements, where its name does not say so."""
+    table = read_table(path, column)
+    try:
+        return _problems(table, column)
+    except LakatosError as error:
+        raise LakatosError(f"{path}: {error}") from None
+
+
+def read_table(path: Path, column: str | None = None) -> Table:
     suffix = path.suffix.lower()
     if suffix in WORKBOOK_SUFFIXES:
         raise LakatosError(f"{path} is a spreadsheet workbook, which cannot be read. Save the sheet as CSV (UTF-8).")
@@ -49,7 +57,7 @@ def read_list(path: Path, column: str | None = None) -> ProblemList:
     if not text.strip():
         raise LakatosError(f"{path} is empty.")
     try:
-        return _problems(_table(text, suffix, column), column)
+        return _table(text, suffix, column)
     except LakatosError as error:
         raise LakatosError(f"{path}: {error}") from None
 

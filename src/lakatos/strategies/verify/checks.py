@@ -13,6 +13,13 @@ from lakatos.strategies.verify.steps import Step, givens, setup_of
 from lakatos.trust import Label, labels
 from lakatos.trust.facts import Check, Checker, Fidelity, Kind, Remark, handle
 
+_UNUSABLE = "reply was unusable"
+
+
+def was_unusable(check: Check) -> bool:
+    """Whether it is inconclusive because a reply was cut off, refused or out of form."""
+    return check.result == "inconclusive" and bool(re.match(rf"The \w+'s {_UNUSABLE}: ", check.note))
+
 
 def checker_of(result: ModelResult) -> Checker:
     return Checker(result.model or result.seat, result.family, result.capable)
@@ -67,7 +74,7 @@ def _check(case: Case, step: Step, kind: Kind, result: ModelResult | None, recon
     assert last is not None
     check = Check(step.claim, kind, "inconclusive", checker_of(last))
     if not last.ok:
-        return replace(check, note=f"The {last.seat}'s reply was unusable: {last.problem}.")
+        return replace(check, note=f"The {last.seat}'s {_UNUSABLE}: {last.problem}.")
     if reconstruction is None:
         return audited(case, check, Audit.model_validate(last.reply))
     by = replace(checker_of(reconstruction), capable=reconstruction.capable and last.capable)

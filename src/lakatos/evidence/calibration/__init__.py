@@ -1,0 +1,1 @@
+"""Measuring the ladder on proofs that people graded."""

@@ -1,0 +1,1 @@
+"""What calibrations and comparisons share: many small runs under one budget, and statistics."""

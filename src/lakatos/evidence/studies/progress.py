@@ -1,0 +1,108 @@
+"""How far a study's runs have got, and what they have cost."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from lakatos.runs import report
+from lakatos.runs.settings import campaign_account
+from lakatos.store import accounts, calls, runs, studies, tables
+
+Stage = Literal["completed", "failed", "budget", "waiting", "stopped", "running", "not_started"]
+
+IN_WORDS = {
+    "failed": "failed",
+    "cut_off": "cut off or unusable",
+    "budget": "stopped by the budget",
+    "waiting": "waiting",
+    "stopped": "stopped",
+    "running": "running",
+    "not_started": "not started",
+}
+_FAULTS = ("provider", "context", "reply", "time")
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: Stage
+    reason: str
+    ending: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """A relayed prompt."""
+
+    run: str
+    call: int
+    model: str
+    prompt_file: str
+    reply_file: str
+
+
+@dataclass(frozen=True)
+class Spend:
+    calls: int
+    cost_usd: float
+    possibly_billed_usd: float
+
+
+def of_run(conn: sa.Connection, run: str) -> Progress:
+    if not runs.exists(conn, run):
+        return Progress("not_started", "", {})
+    state, ending = report.state_of(runs.get(conn, run))
+    reason, waiting_for = ending.get("reason", ""), ending.get("waiting_for")
+    if state != "parked":
+        return Progress(state, reason, ending)
+    if waiting_for == "budget":
+        return Progress("budget", reason.partition(", and ")[0] + ", which is more than is left.", ending)
+    return Progress("failed" if waiting_for in _FAULTS else "waiting", reason, ending)
+
+
+def spend(conn: sa.Connection, of_runs: Iterable[str]) -> Spend:
+    made = [call for run in of_runs for call in calls.of_run(conn, run) if call.status not in ("waiting", "withdrawn")]
+    return Spend(len(made), round(sum(c.cost_usd or 0 for c in made), 9), round(sum(c.held_usd for c in made), 9))
+
+
+def money(conn: sa.Connection, study: str) -> tuple[float, float | None]:
+    """What is spent or held, and the budget."""
+    found = accounts.get(conn, [campaign_account(study)])
+    return (max(0.0, found[0].used_usd), found[0].limit_usd) if found else (0.0, None)
+
+
+def confirmed(conn: sa.Connection, study: str) -> float:
+    its = sa.select(tables.study_runs.c.run).where(tables.study_runs.c.study == study)
+    return float(conn.scalar(sa.select(sa.func.sum(tables.calls.c.cost_usd)).where(tables.calls.c.run.in_(its))) or 0)
+
+
+def relayed(conn: sa.Connection, study: str, workspace: Path) -> list[Waiting]:
+    found = []
+    for run in studies.runs_of(conn, study):
+        made = calls.of_run(conn, run)
+        for number, slip in report.slips_of(made, workspace / run).items():
+            found.append(Waiting(run, number, made[number - 1].model, str(slip.prompt_file), str(slip.reply_file)))
+    return found
+
+
+def overall(stages: Iterable[str]) -> tuple[runs.State, str | None]:
+    """The state of a study whose runs are at these stages, and what to do about it."""
+    counts = Counter(stages)
+    if counts["running"]:
+        return "running", None
+    if counts["budget"]:
+        return "parked", "The budget does not cover the next call. Raise --budget."
+    if counts["waiting"]:
+        return "parked", "It waits for replies, or for a provider."
+    if counts["stopped"] or counts["not_started"]:
+        return "stopped", "It was stopped before its end."
+    if counts["failed"]:
+        return "failed", "Some of its runs failed. --retry takes them up again."
+    return "completed", None
+
+
+def tally(stages: Iterable[str]) -> str:
+    return ", ".join(f"{count} {IN_WORDS[stage]}" for stage, count in Counter(stages).items())

@@ -1,0 +1,144 @@
+"""Carrying a study as far as it goes now. Every step can be repeated for nothing."""
+
+import asyncio
+import concurrent.futures
+import contextlib
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from lakatos.campaign.setup import Template
+from lakatos.errors import RunBusy, Stopped
+from lakatos.events import CampaignProgress, Notice, Observer, ignore
+from lakatos.evidence.studies import progress
+from lakatos.evidence.studies.progress import Progress
+from lakatos.models.keys import Environment
+from lakatos.runs import interrupts, resuming, starting
+from lakatos.runs.hosting import Host
+from lakatos.runs.planning import Plan
+from lakatos.runs.settings import campaign_title
+from lakatos.runs.starting import Start
+from lakatos.store import runs, studies
+from lakatos.store.database import Database
+
+_LOOK_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Job:
+    """The runs about one proof or problem."""
+
+    work: Callable[["Sitting"], Awaitable[object]]
+    usual_usd: float  # what should be free before it starts beside others
+
+
+class Sitting:
+    def __init__(
+        self, database: Database, workspace: Path, environment: Environment, observer: Observer, study: str, retry: bool
+    ) -> None:
+        self.database = database
+        self._environment, self._observer, self._study, self._retry = environment, observer, study, retry
+        self._host = Host(database, workspace, environment, ignore, keeps_files=True)
+        self._is_closed = False  # to new jobs
+        self._counts = [0, 0, 0]  # jobs that are over, under way and left
+
+    def hold(self, jobs: Sequence[Job], parallel: int) -> bool:
+        """Returns whether it was interrupted."""
+        with (
+            interrupts.counted(self.database.stop_waiting) as presses,
+            concurrent.futures.ThreadPoolExecutor(1) as thread,  # the caller may have an event loop of its own
+        ):
+            future, heeded, looked = thread.submit(asyncio.run, self._work(jobs, parallel)), 0, time.monotonic()
+            while not concurrent.futures.wait([future], timeout=0.05).done:
+                if presses.count > heeded:
+                    self._heed(heeded := presses.count)
+                elif not presses.count and time.monotonic() - looked > _LOOK_SECONDS:
+                    looked = time.monotonic()
+                    self._look()
+            future.result()
+        return bool(presses.count)
+
+    async def advance(
+        self, run: str, start: Start, template: Template, inputs: dict[str, Any], cap: float | None = None
+    ) -> Progress:
+        """Make the run if it is new, and take it on. `cap` is its own budget, within the study's."""
+        with self.database.read() as conn:
+            before, total = progress.of_run(conn, run), progress.money(conn, self._study)[1] or 0.0
+        if before.stage == "completed" or (before.stage == "failed" and not self._retry):
+            return before
+        usual, workflow = template.usual, template.workflow
+        models = {name: resuming.at_todays_address(m, self._environment) for name, m in usual.seating.models.items()}
+        changed: dict[str, Any] = {"inputs": usual.inputs | inputs | {"problem": start.problem.text}}
+        changed |= {"seating": usual.seating.model_copy(update={"models": models})}
+        settings = usual.model_copy(update=changed | {"budget_usd": total if cap is None else cap})
+
+        def prepare(conn: sa.Connection) -> None:
+            if runs.exists(conn, run):
+                runs.require_idle(runs.get(conn, run))
+                runs.save_settings(conn, run, settings.to_json())
+            else:
+                starting.create(conn, run, replace(start, is_apart=True), Plan(workflow, settings, [], []))
+                studies.link(conn, self._study, run)
+
+        with contextlib.suppress(RunBusy):  # another process has it in hand
+            await self._host.advance(run, workflow, settings, prepare)
+        with self.database.read() as conn:
+            now = progress.of_run(conn, run)
+        lacks_funds = now.stage == "budget" and (cap is None or campaign_title(self._study) in now.ending["reason"])
+        if lacks_funds or now.ending.get("waiting_for") in ("key", "credit", "reset"):  # it would stop the others too
+            self._is_closed = True
+        return now
+
+    async def _work(self, jobs: Sequence[Job], parallel: int) -> None:
+        left, under_way = list(reversed(jobs)), dict[asyncio.Future[object], Job]()
+        failure: BaseException | None = None
+        while under_way or (left and not self._is_closed):
+            while left and len(under_way) < parallel and self._may_start(left[-1], list(under_way.values())):
+                job = left.pop()
+                under_way[asyncio.ensure_future(job.work(self))] = job
+            self._counts = [len(jobs) - len(under_way) - len(left), len(under_way), len(left)]
+            if under_way:
+                for ended in (await asyncio.wait(under_way, return_when=asyncio.FIRST_COMPLETED))[0]:
+                    del under_way[ended]
+                    if not ended.cancelled() and ended.exception():  # the calls in flight beside it are paid for
+                        failure, self._is_closed = failure or ended.exception(), True
+        await self._host.hang_up()
+        if failure:
+            raise failure
+
+    def _may_start(self, job: Job, beside: list[Job]) -> bool:
+        """A tight budget should see a few jobs through, and not leave many half done."""
+        if self._is_closed or not (beside and job.usual_usd):
+            return not self._is_closed
+        with self.database.read() as conn:
+            used, budget = progress.money(conn, self._study)
+        return used + sum(each.usual_usd for each in (job, *beside)) <= (budget or 0)
+
+    def _look(self) -> None:
+        with contextlib.suppress(Exception):  # neither a closed terminal nor an outage may stop the work
+            with self.database.read() as conn:
+                study, (used, budget) = studies.get(conn, self._study), progress.money(conn, self._study)
+                if study and study.stop_requested:
+                    self._stop("Stopped on request.")
+                spent = progress.confirmed(conn, self._study) if used else 0.0
+            over, under_way, left = self._counts
+            self._observer(CampaignProgress(self._study, over, under_way, left, 0, spent, budget or 0.0, None))
+
+    def _stop(self, why: str) -> None:
+        self._is_closed = True
+        self._host.stop(Stopped(why))
+
+    def _heed(self, presses: int) -> None:
+        self._stop("Stopped by Ctrl-C.")
+        said = (
+            f"Stopping: the calls in flight ({self._host.in_flight}) may finish. Press Ctrl-C again to leave at once."
+        )
+        if presses > 1:
+            said = f"Leaving at once. The calls in flight ({self._host.in_flight}) may be billed."
+            self._host.abandon()
+        with contextlib.suppress(Exception):
+            self._observer(Notice(said))

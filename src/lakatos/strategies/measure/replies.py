@@ -1,0 +1,12 @@
+"""What the models of a calibration or a comparison answer."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from lakatos.flow import Tagged
+
+
+class Grade(Tagged):
+    report: str = Field(min_length=1)
+    verdict: Literal["pass", "fail"]

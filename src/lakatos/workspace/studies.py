@@ -1,0 +1,96 @@
+"""What calibrating and comparing share: naming a study, funding it and carrying it out."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from lakatos.errors import LakatosError
+from lakatos.events import Notice, Observer
+from lakatos.runs.options import Options
+from lakatos.runs.settings import campaign_account
+from lakatos.store import accounts, studies
+from lakatos.store.studies import Kind, Study
+from lakatos.workspace.base import Base
+from lakatos.workspace.campaigns import require_parallel
+
+if TYPE_CHECKING:
+    from lakatos.evidence.studies.forecast import Forecast
+    from lakatos.evidence.studies.sitting import Job
+
+Confirm = Callable[["Forecast"], bool]
+
+
+class StudyInterrupted(KeyboardInterrupt):
+    """Ctrl-C, raised once the runs have been put away."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} is stopped")
+        self.name = name
+
+
+@dataclass(frozen=True)
+class Proposal:
+    kind: Kind
+    key: str
+    design: str
+    forecast: "Forecast"
+    jobs: Sequence["Job"]
+    options: Options  # for the names of keys
+    retry: bool
+
+
+class Studies(Base):
+    def studies(self) -> dict[str, Kind]:
+        """The calibrations and comparisons by name, oldest first."""
+        if not self._exists:
+            return {}
+        with self._database.read() as conn:
+            return {each.name: each.kind for each in studies.oldest_first(conn)}
+
+    def stop_study(self, name: str) -> None:
+        with self._database.write() as conn:
+            if not studies.update(conn, name, stop_requested=True):
+                raise LakatosError(f"There is no calibration or comparison {name!r}.")
+
+    def _study(self, name: str | None, kind: Kind) -> Study:
+        """With no name, the only one of its kind."""
+        with self._reading() as conn:
+            known = {each.name: each for each in studies.oldest_first(conn) if each.kind == kind} if conn else {}
+        if name in known or (name is None and len(known) == 1):
+            return known[name or next(iter(known))]
+        if name is None and known:
+            raise LakatosError(f"Say which {kind} with --name: {', '.join(known)}.")
+        raise LakatosError(f"There is no {kind}{f' {name!r}' * bool(name)} in {self.path}. Name a file to start one.")
+
+    def _reading(self) -> contextlib.AbstractContextManager[Any]:
+        """A connection, or None where looking would make a workspace."""
+        return self._database.read() if self._exists else contextlib.nullcontext()
+
+    def _name_for(self, name: str | None, kind: Kind, key: str) -> tuple[str, Study | None]:
+        """The same design finds its study again, so that nothing is bought twice."""
+        from lakatos.campaign.proposing import require_name
+
+        with self._reading() as conn:
+            known = studies.oldest_first(conn) if conn else []
+            name = require_name(name or next((s.name for s in reversed(known) if s.key == key), f"{kind}-{key[:6]}"))
+            found = next((each for each in known if each.name == name), None)
+            is_taken = found.key != key if found else bool(conn and accounts.get(conn, [campaign_account(name)]))
+        if is_taken:
+            raise LakatosError(f"The name {name!r} is taken by other work, or by other models or another sample.")
+        return name, found
+
+    def _carry_out(self, proposal: Proposal, parallel: int, confirm: Confirm | None, observer: Observer) -> bool | None:
+        """Whether it was interrupted. It is none if `confirm` declines the forecast."""
+        from lakatos.evidence.studies.sitting import Sitting
+
+        require_parallel(parallel, 1)
+        forecast, environment = proposal.forecast, self._environment(proposal.options)
+        observer(Notice(str(forecast)))
+        if confirm and forecast.calls and not confirm(forecast):
+            return None
+        with self._database.write() as conn:
+            studies.save(conn, forecast.name, proposal.kind, proposal.key, proposal.design)
+            accounts.set_limit(conn, campaign_account(forecast.name), forecast.budget_usd)
+        sitting = Sitting(self._database, self.path, environment, observer, forecast.name, proposal.retry)
+        return sitting.hold(proposal.jobs, parallel)
