@@ -1,6 +1,7 @@
 """Random histories, small enough that the rare combinations come up. Some of the facts offered are inadmissible."""
 
 import random
+from dataclasses import replace
 
 from lakatos.trust.facts import (
     Check,
@@ -40,8 +41,16 @@ class Author:
     def __init__(self, seed):
         self.chance = random.Random(seed)
         self.trouble = self.chance.choice([0.03, 0.1, 0.3])
+        self.post = random.Random(f"bundles {seed}")
+        self.imported = self.post.choice([0, 0, 0.25])
 
     def facts(self, history):
+        facts = self._facts(history)
+        if isinstance(facts[0], Claim) or self.post.random() >= self.imported:
+            return facts
+        return [replace(fact, by=replace(fact.by, imported=True)) for fact in facts]
+
+    def _facts(self, history):
         claims = list(dict.fromkeys(fact.id for fact in history if isinstance(fact, Claim)))
         if not claims or self.chance.random() < 0.27:
             return [self._claim(history, claims)]

@@ -31,6 +31,10 @@ class Rules:
     def of(self, kind, claim=None):
         return [f for f in self.history if isinstance(f, kind) and (claim is None or f.claim == claim)]
 
+    def here(self, kind, claim=None):
+        """A sender's word can count against a claim, and for nothing else."""
+        return [fact for fact in self.of(kind, claim) if not fact.by.imported]
+
     def admits(self, fact):
         if isinstance(fact, Claim):
             cited = {claim for claim in self.claims if claim[:8] in fact.proof}
@@ -60,7 +64,9 @@ class Rules:
         return self.authors_stated(claim) and None not in self.authors(claim)
 
     def passers(self, claim, kind):
-        return {c.by.family for c in self.of(Check, claim) if (c.kind, c.result, c.by.capable) == (kind, "pass", True)}
+        return {
+            c.by.family for c in self.here(Check, claim) if (c.kind, c.result, c.by.capable) == (kind, "pass", True)
+        }
 
     def versions(self, claim):
         before = list(self.claims)[: list(self.claims).index(claim)]
@@ -70,9 +76,9 @@ class Rules:
 
     def open(self, claim):
         def dismissed(number, on):
-            return any(number in each.findings for each in self.of(Dismissal, on))
+            return any(number in each.findings for each in self.here(Dismissal, on))
 
-        closed = {n for c in self.of(Check, claim) if c.result == "pass" and c.by.capable for n in c.closes}
+        closed = {n for c in self.here(Check, claim) if c.result == "pass" and c.by.capable for n in c.closes}
         return [
             number
             for number, (against, _) in self.findings.items()
@@ -105,7 +111,7 @@ class Rules:
         return all(self.backed(c) and not self.open(c) and not self.of(Retraction, c) for c in self.under(claim))
 
     def reading(self, claim, target):
-        about = [f for f in self.of(Fidelity) if words(self.claims[f.claim]) == words(self.claims[claim])]
+        about = [f for f in self.here(Fidelity) if words(self.claims[f.claim]) == words(self.claims[claim])]
         readings = [each for each in about if each.target == target and each.by.capable]
         return next((r for extent in ("different", "partial", "full") for r in readings if r.extent == extent), None)
 

@@ -11,7 +11,18 @@ from pathlib import Path
 import pytest
 
 from lakatos.trust import book, labels
-from lakatos.trust.facts import Check, Claim, External, Fidelity, Remark, Retraction, SourceCheck, handle, negation
+from lakatos.trust.facts import (
+    Check,
+    Claim,
+    External,
+    Fidelity,
+    Remark,
+    Retraction,
+    SourceCheck,
+    as_imported,
+    handle,
+    negation,
+)
 from tests.kernel import mutants
 from tests.kernel.histories import GPT, PEOPLE, TARGETS, THEOREM, Author
 from tests.kernel.rules import Rules
@@ -44,7 +55,7 @@ def agree(book, labels, seed):
     assert empty == book.Book()
     found = labels.standings(kept)
     assert {c: (s.label, [f.number for f in s.findings], s.attempts, s.broken) for c, s in found.items()} == expected
-    assert kept.source_checks == {each.external: each.by for each in rules.of(SourceCheck)}
+    assert kept.source_checks == {each.external: each.by for each in rules.here(SourceCheck)}
     for claim, entry in kept.entries.items():
         assert found[claim].citable == (expected[claim][0] in ("promoted", "independently audited"))
         assert labels.is_independent("google", entry.claim) == rules.families_known(claim)
@@ -150,6 +161,19 @@ def test_two_promoted_sides_are_both_suspended(promoted):
         if denial.asserts not in kept.by_statement:
             found = labels.standings(kept.plus(denial, *passing(denial)))
             assert found[claim.id].label == found[denial.id].label == "suspended"
+
+
+def test_an_imported_history_makes_nothing_citable_and_no_check_here_independent():
+    rechecked = 0
+    for seed in SEEDS[:120]:
+        kept = book.Book().plus(*map(as_imported, trial(seed)[1].history))
+        assert {each.label for each in labels.standings(kept).values()} <= {"candidate", "retracted"}
+        assert (kept.source_checks, labels.fidelities(kept)) == ({}, {})
+        again = kept.plus(*(check for entry in kept.entries.values() for check in passing(entry.claim)))
+        citable = [each.label for each in labels.standings(again).values() if each.citable]
+        assert set(citable) <= {"promoted"}
+        rechecked += len(citable)
+    assert rechecked > 100
 
 
 def test_fidelity_alone_moves_no_label(promoted):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from lakatos.store.cases import Case, Formalisation, Lookup, Rerun
 from lakatos.trust import Label, labels
 from lakatos.trust.book import Finding
-from lakatos.trust.facts import UNSTATED, External, handle
+from lakatos.trust.facts import UNSTATED, Checker, External, handle
 
 _MEANING = {
     Label.CANDIDATE: "it has not passed the checks; read the proof before you rely on it",
@@ -14,6 +14,7 @@ _MEANING = {
     Label.REFUTED: "its opposite is promoted",
     Label.RETRACTED: "a person has withdrawn it",
 }
+_NOT_HERE = "it has not passed the checks in this workspace"
 _RISKS = ("high", "medium", "low")
 _MOST_RISKS = 10
 
@@ -62,6 +63,7 @@ class ClaimView:
     route: str | None
     machine_checked: Formalisation | None
     scripts: list[Rerun]
+    senders_label: str | None = None  # if it came in a bundle
 
     @property
     def marked_label(self) -> str:
@@ -77,6 +79,7 @@ class CheckView:
     capable: bool
     note: str
     closes: list[int]
+    imported: bool = False  # it is a sender's word, and raises no label
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,8 @@ def view_of(case: Case, claim: str) -> ClaimView:
         )
         for e in case.externals[claim]
     ]
-    said = f"{standing.label} ({_MEANING.get(standing.label) or _who_checked(case, claim)})"
+    meaning = _NOT_HERE if _rests_on_a_senders_word(case, claim) else _MEANING.get(standing.label)
+    said = f"{standing.label} ({meaning or _who_checked(case, claim)})"
     if standing.attempts > 1:
         said += f", attempt {standing.attempts}"
     if externals:
@@ -114,6 +118,8 @@ def view_of(case: Case, claim: str) -> ClaimView:
     if formal := case.formalisations.get(claim):
         how = "" if formal.sandboxed else " with no sandbox"
         said += f"; machine-checked in Lean{how}, if its formal statement says the same"
+    if sent := case.as_sent.standings.get(claim):
+        said += f"; the sender had it as {sent.label}"
     filing = case.filings.get(claim)
     return ClaimView(
         claim=handle(claim),
@@ -126,13 +132,14 @@ def view_of(case: Case, claim: str) -> ClaimView:
         premises=list(map(handle, text.premises)),
         externals=externals,
         findings=[
-            FindingView(f.number, handle(f.claim), f.remark.quote, f.remark.text, f.by.name, f.is_objection)
+            FindingView(f.number, handle(f.claim), f.remark.quote, f.remark.text, f.by.in_words, f.is_objection)
             for f in standing.findings
         ],
         to_raise=_to_raise(case, claim),
         route=filing.route if filing else None,
         machine_checked=formal,
         scripts=list(case.reruns.get(claim, {}).values()),
+        senders_label=sent.label.value if sent else None,
     )
 
 
@@ -145,9 +152,10 @@ def in_full(case: Case, claim: str) -> ClaimInFull:
         entry.claim.proof,
         list(entry.claim.ideas),
         [
-            CheckView(c.kind, c.result, c.by.name, c.by.family, c.by.capable, c.note, list(c.closes))
+            CheckView(c.kind, c.result, c.by.in_words, c.by.family, c.by.capable, c.note, list(c.closes), c.by.imported)
             for c in entry.checks
-        ],
+        ]
+        + _senders_lean(case, claim),
         [handle(each) for each in case.book.entries if each in above and each != claim],
         [
             handle(other)
@@ -155,6 +163,18 @@ def in_full(case: Case, claim: str) -> ClaimInFull:
             if (other in entry.earlier or claim in each.earlier) and case.standings[other].citable
         ],
     )
+
+
+def _senders_lean(case: Case, claim: str) -> list[CheckView]:
+    formal = case.on_trust.formalisations.get(claim)
+    if formal is None or claim in case.formalisations:
+        return []
+    by = Checker(f"Lean {formal.version}", imported=True).in_words
+    return [CheckView("formalisation", "pass", by, None, True, formal.statement, [], imported=True)]
+
+
+def _rests_on_a_senders_word(case: Case, claim: str) -> bool:
+    return case.standings[claim].label is Label.CANDIDATE and case.on_trust.standings[claim].citable
 
 
 def _who_checked(case: Case, claim: str) -> str:
@@ -196,6 +216,8 @@ def _to_raise(case: Case, claim: str) -> str:
         return f"Find the error in it or in {others}, then object to or retract the wrong one."
     if any(finding.claim == claim for finding in standing.findings):
         return f"Mend the proof and check it again. If you find that it holds as it is: `{command} --overrule`."
+    if _rests_on_a_senders_word(case, claim) and all(check.by.imported for check in entry.checks):
+        return f"Run the checks here, with `lakatos recheck {case.run}`, or check it and its premises: {endorse}."
     needed = (Label.INDEPENDENTLY_AUDITED,) if standing.citable else labels.CITABLE
     weak = [handle(premise) for premise in entry.claim.premises if case.standings[premise].label not in needed]
     if weak and not standing.citable:

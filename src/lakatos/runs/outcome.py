@@ -64,7 +64,8 @@ def standing(case: Case, rounds: list[RoundRecord], proofs: str, doubts: list[st
     is_current = last is None or (
         last.verdict in ("proved", "refuted") and sent and sent.text in (last.proofs_hash, proofs)
     )
-    claim = case.resolution or ((sent.final if sent else _best_answer(case)) if is_current else None)
+    resolution = case.resolution or case.on_trust.resolution
+    claim = resolution or ((sent.final if sent else _best_answer(case)) if is_current else None)
     label: Label | None
     if claim is not None:
         outcome, label = _of_claim(case, claim, last), case.standings[claim].label
@@ -97,17 +98,18 @@ def standing(case: Case, rounds: list[RoundRecord], proofs: str, doubts: list[st
 def _best_answer(case: Case) -> str | None:
     """The newest of those that have got furthest."""
 
-    def rank(claim: str) -> tuple[bool, bool]:
-        return case.standings[claim].label is Label.SUSPENDED, case.standings[claim].citable
+    def rank(claim: str) -> tuple[bool, bool, bool]:
+        standing = case.standings[claim]
+        return standing.label is Label.SUSPENDED, standing.citable, case.on_trust.standings[claim].citable
 
     return max(reversed(case.answers), key=rank, default=None)
 
 
 def _of_claim(case: Case, claim: str, last: RoundRecord | None) -> Outcome:
-    found, fidelity = case.standings[claim], case.fidelity(claim)
+    found, fidelity = case.standings[claim], case.fidelity(claim) or case.on_trust.fidelity(claim)
     if found.label is Label.SUSPENDED:
         return "contradictory"
-    if found.broken:
+    if found.broken and case.on_trust.standings[claim].broken:  # a fault that a sender has answered is in doubt
         return "flawed"
     if fidelity and fidelity.extent != "full":
         return "partial_progress" if fidelity.extent == "partial" else "different_problem"

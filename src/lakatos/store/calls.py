@@ -25,6 +25,7 @@ Status = Literal[
     "withdrawn",  # a relay prompt that is no longer wanted
 ]
 _SET_ASIDE = "set_aside"
+_IMPORTED = "imported"
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,7 @@ def families_by_role(conn: sa.Connection, run: str) -> set[tuple[str, str | None
 
 def recent_usage(conn: sa.Connection, model: str, role: str, limit: int) -> list[dict[str, Any]]:
     query = sa.select(calls.c.usage).where(calls.c.model == model, calls.c.role == role, calls.c.usage.is_not(None))
+    query = query.where(calls.c.fault.is_distinct_from(_IMPORTED))
     return list(conn.scalars(query.order_by(calls.c.started_at.desc()).limit(limit)))
 
 
@@ -129,6 +131,12 @@ def open_call(conn: sa.Connection, lease: runs.Lease, charged: list[str], held_u
     _INSERT.run(conn, **{**row, "status": "sent", "started_at": time.time(), **facts})
     accounts.charge(conn, charged, held_usd)
     return number
+
+
+def add_imported(conn: sa.Connection, run: str, **facts: Any) -> None:
+    """Someone else paid for it: it is charged to no account, and no forecast learns from it."""
+    free = {"accounts": [], "held_usd": 0.0, "cost_usd": 0.0, "priced": True, "fault": _IMPORTED}
+    _INSERT.run(conn, run=run, number=next_number(conn, calls, run), **facts, **free)
 
 
 def update(conn: sa.Connection, run: str, number: int, **values: Any) -> None:

@@ -1,25 +1,37 @@
 """The history of the claims about a problem, as one run sees it.
 
-Every run on one problem writes to one book, so a second run cannot wash out what the first found.
+Every run on one problem writes to one book, so a second run cannot wash out what the first found. A bundle gets a
+book of its own.
 """
 
 import time
 from collections import defaultdict
-from dataclasses import dataclass, field
-from functools import cache, cached_property
-from typing import Any, Literal, get_args
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import sqlalchemy as sa
-from pydantic import TypeAdapter
 
 from lakatos import trust
 from lakatos.errors import LakatosError
-from lakatos.store import runs
+from lakatos.store import copying, runs
+from lakatos.store.rows import Filing as Filing
+from lakatos.store.rows import Formalisation as Formalisation
+from lakatos.store.rows import Item as Item
+from lakatos.store.rows import Link, Premise, Row, adapter
+from lakatos.store.rows import Lookup as Lookup
+from lakatos.store.rows import LookupStatus as LookupStatus
+from lakatos.store.rows import Reading as Reading
+from lakatos.store.rows import Rerun as Rerun
+from lakatos.store.rows import Submission as Submission
+from lakatos.store.rows import Try as Try
 from lakatos.store.statements import Statement
 from lakatos.store.tables import books, facts
 from lakatos.trust import labels
 from lakatos.trust.facts import Claim, External, Fact, Fidelity, handle
 
+IMPORTED = "bundle/"  # how the name of a bundle's book starts
 _BOOKS_IN_MEMORY = 16
 _FACTS = Statement(
     facts.select()
@@ -29,119 +41,16 @@ _FACTS = Statement(
 
 
 @dataclass(frozen=True)
-class Filing:
-    """A run puts a claim forward."""
-
-    claim: str
-    answers: str | None = None  # the target that it is offered as an answer to
-    route: str | None = None
-
-
-@dataclass(frozen=True)
-class Submission:
-    """How a text was split into claims."""
-
-    text: str  # its fingerprint
-    target: str
-    claims: tuple[str, ...]
-    final: str | None
-    left_out: tuple[str, ...]  # the lines that are in no claim
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A problem, restated by a reader who saw no proof."""
-
-    target: str
-    text: str
-
-
-@dataclass(frozen=True)
-class Try:
-    """A step of the ladder was taken. It is how retries are bounded."""
-
-    claim: str
-    step: str
-    model: str
-    conclusive: bool
-
-
-@dataclass(frozen=True)
-class Rerun:
-    """A script that a claim relies on, as the ladder ran it in an empty folder."""
-
-    claim: str
-    script: str  # its handle
-    language: str
-    code: str
-    output: str
-    succeeded: bool
-
-
-@dataclass(frozen=True)
-class Formalisation:
-    """Lean accepted `proof` for `statement`. Whether that says what the claim says is for a person to see."""
-
-    claim: str
-    statement: str
-    proof: str
-    version: str
-    axioms: tuple[str, ...]
-    sandboxed: bool
-
-
-LookupStatus = Literal["source-checked", "differs", "found", "not found", "not checked"]
-
-
-@dataclass(frozen=True)
-class Lookup:
-    """What a search and a model made of a quoted theorem. It is less than a person's check, and moves no label."""
-
-    external: str
-    status: LookupStatus
-    record: str
-    note: str
-    quote: str = ""
-    by: str = ""
-    is_abstract: bool = False  # the model read no more
-    unread: str = ""  # why the full text could not be had
-
-    @property
-    def in_words(self) -> str:
-        read = f"{'only the abstract of ' * self.is_abstract}{self.record}"
-        says = f", which says “{' '.join(self.quote.split())}”" * bool(self.quote)
-        said = {
-            "source-checked": f"source-checked by the model {self.by} in {read}{says}",
-            "differs": f"IT DIFFERS FROM ITS SOURCE, says the model {self.by}, having read {read}{says}",
-            "found": f"unchecked, though the work was found{' (abstract only)' * self.is_abstract}: {self.record}",
-            "not found": "unchecked, and a search did not find the work"
-            + f" ({self.note.rstrip('.')})" * bool(self.note),
-            "not checked": "unchecked, and it could not be looked up",
-        }[self.status]
-        return said + f"; its full text was not read ({self.unread.rstrip('.')})" * bool(self.unread)
-
-
-Item = Fact | Filing | Submission | Reading | Try | Rerun | Formalisation | Lookup
-_KINDS = {kind.__name__: kind for kind in get_args(Item)}
-
-
-@cache
-def _adapter(kind: str) -> TypeAdapter[Any]:
-    return TypeAdapter(_KINDS[kind])
-
-
-@dataclass(frozen=True)
-class Row:
-    run: str
-    path: str
-    created_at: float
-    item: Item
-
-
-@dataclass(frozen=True)
 class _History:
     book: trust.Book = field(default_factory=trust.Book)
     rows: tuple[Row, ...] = ()
+    links: tuple[str, ...] = ()
+
+    def plus(self, rows: Iterable[Row]) -> "_History":
+        new = tuple(rows)
+        book = self.book.plus(*(row.item for row in new if isinstance(row.item, Fact)))
+        links = (row.item.book for row in new if isinstance(row.item, Link))
+        return _History(book, (*self.rows, *new), (*self.links, *links))
 
     @cached_property
     def standings(self) -> dict[str, trust.Standing]:
@@ -165,6 +74,30 @@ class Case:
     @property
     def standings(self) -> dict[str, trust.Standing]:
         return self._history.standings
+
+    @cached_property
+    def own_rows(self) -> list[Row]:
+        """Without those that came in a bundle."""
+        return [row for row in self.rows if not row.bundles]
+
+    @cached_property
+    def as_sent(self) -> "Case":
+        """What the sender of this book's bundle had. It is empty if the book is no bundle's."""
+        sent = (replace(row, bundles=row.bundles - 1) for row in self.rows if row.bundles and not row.is_copy)
+        return replace(self, _history=_History().plus(sent))
+
+    @cached_property
+    def on_trust(self) -> "Case":
+        """What would hold if every sender were believed. It may lower an outcome, and never gives a label."""
+        if len(self.own_rows) == len(self.rows):
+            return self
+        return replace(self, _history=_History().plus(replace(row, bundles=0) for row in self.rows))
+
+    @cached_property
+    def premises(self) -> dict[str, str]:
+        """The claims that this run was offered, each with the run that it is from."""
+        ours = (row.item for row in self.rows if row.run == self.run)
+        return {item.claim: item.source for item in ours if isinstance(item, Premise)}
 
     def claim(self, claim: str) -> Claim:
         return self.book.entries[claim].claim
@@ -191,13 +124,13 @@ class Case:
 
     @property
     def reading(self) -> str | None:
-        items = (row.item for row in self.rows)
+        items = (row.item for row in self.own_rows)
         return next((item.text for item in items if isinstance(item, Reading) and item.target == self.target), None)
 
     @cached_property
     def tries(self) -> dict[tuple[str, str], list[Try]]:
         found = defaultdict(list)
-        for row in self.rows:
+        for row in self.own_rows:
             if isinstance(row.item, Try):
                 found[row.item.claim, row.item.step].append(row.item)
         return dict(found)
@@ -206,18 +139,18 @@ class Case:
     def reruns(self) -> dict[str, dict[str, Rerun]]:
         """By claim, the last run of each of its scripts."""
         found: dict[str, dict[str, Rerun]] = {}
-        for row in self.rows:
+        for row in self.own_rows:
             if isinstance(row.item, Rerun):
                 found.setdefault(row.item.claim, {})[row.item.script] = row.item
         return found
 
     @cached_property
     def formalisations(self) -> dict[str, Formalisation]:
-        return {row.item.claim: row.item for row in self.rows if isinstance(row.item, Formalisation)}
+        return {row.item.claim: row.item for row in self.own_rows if isinstance(row.item, Formalisation)}
 
     @cached_property
     def lookups(self) -> dict[str, Lookup]:
-        return {row.item.external: row.item for row in self.rows if isinstance(row.item, Lookup)}
+        return {row.item.external: row.item for row in self.own_rows if isinstance(row.item, Lookup)}
 
     @cached_property
     def opponents(self) -> dict[str, list[str]]:
@@ -279,6 +212,8 @@ _loaded: dict[tuple[str, str], _History] = {}
 
 def book_for(conn: sa.Connection, texts: list[str], book: str | None = None) -> str:
     """The book of the first of these fingerprints that has one, unless it is given. The others are put down for it."""
+    if book and book.startswith(IMPORTED):  # or a later run on the same problem would land in it
+        return book
     known = {row.text: row.book for row in conn.execute(books.select().where(books.c.text.in_(texts)))}
     book = book or next((known[text] for text in texts if text in known), texts[-1])
     for text in set(texts) - known.keys():
@@ -287,33 +222,81 @@ def book_for(conn: sa.Connection, texts: list[str], book: str | None = None) -> 
 
 
 def load(conn: sa.Connection, run_id: str) -> Case:
-    """A book only grows, so only the rows that are new to this process are read."""
     run = runs.get(conn, run_id)
-    key = (str(conn.engine.url), run.book)
+    return Case(run.id, run.target, _history_of(conn, run.book))
+
+
+def _history_of(conn: sa.Connection, book: str) -> _History:
+    """A book only grows, so only the rows that are new to this process are read."""
+    key = (str(conn.engine.url), book)
     history = _loaded.get(key, _History())
-    stored = _FACTS.rows(conn, book=run.book, start=len(history.rows))
+    stored = _FACTS.rows(conn, book=book, start=len(history.rows))
     if history.rows and (not stored or stored.pop(0).created_at != history.rows[-1].created_at):
         # An older snapshot, or another database at this path.
-        history, stored = _History(), _FACTS.rows(conn, book=run.book, start=0)
+        history, stored = _History(), _FACTS.rows(conn, book=book, start=0)
     if stored:
-        rows = [Row(row.run, row.path, row.created_at, _adapter(row.kind).validate_json(row.body)) for row in stored]
-        book = history.book.plus(*(row.item for row in rows if isinstance(row.item, Fact)))
-        history = _History(book, (*history.rows, *rows))
+        history = history.plus(map(_row, stored))
         if len(_loaded) >= _BOOKS_IN_MEMORY:
             _loaded.clear()
         _loaded[key] = history
-    return Case(run.id, run.target, history)
+    return history
+
+
+def _row(row: Any) -> Row:
+    item, origin = adapter(row.kind).validate_json(row.body), row.origin or f"{row.book}/{row.number}"
+    return Row(row.run, row.path, row.created_at, item, row.bundles or 0, origin, row.origin is not None)
 
 
 def append(conn: sa.Connection, run_id: str, path: str, items: list[Item]) -> None:
     """Raises `trust.Rejected`, and stores nothing, unless the kernel admits every fact."""
-    case, book = load(conn, run_id), runs.get(conn, run_id).book
-    case.book.plus(*(item for item in items if isinstance(item, Fact)))
-    shared = {"book": book, "run": run_id, "path": path, "created_at": time.time()}
+    book, now = runs.get(conn, run_id).book, time.time()
+    if store(conn, book, [Row(run_id, path, now, item) for item in items]):
+        _spread(conn, book)
+
+
+def store(conn: sa.Connection, book: str, new: Sequence[Row]) -> tuple[str, ...]:
+    """Returns the books that are linked to this one, and may now have something to learn."""
+    history = _history_of(conn, book)
+    history.book.plus(*(row.item for row in new if isinstance(row.item, Fact)))
     rows = [
-        shared
-        | {"number": number, "kind": (kind := type(item).__name__), "body": _adapter(kind).dump_json(item).decode()}
-        for number, item in enumerate(items, len(case.rows) + 1)
+        {"book": book, "number": number, "run": row.run, "path": row.path, "created_at": row.created_at}
+        | {"kind": (kind := type(row.written).__name__), "body": adapter(kind).dump_json(row.written).decode()}
+        | {"bundles": row.bundles, "origin": row.origin if row.is_copy else None}
+        for number, row in enumerate(new, len(history.rows) + 1)
     ]
     if rows:
         conn.execute(facts.insert(), rows)
+    return history.links
+
+
+def lend(conn: sa.Connection, lender: str, borrower: str, claims: Collection[str]) -> None:
+    """Bring claims of one run into the book of another. From then on, what either book learns of them both know."""
+    source, target = runs.get(conn, lender).book, runs.get(conn, borrower).book
+    if source != target:
+        for book, other in ((source, target), (target, source)):
+            if other not in _history_of(conn, book).links:
+                store(conn, book, [Row(borrower, "", time.time(), Link(other))])
+        _copy(conn, source, target, claims)
+    append(conn, borrower, "", [Premise(claim, lender) for claim in claims])
+
+
+def _spread(conn: sa.Connection, book: str) -> None:
+    waiting = [book]
+    while waiting:
+        source = waiting.pop()
+        waiting += [other for other in _history_of(conn, source).links if _copy(conn, source, other)]
+
+
+def _copy(conn: sa.Connection, source: str, target: str, offered: Collection[str] = ()) -> bool:
+    theirs, ours, now = _history_of(conn, source), _history_of(conn, target), time.time()
+    if new := copying.missing(theirs.book, theirs.rows, ours.book, ours.rows, offered):
+        store(conn, target, [replace(row, created_at=now) for row in new])
+    return bool(new)
+
+
+def connected(conn: sa.Connection, run_id: str) -> list[runs.Run]:
+    """The runs whose labels a fact in this one's book can move, with those of that book first."""
+    found = [runs.get(conn, run_id).book]
+    for book in found:
+        found += [other for other in _history_of(conn, book).links if other not in found]
+    return [run for book in found for run in runs.of_book(conn, book)]

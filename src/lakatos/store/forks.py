@@ -4,6 +4,7 @@ import sqlalchemy as sa
 
 from lakatos.errors import LakatosError
 from lakatos.store import cases, steering
+from lakatos.store.rows import Premise
 from lakatos.store.tables import documents, journal, records
 
 
@@ -18,7 +19,8 @@ def copy_beginning(conn: sa.Connection, parent: str, child: str, last_entry: int
             conn.execute(table.insert(), rows)
     paths = set(conn.scalars(sa.select(journal.c.path).where(journal.c.run == child)))
     for row in cases.load(conn, parent).rows:
-        if row.run == parent and row.path in paths and isinstance(row.item, cases.Filing | cases.Submission):
+        is_kept = row.path in paths and isinstance(row.item, cases.Filing | cases.Submission)
+        if row.run == parent and (is_kept or isinstance(row.item, Premise)):
             cases.append(conn, child, row.path, [row.item])
     for instruction in steering.active(conn, parent):
         if instruction.standing:

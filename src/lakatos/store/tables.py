@@ -154,6 +154,8 @@ facts = sa.Table(
     sa.Column("run", sa.Text, sa.ForeignKey("runs.id"), nullable=False),
     sa.Column("path", sa.Text, nullable=False),  # of the node that brought it; empty for a person
     sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("bundles", sa.Integer),  # how many it has travelled in
+    sa.Column("origin", sa.Text),  # of a copy: the book and number of the row that was written first
 )
 
 studies = sa.Table(

@@ -79,7 +79,7 @@ class Book:
         if isinstance(fact, Dismissal | Retraction | SourceCheck) and not fact.by.is_person:
             raise Rejected("Only a person can do that.")
         if isinstance(fact, SourceCheck):
-            return self.source_checks.update({fact.external: fact.by})
+            return self.source_checks.update({} if fact.by.imported else {fact.external: fact.by})
         entry = self._entry(fact.claim)
         match fact:
             case Check():
@@ -88,7 +88,7 @@ class Book:
                 entry = replace(entry, checks=(*entry.checks, fact))
             case Dismissal():
                 self._require_findings(fact.findings)
-                entry = replace(entry, dismissed=entry.dismissed.union(fact.findings))
+                entry = replace(entry, dismissed=entry.dismissed.union(() if fact.by.imported else fact.findings))
             case Retraction():  # a finding too, so that a revision has to answer it
                 entry = replace(self._raise(entry, (Remark(fact.reason),), fact.by, False), retracted=True)
             case Fidelity():

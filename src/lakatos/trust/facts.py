@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -43,6 +43,7 @@ class Checker:
     name: str
     family: str | None = None  # a person's is "person:NAME"
     capable: bool = False
+    imported: bool = False  # what it said came in a bundle
 
     @classmethod
     def person(cls, name: str) -> "Checker":
@@ -51,6 +52,10 @@ class Checker:
     @property
     def is_person(self) -> bool:
         return (self.family or "").startswith("person:")
+
+    @property
+    def in_words(self) -> str:
+        return f"{self.name} (the sender's word)" if self.imported else self.name
 
 
 @dataclass(frozen=True)
@@ -143,3 +148,10 @@ class Fidelity:
 
 
 Fact = Claim | Check | Dismissal | Retraction | SourceCheck | Fidelity
+
+
+def as_imported(fact: Fact) -> Fact:
+    """Who wrote a claim is the sender's word too, so no check here is known to be independent of its authors."""
+    if isinstance(fact, Claim):
+        return replace(fact, authors=(*fact.authors, UNSTATED))
+    return replace(fact, by=replace(fact.by, imported=True))

@@ -60,8 +60,8 @@ def standings(book: Book) -> dict[str, Standing]:
 
 
 def passes(entry: Entry) -> list[Check]:
-    """Only a capable checker raises a label, and an inconclusive check raises none."""
-    return [check for check in entry.checks if check.result == "pass" and check.by.capable]
+    """Only a capable checker raises a label. An inconclusive check raises none, and nor does a sender's word."""
+    return [check for check in entry.checks if check.result == "pass" and check.by.capable and not check.by.imported]
 
 
 def is_independent(family: str | None, claim: Claim) -> bool:
@@ -122,7 +122,7 @@ def fidelities(book: Book) -> dict[tuple[str, str], Fidelity]:
     """By problem and statement. The least favourable capable reading stands, so asking again gains nothing."""
     found: dict[tuple[str, str], Fidelity] = {}
     for reading in sorted(book.fidelities, key=lambda each: get_args(Extent).index(each.extent)):
-        if reading.by.capable:
+        if reading.by.capable and not reading.by.imported:
             found.setdefault((reading.target, book.entries[reading.claim].claim.asserts), reading)
     return found
 

@@ -14,9 +14,10 @@ _SHOWN = 2_000
 
 
 def _on_record(case: Case) -> dict[str, Script]:
-    """Another run on the problem may have written a script that this claim cites."""
-    earlier = (each for of_claim in case.reruns.values() for each in of_claim.values())
-    return {each.script: Script.model_validate({"language": each.language, "code": each.code}) for each in earlier}
+    """Another run on the problem, or a bundle's sender, may have written a script that this claim cites."""
+    earlier = (row.item for row in case.rows if isinstance(row.item, Rerun))
+    found = (Script.model_validate({"language": each.language, "code": each.code}) for each in earlier)
+    return {each.id: each for each in found}
 
 
 async def rerun(ctx: Context, step: Step) -> None:

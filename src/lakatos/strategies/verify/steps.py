@@ -117,7 +117,7 @@ def _next_rung(case: Case, claim: str, seating: Seating, bench: str) -> Step | N
     if not all(case.standings[premise].citable for premise in entry.claim.premises):
         return None
     computed = scripts.relies_on_scripts(f"{entry.claim.statement}\n{entry.claim.proof}")
-    if computed and not any(check.kind == "rerun" and check.result == "pass" for check in entry.checks):
+    if computed and not any(c.kind == "rerun" and c.result == "pass" and not c.by.imported for c in entry.checks):
         return Step(claim=claim, kind="rerun", about=bench)
     passed = {check.kind for check in labels.passes(entry)}
     inherited = [str(finding.number) for finding in standing.findings if finding.claim != claim]
