@@ -18,7 +18,7 @@ from lakatos.errors import DatabaseAway, LakatosError
 from lakatos.store import postgres
 from lakatos.store.clock import lease_seconds
 
-REVISION = "0005"
+REVISION = "0006"
 
 _RETRY_SECONDS = 0.25
 _LONGEST_SILENCE = 60.0
