@@ -55,6 +55,7 @@ class Result:
     audit: dict[str, Any] | None
 
 
+_remembered: dict[tuple[str, str], tuple[object, Result]] = {}
 _ROWS = (
     sa.select(result_table, table.c.campaign, table.c.collection, table.c.title, table.c.run, table.c.near)
     .join(table, table.c.number == result_table.c.item)
@@ -147,6 +148,22 @@ def queue(conn: sa.Connection, campaign: str | None, limit: int | None, *, every
             break
         ranked += (_as_it_stands(conn, each) for each in tied)
     return sorted(ranked, key=_rank)[:limit]
+
+
+def ranked(conn: sa.Connection, campaign: str | None, *, everything: bool) -> list[Result]:
+    """The whole queue, for a process that asks again and again. A label is remembered until its book grows."""
+    books = sa.select(runs.c.id, sa.func.max(facts.c.created_at), sa.func.count()).group_by(runs.c.id)
+    books = books.join_from(result_table, runs, runs.c.id == result_table.c.assessment).join(
+        facts, facts.c.book == runs.c.book
+    )
+    editions = {run: (newest, size) for run, newest, size in conn.execute(books)}
+    found = []
+    for result in (each for each in results(conn, campaign) if everything or is_queued(each)):
+        key, edition = (str(conn.engine.url), result.assessment), (editions.get(result.assessment), result.rulings)
+        if key not in _remembered or _remembered[key][0] != edition:
+            _remembered[key] = edition, _as_it_stands(conn, result)
+        found.append(_remembered[key][1])
+    return sorted(found, key=_rank)
 
 
 def record(conn: sa.Connection, result: Result, answers: dict[str, str], by: Checker, note: str) -> None:

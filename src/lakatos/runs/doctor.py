@@ -29,6 +29,25 @@ class Finding:
     detail: str
 
 
+@dataclass(frozen=True)
+class Choices:
+    """What a new run would use, and what else is at hand."""
+
+    strategy: str
+    model: str
+    budget: float | None
+    is_demonstration: bool  # no key is set, and no model is configured
+    models: list[str]
+
+
+def choices(options: Options, environment: Environment) -> Choices:
+    default = ",".join(options.model or [catalog.default_model(environment)])
+    keyed = [f"{provider}:{model}" for provider, model in catalog.DEFAULTS.items() if environment.key(provider)]
+    clients = [model for model, name in (("codex:", "codex"), ("claude-code:", "claude")) if shutil.which(name)]
+    at_hand = dict.fromkeys([default, *keyed, *options.models, *clients, "relay:chatgpt", "relay:claude"])
+    return Choices(options.strategy, default, options.budget, default.startswith("embedded:"), list(at_hand))
+
+
 def examine(workspace: Path, options: Options, environment: Environment) -> list[Finding]:
     version = f"{importlib.metadata.version('lakatos')} on Python {platform.python_version()}"
     findings = [

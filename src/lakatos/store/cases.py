@@ -99,6 +99,11 @@ class Case:
         ours = (row.item for row in self.rows if row.run == self.run)
         return {item.claim: item.source for item in ours if isinstance(item, Premise)}
 
+    def supposing(self, items: list[Item]) -> "Case":
+        """With the labels that these facts would give."""
+        book = self.book.plus(*(item for item in items if isinstance(item, Fact)))
+        return Case(self.run, self.target, _History(book, self.rows))
+
     def claim(self, claim: str) -> Claim:
         return self.book.entries[claim].claim
 

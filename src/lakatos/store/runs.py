@@ -108,6 +108,11 @@ def find(conn: sa.Connection, name: str) -> Run:
     return get(conn, matches[0])
 
 
+def with_words(conn: sa.Connection, words: list[str]) -> set[str]:
+    named = runs.c.id + " " + runs.c.title
+    return set(conn.scalars(sa.select(runs.c.id).where(*(named.icontains(word, autoescape=True) for word in words))))
+
+
 def oldest_first(conn: sa.Connection) -> list[Run]:
     return [Run(*row) for row in conn.execute(_RUNS.order_by(runs.c.created_at))]
 

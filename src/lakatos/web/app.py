@@ -10,7 +10,8 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from lakatos.errors import LakatosError, RunBusy
-from lakatos.web.api import starting
+from lakatos.web import pages
+from lakatos.web.api import campaigns, claims, runs, starting
 from lakatos.web.context import page
 from lakatos.web.guard import Guard
 from lakatos.workspace import Workspace
@@ -18,6 +19,10 @@ from lakatos.workspace import Workspace
 ASSETS = Path(__file__).parent.parent / "assets"
 _ROUTERS = [
     starting.router,
+    runs.router,
+    claims.router,
+    campaigns.router,
+    pages.router,
 ]
 
 

@@ -12,6 +12,17 @@ from fastapi.responses import HTMLResponse
 from lakatos.events import dollars
 from lakatos.workspace import Workspace
 
+# A run that has completed is not green: only an outcome or a label can be.
+_TONES = {
+    name: tone
+    for tone, names in {
+        "good": ("proved", "refuted", "promoted", "independently audited"),
+        "warn": ("claimed_proof", "claimed_refutation", "partial_progress", "verifier-backed", "parked", "waiting"),
+        "bad": ("flawed", "contradictory", "different_problem", "suspended", "retracted", "failed"),
+        "busy": ("running",),
+    }.items()
+    for name in names
+}
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
@@ -21,11 +32,15 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters |= {
     "dollars": dollars,
+    "tone": lambda name: _TONES.get(name, "plain"),
+    "label_tone": lambda label: "bad" if label == "refuted" else _TONES.get(label, "plain"),
+    "folder": lambda name: name.partition("/")[0],
     "count": "{:,}".format,
     "words": lambda name: str(name).replace("_", " "),
     "when": lambda moment: time.strftime("%Y-%m-%d %H:%M", time.localtime(moment)),
     "duration": lambda seconds: f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:,.0f} min",
 }
+_TEMPLATES.tests["in_a_folder"] = lambda name: "/" in name
 
 
 async def _workspace(request: Request) -> Workspace:

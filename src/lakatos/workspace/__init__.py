@@ -11,6 +11,8 @@ from lakatos.runs.reviewing import Change
 from lakatos.store.questions import Question
 from lakatos.workspace.background import Background, Job
 from lakatos.workspace.calibrating import Calibrating
+from lakatos.runs.browsing import ClaimNode, Paragraph
+from lakatos.workspace.browsing import Browsing, Version
 from lakatos.workspace.campaigns import CampaignInterrupted, Campaigns
 from lakatos.workspace.claims import Claims
 from lakatos.workspace.editing import Editing
@@ -33,6 +35,9 @@ __all__ = [
     "FindingView",
     "Interrupted",
     "Job",
+    "ClaimNode",
+    "Paragraph",
+    "Version",
     "Plan",
     "Question",
     "Report",
@@ -47,6 +52,6 @@ __all__ = [
 
 
 class Workspace(
-    Calibrating, Campaigns, Claims, Running, Reading, Papers, Workflows, Editing, Background, Uploads, FirstProof
+    Calibrating, Campaigns, Browsing, Claims, Running, Reading, Papers, Workflows, Editing, Background, Uploads, FirstProof
 ):
     """A folder with the database, an optional lakatos.toml, and a folder of plain files for each run."""

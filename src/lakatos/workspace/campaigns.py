@@ -136,6 +136,26 @@ class Campaigns(Claims, Running):
                 items.require(conn, campaign)
             return reviewing.queue(conn, campaign, limit, everything=everything)
 
+    def review_page(
+        self, campaign: str | None = None, *, skip: int = 0, limit: int = 20, everything: bool = False
+    ) -> tuple[list[Result], int]:
+        """A stretch of the queue, and its whole length."""
+        if not self._exists:
+            return [], 0
+        with self._database.read() as conn:
+            if campaign:
+                items.require(conn, campaign)
+            ranked = reviewing.ranked(conn, campaign, everything=everything)
+            return [reviewing.one(conn, each.number) for each in ranked[skip : skip + limit]], len(ranked)
+
+    def review_neighbours(self, number: int) -> tuple[int | None, int | None]:
+        """The waiting results before and after this one in its campaign, whether or not it still waits."""
+        with self._database.read() as conn:
+            ranked = reviewing.ranked(conn, reviewing.one(conn, number).campaign, everything=True)
+        waiting = [each.number for each in ranked if each.number == number or reviewing.is_queued(each)]
+        place = waiting.index(number)
+        return waiting[place - 1] if place else None, next(iter(waiting[place + 1 :]), None)
+
     def result(self, number: int) -> Result:
         if not self._exists:
             raise LakatosError(f"There is no campaign in {self.path}. Name the workspace with --workspace.")

@@ -67,6 +67,13 @@ class Claims(Base):
         person, text = self._person(by), self._words(text, "An objection")
         return self._review(run, lambda case: reviewing.objection(case, case.find(claim), person, text, quote))
 
+    def plan_objection(self, run: str, claim: str, by: str) -> list[Change]:
+        """The labels that an objection would change. It stores nothing."""
+        found, person = self._find(run), self._person(by)
+        with self._database.read() as conn:
+            case = cases.load(conn, found.id)
+        return reviewing.changes(case, case.supposing(reviewing.objection(case, case.find(claim), person, "?", "")))
+
     def withdraw_objection(self, run: str, claim: str, by: str) -> list[Change]:
         return self._review(run, lambda case: reviewing.withdrawal(case, case.find(claim), self._person(by)))
 

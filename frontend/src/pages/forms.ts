@@ -1,0 +1,83 @@
+// A form with data-send goes to the API as JSON. A name with dots is a path into the object.
+import { on, request } from "./api";
+import { refresh } from "./live";
+
+type Body = Record<string, unknown>;
+type Field = HTMLInputElement | HTMLButtonElement;
+interface Result {
+  page?: string;
+  download?: string;
+  warnings?: string[];
+}
+
+const NAME_KEY = "lakatos-name";
+
+export function bodyOf(form: HTMLFormElement, submitter?: Element | null): Body {
+  const body: Body = {};
+  for (const field of form.elements as Iterable<Field>) {
+    const isUnchosen = field instanceof HTMLButtonElement ? field !== submitter : /checkbox|radio/.test(field.type) && !field.checked;
+    if (!field.name || isUnchosen || field.matches(":disabled") || !field.value.trim()) continue;
+    const path = field.name.split(".");
+    const name = path.pop()!;
+    const parent = path.reduce((above, step) => (above[step] ??= {}) as Body, body);
+    if ("list" in field.dataset) parent[name] = [...((parent[name] as string[]) ?? []), ...field.value.split(/[\s,]+/).filter(Boolean)];
+    else parent[name] = field.type === "checkbox" ? true : field.type === "number" ? Number(field.value) : field.value;
+  }
+  return body;
+}
+
+export function say(form: HTMLFormElement, text: string, tone: "bad" | "busy" = "busy"): void {
+  const output = form.querySelector("output")!;
+  output.textContent = text;
+  output.className = `notice ${tone}`;
+}
+
+function fillInName(): void {
+  for (const field of document.querySelectorAll<HTMLInputElement>("[data-remember]")) {
+    if (field !== document.activeElement) field.value = localStorage.getItem(NAME_KEY) ?? "";
+  }
+}
+
+async function send(form: HTMLFormElement, body: Body): Promise<void> {
+  form.ariaBusy = "true";
+  const slow = setTimeout(() => say(form, "Working…"), 400);
+  try {
+    const result = await request<Result | null>(form.dataset.method ?? "POST", form.dataset.send!, body);
+    say(form, result?.warnings?.join("\n") ?? form.dataset.done ?? "");
+    if (result?.download) location.assign(result.download);
+    if (result?.page && result.page !== location.pathname) return location.assign(result.page);
+    if (!("stay" in form.dataset)) form.closest("dialog")?.close();
+    form.reset();
+    clearTimeout(slow);
+    await refresh();
+    fillInName();
+  } catch (error) {
+    say(form, (error as Error).message, "bad");
+  } finally {
+    clearTimeout(slow);
+    form.ariaBusy = null;
+  }
+}
+
+export function watchForms(): void {
+  let rulings = Promise.resolve();
+  on("submit", "form[data-send]", (form: HTMLFormElement, event) => {
+    event.preventDefault();
+    const body = bodyOf(form, event.submitter);
+    // Quick keys each make a ruling, in their order. Elsewhere a second click must not spend twice.
+    if (form.id === "ruling") rulings = rulings.then(() => send(form, body));
+    else if (!form.ariaBusy) void send(form, body);
+  });
+  on("change", "[data-submit]", (field: HTMLInputElement) => field.form!.requestSubmit());
+  on("input", "[data-remember]", (field: HTMLInputElement) => {
+    localStorage.setItem(NAME_KEY, field.value);
+    fillInName();
+  });
+  on("click", "[data-copy]", async (button) => {
+    const field = document.getElementById(button.dataset.copy!) as HTMLTextAreaElement;
+    field.select();
+    await navigator.clipboard.writeText(field.value);
+    button.textContent = "Copied";
+  });
+  fillInName();
+}

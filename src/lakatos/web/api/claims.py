@@ -1,0 +1,91 @@
+"""Reading claims, asking about them and ruling on them."""
+
+import getpass
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from lakatos.web.api.choices import Body
+from lakatos.web.api.starting import Started
+from lakatos.web.context import Here
+from lakatos.workspace import Change, ClaimInFull, ClaimNode
+
+router = APIRouter(prefix="/api/runs/{run}/claims", tags=["Claims"])
+
+_LONGEST_QUOTE = 4_000
+
+
+class Signed(Body):
+    by: str = Field(default_factory=getpass.getuser, description="The person. By default, the server's user.")
+
+
+class Objection(Signed):
+    text: str
+    quote: str = ""
+
+
+class Endorsement(Signed):
+    note: str = ""
+    overrule: bool = False
+
+
+class Retraction(Signed):
+    reason: str
+
+
+class Question(Body):
+    text: str
+    quote: str = ""
+    model: str | None = None
+    budget: float | None = None
+
+
+@router.get("")
+def graph(workspace: Here, run: str) -> list[ClaimNode]:
+    """The run's claims with their labels and premises, premises first."""
+    return workspace.claim_graph(run)
+
+
+@router.get("/{claim}")
+def claim_in_full(workspace: Here, run: str, claim: str) -> ClaimInFull:
+    """A claim with its proof, checks and findings."""
+    return workspace.claim(run, claim)
+
+
+@router.get("/{claim}/objection")
+def what_would_fall(workspace: Here, run: str, claim: str) -> list[Change]:
+    """The labels that an objection would change."""
+    return workspace.plan_objection(run, claim, getpass.getuser())
+
+
+@router.post("/{claim}/objection")
+def object_to(workspace: Here, run: str, claim: str, given: Objection) -> list[Change]:
+    """Object to a claim, at the words in `quote`."""
+    return workspace.object_to(run, claim, given.text, given.by, quote=given.quote)
+
+
+@router.post("/{claim}/withdrawal")
+def withdraw_objection(workspace: Here, run: str, claim: str, given: Signed) -> list[Change]:
+    """Withdraw one's own objections."""
+    return workspace.withdraw_objection(run, claim, given.by)
+
+
+@router.post("/{claim}/endorsement")
+def endorse(workspace: Here, run: str, claim: str, given: Endorsement) -> list[Change]:
+    """Say that a person has checked the proof, or for an E- handle the published theorem."""
+    return workspace.endorse(run, claim, given.by, note=given.note, overrule=given.overrule)
+
+
+@router.post("/{claim}/retraction")
+def retract(workspace: Here, run: str, claim: str, given: Retraction) -> list[Change]:
+    """Withdraw a claim for good."""
+    return workspace.retract(run, claim, given.reason, given.by)
+
+
+@router.post("/{claim}/question")
+def ask(workspace: Here, run: str, claim: str, given: Question) -> Started:
+    """One model call about a claim, as a small run of its own."""
+    about = f"\n\nThe question is about this paragraph:\n\n{given.quote[:_LONGEST_QUOTE]}" * bool(given.quote)
+    question = given.text.strip() and given.text + about
+    started = workspace.in_background("ask", run, claim, question, model=given.model, budget=given.budget)
+    return Started(started, f"/runs/{started}")

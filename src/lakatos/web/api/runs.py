@@ -1,0 +1,142 @@
+"""Reading and steering a run."""
+
+import contextlib
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query
+from fastapi.responses import FileResponse
+from pydantic import Field
+
+from lakatos.errors import RunBusy
+from lakatos.web.api.choices import Body, Choices
+from lakatos.web.api.starting import Started, Text
+from lakatos.web.context import Here
+from lakatos.workspace import Exchange, Workspace
+
+router = APIRouter(prefix="/api/runs", tags=["Runs"])
+
+_BRIEF = ("run", "folder", "title", "strategy", "created_at", "state", "outcome", "label", "calls", "cost_usd")
+
+
+class Instruction(Text):
+    always: bool = False
+
+
+class Fork(Choices):
+    after: int | None = Field(None, description="The last round to keep.")
+
+
+class Answer(Text):
+    question: int | None = None
+
+
+class Export(Body):
+    format: Literal["md", "tex", "pdf", "bundle"]
+
+
+@router.get("")
+def list_runs(
+    workspace: Here,
+    search: str = "",
+    skip: Annotated[int, Query(ge=0)] = 0,
+    limit: Annotated[int, Query(ge=1, le=200)] = 20,
+) -> dict[str, Any]:
+    """The `runs` of no campaign, newest first, and their `total`."""
+    found, total = workspace.find_runs(search, skip=skip, limit=limit)
+    return {"runs": [{name: getattr(each, name) for name in _BRIEF} for each in found], "total": total}
+
+
+@router.get("/{run}")
+def report(workspace: Here, run: str) -> dict[str, Any]:
+    """What `lakatos show ID --json` prints."""
+    return workspace.report(run).as_json()
+
+
+@router.get("/{run}/calls/{number}")
+def call(workspace: Here, run: str, number: int) -> Exchange:
+    """A call with its exact prompt and reply."""
+    return workspace.call(run, number)
+
+
+@router.get("/{run}/documents/{name:path}")
+def document(workspace: Here, run: str, name: str, version: int | None = None) -> dict[str, Any]:
+    """A document's `text`, and the list of its `versions`."""
+    return {"text": workspace.document(run, name, version), "versions": workspace.versions(run, name)}
+
+
+@router.post("/{run}/steering")
+def steer(workspace: Here, run: str, instruction: Instruction) -> None:
+    """Instruct the next round, or with `always` every later one."""
+    workspace.steer(run, instruction.text, always=instruction.always)
+
+
+@router.delete("/{run}/steering")
+def clear_steering(workspace: Here, run: str) -> None:
+    """Withdraw the instructions in force."""
+    workspace.clear_steering(run)
+
+
+@router.post("/{run}/stop")
+def stop(workspace: Here, run: str) -> None:
+    """Start nothing new. The calls in flight finish."""
+    workspace.stop(run)
+
+
+@router.post("/{run}/resume")
+def resume(workspace: Here, run: str, changes: Choices) -> Started:
+    """Go on. `rounds` adds that many; `budget` and `hours` are new totals."""
+    started = workspace.in_background("resume", run, **changes.stated())
+    return Started(started, f"/runs/{started}")
+
+
+@router.post("/{run}/fork/plan")
+def plan_fork(workspace: Here, run: str, changes: Fork) -> dict[str, Any]:
+    """The forecast of a fork, with `in_words`."""
+    plan = workspace.plan_fork(run, **changes.stated())
+    return {**plan.as_json(), "in_words": str(plan)}
+
+
+@router.post("/{run}/fork")
+def fork(workspace: Here, run: str, changes: Fork) -> Started:
+    """Start a new run from one of this run's rounds."""
+    started = workspace.in_background("fork", run, **changes.stated())
+    return Started(started, f"/runs/{started}")
+
+
+@router.post("/{run}/answer")
+def answer(workspace: Here, run: str, given: Answer) -> None:
+    """Answer a human node, and go on."""
+    workspace.answer(run, given.text, question=given.question)
+    _go_on(workspace, run)
+
+
+@router.get("/{run}/relay/{call}")
+def relay_prompt(workspace: Here, run: str, call: int) -> dict[str, str]:
+    """The `text` to carry to a chat window."""
+    return {"text": workspace.relay_prompt(run, call)}
+
+
+@router.post("/{run}/relay/{call}")
+def reply(workspace: Here, run: str, call: int, given: Text) -> None:
+    """Hand in the chat window's reply, and go on."""
+    workspace.reply(run, call, given.text)
+    _go_on(workspace, run)
+
+
+@router.post("/{run}/export")
+def export(workspace: Here, run: str, asked: Export) -> dict[str, Any]:
+    """Write the note or the bundle into the run's folder. `download` is its address; there may be `warnings`."""
+    made = workspace.export(run, formats=[asked.format])
+    file = made.files.get(asked.format) or next(iter(made.files.values()))  # without TeX, a PDF's LaTeX
+    return {"download": f"/api/runs/{file.parent.name}/files/{file.name}", "warnings": made.warnings}
+
+
+@router.get("/{run}/files/{name}")
+def download(workspace: Here, run: str, name: str) -> FileResponse:
+    """A file at the top of the run's folder, as a download."""
+    return FileResponse(workspace.run_file(run, name), media_type="application/octet-stream", filename=name)
+
+
+def _go_on(workspace: Workspace, run: str) -> None:
+    with contextlib.suppress(RunBusy):  # the process that holds the run takes it from here
+        workspace.in_background("resume", run)

@@ -1,0 +1,78 @@
+"""What a reader looks through: many runs, a document's versions, the graph of claims."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from lakatos import textfiles
+from lakatos.errors import LakatosError
+from lakatos.runs import browsing, doctor, report
+from lakatos.runs.browsing import ClaimNode, Paragraph
+from lakatos.runs.report import Report
+from lakatos.store import calls, cases, documents, items, runs
+from lakatos.workspace.claims import Claims
+
+_ROUND = re.compile(r"\[(\d+)\]")
+
+
+@dataclass(frozen=True)
+class Version:
+    number: int
+    origin: str  # the node that wrote it, "researcher" or "lakatos"
+    round: int | None
+    created_at: float
+
+
+class Browsing(Claims):
+    def find_runs(self, search: str = "", *, skip: int = 0, limit: int = 20) -> tuple[list[Report], int]:
+        """Some of `runs()`, newest first, and how many have all these words in their id or title."""
+        if not self._exists:
+            return [], 0
+        with self._database.read() as conn:
+            found = items.other_runs(conn)[::-1]
+            if words := search.split():
+                matching = runs.with_words(conn, words[:10])
+                found = [run for run in found if run in matching]
+            shown = [report.build(conn, runs.get(conn, run), self._folder(run)) for run in found[skip : skip + limit]]
+        return shown, len(found)
+
+    def choices(self) -> doctor.Choices:
+        options = self._configured()
+        return doctor.choices(options, self._environment(options))
+
+    def versions(self, run: str, name: str) -> list[Version]:
+        found = self._find(run)
+        with self._database.read() as conn:
+            history = documents.history(conn, found.id, name)
+        rounds = (_ROUND.search(each.author) for each in history)
+        return [
+            Version(each.version, each.author, int(turn[1]) if turn else None, each.created_at)
+            for each, turn in zip(history, rounds, strict=True)
+        ]
+
+    def claim_graph(self, run: str) -> list[ClaimNode]:
+        found = self._find(run)
+        with self._database.read() as conn:
+            return browsing.graph(cases.load(conn, found.id))
+
+    def paragraphs(self, run: str, claim: str) -> list[Paragraph]:
+        """A claim's statement and then its proof, with each open finding at the paragraph that it quotes."""
+        found = self.claim(run, claim)
+        return browsing.annotated(found.standing.statement, found.proof, found.standing.findings)
+
+    def relay_prompt(self, run: str, call: int) -> str:
+        """The text to carry to a chat window."""
+        found = self._find(run)
+        with self._database.read() as conn:
+            slips = report.slips_of(calls.of_run(conn, found.id), self._folder(found.id))
+        if call not in slips:
+            raise LakatosError(f"Call {call} of {found.id} waits for no reply.")
+        return textfiles.read(slips[call].prompt_file, 50_000_000)
+
+    def run_file(self, run: str, name: str) -> Path:
+        """A file at the top of a run's folder, such as a note or answer.pdf. A link is not followed."""
+        folder = self._folder(self._find(run).id)
+        file = folder / name
+        if not re.fullmatch(r"\w[\w.-]{0,200}", name) or file.is_symlink() or not file.is_file():
+            raise LakatosError(f"Run {folder.name} has no file {name[:200]!r}.")
+        return file
