@@ -2,6 +2,7 @@
 
 from lakatos.campaign.reviewing import Result
 from lakatos.campaign.status import Status
+from lakatos.runs.browsing import ClaimNode, Paragraph
 from lakatos.runs.claims import ClaimInFull, FindingView
 from lakatos.runs.doctor import Finding
 from lakatos.runs.driver import Interrupted
@@ -10,9 +11,8 @@ from lakatos.runs.report import Exchange, Report, RoundView, verdict_in_words
 from lakatos.runs.reviewing import Change
 from lakatos.store.questions import Question
 from lakatos.workspace.background import Background, Job
-from lakatos.workspace.calibrating import Calibrating
-from lakatos.runs.browsing import ClaimNode, Paragraph
 from lakatos.workspace.browsing import Browsing, Version
+from lakatos.workspace.calibrating import Calibrating
 from lakatos.workspace.campaigns import CampaignInterrupted, Campaigns
 from lakatos.workspace.claims import Claims
 from lakatos.workspace.editing import Editing
@@ -30,14 +30,13 @@ __all__ = [
     "CampaignInterrupted",
     "Change",
     "ClaimInFull",
+    "ClaimNode",
     "Exchange",
     "Finding",
     "FindingView",
     "Interrupted",
     "Job",
-    "ClaimNode",
     "Paragraph",
-    "Version",
     "Plan",
     "Question",
     "Report",
@@ -46,12 +45,24 @@ __all__ = [
     "Scan",
     "Status",
     "StudyInterrupted",
+    "Version",
     "Workspace",
     "verdict_in_words",
 ]
 
 
 class Workspace(
-    Calibrating, Campaigns, Browsing, Claims, Running, Reading, Papers, Workflows, Editing, Background, Uploads, FirstProof
+    Calibrating,
+    Campaigns,
+    Browsing,
+    Claims,
+    Running,
+    Reading,
+    Papers,
+    Workflows,
+    Editing,
+    Background,
+    Uploads,
+    FirstProof,
 ):
     """A folder with the database, an optional lakatos.toml, and a folder of plain files for each run."""

@@ -19,7 +19,8 @@ class Block:
 
 
 def between(old: str, new: str) -> list[Block]:
-    before, after, blocks = old.splitlines(), new.splitlines(), []
+    before, after = old.splitlines(), new.splitlines()
+    blocks: list[Block] = []
     for group in difflib.SequenceMatcher(None, before, after).get_grouped_opcodes(_CONTEXT):
         blocks += [Block("skipped", Markup("⋯"))] * bool(blocks or group[0][1])
         for step, start, end, new_start, new_end in group:
