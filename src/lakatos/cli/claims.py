@@ -23,6 +23,7 @@ def check(
     problem: flags.ProblemFile,
     proof: Annotated[str, Argument(metavar="PROOF", help="Your proof, in the same formats.")],
     author: flags.Author = None,
+    premise: flags.Premise = None,
     literature: flags.Literature = None,
     model: flags.Model = None,
     role: flags.Role = None,
@@ -44,7 +45,7 @@ def check(
 
     options = flags.seat_options(role, price, capable, effort=effort, max_tokens=max_tokens, budget=budget)
     options |= {"model": model, "author": author or None, "hours": hours, "call_hours": call_hours, "verify": True}
-    options |= {"allow_unsandboxed": allow_unsandboxed, "literature": literature}
+    options |= {"allow_unsandboxed": allow_unsandboxed, "literature": literature, "premises": premise or ()}
     opened = flags.open_workspace(workspace, context)
     if dry_run:
         plan = opened.plan_check(problem, proof, **options)
@@ -172,5 +173,8 @@ def _tell(workspace: "Workspace", run: str, changes: list["Change"], json: bool)
     report = workspace.report(run)
     if json:
         return output.as_json(report.as_json() | {"changes": list(map(asdict, changes))})
-    moved = output.table([(each.claim, each.title, f"{each.before} -> {each.after}") for each in changes])
+    is_wider = any(each.runs != [report.run] for each in changes)
+    moved = output.table(
+        [(c.claim, c.title, f"{c.before} -> {c.after}", ", ".join(c.runs) * is_wider) for c in changes]
+    )
     return output.result(f"Recorded.\n{moved or 'No label has changed.'}\n{report.in_words}")

@@ -18,6 +18,7 @@ from lakatos.cli import (
     papers,
     results,
     review,
+    sharing,
     studies,
     workflows,
 )
@@ -74,6 +75,7 @@ def solve(
     papers: Annotated[
         list[str] | None, Option("--context", metavar="PAPER", help="A paper or arXiv id that the provers may read.")
     ] = None,
+    premise: flags.Premise = None,
     literature: flags.Literature = None,
     author: flags.Author = None,
     promote_lemmas: Annotated[
@@ -113,7 +115,7 @@ def solve(
     options |= {"author": author or None, "promote_lemmas": promote_lemmas, "revisions": revisions}
     options |= {"inputs": flags.workflow_inputs(inputs), "verify": False if no_verify else None}
     options |= {"members": members, "page_limit": page_limit, "allow_unsandboxed": allow_unsandboxed}
-    options |= {"literature": literature, "context": papers or ()}
+    options |= {"literature": literature, "context": papers or (), "premises": premise or ()}
     opened = flags.open_workspace(workspace, context)
     if dry_run:
         plan = opened.plan(problem, **options)
@@ -264,6 +266,8 @@ for _command in _ELSEWHERE:
     app.command()(_command)
 app.command()(serve)
 app.command("first-proof")(first_proof.first_proof)
+app.command("open")(sharing.open_bundle)
+app.command()(sharing.recheck)
 app.command("object")(claims.object_to)
 app.command("formalize", hidden=True)(claims.formalise)
 app.add_typer(workflows.app, name="workflow")

@@ -37,6 +37,10 @@ Capable = Annotated[list[str] | None, Option(metavar="M", help="Add a model to t
 Author = Annotated[
     list[str] | None, Option(metavar="WHO", help="Who wrote your proof: person:NAME or a model. May be repeated.")
 ]
+Premise = Annotated[
+    list[str] | None,
+    Option(metavar="RUN[/CLAIM]", help="A promoted claim that may be cited, or all of a run's. May be repeated."),
+]
 DryRun = Annotated[bool, Option("--dry-run", help="Print the calls and a cost range, and spend nothing.")]
 RunId = Annotated[str, Argument(metavar="ID", help="A run's id, or the start or end of it.")]
 AnyRunId = Annotated[str | None, Argument(metavar="[ID]", help="A run's id, or the start or end of it.")]

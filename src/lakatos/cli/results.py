@@ -14,18 +14,21 @@ def export(
     context: typer.Context,
     run: flags.RunId,
     formats: Annotated[
-        list[str] | None, Option("--format", metavar="F", help="md, tex or pdf; may be repeated. [default: all three]")
+        list[str] | None,
+        Option("--format", metavar="F", help="md, tex, pdf or bundle; may be repeated. [default: the first three]"),
     ] = None,
     to: Annotated[
         Path | None, Option("--output", "-o", metavar="PATH", help="A folder or a file. [default: the run's folder]")
     ] = None,
+    recording: Annotated[bool, Option("--recording", help="Mark the bundle as a recording of its models.")] = False,
     allow_unsandboxed: flags.Unsandboxed = None,
     workspace: flags.WorkspaceFlag = None,
     json: flags.Json = False,
 ) -> None:
-    """Write a run's result as a mathematical note."""
+    """Write a run's result as a mathematical note, or all of it as a bundle for a referee."""
     wanted = [each for given in formats or () for each in given.split(",")]
-    done = flags.open_workspace(workspace, context).export(run, to, formats=wanted, allow_unsandboxed=allow_unsandboxed)
+    opened = flags.open_workspace(workspace, context)
+    done = opened.export(run, to, formats=wanted, recording=recording, allow_unsandboxed=allow_unsandboxed)
     for warning in done.warnings:
         output.remark(warning)
     files = {kind: str(path) for kind, path in done.files.items()}

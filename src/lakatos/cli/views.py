@@ -12,7 +12,12 @@ from lakatos.workspace import ClaimInFull, Exchange, FindingView, Question, Repo
 
 _RISKS_SHOWN = 5
 _NEWS_SHOWN = 20
-_FILES = {"routes": "PROVED.md, REGISTRY.md, FAILED.md", "verify": "status.md, PROVED.md", "ask": "output.md"}
+_FILES = {
+    "routes": "PROVED.md, REGISTRY.md, FAILED.md",
+    "verify": "status.md, PROVED.md",
+    "ask": "output.md",
+    "recheck": "status.md, PROVED.md",
+}
 _BRIEF = (
     "run",
     "folder",
@@ -228,6 +233,7 @@ def in_full(report: Report) -> str:
                 for c in report.claims
             ]
         ),
+        *(f"Premise {each.claim} {each.title}: {each.marked_label}" for each in report.premises),
         *(f"Steering ({'for good' if each['standing'] else 'next round'}): {each['text']}" for each in report.steering),
         table([("role", "calls", "tokens in", "tokens out", f"cost (budget {dollars(report.budget_usd)})"), *roles]),
         table([("call", "node", "model", "status", "cost", ""), *calls]),

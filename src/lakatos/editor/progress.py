@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from lakatos import flow, strategies
 from lakatos.editor import draft
 from lakatos.editor.draft import Box, Files, Graph, Picture
-from lakatos.runs import report
+from lakatos.errors import LakatosError
+from lakatos.runs import imported, report
 from lakatos.runs.settings import Settings
 from lakatos.store import calls, journal, questions, runs, texts
 
@@ -57,6 +58,8 @@ class _Trace:
 
 def pictured(conn: sa.Connection, run: runs.Run) -> tuple[Picture, Files]:
     """From the run's own copy of its files, with what was added at its end. None of its Python is loaded."""
+    if imported.is_imported(conn, run):
+        raise LakatosError(f"{run.id} came in a bundle, and a bundle holds no workflow to picture.")
     source = flow.Source.from_json(texts.get(conn, run.definition))
     files = {name: text for name, text in source.files.items() if not name.endswith(".py")}
     graphs = draft.drawn(files, source.entry).graphs

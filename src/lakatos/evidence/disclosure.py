@@ -33,9 +33,14 @@ def of_models(report: Report, settings: Settings, case: Case, shown: Sequence[st
         if not row.item.by.is_person and not (isinstance(row.item, Check) and row.item.kind == "rerun")
     ]
     said = [f"This run made {counted(len(made), 'call')} to language models.", *_cost(report, settings, made)]
+    if sent := report.imported:
+        cost = (
+            "Their cost is not known." if sent.cost_usd is None else f"They cost the sender {dollars(sent.cost_usd)}."
+        )
+        said = [f"By its sender's word, this run made {counted(len(made), 'call')} to language models. {cost}"]
     if elsewhere:
         said.append(
-            f"Checks by {listed(each.name for each in elsewhere)} come from other runs on the same problem or proof, "
+            f"Checks by {listed(each.name for each in elsewhere)} come from other runs on the same claims, "
             "whose calls and cost are not counted here."
         )
     used = {call.model: call.family for call in made} | {each.name: each.family for each in elsewhere}
@@ -127,9 +132,9 @@ def _rulings(case: Case, shown: Mapping[str, str]) -> list[str]:
     said = []
     for fact in (row.item for row in case.rows):
         if isinstance(fact, SourceCheck) and fact.external in quoted and fact.by.is_person:
-            said.append(f"{fact.by.name} compared {fact.external} with its source.")
+            said.append(f"{fact.by.in_words} compared {fact.external} with its source.")
         elif isinstance(fact, Check | Dismissal | Retraction) and fact.by.is_person and fact.claim in shown:
-            said.append(f"{fact.by.name} {_deed(case, fact)} {shown[fact.claim]} ({handle(fact.claim)}).")
+            said.append(f"{fact.by.in_words} {_deed(case, fact)} {shown[fact.claim]} ({handle(fact.claim)}).")
     return list(dict.fromkeys(said))
 
 
@@ -147,7 +152,7 @@ def _who_checked(case: Case, shown: Mapping[str, str]) -> str:
     unread = [
         name
         for claim, name in shown.items()
-        if not any(check.kind == "endorsement" for check in case.book.entries[claim].checks)
+        if not any(check.kind == "endorsement" and not check.by.imported for check in case.book.entries[claim].checks)
     ]
     if len(unread) == len(shown):
         return "No person is on record as having checked and endorsed any proof in this note."

@@ -217,7 +217,8 @@ def _to_raise(case: Case, claim: str) -> str:
     if any(finding.claim == claim for finding in standing.findings):
         return f"Mend the proof and check it again. If you find that it holds as it is: `{command} --overrule`."
     if _rests_on_a_senders_word(case, claim) and all(check.by.imported for check in entry.checks):
-        return f"Run the checks here, with `lakatos recheck {case.run}`, or check it and its premises: {endorse}."
+        recheck = f"lakatos recheck {case.came_with.get(claim, case.run)}"
+        return f"Run the checks here, with `{recheck}`, or check it and its premises: {endorse}."
     needed = (Label.INDEPENDENTLY_AUDITED,) if standing.citable else labels.CITABLE
     weak = [handle(premise) for premise in entry.claim.premises if case.standings[premise].label not in needed]
     if weak and not standing.citable:

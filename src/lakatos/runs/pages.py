@@ -13,12 +13,14 @@ from lakatos.runs.settings import Settings
 from lakatos.store import cases, folder, runs
 from lakatos.store.database import Database
 
+NAMES = ("status", "PROVED", "STATEMENT", "REGISTRY", "FAILED")
+
 
 def refresh(database: Database, run: str, workspace: Path) -> None:
-    """For every run on the same problem, since they share their labels. The write lock keeps the newest last."""
+    """For every run that shares labels with this one. The write lock keeps the newest last."""
     with database.write() as conn:
-        for each in runs.of_book(conn, runs.get(conn, run).book):
-            if each.id == run or ((workspace / each.id).is_dir() and cases.load(conn, each.id).filings):
+        for each in cases.connected(conn, run):
+            if each.id == run or ((workspace / each.id).is_dir() and cases.load(conn, each.id).concerns):
                 for name, text in render(conn, each, workspace / each.id).items():
                     folder.write_view(workspace / each.id / name, text)
 
@@ -61,6 +63,9 @@ def _status(found: Report) -> str:
     ]
     if found.claims:
         page += ["## Claims", "\n".join(f"- {each.claim} {each.title}: {each.marked_label}" for each in found.claims)]
+    if found.premises:
+        offered = (f"- {each.claim} {each.title}: {each.marked_label}" for each in found.premises)
+        page += ["## Premises from other runs", "\n".join(offered)]
     for claim in (each for each in found.claims if each.machine_checked):
         page += [f"## {claim.claim} beside its formal statement", claim.statement, _formal(claim)]
     if found.unchecked_lines:

@@ -136,7 +136,7 @@ def plan(
     )
     _check_seats(options, census)
     _leave_out_idle_checkers(census, seating)
-    if (workflow.name == "verify" or inputs.get("promote_lemmas")) and not seating.checking:
+    if (workflow.name in ("verify", "recheck") or inputs.get("promote_lemmas")) and not seating.checking:
         raise LakatosError(why_unchecked(seating) if options.verify else "That needs the ladder, so not --no-verify.")
     require_prices(options, seated_models(seating))
     _check_size(problem, seating)

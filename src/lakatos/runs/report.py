@@ -15,6 +15,7 @@ from lakatos.errors import LakatosError
 from lakatos.models.ledger import decode_prompt
 from lakatos.runs import claims
 from lakatos.runs.claims import ClaimView, FindingView, Risk
+from lakatos.runs.imported import Imported, describe
 from lakatos.runs.outcome import Outcome, Standing, standing
 from lakatos.runs.settings import Settings
 from lakatos.store import calls, cases, documents, journal, questions, runs, steering, texts
@@ -146,6 +147,8 @@ class Report:
     computations: list[str]
     forked_from: dict[str, Any] | None
     literature: dict[str, Any] | None  # whether the result is known, if that was asked
+    imported: Imported | None  # if it came in a bundle. `in_words` then starts with its words
+    premises: list[ClaimView]  # those of other runs that it was offered
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -284,12 +287,11 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
     latest = documents.latest(conn, run.id)
     registry = _registry(conn, run.id) if settings.workflow == "routes" else None
     case = registry.case if registry else cases.load(conn, run.id)
-    result = standing(
-        case,
-        rounds,
+    proofs, doubts = (
         fingerprint(_text_now(conn, latest.get("proofs.md"), folder)),
         _doubts(conn, run.id, latest, folder),
     )
+    result = standing(case, rounds, proofs, doubts)
     outputs = ending.get("outputs", {})
     if settings.workflow == "ask":
         result = Standing("answer")
@@ -297,6 +299,7 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         result = Standing("outputs")
     elif case.filings and all(spec.toy for spec in settings.seating.models.values()):
         result = Standing("demonstration")
+    imported = describe(conn, run, case, result, lambda sent: standing(sent, rounds, proofs, doubts))
     views = {claim: claims.view_of(case, claim) for claim in case.filings}
     under = case.under(result.claim) if result.claim else []
     findings = (finding for claim in under for finding in (views.get(claim) or claims.view_of(case, claim)).findings)
@@ -315,7 +318,7 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         needs_usd=ending.get("needs_usd"),
         outcome=result.outcome,
         label=result.label and result.label.value,
-        in_words=result.in_words,
+        in_words=f"{imported.in_words}\nIn this workspace: {result.in_words}" if imported else result.in_words,
         claim=result.claim and handle(result.claim),
         fidelity=fidelity.extent if fidelity else None,
         fidelity_note=fidelity.note if fidelity else "",
@@ -350,6 +353,8 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         computations=[name.split("/")[1][:-4] for name in latest if re.fullmatch(r"computations/S-\w+\.out", name)],
         forked_from=next(reversed(journal.records_of(conn, run.id, "fork")), None),
         literature=_novelty(conn, case, settings.inputs["problem"]),
+        imported=imported,
+        premises=[claims.view_of(case, claim) for claim in case.premises],
     )
 
 

@@ -19,15 +19,19 @@ class Change:
     title: str
     before: str
     after: str
+    runs: list[str]  # that put it forward, or were offered it
 
 
-def changes(before: Case, after: Case) -> list[Change]:
-    labels = ((claim, old.label, after.standings[claim].label) for claim, old in before.standings.items())
-    return [
-        Change(handle(claim), after.claim(claim).title, old.value, new.value)
-        for claim, old, new in labels
-        if old != new
-    ]
+def changes(before: list[Case], after: list[Case]) -> list[Change]:
+    """Of the same runs, before and after. A claim that several of them hold is listed once."""
+    found: dict[tuple[str, str, str], Change] = {}
+    for then, now in zip(before, after, strict=True):
+        concerns = set(now.concerns)
+        for claim, old in then.standings.items():
+            if old.label != (new := now.standings[claim].label):
+                change = Change(handle(claim), now.claim(claim).title, old.label.value, new.value, [])
+                found.setdefault((claim, old.label, new), change).runs.extend([now.run] * (claim in concerns))
+    return list(found.values())
 
 
 def endorsement(case: Case, claim: str, by: Checker, note: str, overrule: bool) -> list[Item]:

@@ -1,8 +1,9 @@
 """What a new run starts from, and its first rows."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -13,6 +14,7 @@ from lakatos.models.keys import Environment
 from lakatos.papers import problem as problems
 from lakatos.papers import tasks
 from lakatos.runs.planning import Plan
+from lakatos.runs.premises import Offer, accept
 from lakatos.store import cases, documents, journal, runs, steering, texts
 from lakatos.strategies.common import DOCUMENTS
 from lakatos.trust.facts import UNSTATED, Checker, fingerprint
@@ -28,6 +30,10 @@ class Start:
     usual_size: int = 0  # of one of the papers, for the forecast
     passage: str = ""  # for source.md
     is_apart: bool = False  # it has a book of its own: it inherits no findings, and leaves none
+    target: str | None = None  # if it takes up a problem as another run had it
+    filed: tuple[cases.Item, ...] = ()  # what it puts forward of the claims that are in its book already
+    computations: tuple[dict[str, Any], ...] = ()  # those that these claims cite
+    premises: dict[str, Offer] = field(default_factory=dict)  # by claim
 
     @classmethod
     def read(cls, problem: str | Path | None, text: str | None, files: dict[str, str | Path | None]) -> "Start":
@@ -50,7 +56,8 @@ class Start:
 
     @property
     def size(self) -> int:
-        return self.usual_size + sum(len(text.encode()) for text in (self.problem.text, *self.documents.values()))
+        given = (self.problem.text, *self.documents.values(), *(each.statement for each in self.premises.values()))
+        return self.usual_size + sum(len(text.encode()) for text in given)
 
 
 def _file_name(problem: str | Path | None) -> str:
@@ -77,8 +84,15 @@ def other_authors(start: Start, named: tuple[str, ...] | None) -> tuple[str | No
     return (*people, *(family_of(name.split(":", 1)[-1]) for name in named if not name.startswith("person:")))
 
 
+def _put_forward(conn: sa.Connection, run: str, filed: tuple[cases.Item, ...], authors: tuple[str | None, ...]) -> None:
+    """Filing a claim again is how the user names its authors."""
+    case = cases.load(conn, run)
+    claims = [case.claim(item.claim) for item in filed if isinstance(item, cases.Filing) and UNSTATED not in authors]
+    cases.append(conn, run, "", [*(replace(claim, authors=authors) for claim in claims), *filed])
+
+
 def create(conn: sa.Connection, run: str, start: Start, plan: Plan) -> None:
-    target, proof = fingerprint(start.problem.text or run), start.documents.get("proofs.md", "")
+    target, proof = start.target or fingerprint(start.problem.text or run), start.documents.get("proofs.md", "")
     # The same proof keeps its findings under a reworded problem.
     known_by = [fingerprint(proof), target] if proof.strip() else [target]
     book = run if start.is_apart else cases.book_for(conn, known_by, start.book)
@@ -94,5 +108,10 @@ def create(conn: sa.Connection, run: str, start: Start, plan: Plan) -> None:
         documents.write(conn, run, "source.md", f"{start.passage}\n", "lakatos", editable=False)
     if start.source:
         journal.add_record(conn, run, "source", {"text": start.source})
+    for computation in start.computations:
+        journal.add_record(conn, run, "computation", computation)
+    if start.filed:
+        _put_forward(conn, run, start.filed, plan.settings.seating.other_authors)
+    accept(conn, run, start.premises)
     if plan.settings.options.instructions:
         steering.add(conn, run, plan.settings.options.instructions, standing=True)

@@ -87,6 +87,11 @@ class Case:
         return replace(self, _history=_History().plus(sent))
 
     @cached_property
+    def came_with(self) -> dict[str, str]:
+        """For each claim that came in a bundle, the run that the bundle became."""
+        return {row.item.id: row.run for row in self.rows if row.bundles and isinstance(row.item, Claim)}
+
+    @cached_property
     def on_trust(self) -> "Case":
         """What would hold if every sender were believed. It may lower an outcome, and never gives a label."""
         if len(self.own_rows) == len(self.rows):
@@ -101,8 +106,11 @@ class Case:
 
     def supposing(self, items: list[Item]) -> "Case":
         """With the labels that these facts would give."""
-        book = self.book.plus(*(item for item in items if isinstance(item, Fact)))
-        return Case(self.run, self.target, _History(book, self.rows))
+        return replace(self, _history=self._history.plus(Row(self.run, "", 0.0, item) for item in items))
+
+    @property
+    def concerns(self) -> list[str]:
+        return [*self.premises, *self.filings]
 
     def claim(self, claim: str) -> Claim:
         return self.book.entries[claim].claim
@@ -204,7 +212,11 @@ class Case:
         """The claim with this handle, the start of its hash, or its title."""
         digits = name.strip().lower().removeprefix("c-")
         current = self.submission.claims if self.submission else self.filings
-        titled = [claim for claim in current if self.claim(claim).title.casefold() == name.casefold()]
+        own, offered = (
+            [claim for claim in among if self.claim(claim).title.casefold() == name.casefold()]
+            for among in (current, self.premises)
+        )
+        titled = own or offered
         matches = titled or [claim for claim in self.book.entries if len(digits) > 2 and claim.startswith(digits)]
         if len(matches) != 1:
             said = f"fits several claims: {', '.join(map(handle, matches[:5]))}" if matches else "is no claim here"

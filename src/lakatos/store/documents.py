@@ -38,6 +38,10 @@ class Version:
     entry: int | None
 
 
+def is_name(name: str) -> bool:
+    return bool(_NAME.fullmatch(name))
+
+
 def history(conn: sa.Connection, run: str, name: str | None = None) -> list[Version]:
     query = documents.select().where(documents.c.run == run).order_by(documents.c.name, documents.c.version)
     if name is not None:
@@ -59,7 +63,7 @@ def write(
     conn: sa.Connection, run: str, name: str, text: str, author: str, *, editable: bool = True, mirrored: bool = False
 ) -> None:
     """Add a version, unless the text is that of the last one."""
-    if not _NAME.fullmatch(name):
+    if not is_name(name):
         raise LakatosError(f"{name!r} cannot name a document: use letters, digits, '.', '-', '_' and '/'.")
     last = _LAST.first(conn, of_run=run, named=name)
     key = texts.put(conn, text)

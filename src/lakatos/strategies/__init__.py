@@ -15,7 +15,8 @@ FORMALISE = "@verify/formalise.yaml"
 ASSESS = "@assess/assess.yaml"
 ADDED = {"@ladder": "@verify/workflow.yaml", "@literature": "@literature/review.yaml"}  # by `load`, at the end
 GRADE = "@measure/grade.yaml"
-ASIDES = (ASK, FORMALISE, ASSESS, GRADE)  # small runs about what another run has made
+RECHECK = "@verify/recheck.yaml"
+ASIDES = (ASK, FORMALISE, ASSESS, RECHECK, GRADE)  # small runs about what another run has made
 
 
 def source_of(strategy: str) -> flow.Source:

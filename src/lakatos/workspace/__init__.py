@@ -6,6 +6,7 @@ from lakatos.runs.browsing import ClaimNode, Paragraph
 from lakatos.runs.claims import ClaimInFull, FindingView
 from lakatos.runs.doctor import Finding
 from lakatos.runs.driver import Interrupted
+from lakatos.runs.imported import Imported
 from lakatos.runs.planning import Plan
 from lakatos.runs.report import Exchange, Report, RoundView, verdict_in_words
 from lakatos.runs.reviewing import Change
@@ -20,6 +21,7 @@ from lakatos.workspace.first_proof import BatchInterrupted, BatchPlan, FirstProo
 from lakatos.workspace.papers import Papers, Scan
 from lakatos.workspace.reading import Reading
 from lakatos.workspace.running import Running
+from lakatos.workspace.sharing import Sharing
 from lakatos.workspace.studies import StudyInterrupted
 from lakatos.workspace.uploads import Uploads
 from lakatos.workspace.workflows import Workflows
@@ -34,6 +36,7 @@ __all__ = [
     "Exchange",
     "Finding",
     "FindingView",
+    "Imported",
     "Interrupted",
     "Job",
     "Paragraph",
@@ -58,6 +61,7 @@ class Workspace(
     Claims,
     Running,
     Reading,
+    Sharing,
     Papers,
     Workflows,
     Editing,

@@ -13,7 +13,7 @@ from lakatos import flow, strategies, textfiles
 from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer
 from lakatos.models.keys import Environment
-from lakatos.runs import planning, report, starting
+from lakatos.runs import imported, planning, premises, report, starting
 from lakatos.runs.casting import seated_models
 from lakatos.runs.driver import Driver
 from lakatos.runs.options import Options
@@ -68,6 +68,20 @@ class Base:
         with self._database.read() as conn:
             return runs.find(conn, run)
 
+    def _find_own(self, run: str) -> Run:
+        """One that can go on here, as a run from a bundle cannot."""
+        found = self._find(run)
+        with self._database.read() as conn:
+            imported.refuse(conn, found)
+        return found
+
+    def _offering(self, start: Start, named: str | Sequence[str]) -> Start:
+        if not (names := [named] if isinstance(named, str) else named):
+            return start
+        self._find(names[0].partition("/")[0].strip())  # says so if there is no workspace
+        with self._database.read() as conn:
+            return replace(start, premises=premises.choose(conn, names))
+
     def _configured(self) -> Options:
         return Options.from_file(self.path / "lakatos.toml")
 
@@ -109,7 +123,7 @@ class Base:
             raise LakatosError(f"The workflow {workflow.name} needs a problem: lakatos solve PROBLEM --strategy ...")
         if relies_on_scripts(start.documents.get("proofs.md", "")):
             workflow = replace(workflow, tools=workflow.tools | {"code"})
-        return planning.plan(
+        plan = planning.plan(
             workflow,
             start.problem.text,
             options,
@@ -119,6 +133,7 @@ class Base:
             start_bytes=start.size + len(str(options.inputs.get("context", "")).encode()),
             other_authors=starting.other_authors(start, options.author),
         )
+        return replace(plan, warnings=plan.warnings + premises.in_words(start.premises))
 
     def _papers(
         self, sources: Sources, observer: Observer, since: date | None = None, limit: int | None = None

@@ -72,7 +72,10 @@ class Claims(Base):
         found, person = self._find(run), self._person(by)
         with self._database.read() as conn:
             case = cases.load(conn, found.id)
-        return reviewing.changes(case, case.supposing(reviewing.objection(case, case.find(claim), person, "?", "")))
+            every = [cases.load(conn, each.id) for each in cases.connected(conn, found.id)]
+        objection = reviewing.objection(case, claim := case.find(claim), person, "?", "")
+        holders = [each for each in every if claim in each.book.entries]
+        return reviewing.changes(holders, [each.supposing(objection) for each in holders])
 
     def withdraw_objection(self, run: str, claim: str, by: str) -> list[Change]:
         return self._review(run, lambda case: reviewing.withdrawal(case, case.find(claim), self._person(by)))
@@ -83,7 +86,7 @@ class Claims(Base):
 
     def amend(self, run: str, problem: str | Path | None = None, *, text: str | None = None) -> Report:
         """Change the statement. All evidence that the problem was resolved is void; `resume` searches afresh."""
-        found, new = self._find(run), Start.read(problem, text, {}).problem
+        found, new = self._find_own(run), Start.read(problem, text, {}).problem
         screen = partial(starting.refuse_secrets, self._environment(self._configured()))
         screen(new.text)
         with self._database.write() as conn:
@@ -103,8 +106,8 @@ class Claims(Base):
     def _review(self, run: str, facts: Callable[[Case], list[Item]]) -> list[Change]:
         found = self._find(run)
         with self._database.write() as conn:
-            before = cases.load(conn, found.id)
-            cases.append(conn, found.id, "", facts(before))
+            before = [cases.load(conn, each.id) for each in cases.connected(conn, found.id)]
+            cases.append(conn, found.id, "", facts(cases.load(conn, found.id)))
+            after = [cases.load(conn, each.run) for each in before]
         pages.refresh(self._database, found.id, self.path)
-        with self._database.read() as conn:
-            return reviewing.changes(before, cases.load(conn, found.id))
+        return reviewing.changes(before, after)

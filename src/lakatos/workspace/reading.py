@@ -10,14 +10,15 @@ from lakatos.runs.doctor import Finding
 from lakatos.runs.replaying import Replay
 from lakatos.runs.report import Exchange, Report
 from lakatos.runs.settings import Settings
-from lakatos.store import calls, documents, items, journal, runs, texts
+from lakatos.store import calls, cases, documents, items, journal, runs, texts
+from lakatos.store.runs import Run
 from lakatos.tools.sandbox import Sandbox
 from lakatos.workspace.base import Base
 
 if TYPE_CHECKING:
     from lakatos.evidence.export import Exported, Format
 
-_VIEWS = ("status", "PROVED", "STATEMENT", "REGISTRY", "FAILED")
+_BUNDLE_SUFFIXES = (".zip", ".lakatos")
 
 
 class Reading(Base):
@@ -58,16 +59,46 @@ class Reading(Base):
         to: str | Path | None = None,
         *,
         formats: Sequence[str] = (),
+        recording: bool = False,
         allow_unsandboxed: bool | None = None,
     ) -> "Exported":
-        """The run's result as a note. `to` is a folder, or a file, whose suffix is then the format."""
+        """The run's result as a note, or the whole run as a bundle.
+
+        `to` is a folder, or a file, whose suffix is then the format. `recording` marks a bundle as one.
+        """
+        from lakatos.evidence import export
+        from lakatos.evidence.bundle import packing
+
+        found, place = self._find(run), Path(to).expanduser().absolute() if to else None
+        names_a_bundle = place is not None and place.suffix.lower() in _BUNDLE_SUFFIXES
+        formats = formats or ["bundle"] * (names_a_bundle or recording)
+        if not set(formats) <= {*export.FORMATS, "bundle"}:
+            raise LakatosError(f"Choose one or more of these formats: {', '.join(export.FORMATS)}, bundle.")
+        if "bundle" not in formats:
+            if recording:
+                raise LakatosError("Only a bundle can be marked as a recording. Add --format bundle.")
+            return self._export_note(found, place, formats, allow_unsandboxed)
+        done = export.Exported({}, [])
+        if notes := [each for each in formats if each != "bundle"]:
+            beside = place.with_suffix(f".{notes[0]}") if place and names_a_bundle else place
+            done = self._export_note(found, beside, notes, allow_unsandboxed)
+        file = (place or self._folder(found.id)) / f"{found.id}.zip"
+        if place and (names_a_bundle or place.suffix.lower()[1:] in export.FORMATS):
+            file = place if names_a_bundle else place.with_suffix(".zip")
+        with self._database.read() as conn:
+            environment = self._environment(self._configured().under(Settings.of(conn, found).options))
+            bundle = packing.export(conn, found, self._folder(found.id), file, environment, recording=recording)
+        return export.Exported(done.files | bundle.files, done.warnings + bundle.warnings)
+
+    def _export_note(
+        self, found: Run, to: Path | None, formats: Sequence[str], allow_unsandboxed: bool | None
+    ) -> "Exported":
         from lakatos.evidence import export, note
 
-        found = self._find(run)
         folder = self._folder(found.id)
         with self._database.read() as conn:
-            composed, own = note.compose(conn, found, folder), [*documents.latest(conn, found.id), *_VIEWS]
-        stem = Path(to).expanduser().absolute() if to else folder / "note"
+            composed, own = note.compose(conn, found, folder), [*documents.latest(conn, found.id), *pages.NAMES]
+        stem = to or folder / "note"
         if (suffix := stem.suffix.lower()[1:]) in export.FORMATS:
             stem, formats = stem.with_suffix(""), formats or [suffix]
         elif to:
@@ -83,6 +114,8 @@ class Reading(Base):
         with self._database.read() as conn:
             options = Settings.of(conn, found).options
             stored = journal.records_of(conn, found.id, "computation")
+        if found.book.startswith(cases.IMPORTED):  # a sender does not set this machine's limits
+            stored = [each | {"limits": self._configured().sandbox} for each in stored]
         return replaying.replay(stored, script, tooling.workbench(options, self._folder(found.id)).sandbox)
 
     def doctor(self) -> list[Finding]:

@@ -37,11 +37,12 @@ class Running(Base):
         notes: str | Path | None = None,
         proofs: str | Path | None = None,
         context: Sources = (),
+        premises: str | Sequence[str] = (),
         **options: Any,
     ) -> Plan:
         """The calls, cost range and budget of `solve` with the same arguments. It spends and stores nothing."""
         return self._plan(
-            Start.read(problem, text, {"notes.md": notes, "proofs.md": proofs}),
+            self._offering(Start.read(problem, text, {"notes.md": notes, "proofs.md": proofs}), premises),
             self._with_context(context, options, ignore),
         )
 
@@ -53,11 +54,15 @@ class Running(Base):
         notes: str | Path | None = None,
         proofs: str | Path | None = None,
         context: Sources = (),
+        premises: str | Sequence[str] = (),
         on_event: Observer = ignore,
         **options: Any,
     ) -> Report:
-        """Start a run, and return when it completes, parks, stops or fails. `options` are those of lakatos.toml."""
-        start = Start.read(problem, text, {"notes.md": notes, "proofs.md": proofs})
+        """Start a run, and return when it completes, parks, stops or fails. `options` are those of lakatos.toml.
+
+        `premises` are promoted claims that it may cite: each is RUN/CLAIM, or RUN for all of that run's.
+        """
+        start = self._offering(Start.read(problem, text, {"notes.md": notes, "proofs.md": proofs}), premises)
         return self._start(start, self._with_context(context, options, on_event), on_event)
 
     def _with_context(self, context: Sources, options: dict[str, Any], observer: Observer) -> dict[str, Any]:
@@ -68,19 +73,30 @@ class Running(Base):
         reading = {"context": as_context(self._papers(context, observer))}
         return options | {"inputs": (options.get("inputs") or {}) | reading}
 
-    def check(self, problem: str | Path, proof: str | Path, *, on_event: Observer = ignore, **options: Any) -> Report:
+    def check(
+        self,
+        problem: str | Path,
+        proof: str | Path,
+        *,
+        premises: str | Sequence[str] = (),
+        on_event: Observer = ignore,
+        **options: Any,
+    ) -> Report:
         """Send a proof of one's own up the ladder."""
-        return self._start(Start.with_proof(problem, proof), options | {"strategy": "verify"}, on_event)
+        start = self._offering(Start.with_proof(problem, proof), premises)
+        return self._start(start, options | {"strategy": "verify"}, on_event)
 
-    def plan_check(self, problem: str | Path, proof: str | Path, **options: Any) -> Plan:
-        return self._plan(Start.with_proof(problem, proof), options | {"strategy": "verify"})
+    def plan_check(
+        self, problem: str | Path, proof: str | Path, *, premises: str | Sequence[str] = (), **options: Any
+    ) -> Plan:
+        return self._plan(self._offering(Start.with_proof(problem, proof), premises), options | {"strategy": "verify"})
 
     def resume(self, run: str, *, abandon: Sequence[int] = (), on_event: Observer = ignore, **changes: Any) -> Report:
         """Go on with the run's own settings. `rounds` adds that many; `budget` and `hours` are new totals.
 
         `abandon` names background jobs to give up: they count as possibly billed, and are bought again.
         """
-        found = self._find(run)
+        found = self._find_own(run)
         runs.require_idle(found)
         with self._database.read() as conn:
             old = Settings.of(conn, found)
@@ -138,7 +154,7 @@ class Running(Base):
         return self._plan_fork(run, after, changes)[1]
 
     def _plan_fork(self, run: str, after: int | None, changes: dict[str, Any]) -> tuple[forking.Cut, Plan]:
-        found = self._find(run)
+        found = self._find_own(run)
         with self._database.read() as conn:
             workflow = _workflow_of(conn, found, changes)
             cut = forking.find_cut(conn, found, workflow, after)
@@ -177,7 +193,7 @@ class Running(Base):
 
     def steer(self, run: str, text: str, *, always: bool = False) -> None:
         """Instruct the next round that starts, or with `always` every later one."""
-        found = self._find(run)
+        found = self._find_own(run)
         text = self._words(text, "An instruction")
         with self._database.write() as conn:
             steering.add(conn, found.id, text, standing=always)

@@ -72,6 +72,7 @@ nodes:
             map: {over: "range(members)", as: seat, parallel: 64}
             model: member
             prompt: prompts/member.md
+            live: lakatos.strategies.verify.feedback:premises
             dispensable: true
             with: {problem: problem, context: context, question: desk.question, draft: desk.answer}
 
@@ -127,6 +128,7 @@ nodes:
         model: critic
         prompt: prompts/critic.md
         reply: lakatos.strategies.council.replies:Review
+        live: lakatos.strategies.verify.feedback:premises
         continues: memory.get("critic")
         optional: true
         with: {problem: problem, text: draft.text, scripts: draft.scripts, message: draft.message, gaps: desk.gaps}
@@ -142,6 +144,7 @@ nodes:
         model: fresh_critic
         prompt: prompts/fresh_critic.md
         reply: lakatos.strategies.council.replies:Review
+        live: lakatos.strategies.verify.feedback:premises
         optional: true
         with: {problem: problem, text: draft.text, scripts: draft.scripts}
 

@@ -57,8 +57,8 @@ def nearest_failed(registry: Registry, query: str, count: int) -> list[Route]:
 def _established(registry: Registry, query: str, first: list[str], room: int) -> list[ClaimBrief]:
     """Citable claims only. One that does not fit is left out whole: half a statement is another statement."""
     case = registry.case
-    citable = {claim: case.claim(claim).statement for claim in case.filings if case.standings[claim].citable}
-    wanted = dict.fromkeys([*(claim for claim in first if claim in citable), *nearest(query, citable, MOST_CLAIMS)])
+    citable = {claim: case.claim(claim).statement for claim in case.concerns if case.standings[claim].citable}
+    wanted = dict.fromkeys(c for c in (*first, *nearest(query, citable, MOST_CLAIMS), *case.premises) if c in citable)
     found: list[ClaimBrief] = []
     for claim in list(wanted)[:MOST_CLAIMS]:
         if (size := len(citable[claim].encode())) <= room:
@@ -76,7 +76,7 @@ def for_the_coordinator(ctx: Context, problem: str) -> Board:
     case, every_open, failed = registry.case, registry.with_status("open"), registry.with_status("blocked")
     shown = sorted(every_open, key=lambda route: not registry.news(route))[:MOST_OPEN]
     query = " ".join([problem, *(route.words for route in shown[:3])])
-    citable = [claim for claim in case.filings if case.standings[claim].citable]
+    citable = [claim for claim in case.concerns if case.standings[claim].citable]
     (budget,) = ctx.read(lambda conn, run: accounts.get(conn, [f"run/{run}"]))
     money = f" ${budget.used_usd:.2f} of ${budget.limit_usd:.2f} is spent." if budget.limit_usd else ""
     return Board(

@@ -19,16 +19,23 @@ class Feedback(BaseModel):
 
 @quick
 def feedback(ctx: Context) -> Feedback:
-    """On the text that was last sent up the ladder."""
+    """On the premises that the run was offered, and the text that was last sent up the ladder."""
     case = ctx.read(cases.load)
     sent = case.submission.claims if case.submission else ()
-    listed = [briefs.of_claim(case, claim) for claim in sent]
+    listed = [briefs.of_claim(case, claim) for claim in dict.fromkeys((*case.premises, *sent))]
     return Feedback(
         established=[each for each in listed if each.citable],
         not_established=[each for each in listed if not each.citable],
         shortfall=shortfall(case, sent[-1]) if sent else "",
         unsplit="".join(each["flaw"] for each in ctx.records("split")[-1:]),
     )
+
+
+@quick
+def premises(ctx: Context) -> list[ClaimBrief]:
+    """For a model that is to know what may be cited, and nothing of how the text has fared."""
+    case = ctx.read(cases.load)
+    return [briefs.of_claim(case, claim) for claim in case.premises]
 
 
 def shortfall(case: Case, claim: str) -> str:
