@@ -82,9 +82,10 @@ export function Editor({ name, opened, offers }: { name: string; opened: Draft; 
         "^a": () => select(graph.boxes.map((box) => box.id).filter((id) => !zoneOf(id))),
       };
       const isWriting = target.closest("input, textarea, select, .code") || (key === "^c" && String(getSelection()));
-      const action = anywhere[key] ?? (isWriting ? undefined : onNodes[key]);
-      if (action) event.preventDefault();
-      action?.();
+      const actions = isWriting ? anywhere : { ...onNodes, ...anywhere };
+      if (!Object.hasOwn(actions, key)) return;
+      event.preventDefault();
+      actions[key]();
     }
     const warn = (event: Event) => desk.isChanged && event.preventDefault();
     addEventListener("keydown", press);

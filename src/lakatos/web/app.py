@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 
 from lakatos.errors import LakatosError, RunBusy
 from lakatos.web import pages
+from lakatos.web import editor
 from lakatos.web.api import campaigns, claims, runs, starting
 from lakatos.web.context import page
 from lakatos.web.guard import Guard
@@ -18,6 +19,7 @@ from lakatos.workspace import Workspace
 
 ASSETS = Path(__file__).parent.parent / "assets"
 _ROUTERS = [
+    editor.router,
     starting.router,
     runs.router,
     claims.router,
