@@ -92,6 +92,17 @@ export function Canvas({ file, graph, problems, selected, select, open, edit, st
   const watched = selected.length === 1 ? selected[0] : selected.length ? undefined : follow;
   useEffect(() => void (isReady && showTop()), [isReady]);
   useEffect(() => void (isReady && watched && bringIntoSight(watched)), [isReady, watched, layout]);
+  useEffect(() => {
+    // What is in the middle stays there when the panel beside it widens.
+    let width = frame.current!.clientWidth;
+    const observer = new ResizeObserver(([{ contentRect }]) => {
+      const viewport = flow.getViewport();
+      if (Math.abs(contentRect.width - width) > 1) void flow.setViewport({ ...viewport, x: viewport.x + (contentRect.width - width) / 2 });
+      width = contentRect.width;
+    });
+    observer.observe(frame.current!);
+    return () => observer.disconnect();
+  }, [flow]);
 
   function take(changes: Iterable<NodeChange<Shape> | EdgeChange<Line>>) {
     for (const change of changes) {

@@ -43,7 +43,8 @@ export function Code({ file, label, text, problems, spot, type }: Props) {
 
   useEffect(() => {
     const extensions = [
-      /\.ya?ml$/.test(file) ? [yaml(), syntaxHighlighting(COLOURS), lineNumbers(), highlightActiveLine()] : [JINJA, EditorView.lineWrapping],
+      /\.ya?ml$/.test(file) ? [yaml(), syntaxHighlighting(COLOURS), lineNumbers(), highlightActiveLine()] : JINJA,
+      EditorView.lineWrapping,
       keymap.of(defaultKeymap),
       EditorState.readOnly.of(!type),
       EditorView.contentAttributes.of({ "aria-label": label }),

@@ -10,7 +10,7 @@ import { Palette } from "./Palette";
 import { Bench, EdgePanel, SeveralPanel, WorkflowPanel } from "./panels";
 import { reason, type Draft, type Edit, type Offers, type Problem } from "./server";
 import { useTrail } from "./trail";
-import { count, isEdge, mapping, zoneOf } from "./words";
+import { count, isEdge, zoneOf } from "./words";
 
 const CLIPBOARD = "lakatos-copied-nodes"; // in localStorage, so that nodes can go from one workflow to another
 
@@ -31,11 +31,11 @@ export function Editor({ name, opened, offers }: { name: string; opened: Draft; 
   const shownFile = spot && spot.file in texts ? spot.file : file;
 
   const editInPlace = (...edits: Edit[]) => desk.edit(file, edits);
-  const edit = (...edits: Edit[]) => editInPlace(...edits).then((made) => made?.length && select(made));
+  const edit = (...edits: Edit[]) => desk.edit(file, edits, (made) => select((now) => (made.length && now.join() === selected.join() ? made : now)));
 
-  async function remove() {
-    const edits = [...edges.map((ends) => ({ do: "unwire", ...ends })), { do: "delete", nodes }];
-    if (isOwn && selected.length && (await editInPlace(...(nodes.length ? edits.slice(-1) : edits.slice(0, -1))))) select([]);
+  function remove() {
+    const edits = nodes.length ? [{ do: "delete", nodes }] : edges.map((ends) => ({ do: "unwire", ...ends }));
+    if (isOwn && edits.length) void desk.edit(file, edits, () => select([]));
   }
   const copy = () => nodes.length && localStorage.setItem(CLIPBOARD, JSON.stringify({ files, file, nodes }));
   function paste() {
@@ -54,10 +54,12 @@ export function Editor({ name, opened, offers }: { name: string; opened: Draft; 
   async function save(then: "run" | null = null) {
     if (document.activeElement instanceof HTMLInputElement) document.activeElement.blur();
     await desk.settled();
-    if (then && !desk.isChanged && !desk.picture.problems.length) return setDialog(then);
+    if (then && !desk.isChanged) return setDialog(then);
     if (desk.version === null) return setDialog(then ? "save and run" : "save");
     await desk.save(desk.name).then(() => setDialog(then), (error) => desk.refuse(`Not saved. ${reason(error)}`));
   }
+
+  const widen = (file: string) => (setSpot({ file, line: 1 }), showText(true));
 
   function goTo(problem: Problem) {
     const ids = problem.boxes[file] ?? [];
@@ -76,7 +78,11 @@ export function Editor({ name, opened, offers }: { name: string; opened: Draft; 
       const target = event.target as HTMLElement;
       if (target.closest("dialog")) return;
       const key = `${event.ctrlKey || event.metaKey ? "^" : ""}${event.shiftKey ? "+" : ""}${event.key.toLowerCase()}`;
-      const anywhere: Record<string, () => unknown> = { "^s": save, ...("typing" in target.dataset || target.matches("[type=search]") ? {} : { "^z": desk.undo, "^+z": desk.redo, "^y": desk.redo }) };
+      const anywhere: Record<string, () => unknown> = {
+        "^s": save,
+        f2: () => document.querySelector<HTMLElement>(".side :is(input, .cm-content)")?.focus(),
+        ...("typing" in target.dataset || target.matches("[type=search]") ? {} : { "^z": desk.undo, "^+z": desk.redo, "^y": desk.redo }),
+      };
       const onNodes: Record<string, () => unknown> = {
         "^c": copy, "^x": () => (copy(), remove()), "^v": paste, delete: remove, backspace: remove,
         "^a": () => select(graph.boxes.map((box) => box.id).filter((id) => !zoneOf(id))),
@@ -95,7 +101,7 @@ export function Editor({ name, opened, offers }: { name: string; opened: Draft; 
 
   const target = edges.length === 1 && graph.boxes.find((box) => box.id === edges[0].target);
   const details = boxes.length > 1 ? <SeveralPanel nodes={nodes} />
-    : boxes.length === 1 ? <><NodePanel key={`${file} ${nodes[0]}`} box={boxes[0]} /><SeveralPanel nodes={nodes} /></>
+    : boxes.length === 1 ? <><NodePanel key={`${file} ${graph.boxes.indexOf(boxes[0])}`} box={boxes[0]} /><SeveralPanel nodes={nodes} /></>
     : target ? <EdgePanel key={selected[0]} source={edges[0].source} target={target} />
     : <WorkflowPanel key={file} />;
 
@@ -134,7 +140,7 @@ export function Editor({ name, opened, offers }: { name: string; opened: Draft; 
       <aside className={isText ? "side text" : "side"} aria-label="Details">
         <div className="tabs">
           <button aria-current={!isText || undefined} onClick={() => showText(false)}>Details</button>
-          <button aria-current={isText || undefined} onClick={() => showText(true)}>YAML</button>
+          <button aria-current={isText || undefined} onClick={() => (shownFile !== file && setSpot({ file, line: boxes[0]?.lines[0] ?? 1 }), showText(true))}>YAML</button>
           {isText && (
             <select aria-label="File" value={shownFile} onChange={(event) => setSpot({ file: event.target.value, line: 1 })}>
               {Object.keys(texts).map((each) => <option key={each}>{each}</option>)}
@@ -146,11 +152,11 @@ export function Editor({ name, opened, offers }: { name: string; opened: Draft; 
         ) : (
           <div className="details">
             {!isOwn && <p className="notice">This sub-workflow is built in, and is only shown.</p>}
-            <Bench value={{ file, graph, files, picture, offers, edit, editInPlace, open, type: (file, text) => desk.type(file, text) }}>{details}</Bench>
+            <Bench value={{ file, graph, files, picture, offers, edit, editInPlace, open, widen, type: (file, text) => desk.type(file, text) }}>{details}</Bench>
           </div>
         )}
       </aside>
-      {dialog === "run" ? <RunDialog name={desk.name} inputs={mapping(picture.graphs[picture.entry]?.settings.inputs)} close={() => setDialog(null)} />
+      {dialog === "run" ? <RunDialog name={desk.name} settings={picture.graphs[picture.entry]?.settings ?? {}} close={() => setDialog(null)} />
         : dialog && <SaveDialog name={desk.version === null ? `my-${desk.name}` : `${desk.name}-2`} save={saveAs} close={() => setDialog(null)} />}
     </div>
   );

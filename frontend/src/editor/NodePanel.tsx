@@ -67,13 +67,13 @@ function ModelFields({ box, kind }: { box: Box; kind: "model" | "agent" }) {
 }
 
 function Prompt({ box: { id, file }, title }: { box: Box; title: string }) {
-  const { files, picture, graph, type, edit } = use(Bench);
+  const { files, picture, graph, type, edit, widen } = use(Bench);
   const text = file === null ? undefined : (files[file] ?? picture.library[file]);
   const isOwn = file !== null && file in files;
   const others = graph.boxes.filter((each) => each.file === file && each.id !== id).map((each) => nameOf(each.id));
   return (
     <>
-      <h3>{title} <code>{file}</code></h3>
+      <h3>{title} <code>{file}</code>{text !== undefined && <button className="aside" onClick={() => widen(file!)}>Wider</button>}</h3>
       {file !== null && text !== undefined && <Code file={file} label={title} text={text} problems={picture.problems} type={isOwn ? (typed) => type(file, typed) : undefined} />}
       {(!isOwn || others.length > 0) && (
         <p className="faint small">

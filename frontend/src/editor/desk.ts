@@ -44,8 +44,8 @@ export class Desk {
   subscribe = (listener: () => void) => (this.listeners.add(listener), () => void this.listeners.delete(listener));
   snapshot = () => this.revision;
 
-  /** It gives what the edits made, or nothing if they were refused. */
-  edit(file: string, edits: Edit[]): Promise<string[] | undefined> {
+  /** Unless they are refused, `then` gets what the edits made, before the page is drawn again. */
+  edit(file: string, edits: Edit[], then?: (made: string[]) => void): Promise<void> {
     return this.inTurn(async () => {
       for (;;) {
         const sent = this.files;
@@ -53,7 +53,8 @@ export class Desk {
         if (sent !== this.files) continue; // something was typed meanwhile
         if (!same(draft.files, sent)) this.remember(draft.files);
         this.show(draft.picture);
-        return draft.made;
+        then?.(draft.made);
+        return this.announce();
       }
     });
   }

@@ -58,7 +58,8 @@ function jsonOrText(text: string): unknown {
 }
 
 /** Nothing is spent before the forecast for exactly these choices has been shown. */
-export function RunDialog({ name, inputs, close }: { name: string; inputs: Settings; close: () => void }) {
+export function RunDialog({ name, settings, close }: { name: string; settings: Settings; close: () => void }) {
+  const inputs = mapping(settings.inputs);
   const [forecast, setForecast] = useState<{ order: string; said: string } | null>(null);
   const [hasStarted, setStarted] = useState(false);
   const others = Object.keys(inputs).filter((each) => each !== "problem" && each !== "context");
@@ -80,6 +81,13 @@ export function RunDialog({ name, inputs, close }: { name: string; inputs: Setti
     location.assign(`/runs/${encodeURIComponent(run)}/graph`);
   }
 
+  if (settings.name === "extract" || settings.name === "verify") {
+    return (
+      <Dialog title={`Run ${name}`} action="Go to the start page" submit={async () => location.assign("/")} close={close}>
+        <p>It needs {settings.name === "extract" ? "papers" : "a proof"}. The start page takes {settings.name === "extract" ? "them" : "one"}, and runs the built-in <code>{settings.name}</code>.</p>
+      </Dialog>
+    );
+  }
   return (
     <Dialog title={`Run ${name}`} action={forecast ? "Start" : "Forecast"} submit={submit} close={close} changed={() => setForecast(null)}>
       {"problem" in inputs && <textarea name="problem" aria-label="Problem" placeholder="The problem, in Markdown or LaTeX" rows={5} required />}

@@ -29,8 +29,9 @@ export interface Layout {
   wires: Wire[];
 }
 
-export const WIDTH = 216;
+export const WIDTH = 256;
 export const MARGIN = 22;
+const NARROWEST_ZONE = 440;
 const LONGEST_LABEL = 34;
 
 function wiresAmong(zone: string, boxes: Box[]): Wire[] {
@@ -56,9 +57,9 @@ export function layOut(boxes: Box[], heightOf: (box: Box) => number): Layout {
 
   function fill(zone: string, top: number): { width: number; height: number } {
     const inside = boxes.filter((box) => zoneOf(box.id) === zone && box.id !== zone);
-    if (!inside.length) return { width: WIDTH + 2 * MARGIN + 60, height: top + 90 };
+    if (!inside.length) return { width: NARROWEST_ZONE, height: top + 90 };
     const [graph, wires] = [new dagre.graphlib.Graph(), wiresAmong(zone, inside)];
-    graph.setGraph({ ranksep: 34, nodesep: 28, edgesep: 22 });
+    graph.setGraph({ ranksep: 38, nodesep: 28, edgesep: 22 });
     for (const box of inside) {
       graph.setNode(`#${box.id}`, box.kind === "nodes" ? fill(box.id, heightOf(box)) : { width: WIDTH, height: heightOf(box) });
     }
@@ -67,7 +68,7 @@ export function layOut(boxes: Box[], heightOf: (box: Box) => number): Layout {
     }
     dagre.layout(graph);
     const { width = 0, height = 0 } = graph.graph();
-    const outer = Math.max(width + 2 * MARGIN, WIDTH + 2 * MARGIN + 60);
+    const outer = Math.max(width + 2 * MARGIN, NARROWEST_ZONE);
     const shifted = ({ x, y }: Point) => ({ x: x + (outer - width) / 2, y: y + top + MARGIN });
     for (const box of inside) {
       const { x, y, width, height } = graph.node(`#${box.id}`);
@@ -91,7 +92,7 @@ export function cornerOf(id: string, places: Map<string, Point>): Point {
   return { x: zone.x + place.x, y: zone.y + place.y };
 }
 
-/** It leaves downwards, passes the bends, and arrives from above. A bend on a straight stretch adds nothing. */
+/** It leaves downwards, passes the bends, and arrives from above. */
 export function pathThrough(points: Point[]): string {
   const steps = points.slice(1).map((to, index) => {
     const from = points[index];

@@ -15,6 +15,7 @@ interface Tools {
   editInPlace: (...edits: Edit[]) => unknown;
   type: (file: string, text: string) => void;
   open: (box: Box) => void;
+  widen: (file: string) => void;
 }
 
 export const Bench = createContext<Tools>(null!);
@@ -92,6 +93,11 @@ export function WorkflowPanel() {
         <h3>Outputs</h3>
         <Expressions keys={["outputs"]} another="New output" />
       </fieldset>
+      <h3>On the canvas</h3>
+      <p className="faint small">
+        Drag from the circle under a node to another node, which then waits for it. A dashed edge means that a result is used.
+        Hold <kbd>Shift</kbd> and drag to select several nodes.
+      </p>
     </Holder>
   );
 }

@@ -12,7 +12,7 @@ const LINE = 17;
 
 export function heightOf({ box, mistakes, progress }: Face): number {
   const rows = conditions(box).length + (mistakes.length ? 2 : 0) + (progress ? 1 : 0);
-  return (box.kind === "nodes" ? 33 : box.kind === "gate" && String(box.settings.gate).length > 28 ? 67 : 50) + rows * LINE;
+  return (box.kind === "nodes" ? 33 : box.kind === "gate" && String(box.settings.gate).length > 33 ? 67 : 50) + rows * LINE;
 }
 
 function BoxShape({ data, isConnectable }: NodeProps<Shape>) {

@@ -22,9 +22,11 @@ from lakatos.flow.source import FILE_LIMIT
 
 ENTRY = "workflow.yaml"
 MOST_FILES = 200
+MOST_NODES = 500
 MOST_BYTES = 1_000_000
 MOST_YAML_BYTES = 100_000
 FILE_NAME = re.compile(r"(?:\w[\w-]{0,59}/){0,3}\w[\w.-]{0,79}\.(?:ya?ml|md|txt|tex|j2|jinja)", re.ASCII)
+_DRAWABLE = re.compile(r"[^/>]+")  # those two join names into ids
 _PLACE = re.compile(r"([^\s:]+):(\d+): (.*)", re.S)
 
 Files = dict[str, str]
@@ -110,7 +112,9 @@ def graph_of(text: str, file: str) -> Graph | None:
         return None
     boxes = []
     for at, node in nodes_in(sheet.data):
-        needs = sorted((mentioned(node) & sheet.get(at[:-1]).keys()) - {at[-1]})
+        if not all(map(_DRAWABLE.fullmatch, at)):
+            continue
+        needs = sorted(filter(_DRAWABLE.fullmatch, (mentioned(node) & sheet.get(at[:-1]).keys()) - {at[-1]}))
         kind = next((each for each in KINDS if each in node), None)
         used = beside(file, node.get("prompt") or node.get("human") or node.get("workflow"))
         boxes.append(Box("/".join(at[1::2]), kind, _shallow(node), sheet.lines(at), edges_of(node), needs, used))
@@ -133,7 +137,7 @@ def drawn(files: Files, *entries: str) -> Picture:
         for box in graph.boxes:
             if box.file:
                 used |= {box.file, *includes(box.file, files.get(box.file, ""))}
-                waiting += [box.file] * (box.kind == "workflow" and box.file.endswith(YAML_SUFFIXES))
+                waiting += [box.file] * (box.kind == "workflow")
     library = {name: files[name] for name in sorted(used) if name.startswith("@") and name in files}
     return Picture(entries[0], graphs, library, [])
 
@@ -141,10 +145,11 @@ def drawn(files: Files, *entries: str) -> Picture:
 def check(files: Files) -> tuple[Picture, Files]:
     """Also the files that the workflow uses."""
     picture, source = drawn(files | registry.library(), ENTRY), registry.Confined(ENTRY, files)
-    said = list(_misnamed(picture))
+    if sum(len(graph.boxes) for file, graph in picture.graphs.items() if file in files) > MOST_NODES:
+        raise LakatosError(f"The editor takes up to {MOST_NODES} nodes.")
     try:
-        if not said:
-            take_census(strategies.load(source), {})
+        take_census(strategies.load(source), {})
+        said = list(_misused([name for name in source.files if name in files], picture.graphs))
     except flow.WorkflowError as error:
         said = error.problems
     except (RecursionError, SyntaxError):
@@ -155,12 +160,13 @@ def check(files: Files) -> tuple[Picture, Files]:
     return picture, {name: text for name, text in source.files.items() if name in files}
 
 
-def _misnamed(picture: Picture) -> Iterator[str]:
-    """So that no file is checked as a prompt and later run as a workflow."""
-    for file, graph in picture.graphs.items():
-        for box in graph.boxes:
-            if box.file and (box.kind == "workflow") != box.file.endswith(YAML_SUFFIXES):
-                yield f"{file}:{box.lines[0]}: the name of a sub-workflow ends in .yaml, and that of a prompt does not"
+def _misused(used: list[str], graphs: dict[str, Graph]) -> Iterator[str]:
+    """So that no file is saved as a prompt and later run as a workflow that nobody has checked."""
+    for file in used:
+        if file.endswith(YAML_SUFFIXES) and file not in graphs:
+            yield f"{file}:1: a file that ends in .yaml must be used as a workflow, and have no YAML tags"
+        elif file in graphs and not file.endswith(YAML_SUFFIXES):
+            yield f"{file}:1: a sub-workflow's name ends in .yaml"
 
 
 def _placed(said: str, graphs: dict[str, Graph]) -> Problem:

@@ -14,6 +14,7 @@ from lakatos.errors import LakatosError
 from lakatos.runs import imported, report
 from lakatos.runs.settings import Settings
 from lakatos.store import calls, journal, questions, runs, texts
+from lakatos.store.calls import Call
 
 State = Literal["failed", "waiting", "running", "begun", "done", "earlier"]
 _URGENT: tuple[State, ...] = ("failed", "waiting", "running")
@@ -24,11 +25,11 @@ _LISTED_CALLS = 20
 @dataclass(frozen=True)
 class Step:
     state: State  # "earlier": it ran, but not yet in the turn that the run is in
-    times: int
-    turn: int | None  # of a repeat, the latest
-    calls: int
-    cost_usd: float | None
-    last_calls: list[int]
+    times: int = 0
+    turn: int | None = None  # of a repeat, the latest
+    calls: int = 0
+    cost_usd: float | None = 0.0
+    last_calls: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class _Trace:
 
     under: dict[str, dict[int, "_Trace"]] = field(default_factory=lambda: defaultdict(dict))
     states: set[State] = field(default_factory=set)
-    calls: list[calls.Call] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
     has_result: bool = False
 
     def along(self, path: str) -> list["_Trace"]:
@@ -93,14 +94,15 @@ def _traced(conn: sa.Connection, run: runs.Run, reason: str) -> _Trace:
         for trace in along(path):
             trace.states.add(state)
 
-    for path in journal.entries(conn, run.id):
+    entries = journal.entries(conn, run.id)
+    for path in entries:
         along(path)[-1].has_result |= "#" not in path or path.endswith("#rejected")
     for call in calls.of_run(conn, run.id):
         for trace in along(call.path):
             trace.calls.append(call)
         if call.status == "waiting" or (call.status == "sent" and (is_live or call.job)):
             mark(call.path, "running" if is_live and call.status == "sent" else "waiting")
-        elif call.status == "answered" and is_live and "#" not in call.path:
+        elif call.status == "answered" and is_live and "#" not in call.path and f"{call.path}#tools" not in entries:
             along(call.path)[-1].has_result = True  # its entry may be held back until the next write
     for question in questions.unanswered(conn, run.id):
         mark(question.path, "waiting")
@@ -109,7 +111,7 @@ def _traced(conn: sa.Connection, run: runs.Run, reason: str) -> _Trace:
     return root
 
 
-def _cost(made: list[calls.Call]) -> float | None:
+def _cost(made: list[Call]) -> float | None:
     if any(not call.priced and call.cost_usd is None for call in made):
         return None
     return round(sum(call.cost_usd or 0.0 for call in made), 9)
@@ -127,23 +129,23 @@ class _Survey:
         """`now` holds those of `ever` that belong to the latest turn of every repeat around."""
         boxes = {box.id.rpartition("/")[2]: box for box in graph.boxes if box.id.rpartition("/")[0] == zone}
         for name, box in boxes.items():
-            is_gate, repeats = box.kind == "gate", "repeat" in box.settings
-            # A gate leaves no entry. It was passed if a node that needs it to be true has run.
-            sources = [each for each in boxes if _needs_gate(boxes[each], name)][:1] if is_gate else [name]
-            every = [trace for holder in ever for each in sources for trace in holder.under[each].values()]
+            if box.kind == "gate":
+                self._gate(prefix + box.id, [each for each in boxes if _needs_gate(boxes[each], name)], ever, now)
+                continue
+            every = [trace for holder in ever for trace in holder.under[name].values()]
             if not every:
                 continue
-            turns = [found for holder in now for each in sources if (found := holder.under[each])]
+            repeats, is_leaf = "repeat" in box.settings, box.kind not in ("nodes", "workflow")
+            turns = [found for holder in now if (found := holder.under[name])]
             latest = [found[number] for found in turns for number in ([max(found)] if repeats else found)]
-            followed = any(holder.under[each] for holder in now for each in boxes if name in boxes[each].needs)
-            is_leaf = box.kind not in ("nodes", "workflow")
-            has_ended = is_over or followed or is_gate or (is_leaf and all(trace.has_result for trace in latest))
+            is_followed = _have_run([each for each in boxes if name in boxes[each].needs], now)
+            has_ended = is_over or is_followed or (is_leaf and all(trace.has_result for trace in latest))
             state: State = "done" if self.is_complete or (latest and has_ended) else "begun" if latest else "earlier"
-            made = [] if is_gate else sorted((call for each in every for call in each.calls), key=lambda c: c.number)
+            made = sorted((call for trace in every for call in trace.calls), key=lambda call: call.number)
             self.steps[prefix + box.id] = Step(
-                next((each for each in _URGENT if not is_gate and any(each in t.states for t in every)), state),
-                sum(trace.has_result for trace in every) if is_leaf and not is_gate else 0 if is_gate else len(every),
-                max((max(found) for found in turns), default=None) if repeats else None,
+                next((each for each in _URGENT if any(each in trace.states for trace in every)), state),
+                sum(trace.has_result for trace in every) if is_leaf else len(every),
+                max(map(max, turns), default=None) if repeats else None,
                 len(made),
                 _cost(made),
                 [call.number for call in made[-_LISTED_CALLS:]],
@@ -152,6 +154,15 @@ class _Survey:
                 self.group(graph, box.id, prefix, every, latest, is_over=has_ended)
             elif box.kind == "workflow" and box.file in self.graphs:
                 self.group(self.graphs[box.file], "", f"{prefix}{box.id}/", every, latest, is_over=has_ended)
+
+    def _gate(self, path: str, followers: list[str], ever: list[_Trace], now: list[_Trace]) -> None:
+        """A gate leaves no entry. It was passed if a node that needs it to be true has run."""
+        if _have_run(followers, ever):
+            self.steps[path] = Step("done" if self.is_complete or _have_run(followers, now) else "earlier")
+
+
+def _have_run(names: list[str], holders: list[_Trace]) -> bool:
+    return any(holder.under[name] for holder in holders for name in names)
 
 
 def _needs_gate(box: Box, gate: str) -> bool:

@@ -1,6 +1,5 @@
 """A workflow file's text, changed in place: the lines that a change is not about stay as they were typed."""
 
-import copy
 import math
 import re
 import textwrap
@@ -83,7 +82,7 @@ class Sheet:
         value = self.data
         for key in at:
             value = value.get(key) if isinstance(value, dict) else None
-        return copy.deepcopy(value)
+        return value
 
     def lines(self, at: Where) -> tuple[int, int]:
         """The first and the last of an entry, from 1."""
@@ -102,22 +101,23 @@ class Sheet:
         return self._rewritten(at, wanted)
 
     def remove(self, at: Where) -> "Sheet":
-        """A node takes the comments right above it along."""
+        """A node takes its comments along, and those right above it. Any other key leaves them."""
         if len(pairs := self._pairs(at)) < len(at):
             return self
         wanted = _changed(self.data, at, _GONE)
         if self._blocks(at) < len(at):
             return self._rewritten(at[:-1], wanted)
         start, end = self._span(*pairs[-1], with_comments=is_node(at))
-        siblings = list(self.get(at[:-1]))
+        siblings, indent = list(self.get(at[:-1])), " " * pairs[-1][0].start_mark.column
+        left = "" if is_node(at) else "".join(f"{indent}{each}\n" for each in self._comments(start, end))
         if len(siblings) == 1 and len(at) > 1:
-            emptied = Sheet.of(self.text[:start] + self.text[end:])
+            emptied = Sheet.of(self.text[:start] + left + self.text[end:])
             return emptied._rewritten(at[:-1], wanted)
         if self.text.endswith("\n\n", 0, start) and (siblings[-1] == at[-1] or self.text.startswith("\n", end)):
             start -= 1
         elif siblings[0] == at[-1] and self.text.startswith("\n", end):
             end += 1
-        return self._spliced(start, end, "", wanted)
+        return self._spliced(start, end, left, wanted)
 
     def rename(self, at: Where, name: str) -> "Sheet":
         key = self._pairs(at)[-1][0]
