@@ -80,7 +80,7 @@ export function Editor({ name, opened, offers }: { name: string; opened: Draft; 
       const key = `${event.ctrlKey || event.metaKey ? "^" : ""}${event.shiftKey ? "+" : ""}${event.key.toLowerCase()}`;
       const anywhere: Record<string, () => unknown> = {
         "^s": save,
-        f2: () => document.querySelector<HTMLElement>(".side :is(input, .cm-content)")?.focus(),
+        f2: () => document.querySelector<HTMLElement>(".inspector :is(input, .cm-content)")?.focus(),
         ...("typing" in target.dataset || target.matches("[type=search]") ? {} : { "^z": desk.undo, "^+z": desk.redo, "^y": desk.redo }),
       };
       const onNodes: Record<string, () => unknown> = {
@@ -107,7 +107,7 @@ export function Editor({ name, opened, offers }: { name: string; opened: Draft; 
 
   return (
     <div className="workbench" aria-busy={desk.isBusy}>
-      <header className="bar">
+      <header className="toolbar">
         <h1>{desk.name}</h1>
         <span className="faint small" role="status">{desk.isChanged ? "Unsaved changes" : desk.version === null ? "Built in" : "Saved"}</span>
         <div className="buttons quiet">
@@ -137,7 +137,7 @@ export function Editor({ name, opened, offers }: { name: string; opened: Draft; 
           </section>
         )}
       </div>
-      <aside className={isText ? "side text" : "side"} aria-label="Details">
+      <aside className={isText ? "inspector text" : "inspector"} aria-label="Details">
         <div className="tabs">
           <button aria-current={!isText || undefined} onClick={() => showText(false)}>Details</button>
           <button aria-current={isText || undefined} onClick={() => (shownFile !== file && setSpot({ file, line: boxes[0]?.lines[0] ?? 1 }), showText(true))}>YAML</button>

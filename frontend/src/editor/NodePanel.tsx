@@ -73,7 +73,7 @@ function Prompt({ box: { id, file }, title }: { box: Box; title: string }) {
   const others = graph.boxes.filter((each) => each.file === file && each.id !== id).map((each) => nameOf(each.id));
   return (
     <>
-      <h3>{title} <code>{file}</code>{text !== undefined && <button className="aside" onClick={() => widen(file!)}>Wider</button>}</h3>
+      <h3>{title} <code>{file}</code>{text !== undefined && <button className="wider" onClick={() => widen(file!)}>Wider</button>}</h3>
       {file !== null && text !== undefined && <Code file={file} label={title} text={text} problems={picture.problems} type={isOwn ? (typed) => type(file, typed) : undefined} />}
       {(!isOwn || others.length > 0) && (
         <p className="faint small">

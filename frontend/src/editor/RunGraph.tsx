@@ -38,7 +38,7 @@ export function RunGraph({ run, title, opened: { files, picture }, first }: { ru
 
   return (
     <div className="workbench watching">
-      <header className="bar">
+      <header className="toolbar">
         <h1>{title}</h1>
         <span className="faint small" role="status">{isStale ? "The server does not answer" : `${progress.state} · ${count(progress.calls, "call")} · ${dollars(progress.cost_usd)}`}</span>
         <div className="buttons"><a className="button" href={page}>Read the result</a></div>
@@ -49,7 +49,7 @@ export function RunGraph({ run, title, opened: { files, picture }, first }: { ru
           <Canvas {...{ file, graph, selected, select, open, stepOf }} problems={NO_PROBLEMS} follow={active[0]?.id} />
         </ReactFlowProvider>
       </div>
-      <aside className="side" aria-label="Details">
+      <aside className="inspector" aria-label="Details">
         <div className="details">
           {box ? (
             <>

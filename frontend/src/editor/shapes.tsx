@@ -21,7 +21,7 @@ function BoxShape({ data, isConnectable }: NodeProps<Shape>) {
     <>
       <Handle type="target" position={Position.Top} isConnectable={isConnectable} />
       <div className="face" style={{ height: heightOf(data) - 2 }}>
-        <div className="heading">
+        <div className="caption">
           <b>{nameOf(box.id).replace(/^@/, "")}</b>
           <span className="kind">{kindInWords(box)}</span>
         </div>

@@ -40,10 +40,9 @@ export function conditions({ settings }: Box): string[] {
 }
 
 export function stepInWords(box: Box, step: Step | undefined): string {
-  if (!step) return box.kind === "gate" ? "not passed" : "not run";
-  const state = { failed: "failed", waiting: "waiting", running: "running", begun: "begun", done: box.kind === "gate" ? "passed" : "done", earlier: "ran earlier" };
+  if (!step) return box.kind === "gate" ? "nothing followed" : "not run";
   const often = step.turn !== null ? `turn ${step.turn}` : step.times > 1 && step.times !== step.calls ? `${step.times} times` : "";
-  return [state[step.state], often, step.calls && count(step.calls, "call"), step.calls && step.cost_usd !== null && dollars(step.cost_usd)].filter(Boolean).join(" · ");
+  return [step.state === "earlier" ? "ran earlier" : step.state, often, step.calls && count(step.calls, "call"), step.calls && step.cost_usd !== null && dollars(step.cost_usd)].filter(Boolean).join(" · ");
 }
 
 /** The names that an expression of this node can use. */

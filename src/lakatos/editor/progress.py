@@ -129,8 +129,9 @@ class _Survey:
         """`now` holds those of `ever` that belong to the latest turn of every repeat around."""
         boxes = {box.id.rpartition("/")[2]: box for box in graph.boxes if box.id.rpartition("/")[0] == zone}
         for name, box in boxes.items():
+            followers = [each for each in boxes if name in boxes[each].needs]
             if box.kind == "gate":
-                self._gate(prefix + box.id, [each for each in boxes if _needs_gate(boxes[each], name)], ever, now)
+                self._gate(prefix + box.id, followers, ever, now)
                 continue
             every = [trace for holder in ever for trace in holder.under[name].values()]
             if not every:
@@ -138,8 +139,7 @@ class _Survey:
             repeats, is_leaf = "repeat" in box.settings, box.kind not in ("nodes", "workflow")
             turns = [found for holder in now if (found := holder.under[name])]
             latest = [found[number] for found in turns for number in ([max(found)] if repeats else found)]
-            is_followed = _have_run([each for each in boxes if name in boxes[each].needs], now)
-            has_ended = is_over or is_followed or (is_leaf and all(trace.has_result for trace in latest))
+            has_ended = is_over or _have_run(followers, now) or (is_leaf and all(trace.has_result for trace in latest))
             state: State = "done" if self.is_complete or (latest and has_ended) else "begun" if latest else "earlier"
             made = sorted((call for trace in every for call in trace.calls), key=lambda call: call.number)
             self.steps[prefix + box.id] = Step(
@@ -156,14 +156,10 @@ class _Survey:
                 self.group(self.graphs[box.file], "", f"{prefix}{box.id}/", every, latest, is_over=has_ended)
 
     def _gate(self, path: str, followers: list[str], ever: list[_Trace], now: list[_Trace]) -> None:
-        """A gate leaves no entry. It was passed if a node that needs it to be true has run."""
+        """A gate leaves no entry, so it shows only by the nodes that wait for it."""
         if _have_run(followers, ever):
             self.steps[path] = Step("done" if self.is_complete or _have_run(followers, now) else "earlier")
 
 
 def _have_run(names: list[str], holders: list[_Trace]) -> bool:
     return any(holder.under[name] for holder in holders for name in names)
-
-
-def _needs_gate(box: Box, gate: str) -> bool:
-    return {"node": gate} in box.edges and (len(box.edges) == 1 or box.settings.get("join") != "any")

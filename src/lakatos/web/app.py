@@ -10,8 +10,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from lakatos.errors import LakatosError, RunBusy
-from lakatos.web import pages
-from lakatos.web import editor
+from lakatos.web import editor, pages
 from lakatos.web.api import campaigns, claims, runs, starting
 from lakatos.web.context import page
 from lakatos.web.guard import Guard
