@@ -156,6 +156,10 @@ def inspection(prompt: str, *findings: tuple[str, str], **said: str) -> str:
     return "".join(map(block, fields, fields.values())) + audit(*findings, prompt=prompt)
 
 
+def planting(line: int, replacement: str) -> str:
+    return block("fault", "That step is false.") + block("line", str(line)) + block("replacement", replacement)
+
+
 def _find(chance: random.Random, prompt: str) -> str:
     """The first hints, whatever they are."""
     hints = re.findall(r"^<hint_\d+>\n(.*?)(?:\.\.\.)?\n</hint_", prompt, re.M | re.S)
@@ -203,6 +207,7 @@ _OTHER_ROLES: dict[str, Callable[[random.Random, str], str]] = {
     "splitter": _split,
     "judge": lambda chance, prompt: judgement(text=prose(chance, SIZE)) + block("closed", "It is new."),
     "auditor": lambda chance, prompt: audit(prompt=prompt, report=prose(chance, SIZE)),
+    "planter": lambda chance, prompt: planting(1, prose(chance, 1)),
     "grader": lambda chance, prompt: ruling("pass", text=prose(chance, SIZE)),
     "comparer": lambda chance, prompt: ruling("valid", text=prose(chance, SIZE)),
     "coordinator": lambda chance, prompt: plan(*(new_route(prose(chance, 1)) for _ in range(2))),

@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from lakatos.errors import LakatosError, suggest
+from lakatos.runs.calibration import UNCHECKED, ErrorRates, of_claims
 from lakatos.store import cases
 from lakatos.store.campaign_tables import items as table
 from lakatos.store.campaign_tables import results as result_table
@@ -53,6 +54,7 @@ class Result:
     known: dict[str, Any] | None
     appraisal: dict[str, Any] | None
     audit: dict[str, Any] | None
+    calibration: ErrorRates = UNCHECKED
 
 
 _remembered: dict[tuple[str, str], tuple[object, Result]] = {}
@@ -101,10 +103,12 @@ def _result(row: Any, ruled: dict[str, str]) -> Result:
 def _as_it_stands(conn: sa.Connection, result: Result) -> Result:
     if result.claim is None or result.audit is None:
         return result
-    standing, ruled = cases.load(conn, result.assessment).standings[result.audit["claim"]], result.rulings
+    case, ruled = cases.load(conn, result.assessment), result.rulings
+    standing = case.standings[result.audit["claim"]]
     return replace(
         result,
         label=standing.label.value,
+        calibration=of_claims(conn, case, case.under(result.audit["claim"])),
         passed=result.audit["passed"] and not (standing.broken or standing.findings),
         is_confirmed=standing.citable
         and ruled.get("correctness") == "correct"

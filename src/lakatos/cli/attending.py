@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from lakatos.cli import flags, output
+from lakatos.cli import flags, output, studies
 from lakatos.errors import LakatosError
 
 
@@ -40,12 +40,15 @@ def steer(
 def stop(
     context: typer.Context, run: flags.RunId, workspace: flags.WorkspaceFlag = None, json: flags.Json = False
 ) -> None:
-    """Stop a run or a campaign once its calls in flight have finished."""
+    """Stop a run, campaign, calibration or comparison once its calls in flight have finished."""
     opened = flags.open_workspace(workspace, context)
+    said = "Nothing new starts, and the calls in flight may finish."
     if run in opened.campaigns():
         opened.stop_campaign(run)
-        said = "Nothing new starts, and the calls in flight may finish."
         return output.as_json(opened.campaign_status(run).as_json()) if json else output.result(said)
+    if run in opened.studies():
+        opened.stop_study(run)
+        return output.as_json(studies.brief(opened, run)) if json else output.result(said)
     opened.stop(run)
     report = opened.report(run)
     if json:

@@ -159,6 +159,8 @@ def resume(
         if "rounds" in changes or "abandon" in changes:
             raise LakatosError(f"{run} is a campaign. Change it with `lakatos campaign --name {run}`.")
         raise typer.Exit(campaigns.attend(opened, [], changes | {"name": run}, yes=True, json=json))
+    if run is not None and run in opened.studies():
+        raise typer.Exit(studies.resume(opened, run, changes, json))
     raise typer.Exit(Sitting(opened, json, wait).resume(run, changes))
 
 
@@ -229,12 +231,15 @@ def show(
         listed = [
             *map(views.brief, opened.runs()),
             *(campaigns.brief(opened.campaign_status(c)) for c in opened.campaigns()),
+            *(studies.brief(opened, name) for name in opened.studies()),
         ]
         return output.as_json(listed) if json else output.result(views.listing(listed, opened.path))
     if run in opened.campaigns():
         return campaigns.show(
             opened.campaign_status(run), json, **({"runs": opened.campaign_items(run)} if json else {})
         )
+    if run in opened.studies():
+        return studies.show(opened, run, json)
     if call is not None:
         exchange = opened.call(run, call)
         return output.as_json(asdict(exchange)) if json else output.verbatim(views.exchange(exchange))
@@ -260,7 +265,7 @@ def doctor(context: typer.Context, workspace: flags.WorkspaceFlag = None, json: 
 _ELSEWHERE: list[Callable[..., None]] = [
     *(attending.steer, attending.stop, attending.reply, attending.answer, results.export, results.rerun),
     *(claims.check, claims.endorse, claims.retract, claims.ask, claims.formalise, claims.amend, papers.extract),
-    *(campaigns.campaign, review.review, campaigns.worker, studies.calibrate),
+    *(campaigns.campaign, review.review, campaigns.worker, studies.calibrate, studies.compare),
 ]
 for _command in _ELSEWHERE:
     app.command()(_command)

@@ -54,7 +54,11 @@ def review(
         return output.as_json(list(map(asdict, queue))) if json else output.result(_listing(queue))
     if is_ruling:
         result = opened.rule(number, by or getpass.getuser(), note=note, overrule=overrule, **answers)
-        return output.as_json(asdict(result)) if json else output.result(f"Recorded.\n{_standing(result)}")
+        return (
+            output.as_json(asdict(result))
+            if json
+            else output.result(f"Recorded.\n{_standing(result)}\n{result.calibration.in_words}")
+        )
     result = opened.result(number)
     return output.as_json(asdict(result)) if json else output.result(_in_full(opened, result))
 
@@ -79,7 +83,11 @@ def _listing(queue: list["Result"]) -> str:
         return "Nothing waits for review."
     rows = [(r.number, r.priority or "-", _audit(r), r.label or "-", r.collection, r.title[:60]) for r in queue]
     listing = output.table([("N", "priority", "audit (model)", "label", "collection", "result"), *rows])
-    return f"{listing}\nTo read one: lakatos review N"
+    measured: dict[str, list[str]] = {}
+    for result in (each for each in queue if each.label):
+        measured.setdefault(result.calibration.in_words, []).append(str(result.number))
+    rates = [f"{', '.join(numbers)}: {said}" for said, numbers in measured.items()]
+    return "\n".join([listing, *rates, "To read one: lakatos review N"])
 
 
 def _standing(result: "Result") -> str:

@@ -114,6 +114,7 @@ def claim_in_full(found: ClaimInFull) -> str:
     ]
     sections = [
         f"{claim.claim} {claim.title}: {claim.in_words}",
+        found.calibration.in_words,
         claim.statement,
         f"In Lean, for you to compare:\n{claim.machine_checked.statement}" if claim.machine_checked else "",
         f"Premises: {', '.join(claim.premises)}" if claim.premises else "",
@@ -151,7 +152,12 @@ def _outputs(report: Report) -> list[str]:
         return _extraction(report)
     if report.outcome != "outputs":
         known = f"Literature: {report.literature['in_words']}" if report.literature else ""
-        return [report.in_words, *_verdict_of_the_ladder(report), known]
+        return [
+            report.in_words,
+            report.calibration.in_words * bool(report.label),
+            *_verdict_of_the_ladder(report),
+            known,
+        ]
     shown = (
         (name, each if isinstance(each, str) else json.dumps(each, ensure_ascii=False))
         for name, each in report.outputs.items()

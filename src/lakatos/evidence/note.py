@@ -15,7 +15,7 @@ from lakatos.evidence.blocks import Banner, Block, ClaimHead, Heading, Note, Pas
 from lakatos.evidence.disclosure import counted, listed
 from lakatos.evidence.prose.reader import Reader, definitions_in
 from lakatos.evidence.prose.scanning import group
-from lakatos.runs import claims, report
+from lakatos.runs import calibration, claims, report
 from lakatos.runs.claims import ClaimView, FindingView, Risk
 from lakatos.runs.report import Report
 from lakatos.runs.settings import Settings
@@ -64,6 +64,11 @@ def compose(conn: sa.Connection, run: runs.Run, folder: Path) -> Note:
         Heading("How AI was used"),
         *disclosure.of_models(found, settings, case, shown),
         *disclosure.of_people(conn, settings, case, {claim: names[handle(claim)] for claim in shown}),
+        *(
+            [Words(calibration.of_claims(conn, case, shown).in_words.replace("`", ""), "Calibration.")]
+            if found.label or shown
+            else []
+        ),
         *_novelty(found),
         Words(_ABOUT_LABELS, "About this note."),
     ]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from lakatos.runs.calibration import ErrorRates
 from lakatos.store.cases import Case, Formalisation, Lookup, Rerun
 from lakatos.trust import Label, labels
 from lakatos.trust.book import Finding
@@ -90,6 +91,7 @@ class ClaimInFull:
     checks: list[CheckView]
     dependents: list[str]
     standing_versions: list[str]  # other versions of it that are citable
+    calibration: ErrorRates
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,7 @@ def view_of(case: Case, claim: str) -> ClaimView:
     )
 
 
-def in_full(case: Case, claim: str) -> ClaimInFull:
+def in_full(case: Case, claim: str, calibration: ErrorRates) -> ClaimInFull:
     entry, above = case.book.entries[claim], {claim}
     for other, each in case.book.entries.items():
         above |= {other} if above.intersection(each.claim.premises) else set()
@@ -162,6 +164,7 @@ def in_full(case: Case, claim: str) -> ClaimInFull:
             for other, each in case.book.entries.items()
             if (other in entry.earlier or claim in each.earlier) and case.standings[other].citable
         ],
+        calibration,
     )
 
 

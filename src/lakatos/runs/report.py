@@ -13,7 +13,8 @@ from pydantic import ValidationError
 from lakatos import textfiles
 from lakatos.errors import LakatosError
 from lakatos.models.ledger import decode_prompt
-from lakatos.runs import claims
+from lakatos.runs import calibration, claims
+from lakatos.runs.calibration import ErrorRates
 from lakatos.runs.claims import ClaimView, FindingView, Risk
 from lakatos.runs.imported import Imported, describe
 from lakatos.runs.outcome import Outcome, Standing, standing
@@ -149,6 +150,7 @@ class Report:
     literature: dict[str, Any] | None  # whether the result is known, if that was asked
     imported: Imported | None  # if it came in a bundle. `in_words` then starts with its words
     premises: list[ClaimView]  # those of other runs that it was offered
+    calibration: ErrorRates  # of the setup that gave the label
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -295,7 +297,7 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
     outputs = ending.get("outputs", {})
     if settings.workflow == "ask":
         result = Standing("answer")
-    elif settings.workflow == "formalise" or not settings.inputs["problem"]:
+    elif settings.workflow in ("formalise", "grade", "plant") or not settings.inputs["problem"]:
         result = Standing("outputs")
     elif case.filings and all(spec.toy for spec in settings.seating.models.values()):
         result = Standing("demonstration")
@@ -355,6 +357,7 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         literature=_novelty(conn, case, settings.inputs["problem"]),
         imported=imported,
         premises=[claims.view_of(case, claim) for claim in case.premises],
+        calibration=calibration.of_claims(conn, case, under or [c for c in case.filings if case.standings[c].citable]),
     )
 
 

@@ -20,6 +20,11 @@ def campaign_title(name: str) -> str:
     return f"the campaign {name!r}"
 
 
+def is_about_shared_money(reason: str) -> bool:
+    """Of a run that is parked on a budget."""
+    return campaign_title("").removesuffix("'") in reason
+
+
 class Settings(BaseModel):
     workflow: str
     options: Options

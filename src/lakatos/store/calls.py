@@ -119,6 +119,14 @@ def families_by_role(conn: sa.Connection, run: str) -> set[tuple[str, str | None
     return {(row.role, row.family) for row in conn.execute(query.distinct())}
 
 
+def seats_used(conn: sa.Connection, run: str) -> list[tuple[str, str, str | None]]:
+    """Each role, with each model and effort that has answered in it."""
+    query = sa.select(calls.c.role, calls.c.model, calls.c.effort).where(
+        calls.c.run == run, calls.c.status == "answered"
+    )
+    return [(role, model, effort) for role, model, effort in conn.execute(query.distinct())]
+
+
 def recent_usage(conn: sa.Connection, model: str, role: str, limit: int) -> list[dict[str, Any]]:
     query = sa.select(calls.c.usage).where(calls.c.model == model, calls.c.role == role, calls.c.usage.is_not(None))
     query = query.where(calls.c.fault.is_distinct_from(_IMPORTED))

@@ -16,7 +16,8 @@ ASSESS = "@assess/assess.yaml"
 ADDED = {"@ladder": "@verify/workflow.yaml", "@literature": "@literature/review.yaml"}  # by `load`, at the end
 GRADE = "@measure/grade.yaml"
 RECHECK = "@verify/recheck.yaml"
-ASIDES = (ASK, FORMALISE, ASSESS, RECHECK, GRADE)  # small runs about what another run has made
+PLANT = "@measure/plant.yaml"
+ASIDES = (ASK, FORMALISE, ASSESS, RECHECK, GRADE, PLANT)  # small runs about what another run has made
 
 
 def source_of(strategy: str) -> flow.Source:

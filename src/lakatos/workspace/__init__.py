@@ -16,6 +16,7 @@ from lakatos.workspace.browsing import Browsing, Version
 from lakatos.workspace.calibrating import Calibrating
 from lakatos.workspace.campaigns import CampaignInterrupted, Campaigns
 from lakatos.workspace.claims import Claims
+from lakatos.workspace.comparing import Comparing
 from lakatos.workspace.editing import Editing
 from lakatos.workspace.first_proof import BatchInterrupted, BatchPlan, FirstProof
 from lakatos.workspace.papers import Papers, Scan
@@ -56,6 +57,7 @@ __all__ = [
 
 class Workspace(
     Calibrating,
+    Comparing,
     Campaigns,
     Browsing,
     Claims,

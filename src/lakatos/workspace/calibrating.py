@@ -4,13 +4,16 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lakatos.events import Observer, ignore
+from lakatos import textfiles
+from lakatos.errors import LakatosError
+from lakatos.events import Notice, Observer, ignore
 from lakatos.runs import starting
 from lakatos.runs.options import Options
-from lakatos.store import texts
+from lakatos.store import studies
 from lakatos.workspace.studies import Confirm, Proposal, Studies, StudyInterrupted
 
 if TYPE_CHECKING:
+    from lakatos.evidence.calibration.design import Design
     from lakatos.evidence.calibration.figures import Calibration
     from lakatos.evidence.studies.forecast import Forecast
 
@@ -18,7 +21,7 @@ if TYPE_CHECKING:
 class Calibrating(Studies):
     def calibrate(
         self,
-        file: str | Path,
+        file: str | Path | None = None,
         *,
         parallel: int = 16,
         confirm: Confirm | None = None,
@@ -32,13 +35,14 @@ class Calibrating(Studies):
         proposal = self._propose_calibration(file, **options)
         if (was_interrupted := self._carry_out(proposal, parallel, confirm, on_event)) is None:
             return None
+        found = self._publish(proposal, on_event)
         if was_interrupted:
-            raise StudyInterrupted(proposal.forecast.name)
-        return self.calibration(proposal.forecast.name)
+            raise StudyInterrupted(found.name)
+        return found
 
-    def plan_calibration(self, file: str | Path, **options: Any) -> "Forecast":
-        """It spends and stores nothing. `options` are `name`, `sample`, `seed`, `exclude` (rows), `budget` (the
-        total), `retry`, and those of `check`."""
+    def plan_calibration(self, file: str | Path | None = None, **options: Any) -> "Forecast":
+        """It spends and stores nothing. `options` are `name`, `sample`, `seed`, `exclude` (rows), `plant`,
+        `budget` (the total), `retry`, and those of `check`. With no file, `name` goes on as it is."""
         return self._propose_calibration(file, **options).forecast
 
     def calibration(self, name: str | None = None) -> "Calibration":
@@ -48,33 +52,72 @@ class Calibrating(Studies):
         with self._database.read() as conn:
             return figures.of(conn, study, self.path)
 
+    def _publish(self, proposal: Proposal, observer: Observer) -> "Calibration":
+        """Put the figures where labels look for them, and draw them."""
+        from lakatos.evidence.calibration import figures, plot
+        from lakatos.evidence.calibration.design import Design
+
+        found = self.calibration(proposal.forecast.name)
+        measured = figures.for_labels(found, Design.model_validate_json(proposal.design))
+        with self._database.write() as conn:
+            studies.update(conn, found.name, measured=measured)
+        try:
+            textfiles.write(Path(found.plot), plot.svg(found))
+        except OSError as error:
+            observer(Notice(f"The plot cannot be written ({error}). The database has everything."))
+        return found
+
     def _propose_calibration(
         self,
-        file: str | Path,
+        file: str | Path | None,
         name: str | None = None,
+        budget: float | None = None,
+        retry: bool = False,
+        **asked: Any,
+    ) -> Proposal:
+        from lakatos.evidence.calibration.design import Design
+        from lakatos.evidence.studies import forecast
+
+        if file is not None:
+            key, design, warnings = self._design_calibration(Path(file).expanduser(), name, **asked)
+        else:
+            study = self._as_it_is(name, "calibration", asked)
+            key, design, warnings = study.key, Design.model_validate_json(self._design_of(study)), []
+        with self._reading() as conn:
+            to_do = forecast.left_to_do(conn, design.planned, retry)
+            said = forecast.make(conn, design.name, design.in_words, to_do, design.templates, budget, warnings)
+        return Proposal("calibration", key, design.model_dump_json(), said, design.jobs, design.templates, retry)
+
+    def _design_calibration(
+        self,
+        path: Path,
+        name: str | None,
         sample: int | None = None,
         seed: int = 1,
         exclude: Collection[int] = (),
-        budget: float | None = None,
-        retry: bool = False,
+        plant: int = 0,
         **options: Any,
-    ) -> Proposal:
+    ) -> tuple[str, "Design", list[str]]:
+        from lakatos.campaign.setup import template_of
         from lakatos.evidence.calibration import corpus, design
-        from lakatos.evidence.studies import forecast
+        from lakatos.evidence.studies import seats
 
-        budget, options = Options.of({"budget": budget}).budget, Options.of(options).stated()
-        graded = corpus.read(path := Path(file).expanduser())
+        graded = corpus.read(path)
         proofs = corpus.draw(graded, sample, seed, exclude)
-        plans = design.plans(self._plan, proofs, options)
-        used = plans[0].settings.options
-        starting.refuse_secrets(self._environment(used), *(text for p in proofs for text in (p.problem, p.proof)))
-        name, earlier = self._name_for(name, "calibration", key := design.key_of(proofs, *plans))
-        made = design.make(name, path.name, seed, sorted(set(exclude)), proofs, plans)
+        if not 0 <= plant <= (correct := sum(each.is_correct for each in proofs)):
+            raise LakatosError(f"--plant is from 0 to {correct}, the number of correct proofs in the sample.")
+        plans = design.plans(self._plan, proofs, Options.of(options).stated(), plants=plant > 0)
+        environment = self._environment(plans[0].settings.options)
+        starting.refuse_secrets(environment, *(text for each in proofs for text in (each.problem, each.proof)))
+        name, earlier = self._name_for(name, "calibration", key := design.key_of(proofs, *plans[:2]))
+        templates = dict(
+            zip(("ladder", "critic", "planter"), (template_of(each, name) for each in plans), strict=False)
+        )
+        drawn = {"corpus": path.name, "seed": seed, "excluded": sorted(set(exclude)), "proofs": proofs}
+        made = design.Design.model_validate({"name": name, "planted": plant} | drawn | templates)
         warnings = [*graded.notes, *(warning for plan in plans for warning in plan.warnings)]
-        with self._reading() as conn:
-            if earlier:
-                old = design.Design.model_validate_json(texts.get(conn, earlier.design))
-                made.ladder.definition, made.critic.definition = old.ladder.definition, old.critic.definition
-            to_do = forecast.left_to_do(conn, made.planned, retry)
-            said = forecast.make(conn, name, made.in_words, to_do, made.ladder.dearest_call_usd, budget, warnings)
-        return Proposal("calibration", key, made.model_dump_json(), said, made.jobs, used, retry)
+        if earlier:
+            old = design.Design.model_validate_json(self._design_of(earlier))
+            made.planted, made.planter = max(plant, old.planted), made.planter or old.planter
+            warnings += seats.keep_prompts(made.templates, old.templates)
+        return key, made, warnings

@@ -1,20 +1,23 @@
 """What calibrating and comparing share: naming a study, funding it and carrying it out."""
 
 import contextlib
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer
-from lakatos.runs.options import Options
 from lakatos.runs.settings import campaign_account
-from lakatos.store import accounts, studies
+from lakatos.store import accounts, runs, studies, texts
 from lakatos.store.studies import Kind, Study
 from lakatos.workspace.base import Base
 from lakatos.workspace.campaigns import require_parallel
 
 if TYPE_CHECKING:
+    from lakatos.campaign.setup import Template
+    from lakatos.evidence.calibration.figures import Calibration as Calibration
+    from lakatos.evidence.comparison.figures import Comparison as Comparison
     from lakatos.evidence.studies.forecast import Forecast
     from lakatos.evidence.studies.sitting import Job
 
@@ -36,7 +39,7 @@ class Proposal:
     design: str
     forecast: "Forecast"
     jobs: Sequence["Job"]
-    options: Options  # for the names of keys
+    templates: Sequence["Template"]
     retry: bool
 
 
@@ -47,6 +50,17 @@ class Studies(Base):
             return {}
         with self._database.read() as conn:
             return {each.name: each.kind for each in studies.oldest_first(conn)}
+
+    def study(self, name: str) -> "Calibration | Comparison":
+        """As it stands. It spends nothing."""
+        from lakatos.evidence.calibration import figures as calibration
+        from lakatos.evidence.comparison import figures as comparison
+
+        if (kind := self.studies().get(name)) is None:
+            raise LakatosError(f"There is no calibration or comparison {name!r}.")
+        found = self._study(name, kind)
+        with self._database.read() as conn:
+            return (calibration.of if kind == "calibration" else comparison.of)(conn, found, self.path)
 
     def stop_study(self, name: str) -> None:
         with self._database.write() as conn:
@@ -63,20 +77,30 @@ class Studies(Base):
             raise LakatosError(f"Say which {kind} with --name: {', '.join(known)}.")
         raise LakatosError(f"There is no {kind}{f' {name!r}' * bool(name)} in {self.path}. Name a file to start one.")
 
+    def _as_it_is(self, name: str | None, kind: Kind, asked: dict[str, Any]) -> Study:
+        study = self._study(name, kind)
+        if changed := [setting for setting, value in asked.items() if value is not None]:
+            raise LakatosError(f"{study.name} goes on as it is. To set {changed[0]!r}, give the whole command again.")
+        return study
+
+    def _design_of(self, study: Study) -> str:
+        with self._database.read() as conn:
+            return texts.get(conn, study.design)
+
     def _reading(self) -> contextlib.AbstractContextManager[Any]:
         """A connection, or None where looking would make a workspace."""
         return self._database.read() if self._exists else contextlib.nullcontext()
 
     def _name_for(self, name: str | None, kind: Kind, key: str) -> tuple[str, Study | None]:
         """The same design finds its study again, so that nothing is bought twice."""
-        from lakatos.campaign.proposing import require_name
-
+        if name is not None and not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,59}", name, re.ASCII):
+            raise LakatosError(f"{name!r} cannot name a {kind}: use at most 60 letters, digits, '.', '-' and '_'.")
         with self._reading() as conn:
             known = studies.oldest_first(conn) if conn else []
-            name = require_name(name or next((s.name for s in reversed(known) if s.key == key), f"{kind}-{key[:6]}"))
+            name = name or next((s.name for s in reversed(known) if s.key == key), f"{kind}-{key[:6]}")
             found = next((each for each in known if each.name == name), None)
-            is_taken = found.key != key if found else bool(conn and accounts.get(conn, [campaign_account(name)]))
-        if is_taken:
+            is_taken = conn and (accounts.get(conn, [campaign_account(name)]) or runs.exists(conn, name))
+        if found.key != key if found else is_taken:
             raise LakatosError(f"The name {name!r} is taken by other work, or by other models or another sample.")
         return name, found
 
@@ -85,7 +109,8 @@ class Studies(Base):
         from lakatos.evidence.studies.sitting import Sitting
 
         require_parallel(parallel, 1)
-        forecast, environment = proposal.forecast, self._environment(proposal.options)
+        named = (each.usual.options for each in proposal.templates)  # they may name variables that hold keys
+        forecast, environment = proposal.forecast, self._environment(max(named, key=lambda each: len(each.models)))
         observer(Notice(str(forecast)))
         if confirm and forecast.calls and not confirm(forecast):
             return None

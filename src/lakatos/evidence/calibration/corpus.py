@@ -96,7 +96,7 @@ def _graded(number: int, row: Row, statement: str, proof: str, grade: str) -> Gr
     """Or why the row cannot be used."""
     if row.flaw:
         return row.flaw
-    if (word := row.first([grade]).casefold()) not in _GRADES:
+    if (word := str(row.truths.get(grade, row.first([grade]))).casefold()) not in _GRADES:
         raise LakatosError(f"row {number} has the grade {word[:40]!r}. Write `correct` or `incorrect` in {grade!r}.")
     if (is_correct := _GRADES[word]) is None:
         return f"the grade is {word!r}, which is neither correct nor incorrect" if word else "there is no grade"

@@ -6,14 +6,12 @@ from typing import Any
 from pydantic import BaseModel
 
 from lakatos import strategies
-from lakatos.campaign.setup import Planner, Template, template_of
-from lakatos.evidence.calibration import corpus
+from lakatos.campaign.setup import Planner, Template
+from lakatos.evidence.calibration import corpus, planting
 from lakatos.evidence.calibration.corpus import Graded
 from lakatos.evidence.studies import seats
-from lakatos.evidence.studies.sitting import Job, Sitting
-from lakatos.papers import problem
+from lakatos.evidence.studies.sitting import Job, Sitting, start_of
 from lakatos.runs.planning import Plan
-from lakatos.runs.starting import Start
 from lakatos.store import texts
 
 
@@ -25,6 +23,8 @@ class Design(BaseModel):
     proofs: list[Graded]
     ladder: Template
     critic: Template
+    planted: int = 0  # how many of the correct proofs are checked again with an error in them
+    planter: Template | None = None
 
     def ladder_run(self, number: int) -> str:
         """Proofs are numbered from 1, in the order of the draw. No name tells of a row or a grade."""
@@ -33,17 +33,35 @@ class Design(BaseModel):
     def critic_run(self, number: int) -> str:
         return f"{self.name}-{number:03}b"
 
+    def planter_run(self, number: int) -> str:
+        return f"{self.name}-{number:03}c"
+
+    @property
+    def hosts(self) -> dict[int, Graded]:
+        """The proofs that get an error, by the numbers of their altered copies."""
+        return dict(enumerate([each for each in self.proofs if each.is_correct][: self.planted], len(self.proofs) + 1))
+
+    @property
+    def templates(self) -> list[Template]:
+        return [self.ladder, self.critic, *filter(None, [self.planter])]
+
     @property
     def planned(self) -> dict[str, Template]:
-        numbers = range(1, len(self.proofs) + 1)
-        return {self.ladder_run(n): self.ladder for n in numbers} | {self.critic_run(n): self.critic for n in numbers}
+        numbers = range(1, len(self.proofs) + self.planted + 1)
+        planting = {self.planter_run(number): self.planter for number in self.hosts if self.planter}
+        return (
+            {self.ladder_run(n): self.ladder for n in numbers}
+            | {self.critic_run(n): self.critic for n in numbers}
+            | planting
+        )
 
     @property
     def jobs(self) -> list[Job]:
+        """None of them is given a grade."""
         usual = self.ladder.estimate.high_usd + self.critic.estimate.high_usd
         return [
-            Job(partial(self._check, number, each.problem, each.proof), usual)
-            for number, each in enumerate(self.proofs, 1)
+            *(Job(partial(self._check, n, each.problem, each.proof), usual) for n, each in enumerate(self.proofs, 1)),
+            *(Job(partial(self._plant, n, each.problem, each.proof), usual) for n, each in self.hosts.items()),
         ]
 
     @property
@@ -53,34 +71,37 @@ class Design(BaseModel):
             f"{corpus.in_words(self.proofs)}, from {self.corpus} by seed {self.seed}{left_out}.",
             f"ladder: {seats.seats_in_words(self.ladder)}",
             f"single critic: {seats.seats_in_words(self.critic)}",
+            *([f"errors planted in {self.planted}: {seats.seats_in_words(self.planter)}"] if self.planter else []),
         ]
 
     async def _check(self, number: int, statement: str, proof: str, sitting: Sitting) -> None:
         await sitting.advance(self.ladder_run(number), start_of(statement, proof), self.ladder, {})
         await sitting.advance(self.critic_run(number), start_of(statement), self.critic, {"proof": proof})
 
+    async def _plant(self, number: int, statement: str, proof: str, sitting: Sitting) -> None:
+        assert self.planter is not None
+        lines = {"lines": proof.split("\n")}
+        now = await sitting.advance(self.planter_run(number), start_of(statement), self.planter, lines)
+        if now.stage == "completed" and (changed := planting.altered(proof, now.ending["outputs"])):
+            await self._check(number, statement, changed, sitting)
 
-def start_of(statement: str, proof: str = "") -> Start:
-    return Start(problem.from_text(statement), {"proofs.md": f"{proof}\n"} if proof else {})
 
-
-def plans(planner: Planner, proofs: list[Graded], options: dict[str, Any]) -> tuple[Plan, Plan]:
-    """Of the ladder and the critic, for a proof of middling size. The critic is set like the auditor."""
+def plans(planner: Planner, proofs: list[Graded], options: dict[str, Any], *, plants: bool) -> list[Plan]:
+    """Of the ladder, the critic and any planter, for a proof of middling size. The two are set like the auditor."""
     usual = sorted(proofs, key=lambda each: len(each.proof))[len(proofs) // 2]
     start = start_of(usual.problem, usual.proof)
-    ladder = planner(start, seats.without(options, "grader") | seats.UNATTENDED | {"strategy": "verify"}, None)
-    like_the_auditor = seats.seated_like(ladder.settings.seating.seats["auditor"], "grader", options)
-    critic = planner(start, like_the_auditor | {"inputs": {"proof": ""}}, strategies.source_of(strategies.GRADE))
-    return ladder, critic
+    own = seats.without(options, "grader", "planter") | seats.UNATTENDED | {"strategy": "verify"}
+    ladder = planner(start, own, None)
+
+    def beside(file: str, role: str, **inputs: Any) -> Plan:
+        seated = seats.seated_like(ladder.settings.seating.seats["auditor"], role, options)
+        return planner(start, seated | {"inputs": inputs}, strategies.source_of(file))
+
+    planting = [beside(strategies.PLANT, "planter", lines=[])] if plants else []
+    return [ladder, beside(strategies.GRADE, "grader", proof=""), *planting]
 
 
 def key_of(proofs: list[Graded], ladder: Plan, critic: Plan) -> str:
+    """Planted errors are no part of it, so that they can be added later."""
     drawn = [[each.problem, each.proof, each.is_correct] for each in proofs]
     return texts.digest(texts.to_json([drawn, seats.identity(ladder), seats.identity(critic)]))
-
-
-def make(
-    name: str, source: str, seed: int, excluded: list[int], proofs: list[Graded], both: tuple[Plan, Plan]
-) -> Design:
-    ladder, critic = (template_of(each, name) for each in both)
-    return Design(name=name, corpus=source, seed=seed, excluded=excluded, proofs=proofs, ladder=ladder, critic=critic)

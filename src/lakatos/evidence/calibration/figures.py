@@ -8,13 +8,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from lakatos.evidence.calibration import verdicts
+from lakatos.evidence.calibration import planting, verdicts
 from lakatos.evidence.calibration.design import Design
 from lakatos.evidence.calibration.verdicts import ACCEPTED, DECIDED, REJECTED, RUNGS, Verdict
 from lakatos.evidence.studies import progress, statistics
-from lakatos.evidence.studies.progress import Waiting
+from lakatos.evidence.studies.progress import Standing
 from lakatos.evidence.studies.statistics import Difference, Rate
-from lakatos.store import runs, texts
+from lakatos.runs import calibration
+from lakatos.store import texts
 from lakatos.store.studies import Study
 
 
@@ -24,6 +25,7 @@ class Proof:
     graded: str  # correct or incorrect
     ladder: Verdict
     critic: Verdict
+    planted: str = ""  # the planter's account of its error
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,19 @@ class Errors:
 
 
 @dataclass(frozen=True)
-class Calibration:
-    name: str
-    folder: str
-    created_at: float
-    state: runs.State
-    reason: str | None
-    design: list[str]
+class Planted:
+    """That these proofs are wrong is the word of the model that altered them."""
+
+    ladder: Errors
+    rungs: dict[str, Errors]
+    critic: Errors
+    originals_rejected: int  # by the ladder, so that rejecting the copy shows nothing
+    proofs: list[Proof]
+    labels: str = "model-labelled"
+
+
+@dataclass(frozen=True)
+class Calibration(Standing):
     corpus: str
     sample: int
     seed: int
@@ -52,13 +60,10 @@ class Calibration:
     rungs: dict[str, Errors]  # each on the proofs that reached it
     critic: Errors
     ladder_minus_critic: dict[str, Difference]
-    calls: int
-    cost_usd: float
-    possibly_billed_usd: float
-    budget_usd: float
+    planted: Planted | None
     spend: dict[str, progress.Spend]
     proofs: list[Proof]
-    relay: list[Waiting]
+    plot: str
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -87,26 +92,49 @@ def _against_the_critic(proofs: list[Proof], graded: str, mistake: str) -> Diffe
     return statistics.paired((a == mistake, b == mistake) for a, b in both if a in DECIDED and b in DECIDED)
 
 
+def _setup(design: Design) -> calibration.Setup | None:
+    return calibration.setup_of(design.ladder.usual.seating, design.ladder.definition)
+
+
+def _proof(conn: sa.Connection, design: Design, number: int, row: int, graded: str, planted: str = "") -> Proof:
+    ladder = verdicts.of_ladder(conn, design.ladder_run(number), _setup(design))
+    return Proof(row, graded, ladder, verdicts.of_critic(conn, design.critic_run(number)), planted)
+
+
+def _planted(conn: sa.Connection, design: Design, originals: list[Proof]) -> Planted:
+    proofs = []
+    for number, host in design.hosts.items():
+        now = progress.of_run(conn, run := design.planter_run(number))
+        if now.stage == "completed" and planting.altered(host.proof, said := now.ending["outputs"]):
+            proofs.append(_proof(conn, design, number, host.row, "incorrect", f"Line {said['line']}: {said['answer']}"))
+        else:
+            unusable = Verdict(run, "cut_off", "The planter changed no line of the proof.")
+            none = unusable if now.stage == "completed" else Verdict(run, now.stage, now.reason)
+            proofs.append(Proof(host.row, "incorrect", none, none))
+    rows = {each.row for each in proofs if each.ladder.verdict in DECIDED}
+    return Planted(
+        errors((p.graded, p.ladder.verdict) for p in proofs),
+        _rungs(proofs),
+        errors((p.graded, p.critic.verdict) for p in proofs),
+        sum(each.row in rows and each.ladder.verdict == REJECTED for each in originals),
+        proofs,
+    )
+
+
 def of(conn: sa.Connection, study: Study, workspace: Path) -> Calibration:
     design = Design.model_validate_json(texts.get(conn, study.design))
     proofs = [
-        Proof(
-            each.row,
-            "correct" if each.is_correct else "incorrect",
-            verdicts.of_ladder(conn, design.ladder_run(number)),
-            verdicts.of_critic(conn, design.critic_run(number)),
-        )
+        _proof(conn, design, number, each.row, "correct" if each.is_correct else "incorrect")
         for number, each in enumerate(design.proofs, 1)
     ]
-    state, reason = progress.overall(each.verdict for p in proofs for each in (p.ladder, p.critic))
-    ladder, total = errors((p.graded, p.ladder.verdict) for p in proofs), progress.spend(conn, design.planned)
+    planted = _planted(conn, design, proofs) if design.planted else None
+    stages = [each.verdict for p in (*proofs, *(planted.proofs if planted else ())) for each in (p.ladder, p.critic)]
+    ladder = errors((p.graded, p.ladder.verdict) for p in proofs)
+    parts = {"ladder": [p.ladder.run for p in proofs], "critic": [p.critic.run for p in proofs]}
+    if planted:
+        parts["planted"] = sorted(design.planned.keys() - {*parts["ladder"], *parts["critic"]})
     return Calibration(
-        name=study.name,
-        folder=str(workspace / study.name),
-        created_at=study.created_at,
-        state=state,
-        reason=reason,
-        design=design.in_words,
+        **vars(progress.standing(conn, study, design.in_words, stages, workspace)),
         corpus=design.corpus,
         sample=len(proofs),
         seed=design.seed,
@@ -119,14 +147,24 @@ def of(conn: sa.Connection, study: Study, workspace: Path) -> Calibration:
             "false_accepts": _against_the_critic(proofs, "incorrect", ACCEPTED),
             "false_rejects": _against_the_critic(proofs, "correct", REJECTED),
         },
-        calls=total.calls,
-        cost_usd=total.cost_usd,
-        possibly_billed_usd=total.possibly_billed_usd,
-        budget_usd=progress.money(conn, study.name)[1] or 0.0,
-        spend={
-            "ladder": progress.spend(conn, (p.ladder.run for p in proofs)),
-            "critic": progress.spend(conn, (p.critic.run for p in proofs)),
-        },
+        planted=planted,
+        spend={part: progress.spend(conn, its) for part, its in parts.items()},
         proofs=proofs,
-        relay=progress.relayed(conn, study.name, workspace),
+        plot=str(workspace / study.name / "calibration.svg"),
     )
+
+
+def for_labels(found: Calibration, design: Design) -> dict[str, Any] | None:
+    """None until the ladder is through with every proof: rejections come first, so half a calibration flatters."""
+    ladder = found.ladder
+    is_through = ladder.undecided.keys() <= {"failed", "cut_off", "altered"}
+    if not (is_through and ladder.false_accept_rate.of and ladder.false_reject_rate.of):
+        return None
+    return {
+        "setup": _setup(design),
+        "corpus": found.corpus,
+        "sample": found.sample,
+        "undecided": sum(ladder.undecided.values()),
+        "false_accept_rate": asdict(ladder.false_accept_rate),
+        "false_reject_rate": asdict(ladder.false_reject_rate),
+    }

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import sqlalchemy as sa
 
 from lakatos.evidence.studies import progress
+from lakatos.runs import calibration
 from lakatos.store import cases, journal
 from lakatos.store.cases import Case
 from lakatos.strategies.verify.checks import was_unusable
@@ -18,7 +19,7 @@ _CHECKS: tuple[Kind, ...] = ("rerun", "audit", "reconstruction", "cross-audit")
 @dataclass(frozen=True)
 class Verdict:
     run: str
-    verdict: str  # accepted, rejected, cut_off, or the stage of a run that has not completed
+    verdict: str  # accepted, rejected, cut_off, altered, or the stage of a run that has not completed
     reason: str = ""
     rungs: dict[str, str] = field(default_factory=dict)  # of those that came to an end: accepted, rejected or cut_off
 
@@ -30,12 +31,14 @@ def of_critic(conn: sa.Connection, run: str) -> Verdict:
     return Verdict(run, ACCEPTED if now.ending["outputs"]["verdict"] == "pass" else REJECTED)
 
 
-def of_ladder(conn: sa.Connection, run: str) -> Verdict:
+def of_ladder(conn: sa.Connection, run: str, setup: calibration.Setup | None) -> Verdict:
     """It accepts a proof that comes out promoted and as a full answer, which is what `check` calls solved."""
     now = progress.of_run(conn, run)
     if now.stage != "completed":
         return Verdict(run, now.stage, now.reason)
     case = cases.load(conn, run)
+    if calibration.setup_behind(conn, run) != setup or any(not row.path for row in case.rows):
+        return Verdict(run, "altered", "Its checkers were changed by hand, or a person has ruled on it.")
     if not (final := case.submission and case.submission.final):
         news = [each["text"] for each in journal.records_of(conn, run, "news")]
         return Verdict(run, "cut_off", " ".join(["It never reached the checkers.", *news[-1:]]))

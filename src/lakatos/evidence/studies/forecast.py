@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from lakatos.campaign.setup import Estimate, Template
 from lakatos.events import dollars
 from lakatos.evidence.studies import progress
+from lakatos.runs.options import Options
 
 
 @dataclass(frozen=True)
@@ -51,13 +52,14 @@ def make(
     name: str,
     design: list[str],
     to_do: Estimate,
-    dearest_call_usd: float,
+    templates: list[Template],
     budget: float | None,
     warnings: list[str],
 ) -> Forecast:
     """With no `budget` it keeps the one that it has, and a new study gets its high estimate."""
     spent, before = progress.money(conn, name) if conn else (0.0, None)
-    if budget is None:
+    dearest_call_usd = max(each.dearest_call_usd for each in templates)
+    if (budget := Options.of({"budget": budget}).budget) is None:
         budget = math.ceil(to_do.high_usd + dearest_call_usd) if before is None else before
     if to_do.low_usd and spent + max(to_do.low_usd, dearest_call_usd) > budget:
         warnings = [*warnings, "The budget will not cover it all. What it stops is reported, and counted neither way."]

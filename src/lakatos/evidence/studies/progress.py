@@ -8,21 +8,13 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from lakatos.models.backends.relay import CARRY
 from lakatos.runs import report
-from lakatos.runs.settings import campaign_account
+from lakatos.runs.settings import campaign_account, is_about_shared_money
 from lakatos.store import accounts, calls, runs, studies, tables
 
 Stage = Literal["completed", "failed", "budget", "waiting", "stopped", "running", "not_started"]
 
-IN_WORDS = {
-    "failed": "failed",
-    "cut_off": "cut off or unusable",
-    "budget": "stopped by the budget",
-    "waiting": "waiting",
-    "stopped": "stopped",
-    "running": "running",
-    "not_started": "not started",
-}
 _FAULTS = ("provider", "context", "reply", "time")
 
 
@@ -31,6 +23,12 @@ class Progress:
     stage: Stage
     reason: str
     ending: dict[str, Any]
+
+    @property
+    def has_run_out(self) -> bool:
+        """Of its own money or time, as opposed to the study's."""
+        is_own = self.stage == "budget" and not is_about_shared_money(self.ending["reason"])
+        return is_own or self.ending.get("waiting_for") == "time"
 
 
 @dataclass(frozen=True)
@@ -51,6 +49,24 @@ class Spend:
     possibly_billed_usd: float
 
 
+@dataclass(frozen=True)
+class Standing:
+    """What every study reports."""
+
+    name: str
+    kind: studies.Kind
+    folder: str
+    created_at: float
+    design: list[str]  # in words
+    state: runs.State
+    reason: str | None
+    calls: int
+    cost_usd: float
+    possibly_billed_usd: float
+    budget_usd: float
+    relay: list[Waiting]
+
+
 def of_run(conn: sa.Connection, run: str) -> Progress:
     if not runs.exists(conn, run):
         return Progress("not_started", "", {})
@@ -60,12 +76,14 @@ def of_run(conn: sa.Connection, run: str) -> Progress:
         return Progress(state, reason, ending)
     if waiting_for == "budget":
         return Progress("budget", reason.partition(", and ")[0] + ", which is more than is left.", ending)
+    if waiting_for == "relay" and reason.startswith(CARRY):  # the prompts are listed anyway
+        return Progress("waiting", "", ending)
     return Progress("failed" if waiting_for in _FAULTS else "waiting", reason, ending)
 
 
 def spend(conn: sa.Connection, of_runs: Iterable[str]) -> Spend:
     made = [call for run in of_runs for call in calls.of_run(conn, run) if call.status not in ("waiting", "withdrawn")]
-    return Spend(len(made), round(sum(c.cost_usd or 0 for c in made), 9), round(sum(c.held_usd for c in made), 9))
+    return Spend(len(made), round(sum(c.cost_usd or 0.0 for c in made), 9), round(sum(c.held_usd for c in made), 9))
 
 
 def money(conn: sa.Connection, study: str) -> tuple[float, float | None]:
@@ -79,7 +97,7 @@ def confirmed(conn: sa.Connection, study: str) -> float:
     return float(conn.scalar(sa.select(sa.func.sum(tables.calls.c.cost_usd)).where(tables.calls.c.run.in_(its))) or 0)
 
 
-def relayed(conn: sa.Connection, study: str, workspace: Path) -> list[Waiting]:
+def _relayed(conn: sa.Connection, study: str, workspace: Path) -> list[Waiting]:
     found = []
     for run in studies.runs_of(conn, study):
         made = calls.of_run(conn, run)
@@ -88,7 +106,7 @@ def relayed(conn: sa.Connection, study: str, workspace: Path) -> list[Waiting]:
     return found
 
 
-def overall(stages: Iterable[str]) -> tuple[runs.State, str | None]:
+def _overall(stages: Iterable[str]) -> tuple[runs.State, str | None]:
     """The state of a study whose runs are at these stages, and what to do about it."""
     counts = Counter(stages)
     if counts["running"]:
@@ -104,5 +122,19 @@ def overall(stages: Iterable[str]) -> tuple[runs.State, str | None]:
     return "completed", None
 
 
-def tally(stages: Iterable[str]) -> str:
-    return ", ".join(f"{count} {IN_WORDS[stage]}" for stage, count in Counter(stages).items())
+def standing(
+    conn: sa.Connection, study: studies.Study, design: list[str], stages: Iterable[str], workspace: Path
+) -> Standing:
+    state, reason = _overall(stages)
+    return Standing(
+        name=study.name,
+        kind=study.kind,
+        folder=str(workspace / study.name),
+        created_at=study.created_at,
+        design=design,
+        state=state,
+        reason=reason,
+        **vars(spend(conn, studies.runs_of(conn, study.name))),
+        budget_usd=money(conn, study.name)[1] or 0.0,
+        relay=_relayed(conn, study.name, workspace),
+    )

@@ -41,3 +41,12 @@ def seats_in_words(template: Template) -> str:
             first = seat.choices[0]
             roles.setdefault(first.model + f" ({first.effort})" * bool(first.effort), []).append(name)
     return "; ".join(f"{model} as {', '.join(names)}" for model, names in roles.items())
+
+
+def keep_prompts(new: list[Template], old: list[Template]) -> list[str]:
+    """A study goes on with the workflows that it began with. Returns a warning if today's differ."""
+    has_changed = False
+    for today, before in zip(new, old, strict=False):
+        has_changed |= today.definition != before.definition
+        today.definition = before.definition
+    return ["It keeps its own prompts, which are no longer today's. A new --name starts afresh."] * has_changed

@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
@@ -17,15 +17,23 @@ from lakatos.events import CampaignProgress, Notice, Observer, ignore
 from lakatos.evidence.studies import progress
 from lakatos.evidence.studies.progress import Progress
 from lakatos.models.keys import Environment
+from lakatos.papers.problem import Problem
 from lakatos.runs import interrupts, resuming, starting
 from lakatos.runs.hosting import Host
+from lakatos.runs.options import Options
 from lakatos.runs.planning import Plan
-from lakatos.runs.settings import campaign_title
 from lakatos.runs.starting import Start
 from lakatos.store import runs, studies
 from lakatos.store.database import Database
 
 _LOOK_SECONDS = 0.5
+_T = TypeVar("_T")
+
+
+def start_of(statement: str, proof: str = "") -> Start:
+    """The statement has been read already, and stays exactly as it is."""
+    title = " ".join(statement.lstrip("# ")[:500].split())[:70]
+    return Start(Problem(statement, title, title), {"proofs.md": f"{proof}\n"} if proof else {})
 
 
 @dataclass(frozen=True)
@@ -40,7 +48,7 @@ class Sitting:
     def __init__(
         self, database: Database, workspace: Path, environment: Environment, observer: Observer, study: str, retry: bool
     ) -> None:
-        self.database = database
+        self.database, self.workspace = database, workspace
         self._environment, self._observer, self._study, self._retry = environment, observer, study, retry
         self._host = Host(database, workspace, environment, ignore, keeps_files=True)
         self._is_closed = False  # to new jobs
@@ -62,6 +70,10 @@ class Sitting:
             future.result()
         return bool(presses.count)
 
+    def read(self, query: Callable[[sa.Connection], _T]) -> _T:
+        with self.database.read() as conn:
+            return query(conn)
+
     async def advance(
         self, run: str, start: Start, template: Template, inputs: dict[str, Any], cap: float | None = None
     ) -> Progress:
@@ -74,6 +86,7 @@ class Sitting:
         models = {name: resuming.at_todays_address(m, self._environment) for name, m in usual.seating.models.items()}
         changed: dict[str, Any] = {"inputs": usual.inputs | inputs | {"problem": start.problem.text}}
         changed |= {"seating": usual.seating.model_copy(update={"models": models})}
+        changed |= {"options": usual.options.under(Options(inputs=inputs))}  # `resume` and `reply` plan from these
         settings = usual.model_copy(update=changed | {"budget_usd": total if cap is None else cap})
 
         def prepare(conn: sa.Connection) -> None:
@@ -88,7 +101,7 @@ class Sitting:
             await self._host.advance(run, workflow, settings, prepare)
         with self.database.read() as conn:
             now = progress.of_run(conn, run)
-        lacks_funds = now.stage == "budget" and (cap is None or campaign_title(self._study) in now.ending["reason"])
+        lacks_funds = now.stage == "budget" and (cap is None or not now.has_run_out)
         if lacks_funds or now.ending.get("waiting_for") in ("key", "credit", "reset"):  # it would stop the others too
             self._is_closed = True
         return now

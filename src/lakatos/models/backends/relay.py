@@ -11,6 +11,7 @@ from lakatos.models.exchange import Message, Pending, Reply, Request
 from lakatos.models.spec import ModelSpec
 from lakatos.models.tags import quoted
 
+CARRY = "Waiting for you to carry a prompt to"
 _END_LINE = re.compile(r"[\s*_`#>]*END OF REPLY ([0-9a-f]{6})[\s*_`.]*")
 
 
@@ -93,7 +94,7 @@ class Relay:
             return Pending(job, needs_person=str(error))
         if not slip.prompt_file.exists():
             textfiles.write(slip.prompt_file, f"{as_one_prompt(request.messages)}\n\n{slip.closing_request}\n")
-        return Pending(job, needs_person=f"Waiting for you to carry a prompt to {self._spec.model_id}.")
+        return Pending(job, needs_person=f"{CARRY} {self._spec.model_id}.")
 
     async def cancel(self, job: str) -> None:
         """Nothing runs while a person is awaited."""

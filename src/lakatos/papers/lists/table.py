@@ -18,6 +18,7 @@ class Row:
     place: str
     cells: dict[str, str]
     flaw: str = ""  # why the cells cannot be trusted
+    truths: dict[str, bool] = field(default_factory=dict)  # JSON's true and false, whose cells are empty
 
     def first(self, columns: Iterable[str]) -> str:
         """The first of these cells that is filled, on one line."""

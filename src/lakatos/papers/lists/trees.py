@@ -40,7 +40,9 @@ def as_table(documents: Documents, column: str | None) -> Table:
             table.add_row(Row(place, {}, "it is a list, not a statement or an object"))
         else:
             cells = _cells(entry if isinstance(entry, dict) else {bare: entry}, "", 1)
-            table.add_row(Row(place, {column_for(key): text for key, text in cells}))
+            own = {column_for(key): text for key, text in cells}
+            pairs = entry.items() if isinstance(entry, dict) else ()
+            table.add_row(Row(place, own, truths={column_for(k): v for k, v in pairs if isinstance(v, bool)}))
     return table
 
 

@@ -10,3 +10,9 @@ from lakatos.flow import Tagged
 class Grade(Tagged):
     report: str = Field(min_length=1)
     verdict: Literal["pass", "fail"]
+
+
+class Planting(Tagged):
+    fault: str = Field(min_length=1)
+    line: int = Field(ge=1)
+    replacement: str = Field(min_length=1)

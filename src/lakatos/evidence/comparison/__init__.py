@@ -1,0 +1,1 @@
+"""Strategies against repeated sampling, at equal cost and before one blind judge."""

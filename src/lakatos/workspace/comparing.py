@@ -1,0 +1,109 @@
+"""Holding strategies against repeated sampling."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lakatos.errors import LakatosError
+from lakatos.events import Observer, ignore
+from lakatos.runs.options import Options
+from lakatos.workspace.base import Sources
+from lakatos.workspace.studies import Confirm, Proposal, Studies, StudyInterrupted
+
+if TYPE_CHECKING:
+    from lakatos.evidence.comparison.design import Design
+    from lakatos.evidence.comparison.figures import Comparison
+    from lakatos.evidence.studies.forecast import Forecast
+
+
+def _no_papers(sources: Sequence[str]) -> list[Any]:
+    raise LakatosError(f"{sources[0]}: no such problem file, folder of them, or list.")
+
+
+class Comparing(Studies):
+    def compare(
+        self,
+        sources: Sources = (),
+        *,
+        parallel: int = 16,
+        confirm: Confirm | None = None,
+        on_event: Observer = ignore,
+        **options: Any,
+    ) -> "Comparison | None":
+        """Run each strategy and its baseline on each problem, as far as they go now. The same call again goes on.
+
+        It is none if `confirm` declines the forecast. `options` are those of `plan_comparison`.
+        """
+        proposal = self._propose_comparison(sources, **options)
+        if (was_interrupted := self._carry_out(proposal, parallel, confirm, on_event)) is None:
+            return None
+        if was_interrupted:
+            raise StudyInterrupted(proposal.forecast.name)
+        return self.comparison(proposal.forecast.name)
+
+    def plan_comparison(self, sources: Sources = (), **options: Any) -> "Forecast":
+        """It spends and stores nothing. `options` are `strategies`, `name`, `sample`, `seed`, `column`,
+        `problem_budget`, `budget` (the total), `retry`, and those of `solve`. With no sources, `name` goes on."""
+        return self._propose_comparison(sources, **options).forecast
+
+    def comparison(self, name: str | None = None) -> "Comparison":
+        from lakatos.evidence.comparison import figures
+
+        study = self._study(name, "comparison")
+        with self._database.read() as conn:
+            return figures.of(conn, study, self.path)
+
+    def _propose_comparison(
+        self, sources: Sources, name: str | None = None, budget: float | None = None, retry: bool = False, **asked: Any
+    ) -> Proposal:
+        from lakatos.campaign.setup import Estimate
+        from lakatos.evidence.comparison import figures
+        from lakatos.evidence.comparison.design import Design
+        from lakatos.evidence.studies import forecast
+
+        named = [str(sources)] if isinstance(sources, str | Path) else list(map(str, sources))
+        if named:
+            key, design, warnings = self._design_comparison(named, name, **asked)
+        else:
+            study = self._as_it_is(name, "comparison", asked)
+            key, design, warnings = study.key, Design.model_validate_json(self._design_of(study)), []
+        with self._reading() as conn:
+            left = len(design.problems)
+            for number in range(1, left + 1) if conn else ():
+                holdups = (pair.holdup for pair in figures.pairs_of(conn, design, number, self.path))
+                left -= not any(each and (retry or each.verdict != "failed") for each in holdups)
+            to_do = Estimate().plus(design.of_a_problem, left)
+            said = forecast.make(conn, design.name, design.in_words, to_do, design.templates, budget, warnings)
+        return Proposal("comparison", key, design.model_dump_json(), said, design.jobs, design.templates, retry)
+
+    def _design_comparison(
+        self,
+        named: list[str],
+        name: str | None,
+        strategies: str | Sequence[str] = (),
+        sample: int | None = None,
+        seed: int = 1,
+        column: str | None = None,
+        problem_budget: float | None = None,
+        **options: Any,
+    ) -> tuple[str, "Design", list[str]]:
+        from lakatos.campaign.intake import Reader
+        from lakatos.evidence.comparison import planning
+        from lakatos.evidence.comparison.design import Design
+        from lakatos.evidence.studies import seats
+
+        configured = self._configured()
+        found = Reader(_no_papers, self._environment(configured), column, "problems").read(named)
+        rivals = [strategies] if isinstance(strategies, str) else strategies or [configured.strategy]
+        problems = planning.draw(found, sample, seed)
+        plans = planning.plan(self._plan, problems, rivals, problem_budget, Options.of(options).stated())
+        name, earlier = self._name_for(name, "comparison", key := plans.key)
+        design = plans.design(name, Path(named[0]).name + f" and {len(named) - 1} more" * (len(named) > 1))
+        warnings = [*found.notes, *plans.warnings(design)]
+        if earlier:
+            old = Design.model_validate_json(self._design_of(earlier))
+            warnings += seats.keep_prompts(design.templates, old.templates)
+            design.unit = old.unit
+            for arm, before in zip(design.arms, old.arms, strict=True):
+                arm.cap_usd = before.cap_usd  # a default one moves with the forecast
+        return key, design, warnings
