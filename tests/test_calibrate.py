@@ -160,7 +160,7 @@ def test_a_label_shows_the_rates_of_its_own_setup_and_of_no_other(
     assert not solve(text="Is 9 odd?").calibration.is_calibrated  # no ladder
     for number, other in enumerate(({"effort": "low"}, {"roles": {"auditor": OTHER}})):
         report = solve(text=f"Is {number} even?", strategy="direct", verify=True, **other)
-        assert (report.label, report.calibration.is_calibrated) == ("promoted", False)
+        assert (report.outcome, report.calibration.is_calibrated) == ("proved", False)
     read = Source.read
 
     def reworded(source, name):

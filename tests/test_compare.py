@@ -70,7 +70,7 @@ def test_the_baseline_chooses_by_its_own_ladder_and_never_by_the_judge(compare, 
 
 def test_the_judge_cannot_see_which_strategy_wrote_a_text(cli, simulator, no_programs):
     command = ("compare", write_problems(1), "--model", MODEL, "--strategy", "direct,rounds,routes,council")
-    found = cli(*command, "--rounds", 1, "--provers", 1, "--members", 0, "--problem-budget", 50, "--yes", "--json").json
+    found = cli(*command, "--rounds", 2, "--provers", 1, "--members", 0, "--problem-budget", 50, "--yes", "--json").json
     assert [(each["strategy"], each["own"]["accepted"]) for each in found["strategies"]] == [
         ("rounds", 1),
         ("routes", 1),

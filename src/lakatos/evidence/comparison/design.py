@@ -93,7 +93,7 @@ class Design(BaseModel):
             f"{len(self.problems)} problems from {self.source}{cap}.",
             *(f"{arm.strategy}: {seats.seats_in_words(arm.template)}" for arm in self.arms),
             f"baseline: {seats.seats_in_words(self.baseline)}",
-            f"It samples `direct` until it has used as many {self.unit} on the problem as the strategy, and hands in "
+            f"It samples `direct` while it has used fewer {self.unit} on the problem than the strategy, and hands in "
             f"the first sample {choice}that claims a solution.",
             f"judge, which sees one text of each and helps neither: {seats.seats_in_words(self.judge)}",
         ]

@@ -14,6 +14,8 @@ from lakatos.events import dollars
 from lakatos.evidence.comparison.design import Arm, Design, Question
 from lakatos.evidence.studies import seats
 from lakatos.evidence.studies.sitting import start_of
+from lakatos.models import pricing
+from lakatos.models.spec import ModelSpec
 from lakatos.runs.casting import seated_models
 from lakatos.runs.options import Options
 from lakatos.runs.planning import Plan, relevant_to
@@ -32,6 +34,11 @@ def draw(found: Intake, size: int | None, seed: int) -> list[Question]:
     if size is not None and not 1 <= size <= len(problems):
         raise LakatosError(f"A sample of {size} cannot be drawn from {len(problems)} problems.")
     return problems if size is None else random.Random(seed).sample(problems, size)
+
+
+def _has_a_price(spec: ModelSpec) -> bool:
+    """A stated price of 0,0 is metered too."""
+    return spec.billing == "metered" and pricing.worst_case(spec, 1_000, 1_000) > 0
 
 
 @dataclass(frozen=True)
@@ -70,7 +77,7 @@ class Plans:
             problem_budget=self.problem_budget,
             baseline=template_of(self.baseline, name),
             judge=template_of(self.judge, name),
-            unit="dollars" if all(spec.billing == "metered" for spec in searching) else "calls",
+            unit="dollars" if all(map(_has_a_price, searching)) else "calls",
         )
 
     def warnings(self, design: Design) -> list[str]:
