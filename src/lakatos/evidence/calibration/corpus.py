@@ -1,6 +1,7 @@
 """Proofs that people graded. Of a row only the problem, the proof and the grade are ever read."""
 
 import random
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ _COLUMNS = {
     "proof": ("proof", "response", "attempt"),
     "grade": ("human label", "grade", "reward", "label", "verdict", "correct", "is correct"),
 }
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
 _GRADES: dict[str, bool | None] = {
     **dict.fromkeys(("correct", "true", "yes", "pass", "valid", "1"), True),
     **dict.fromkeys(("incorrect", "false", "no", "fail", "invalid", "wrong", "partial", "0"), False),
@@ -61,7 +63,7 @@ def _numbers(table: Table) -> list[int]:
     """Those of a column "row" if there is one. Otherwise the entries count from 1."""
     if not (named := columns.called(table, ("row",))):
         return list(range(1, len(table.rows) + 1))
-    given = [row.first(named) for row in table.rows]
+    given = [row.first(named).removesuffix(".0") for row in table.rows]
     numbers = [int(each) for each in given if each.isdecimal() and len(each) < 10]
     if len(set(numbers)) < len(given):
         raise LakatosError("the column 'row' must give each entry a whole number of its own.")
@@ -96,7 +98,9 @@ def _graded(number: int, row: Row, statement: str, proof: str, grade: str) -> Gr
     """Or why the row cannot be used."""
     if row.flaw:
         return row.flaw
-    if (word := str(row.truths.get(grade, row.first([grade]))).casefold()) not in _GRADES:
+    if (
+        word := str(row.truths.get(grade, row.first([grade]))).casefold().rstrip(".").removesuffix(".0")
+    ) not in _GRADES:
         raise LakatosError(f"row {number} has the grade {word[:40]!r}. Write `correct` or `incorrect` in {grade!r}.")
     if (is_correct := _GRADES[word]) is None:
         return f"the grade is {word!r}, which is neither correct nor incorrect" if word else "there is no grade"
@@ -105,6 +109,8 @@ def _graded(number: int, row: Row, statement: str, proof: str, grade: str) -> Gr
         offered = problem.from_text(row.cells.get(proof, ""), "the proof").text
     except LakatosError as error:
         return str(error).removesuffix(".")
+    if control := _CONTROL.search(asked + offered):
+        return f"it holds the control character {control[0]!r}, perhaps a damaged LaTeX command"
     return Graded(row=number, problem=asked, proof=offered, is_correct=is_correct)
 
 
