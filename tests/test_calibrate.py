@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -9,6 +10,7 @@ import pytest
 from bench.provider import Act, replies
 from bench.provider.replies import audit, judgement, planting, ruling
 from lakatos import LakatosError
+from lakatos.evidence.bundle.archive import VIEW
 from lakatos.evidence.calibration import corpus
 from lakatos.flow import Source
 from tests.support import MODEL, ROOT
@@ -154,6 +156,9 @@ def test_a_label_shows_the_rates_of_its_own_setup_and_of_no_other(
     assert said in cli("show", early.run, "--claim", early.claim).out
     workspace.export(early.run, "note.md")
     assert "1.3% to 98.7%" in Path("note.md").read_text()
+
+    bundle = workspace.export(early.run, "case.lakatos").files["bundle"]
+    assert "1.3% to 98.7%" in zipfile.ZipFile(bundle).read(VIEW).decode()
 
     simulator.script = lambda call: None
     assert solve(text="Is 7 odd?", strategy="routes", verify=True).calibration.in_words == said

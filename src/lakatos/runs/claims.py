@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from lakatos.runs.calibration import ErrorRates
+import sqlalchemy as sa
+
+from lakatos.runs.calibration import ErrorRates, of_claims
 from lakatos.store.cases import Case, Formalisation, Lookup, Rerun
 from lakatos.trust import Label, labels
 from lakatos.trust.book import Finding
@@ -145,7 +147,7 @@ def view_of(case: Case, claim: str) -> ClaimView:
     )
 
 
-def in_full(case: Case, claim: str, calibration: ErrorRates) -> ClaimInFull:
+def in_full(conn: sa.Connection, case: Case, claim: str) -> ClaimInFull:
     entry, above = case.book.entries[claim], {claim}
     for other, each in case.book.entries.items():
         above |= {other} if above.intersection(each.claim.premises) else set()
@@ -164,7 +166,7 @@ def in_full(case: Case, claim: str, calibration: ErrorRates) -> ClaimInFull:
             for other, each in case.book.entries.items()
             if (other in entry.earlier or claim in each.earlier) and case.standings[other].citable
         ],
-        calibration,
+        of_claims(conn, case, case.under(claim)),
     )
 
 

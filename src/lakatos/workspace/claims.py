@@ -8,7 +8,7 @@ from typing import Any
 from lakatos import strategies
 from lakatos.events import Observer, ignore
 from lakatos.papers.problem import Problem
-from lakatos.runs import calibration, claims, pages, reviewing, starting
+from lakatos.runs import claims, pages, reviewing, starting
 from lakatos.runs.claims import ClaimInFull
 from lakatos.runs.folders import LocalFolder
 from lakatos.runs.options import Options
@@ -54,8 +54,7 @@ class Claims(Base):
         found = self._find(run)
         with self._database.read() as conn:
             case = cases.load(conn, found.id)
-            claim = case.find(claim)
-            return claims.in_full(case, claim, calibration.of_claims(conn, case, case.under(claim)))
+            return claims.in_full(conn, case, case.find(claim))
 
     def endorse(self, run: str, claim: str, by: str, *, note: str = "", overrule: bool = False) -> list[Change]:
         """`by` has checked this claim's proof, or has compared this published theorem with its source."""

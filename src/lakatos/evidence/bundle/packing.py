@@ -46,7 +46,7 @@ def export(
     page = view.Page(
         about=about,
         report=scrub(found.as_json()),
-        claims=scrub([asdict(claims.in_full(case, claim)) for claim in shown]),
+        claims=scrub([asdict(claims.in_full(conn, case, claim)) for claim in shown]),
         documents={each["name"]: written[each["file"]] for each in listed},
         calls=exchanges,
         has_pdf=bool(pdf),
