@@ -1,6 +1,8 @@
 """Installs from a wheel and from git, each into an environment of its own, with the libraries of this one."""
 
 import json
+import os
+import re
 import shutil
 import site
 import subprocess
@@ -8,9 +10,12 @@ import sys
 import venv
 import zipfile
 
+import httpx2
 import pytest
 
 from tests.support import MODEL, ROOT
+
+PIP = [sys.executable, "-m", "pip"]
 
 
 def run(*command, **options):
@@ -23,9 +28,8 @@ def run(*command, **options):
 def repository(tmp_path, program):
     """The working tree as a git repository, so that what is not yet committed is tested too."""
     git, copy = program("git"), tmp_path / "repository"
-    shutil.copytree(
-        ROOT, copy, ignore=shutil.ignore_patterns(".git", ".venv", ".tools", ".*_cache", "research", ".env")
-    )
+    made = (".git", ".venv", ".tools", ".*_cache", "research", ".env", "node_modules", "assets")
+    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(*made))
     run(git, "init", copy)
     run(git, "add", ".", cwd=copy)
     run(
@@ -43,20 +47,45 @@ def repository(tmp_path, program):
     return copy
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_solves_a_problem_away_from_the_checkout(repository, simulator, problem, tmp_path, source):
-    pip, target = [sys.executable, "-m", "pip"], f"git+{repository.as_uri()}"
-    if source == "wheel":
-        run(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, repository)
-        (target,) = tmp_path.glob("*.whl")
-        assert {name.split("/")[0].split("-")[0] for name in zipfile.ZipFile(target).namelist()} == {"lakatos"}
-    venv.create(tmp_path / "env", symlinks=True)
-    python = tmp_path / "env/bin/python"
-    run(*pip, "--python", python, "install", "--no-deps", target)
-    (packages,) = tmp_path.glob("env/lib/*/site-packages")
+def install(target, folder, **options):
+    """The installed command."""
+    venv.create(folder, symlinks=True)
+    python = folder / "bin/python"
+    run(*PIP, "--python", python, "install", "--no-deps", target, **options)
+    (packages,) = folder.glob("lib/*/site-packages")
     (packages / "libraries.pth").write_text(site.getsitepackages()[0])  # a path alone: not the editable install
+    assert run(python, "-c", "import lakatos; print(lakatos.__file__)").startswith(str(packages))
+    return folder / "bin/lakatos"
+
+
+def test_the_wheel_has_all_that_its_commands_need(repository, simulator, problem, tmp_path, program):
+    program("npm")
+    run(*PIP, "wheel", "--no-deps", "--wheel-dir", tmp_path, repository)
+    (wheel,) = tmp_path.glob("*.whl")
+    assert {name.split("/")[0].split("-")[0] for name in zipfile.ZipFile(wheel).namelist()} == {"lakatos"}
+    lakatos = install(wheel, tmp_path / "env")
     shutil.rmtree(repository)
 
-    assert run(python, "-c", "import lakatos; print(lakatos.__file__)").startswith(str(packages))
-    result = json.loads(run(tmp_path / "env/bin/lakatos", "solve", problem, "--model", MODEL, "--rounds", 1, "--json"))
+    result = json.loads(run(lakatos, "solve", problem, "--model", MODEL, "--rounds", 1, "--json"))
     assert (result["state"], result["calls"]) == ("completed", 13)
+    with subprocess.Popen([lakatos, "serve", "--port", "0", "--json"], stdout=subprocess.PIPE) as server:
+        try:
+            with httpx2.Client(follow_redirects=True, trust_env=False, timeout=60) as http:
+                first = http.get(json.loads(server.stdout.readline())["url"])
+                assert "Solved" in http.get(first.url.join(f"/runs/{result['run']}")).text
+                assets = re.findall(r'"(/assets/[^"]+)"', first.text)
+                assert [http.get(first.url.join(each)).status_code for each in assets] == [200] * 3
+        finally:
+            server.terminate()
+
+
+def test_with_no_node_an_install_from_git_does_all_but_serve(repository, simulator, problem, tmp_path, program):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to(program("git"))
+    without_node = os.environ | {"PATH": str(tmp_path / "bin")}
+    lakatos = install(f"git+{repository.as_uri()}", tmp_path / "env", env=without_node)
+    shutil.rmtree(repository)
+
+    assert json.loads(run(lakatos, "solve", problem, "--model", MODEL, "--rounds", 1, "--json"))["calls"] == 13
+    refused = subprocess.run([lakatos, "serve", "--port", "0"], capture_output=True, text=True, timeout=60)
+    assert (refused.returncode, "Install Node.js" in refused.stderr) == (2, True)

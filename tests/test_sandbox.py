@@ -57,11 +57,7 @@ def wait_until(condition):
 
 
 def processes_with(mark):
-    return [
-        each
-        for each in psutil.Process(1).children(True)
-        if mark in " ".join(each.as_dict(["cmdline"])["cmdline"] or [])
-    ]
+    return [each for each in psutil.process_iter(["cmdline"]) if mark in " ".join(each.info["cmdline"] or [])]
 
 
 def test_a_command_gets_its_inputs_and_leaves_its_files(either, folder):

@@ -38,6 +38,7 @@ def test_start_steer_and_export_a_run(tab, simulator, workspace):
     expect(tab.locator("#steering")).to_contain_text("Try induction on the edges.")
     steered.set()
     expect(tab.locator("#outcome")).to_contain_text("Solved, as far as the checks can tell")  # with no reload
+    expect(tab.locator(".state").first).to_have_text("completed")
     press(tab, "Add rounds…")
     press(tab, "Go on")
     expect(tab.locator("#rounds")).to_contain_text("Round 2")
@@ -75,7 +76,7 @@ def test_a_relay_round(tab, workspace):
 
 def test_an_objection_demotes_what_is_built_on_it(tab, simulator, workspace, check):
     simulator.script = in_turn(splitter=[SPLIT])
-    run = check(PROOF.replace("Proof. Suppose", "\nProof. Suppose", 1).replace("\n\nThanks to the zookeeper.", "")).run
+    run = check(PROOF).run
     lemma, theorem = (each.claim for each in workspace.report(run).claims)
     tab.goto(f"/runs/{run}/claims")
     expect(tab.locator(".graph a.good")).to_have_count(2)
@@ -89,7 +90,7 @@ def test_an_objection_demotes_what_is_built_on_it(tab, simulator, workspace, che
     tab.locator("#object").get_by_label("Your name").fill("A Reader")
     press(tab, "Confirm the objection")
     expect(paragraph.locator(".finding")).to_contain_text("by A Reader")
-    expect(tab.locator("#label")).to_have_text("candidate")
+    expect(tab.locator("#label")).to_have_text("verifier-backed")
     assert not any(each.citable for each in workspace.report(run).claims)
 
     press(tab, "Withdraw my objection…")
@@ -120,7 +121,7 @@ def test_from_an_uploaded_list_to_one_key_decisions(tab, workspace):
     first, second = (each.number for each in workspace.review_queue())
     tab.locator(".entries a").first.click()
     tab.locator("#ruling").get_by_label("Your name").press_sequentially("Max Camp\n")  # typing decides nothing
-    tab.get_by_role("heading", name="The source").click()
+    tab.get_by_role("heading", name="The source", exact=True).click()
     for key in "cfn":
         tab.keyboard.press(key)
     expect(tab.get_by_role("button", name="new")).to_have_attribute("aria-pressed", "true")

@@ -53,7 +53,7 @@ def test_a_request_names_no_file_address_or_sandbox_setting(site, workspace, pro
     for cause, change in refused.items():
         answer = site.http.post("/api/plans", json=ORDER | change)
         assert (answer.status_code, cause in answer.json()["error"]) == (400, True), answer.text
-    assert "OPENROUTER_API_KEY" in site.http.post("/api/runs", json=ORDER | {"options": {"model": "openrouter:a/b"}}).text
+    assert "nobody" in site.http.post("/api/runs", json=ORDER | {"options": {"model": "nobody:a"}}).json()["error"]
     assert workspace.runs() == []
 
 
@@ -136,9 +136,7 @@ def test_a_run_outlives_its_server_and_another_stops_resumes_and_forks_it(built,
             server.wait()
 
 
-@pytest.mark.parametrize("trouble", ["port", "assets"])
-def test_serve_says_what_is_wrong(built, cli, monkeypatch, tmp_path, trouble):
+def test_a_port_that_is_taken_is_named(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        monkeypatch.setattr(app, "ASSETS", tmp_path)
-        result = cli("serve", "--port", taken.getsockname()[1] if trouble == "port" else 0)
-    assert (result.code, {"port": "already in use", "assets": "Install Node.js"}[trouble] in result.err) == (2, True)
+        result = cli("serve", "--port", taken.getsockname()[1])
+    assert (result.code, "already in use" in result.err) == (2, True)

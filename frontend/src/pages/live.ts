@@ -8,7 +8,9 @@ let turn = 0;
 function mayChange(old: Node, fresh: Node): boolean {
   if (!(old instanceof HTMLElement && fresh instanceof HTMLElement)) return true;
   if (old.matches(".math")) return old.dataset.tex !== fresh.textContent;
-  return !old.matches("dialog[open], output, input:not([type=hidden]), textarea:not([readonly]), select:focus");
+  if (old instanceof HTMLInputElement && old.checked !== old.defaultChecked) return false;
+  if (old instanceof HTMLInputElement || old instanceof HTMLTextAreaElement) return old.value === old.defaultValue || old.type === "checkbox";
+  return !old.matches("dialog[open], output, select:focus");
 }
 
 export async function refresh(): Promise<void> {
