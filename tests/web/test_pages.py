@@ -58,7 +58,7 @@ def test_a_relay_round(tab, workspace):
     run = workspace.solve(text=PROBLEM, model="relay:chatgpt", rounds=1, provers=1, verify=False).run
     tab.context.grant_permissions(["clipboard-read", "clipboard-write"])
     tab.goto(f"/runs/{run}")
-    for number, reply in enumerate(("Take a longest path.", replies.review("partial"), "A path was taken."), 1):
+    for number, reply in enumerate(("Take a longest path.", replies.review(verdict="partial"), "A path was taken."), 1):
         card = tab.locator(f"#relay-{number}")
         press(card, "Copy the prompt")
         expect(card.get_by_role("button", name="Copied")).to_be_visible()
@@ -138,6 +138,19 @@ def test_from_an_uploaded_list_to_one_key_decisions(tab, workspace):
     expect(tab.locator("main")).to_contain_text("Nothing waits for review.")
 
 
+def test_a_bundle_is_the_senders_word_until_it_is_checked_here(tab, solve, workspace, tmp_path):
+    bundle = workspace.export(solve(verify=True).run, tmp_path / "case.zip").files["bundle"]
+    tab.goto("/runs")
+    tab.get_by_label("Open a colleague's bundle").set_input_files(bundle)
+    expect(tab.locator("#imported")).to_contain_text("The sender's word (outcome: proved)")
+    expect(tab.locator("main .good")).to_have_count(0)
+    press(tab, "Check it again here…")
+    tab.locator("#recheck").get_by_label("Model").fill(MODEL)
+    expect(tab.locator("#recheck .forecast")).to_contain_text(MODEL)
+    press(tab, "Start")
+    expect(tab.locator("#outcome .badge")).to_have_text("promoted")
+
+
 def test_a_human_node_is_answered(tab, workspace):
     run = workspace.run(ROOT / "examples/release-notes", {"changes": ["faster"]}, model=MODEL)
     tab.goto(f"/runs/{run.run}")
@@ -150,7 +163,7 @@ def test_mathematics_is_typeset_and_all_else_stays_text(tab, workspace, simulato
 \[ x^2 \] \begin{{align}} a &= b \\ c &= d \end{{align}} Bad: $\frac{{1}}$ and $x^{{2$.
 
 {HOSTILE}"""
-    simulator.script = in_turn(verifier=[replies.review("partial", proofs=HOSTILE)], summarizer=[HOSTILE])
+    simulator.script = in_turn(verifier=[replies.review(edits=[("proofs.md", "append", HOSTILE)])], summarizer=[HOSTILE])
     run = workspace.solve(text=problem, model=MODEL, rounds=1, provers=1, verify=False).run
     tab.goto(f"/runs/{run}")
     asked = tab.locator("#asked section").first

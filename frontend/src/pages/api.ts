@@ -13,6 +13,13 @@ export async function request<Result>(method: string, address: string, body?: ob
   return result;
 }
 
+const LARGEST_UPLOAD = 50_000_000;
+
+export async function upload(file: File): Promise<string> {
+  if (file.size > LARGEST_UPLOAD) throw new Error(`${file.name} is too large: the limit is ${LARGEST_UPLOAD / 1e6} MB.`);
+  return (await request<{ upload: string }>("POST", `/api/uploads?name=${encodeURIComponent(file.name)}`, file)).upload;
+}
+
 /** Runs `work` once the calls have paused. `isLatest` says whether its result is still wanted. */
 export function debounced(milliseconds: number, work: (isLatest: () => boolean) => unknown): () => void {
   let turn = 0;

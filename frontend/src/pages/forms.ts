@@ -1,5 +1,5 @@
 // A form with data-send goes to the API as JSON. A name with dots is a path into the object.
-import { on, request } from "./api";
+import { on, request, upload } from "./api";
 import { refresh } from "./live";
 
 type Body = Record<string, unknown>;
@@ -67,6 +67,13 @@ export function watchForms(): void {
     // Quick keys each make a ruling, in their order. Elsewhere a second click must not spend twice.
     if (form.id === "ruling") rulings = rulings.then(() => send(form, body));
     else if (!form.ariaBusy) void send(form, body);
+  });
+  on("change", "[data-sent-as]", async (picker: HTMLInputElement) => {
+    try {
+      await send(picker.form!, { [picker.dataset.sentAs!]: await upload(picker.files![0]!) });
+    } catch (error) {
+      say(picker.form!, (error as Error).message, "bad");
+    }
   });
   on("change", "[data-submit]", (field: HTMLInputElement) => field.form!.requestSubmit());
   on("input", "[data-remember]", (field: HTMLInputElement) => {

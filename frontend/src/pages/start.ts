@@ -1,13 +1,6 @@
 // The start page: its tasks, previews and uploads.
-import { debounced, on, request } from "./api";
+import { debounced, on, request, upload } from "./api";
 import { say } from "./forms";
-
-const LARGEST_UPLOAD = 50_000_000;
-
-async function upload(file: File): Promise<string> {
-  if (file.size > LARGEST_UPLOAD) throw new Error(`${file.name} is too large: the limit is ${LARGEST_UPLOAD / 1e6} MB.`);
-  return (await request<{ upload: string }>("POST", `/api/uploads?name=${encodeURIComponent(file.name)}`, file)).upload;
-}
 
 function showTask(form: HTMLFormElement): void {
   const task = form.querySelector<HTMLInputElement>("[name=task]:checked")!.value;

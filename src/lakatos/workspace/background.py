@@ -9,7 +9,7 @@ from typing import Any, Literal
 from lakatos.errors import LakatosError, RunBusy
 from lakatos.workspace.base import Base
 
-Job = Literal["solve", "check", "run", "extract", "campaign", "resume", "fork", "ask"]
+Job = Literal["solve", "check", "recheck", "run", "extract", "campaign", "resume", "fork", "ask"]
 
 
 class Background(Base):

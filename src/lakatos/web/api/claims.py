@@ -87,5 +87,4 @@ def ask(workspace: Here, run: str, claim: str, given: Question) -> Started:
     """One model call about a claim, as a small run of its own."""
     about = f"\n\nThe question is about this paragraph:\n\n{given.quote[:_LONGEST_QUOTE]}" * bool(given.quote)
     question = given.text.strip() and given.text + about
-    started = workspace.in_background("ask", run, claim, question, model=given.model, budget=given.budget)
-    return Started(started, f"/runs/{started}")
+    return Started.as_run(workspace.in_background("ask", run, claim, question, model=given.model, budget=given.budget))

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from lakatos.errors import RunBusy
 from lakatos.web.api.choices import Body, Choices
-from lakatos.web.api.starting import Started, Text
+from lakatos.web.api.starting import Started, Text, with_words
 from lakatos.web.context import Here
 from lakatos.workspace import Exchange, Workspace
 
@@ -85,22 +85,31 @@ def stop(workspace: Here, run: str) -> None:
 @router.post("/{run}/resume")
 def resume(workspace: Here, run: str, changes: Choices) -> Started:
     """Go on. `rounds` adds that many; `budget` and `hours` are new totals."""
-    started = workspace.in_background("resume", run, **changes.stated())
-    return Started(started, f"/runs/{started}")
+    return Started.as_run(workspace.in_background("resume", run, **changes.stated()))
 
 
 @router.post("/{run}/fork/plan")
 def plan_fork(workspace: Here, run: str, changes: Fork) -> dict[str, Any]:
     """The forecast of a fork, with `in_words`."""
-    plan = workspace.plan_fork(run, **changes.stated())
-    return {**plan.as_json(), "in_words": str(plan)}
+    return with_words(workspace.plan_fork(run, **changes.stated()))
 
 
 @router.post("/{run}/fork")
 def fork(workspace: Here, run: str, changes: Fork) -> Started:
     """Start a new run from one of this run's rounds."""
-    started = workspace.in_background("fork", run, **changes.stated())
-    return Started(started, f"/runs/{started}")
+    return Started.as_run(workspace.in_background("fork", run, **changes.stated()))
+
+
+@router.post("/{run}/recheck/plan")
+def plan_recheck(workspace: Here, run: str, choices: Choices) -> dict[str, Any]:
+    """The forecast of a recheck, with `in_words`."""
+    return with_words(workspace.plan_recheck(run, **choices.stated()))
+
+
+@router.post("/{run}/recheck")
+def recheck(workspace: Here, run: str, choices: Choices) -> Started:
+    """Send a bundle's claims up the ladder here."""
+    return Started.as_run(workspace.in_background("recheck", run, **choices.stated()))
 
 
 @router.post("/{run}/answer")

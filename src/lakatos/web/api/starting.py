@@ -31,6 +31,7 @@ class Order(Body):
     text: str = Field("", description="The problem. A workflow that takes none is run without.")
     proof: str = Field("", description="For check.")
     papers: list[str] = Field([], max_length=500, description="Uploads and arXiv ids. For solve, the context.")
+    premises: list[str] = Field([], description="RUN/CLAIM, or RUN for all of its promoted claims.")
     workflow: str | None = Field(None, description="A built-in or saved one.")
     name: str | None = Field(None, description="Of a campaign.")
     problem_budget: float | None = Field(None, description="For a campaign.")
@@ -47,9 +48,23 @@ class Started:
     run: str  # or a campaign's name
     page: str
 
+    @classmethod
+    def as_run(cls, run: str) -> "Started":
+        return cls(run, f"/runs/{run}")
+
+
+class Bundle(Body):
+    upload: str | None = Field(None, description="Without it, the recording that comes with Lakatos.")
+
+
+def with_words(plan: Any) -> dict[str, Any]:
+    """Of a run's plan or a campaign's forecast."""
+    return {**plan.as_json(), "in_words": str(plan).replace("; set your own with --budget", "")}
+
 
 def _call_for(workspace: Workspace, order: Order) -> tuple[Job, list[Any], dict[str, Any]]:
     options, papers = order.options.stated(), list(map(workspace.paper_named, order.papers))
+    options |= {"premises": order.premises} if order.premises else {}
     strategy = {"strategy": str(workspace.workflow_file(order.workflow))} if order.workflow else {}
     if order.task in ("extract", "campaign") and not papers:
         raise LakatosError("Upload papers or a list of problems, or give an arXiv id.")
@@ -73,9 +88,7 @@ def forecast(workspace: Here, order: Order) -> dict[str, Any]:
     """The calls, cost range and budget of an order, with `in_words`. It spends nothing."""
     job, arguments, options = _call_for(workspace, order)
     with _reading_papers:
-        plan = getattr(workspace, _PLANS[job])(*arguments, **options)
-    said = str(plan).replace("; set your own with --budget", "")
-    return {**plan.as_json(), "in_words": said}
+        return with_words(getattr(workspace, _PLANS[job])(*arguments, **options))
 
 
 @router.post("/runs")
@@ -84,6 +97,13 @@ def start(workspace: Here, order: Order) -> Started:
     job, arguments, options = _call_for(workspace, order)
     started = workspace.in_background(job, *arguments, **options)
     return Started(started, f"/{'campaigns' if job == 'campaign' else 'runs'}/{started}")
+
+
+@router.post("/bundles")
+def open_bundle(workspace: Here, bundle: Bundle) -> Started:
+    """Verify an uploaded bundle, and keep it as a run. Nothing in it is run."""
+    opened = workspace.open_bundle(workspace.uploaded(bundle.upload)) if bundle.upload else workspace.open_example()
+    return Started.as_run(opened.run)
 
 
 @router.post("/uploads")

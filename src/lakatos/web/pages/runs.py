@@ -45,7 +45,8 @@ def outcome(request: Request, workspace: Here, run: str) -> HTMLResponse:
     values = about(workspace, run)
     report: Report = values["report"]
     texts = ((name, text_of(workspace, report, name)) for name in _FIRST_TO_READ)
-    headline, *rest = re.split(r"(?<=\.) ", report.in_words, maxsplit=1)
+    here = report.in_words.removeprefix(f"{report.imported.in_words}\nIn this workspace: " if report.imported else "")
+    headline, *rest = re.split(r"(?<=\.) ", here, maxsplit=1)
     return page(
         request,
         "run.html",
