@@ -44,9 +44,10 @@ def test_wiring_a_node_saving_and_running_the_result(tab, workspace, simulator):
     simulator.script = lambda call: Act(until=release) if asked in call.prompt else None
     open_editor(tab, "direct")
 
-    tab.get_by_role("button", name="Model", exact=True).drag_to(node(tab, "attempt/start"))
+    tab.get_by_role("button", name="Model", exact=True).drag_to(node(tab, "attempt/save"))
     expect(node(tab, "attempt/ask")).to_be_visible()
     enter(tab, "Name", "doubter")
+    assert node(tab, "attempt/doubter").bounding_box()["y"] > node(tab, "attempt/prover").bounding_box()["y"]
     expect(tab.get_by_label("Name", exact=True)).to_be_focused()
     enter(tab, "Model", "openai-chat:gpt-5-mini")
     tab.get_by_role("textbox", name="Prompt").fill(f"{asked} {{{{ solution.text }}}}")

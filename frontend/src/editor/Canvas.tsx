@@ -31,10 +31,20 @@ export function Canvas({ file, graph, problems, selected, select, open, edit, st
   const faces = new Map<string, Face>();
   for (const box of graph.boxes) {
     const mistakes = problems.filter((each) => each.boxes[file]?.includes(box.id)).map((each) => (each.file === file ? each.text : `${each.file}: ${each.text}`));
-    faces.set(box.id, { box, subject: subject(box, graph.settings.roles), mistakes, progress: stepOf && stepInWords(box, stepOf(box.id)) });
+    faces.set(box.id, { box, subject: subject(box, stepOf ? {} : graph.settings.roles), mistakes, progress: stepOf && stepInWords(box, stepOf(box.id)) });
   }
   const structure = JSON.stringify([...faces.values()].map((face) => [face.box.id, face.box.kind, face.box.needs, face.box.edges, heightOf(face)]));
-  const layout = useMemo(() => layOut(graph.boxes, (box) => heightOf(faces.get(box.id)!)), [structure]);
+  const drops = useRef({ ids: [...faces.keys()], under: new Map<string, string>(), pending: "" }).current;
+  const layout = useMemo(() => {
+    const ids = [...faces.keys()];
+    for (const [index, id] of ids.entries()) {
+      // A new id in the place of an old one is that node, renamed.
+      const above = ids.length === drops.ids.length ? drops.under.get(drops.ids[index]) : drops.pending;
+      if (above && !drops.ids.includes(id)) drops.under.set(id, above);
+    }
+    Object.assign(drops, { ids, pending: "" });
+    return layOut(graph.boxes, (box) => heightOf(faces.get(box.id)!), drops.under);
+  }, [structure]);
 
   // A node stays where it is dragged until the graph changes.
   const [moved, setMoved] = useState(new Map<string, Point>());
@@ -125,7 +135,12 @@ export function Canvas({ file, graph, problems, selected, select, open, edit, st
   function drop(event: DragEvent) {
     const dragged = event.dataTransfer.getData(DRAGGED);
     event.preventDefault();
-    if (dragged) edit?.({ ...JSON.parse(dragged), do: "add", zone: zoneUnder(event) });
+    if (!dragged) return;
+    const [zone, { y }] = [zoneUnder(event), flow.screenToFlowPosition({ x: event.clientX, y: event.clientY })];
+    const bottom = (id: string) => cornerOf(id, places).y + places.get(id)!.height;
+    const above = [...places.keys()].filter((id) => zoneOf(id) === zone && bottom(id) < y);
+    drops.pending = above.sort((one, other) => bottom(other) - bottom(one))[0] ?? "";
+    edit?.({ ...JSON.parse(dragged), do: "add", zone });
   }
 
   const pointer = (event: MouseEvent | TouchEvent) => ("changedTouches" in event ? event.changedTouches[0] : event);

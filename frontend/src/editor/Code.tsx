@@ -37,13 +37,14 @@ interface Props {
 export function Code({ file, label, text, problems, spot, type }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
+  const isYaml = /\.ya?ml$/.test(file);
   const typed = useRef(type);
   typed.current = type;
   const lineAt = (number: number) => view.current!.state.doc.line(Math.min(number, view.current!.state.doc.lines));
 
   useEffect(() => {
     const extensions = [
-      /\.ya?ml$/.test(file) ? [yaml(), syntaxHighlighting(COLOURS), lineNumbers(), highlightActiveLine()] : JINJA,
+      isYaml ? [yaml(), syntaxHighlighting(COLOURS), lineNumbers(), highlightActiveLine()] : JINJA,
       EditorView.lineWrapping,
       keymap.of(defaultKeymap),
       EditorState.readOnly.of(!type),
@@ -80,5 +81,5 @@ export function Code({ file, label, text, problems, spot, type }: Props) {
     view.current!.dispatch({ selection: { anchor: from }, effects: EditorView.scrollIntoView(from, { y: "center" }) });
   }, [spot, file]);
 
-  return <div className="code" ref={host} />;
+  return <div className={isYaml ? "code yaml" : "code"} ref={host} />;
 }

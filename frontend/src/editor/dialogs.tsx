@@ -27,7 +27,11 @@ function Dialog({ title, action, submit, close, changed, children }: DialogProps
 
   return (
     <dialog ref={dialog} onClose={close} aria-label={title}>
-      <form onChange={changed} onSubmit={(event) => (event.preventDefault(), isBusy || void send(event.currentTarget))}>
+      <form
+        onChange={changed}
+        onSubmit={(event) => (event.preventDefault(), isBusy || void send(event.currentTarget))}
+        onKeyDown={(event) => event.repeat && event.key === "Enter" && event.preventDefault()} // held down, it would pass the forecast
+      >
         <h2>{title}</h2>
         {children}
         {refusal && <p className="notice bad" role="alert">{refusal}</p>}
@@ -98,7 +102,7 @@ export function RunDialog({ name, settings, close }: { name: string; settings: S
           const input = mapping(inputs[each]);
           return (
             <label className="field" key={each} title={shown(input.description)}>
-              <span>{each}</span><input name={`input.${each}`} placeholder={shown(input.default)} required={!("default" in input)} />
+              <span>{each.replaceAll("_", " ")}</span><input name={`input.${each}`} placeholder={shown(input.default)} required={!("default" in input)} />
             </label>
           );
         })}

@@ -85,7 +85,11 @@ export function Pick({ label, value, options, pick, none, wording = String }: Pi
   return (
     <div className="field">
       <label htmlFor={id}>{label}</label>
-      <select id={id} value={value} onChange={(event) => pick(event.target.value)}>
+      <select
+        id={id} value={value} onChange={(event) => pick(event.target.value)}
+        // Closed, each arrow key would make an edit.
+        onKeyDown={(event) => event.key.startsWith("Arrow") && event.currentTarget.showPicker && (event.preventDefault(), event.currentTarget.showPicker())}
+      >
         {(none || !value) && <option value="">{none}</option>}
         {[...new Set([...options, value])].filter(Boolean).map((each) => <option key={each} value={each}>{wording(each)}</option>)}
       </select>

@@ -51,8 +51,8 @@ function wiresAmong(zone: string, boxes: Box[]): Wire[] {
   });
 }
 
-/** `heightOf` a zone is that of its heading. */
-export function layOut(boxes: Box[], heightOf: (box: Box) => number): Layout {
+/** `heightOf` a zone is that of its heading. Until a node is wired, it hangs under the one that `dropped` names. */
+export function layOut(boxes: Box[], heightOf: (box: Box) => number, dropped: Map<string, string>): Layout {
   const layout: Layout = { places: new Map(), wires: [] };
 
   function fill(zone: string, top: number): { width: number; height: number } {
@@ -65,6 +65,10 @@ export function layOut(boxes: Box[], heightOf: (box: Box) => number): Layout {
     }
     for (const { source, target, label } of wires) {
       graph.setEdge(`#${source}`, `#${target}`, label ? { width: label.length * 7 + 14, height: 22, labelpos: "c" } : {});
+    }
+    for (const [id, above] of dropped) {
+      const isLoose = !wires.some(({ source, target }) => source === id || target === id);
+      if (isLoose && graph.hasNode(`#${id}`) && graph.hasNode(`#${above}`)) graph.setEdge(`#${above}`, `#${id}`, {});
     }
     dagre.layout(graph);
     const { width = 0, height = 0 } = graph.graph();

@@ -47,9 +47,10 @@ export function SeveralPanel({ nodes }: { nodes: string[] }) {
   const { file, edit } = use(Bench);
   return (
     <fieldset disabled={file.startsWith("@")}>
-      {nodes.length > 1 ? <h2>{count(nodes.length, "node")}</h2> : <h3>Zones</h3>}
+      {nodes.length > 1 && <h2>{count(nodes.length, "node")}</h2>}
+      <h3>Put in a new zone</h3>
       <p className="buttons">
-        Put in a {["repeat", "map", "group"].map((kind) => <button key={kind} onClick={() => edit({ do: "wrap", nodes, kind })}>{kind} zone</button>)}
+        {["repeat", "map", "group"].map((kind) => <button key={kind} onClick={() => edit({ do: "wrap", nodes, kind })}>{kind}</button>)}
       </p>
     </fieldset>
   );

@@ -41,7 +41,7 @@ export function conditions({ settings }: Box): string[] {
 
 export function stepInWords(box: Box, step: Step | undefined): string {
   if (!step) return box.kind === "gate" ? "nothing followed" : "not run";
-  const often = step.turn !== null ? `turn ${step.turn}` : step.times > 1 && step.times !== step.calls ? `${step.times} times` : "";
+  const often = step.turn !== null ? `turn ${step.turn}` : step.times > 1 && (box.kind === "nodes" || !step.calls) ? `${step.times} times` : "";
   return [step.state === "earlier" ? "ran earlier" : step.state, often, step.calls && count(step.calls, "call"), step.calls && step.cost_usd !== null && dollars(step.cost_usd)].filter(Boolean).join(" · ");
 }
 
