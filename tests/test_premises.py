@@ -1,5 +1,6 @@
 """One run builds on the promoted claims of another, and falls with them."""
 
+import contextlib
 from dataclasses import asdict
 from pathlib import Path
 
@@ -7,7 +8,12 @@ import pytest
 
 from bench.provider.replies import audit, claim, exploration, revision
 from lakatos import LakatosError, Workspace
+from lakatos.store import copying
+from lakatos.store.rows import Row
+from lakatos.trust import Book, Rejected, standings
+from lakatos.trust.facts import Claim, Retraction
 from tests.bundles import members
+from tests.kernel.histories import PEOPLE, Author
 from tests.support import MODEL, in_turn
 from tests.tree_proof import GAP, PROOF, SPLIT, STATEMENT, WHOLE, labels
 
@@ -140,3 +146,35 @@ def test_a_bundle_carries_its_premises_and_they_can_be_offered_once_checked(firs
     assert (third.outcome, third.imported) == ("proved", None)
     referee.retract(opened.run, first.claims[0].claim, "It is false.", "Emmy")
     assert (referee.report(third.run).outcome, referee.report(opened.run).imported.outcome) == ("flawed", "proved")
+
+
+def random_history(seed):
+    author, book, history = Author(seed), Book(), []
+    while len(history) < 40:
+        for fact in author.facts(history):
+            with contextlib.suppress(Rejected):
+                book = book.plus(fact)
+                history.append(fact)
+    return history
+
+
+def test_a_lent_claim_has_the_same_standing_in_both_books_on_random_histories():
+    def book_of(rows):
+        return Book().plus(*(row.item for row in rows))
+
+    def summary(standing):
+        return standing.label, len(standing.findings), standing.attempts, standing.broken
+
+    own = Claim("Another matter.", "Clear.")
+    compared = 0
+    for seed in range(150):
+        lender = [Row("", "", 0, fact, origin=str(n)) for n, fact in enumerate(random_history(seed))]
+        borrower = [Row("", "", 0, own, origin="own"), Row("", "", 0, Retraction(own.id, "No.", PEOPLE[0]), origin="r")]
+        offered = list(book_of(lender[:15]).entries)[-1:]
+        for end in (15, 25, len(lender)):
+            borrower += copying.missing(book_of(lender[:end]), lender[:end], book_of(borrower), borrower, offered)
+            there, here = standings(book_of(lender[:end])), standings(book_of(borrower))
+            for lent in here.keys() - {own.id}:
+                assert summary(here[lent]) == summary(there[lent]), seed
+                compared += 1
+    assert compared > 1000
