@@ -25,7 +25,9 @@ def fill(workspace: Workspace) -> None:
     with for_campaigns.simulator(0) as url, tempfile.TemporaryDirectory() as scratch:
         os.environ.update(harness.variables_for(url))
         for file in campaign.write_problems(Path(scratch), 1).values():
-            workspace.campaign(file, name="bolzano", parallel=200, verify=False, literature=False, budget=1e6, **options)
+            workspace.campaign(
+                file, name="bolzano", parallel=200, verify=False, literature=False, budget=1e6, **options
+            )
         scale.fill(workspace, workspace.solve(text="Prove it.", strategy="routes", **options).run)
         for number in range(25):
             workspace.solve(text=f"Is {number} a sum of two squares?", **options)

@@ -164,7 +164,9 @@ def test_mathematics_is_typeset_and_all_else_stays_text(tab, workspace, simulato
 \[ x^2 \] \begin{{align}} a &= b \\ c &= d \end{{align}} Bad: $\frac{{1}}$ and $x^{{2$.
 
 {HOSTILE}"""
-    simulator.script = in_turn(verifier=[replies.review(edits=[("proofs.md", "append", HOSTILE)])], summarizer=[HOSTILE])
+    simulator.script = in_turn(
+        verifier=[replies.review(edits=[("proofs.md", "append", HOSTILE)])], summarizer=[HOSTILE]
+    )
     run = workspace.solve(text=problem, model=MODEL, rounds=1, provers=1, verify=False).run
     tab.goto(f"/runs/{run}")
     asked = tab.locator("#asked section").first

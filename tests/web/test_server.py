@@ -13,9 +13,8 @@ from pathlib import Path
 
 import httpx2
 import psutil
-import pytest
 
-from lakatos.web import app, guard
+from lakatos.web import guard
 from tests.support import MODEL, PROBLEM, eventually, in_turn
 from tests.tree_proof import PROOF, SPLIT
 
@@ -98,7 +97,9 @@ def test_every_link_leads_to_a_page(site, workspace, simulator, solve, check):
     for page in ("/runs/none", "/review/9", "/campaigns/none", "/nowhere", "/runs?page=0"):
         assert "This cannot be shown" in site.http.get(page).text
     routes = site.http.get("/api/openapi.json").json()["paths"]
-    assert all(route.get("description") for path in routes if path.startswith("/api") for route in routes[path].values())
+    assert all(
+        route.get("description") for path in routes if path.startswith("/api") for route in routes[path].values()
+    )
 
 
 def test_a_run_outlives_its_server_and_another_stops_resumes_and_forks_it(built, simulator, workspace):
