@@ -213,8 +213,8 @@ def test_a_connection_can_break_at_any_commit(shared_database, simulator, solve,
     write, chance, cut = Database.write, random.Random(0), "SELECT pg_terminate_backend(pg_backend_pid())"
 
     @contextmanager
-    def breaking(database):
-        with write(database) as conn:
+    def breaking(database, **options):
+        with write(database, **options) as conn:
             yield conn
             if database._is_open and threading.current_thread().name != "lakatos-leases" and chance.random() < 1 / 3:
                 conn.exec_driver_sql(f"COMMIT; {cut}" if commits else cut)
@@ -222,5 +222,7 @@ def test_a_connection_can_break_at_any_commit(shared_database, simulator, solve,
     monkeypatch.setattr(Database, "write", breaking)
     for number in range(2):
         report = solve(text=f"Prove that {number} is small.")
-        assert (report.state, statuses(report), report.possibly_billed_usd) == ("completed", ["answered"] * 3, 0)
+        assert (report.state, statuses(report), report.possibly_billed_usd) == ("completed", ["answered"] * 3, 0), (
+            report.reason
+        )
     assert len(simulator.calls) == 6
