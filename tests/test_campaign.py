@@ -75,7 +75,7 @@ def test_the_default_is_the_papers_and_each_result_keeps_its_files(workspace, si
 def test_it_asks_before_it_spends_or_stores(cli, simulator, workspace):
     command = ("campaign", write_list("trees"), "--model", MODEL, "--rounds", 1, "--no-literature")
     refused = cli(*command, stdin=b"n\n")
-    assert (refused.code, "1 problems" in refused.err, simulator.calls, workspace.campaigns()) == (2, True, [], [])
+    assert (refused.code, "1 problem," in refused.err, simulator.calls, workspace.campaigns()) == (2, True, [], [])
     assert cli(*command, "--dry-run", "--json").json["high_usd"] > 0
     assert "To review: 1" in cli(*command, stdin=b"y\n").out
     assert cli(*command).code == 0  # nothing is new, so nothing is asked

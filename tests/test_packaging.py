@@ -68,6 +68,16 @@ def test_the_wheel_has_all_that_its_commands_need(repository, simulator, problem
 
     result = json.loads(run(lakatos, "solve", problem, "--model", MODEL, "--rounds", 1, "--json"))
     assert (result["state"], result["calls"]) == ("completed", 13)
+
+    def ask(*arguments):
+        return json.loads(run(lakatos, *arguments, "--json"))
+
+    (tmp_path / "graded.csv").write_text("problem,proof,grade\nIs 4 odd?,It is.,incorrect\n")
+    assert ask("calibrate", "graded.csv", "--model", MODEL, "--yes")["false_accepts"] == 1
+    assert ask("compare", problem, "--model", MODEL, "--rounds", 1, "--no-verify", "--yes")["state"] == "completed"
+    run(lakatos, "export", result["run"], "--output", "sent.zip")
+    assert ask("open", "sent.zip", "--workspace", "referee")["imported"]["label"] == "promoted"
+    assert ask("open", "--example")["imported"]["recording"]
     with subprocess.Popen([lakatos, "serve", "--port", "0", "--json"], stdout=subprocess.PIPE) as server:
         try:
             with httpx2.Client(follow_redirects=True, trust_env=False, timeout=60) as http:

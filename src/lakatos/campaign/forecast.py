@@ -7,6 +7,7 @@ from typing import Any
 
 from lakatos.campaign.setup import AUDITED_SHARE, Estimate, Setup
 from lakatos.events import dollars
+from lakatos.wording import counted
 
 PROBLEMS_A_PAPER = 3
 ESCALATED_SHARE = 0.25
@@ -37,7 +38,7 @@ class Forecast:
         each = f", and {dollars(self.problem_budget_usd)} a problem" if self.problem_budget_usd else ""
         return "\n".join(
             [
-                f"Campaign {self.campaign}. To do: {self.problems:,} problems, {self.papers:,} papers. "
+                f"Campaign {self.campaign}. To do: {counted(self.problems, 'problem')}, {counted(self.papers, 'paper')}. "
                 f"Duplicates left out: {self.duplicates:,}.",
                 *(f"  {name}: {line}" for name, lines in self.setups.items() for line in lines),
                 f"About {self.calls:,} calls and {dollars(self.low_usd)} to {dollars(self.high_usd)}, "

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from lakatos.cli import flags, output, papers
 from lakatos.errors import LakatosError
 from lakatos.events import CampaignProgress, Event, Notice, dollars
+from lakatos.wording import counted
 
 if TYPE_CHECKING:
     from lakatos.workspace import Status, Workspace
@@ -196,7 +197,7 @@ def brief(status: "Status") -> dict[str, Any]:
     said: dict[str, Any] = {
         "run": status.campaign,
         "folder": status.folder,
-        "title": f"{problems} problems",
+        "title": counted(problems, "problem"),
         "strategy": "campaign",
     }
     said |= {"created_at": status.created_at, "state": status.state, "outcome": "outputs", "label": None}

@@ -13,10 +13,7 @@ from lakatos.runs.settings import Settings
 from lakatos.store import documents, journal, tables
 from lakatos.store.cases import Case
 from lakatos.trust.facts import Check, Dismissal, Fidelity, Retraction, SourceCheck, handle
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
+from lakatos.wording import counted
 
 
 def listed(things: Iterable[str]) -> str:

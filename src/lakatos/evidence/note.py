@@ -12,7 +12,7 @@ from lakatos import textfiles
 from lakatos.errors import LakatosError
 from lakatos.evidence import disclosure, numbering
 from lakatos.evidence.blocks import Banner, Block, ClaimHead, Heading, Note, Passage, Verbatim, Words
-from lakatos.evidence.disclosure import counted, listed
+from lakatos.evidence.disclosure import listed
 from lakatos.evidence.prose.reader import Reader, definitions_in
 from lakatos.evidence.prose.scanning import group
 from lakatos.runs import calibration, claims, report
@@ -22,6 +22,7 @@ from lakatos.runs.settings import Settings
 from lakatos.store import cases, documents, journal, runs, texts
 from lakatos.store.cases import Case
 from lakatos.trust.facts import fingerprint, handle
+from lakatos.wording import counted
 
 __all__ = ["Note", "compose"]
 

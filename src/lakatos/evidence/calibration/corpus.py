@@ -14,6 +14,7 @@ from lakatos.papers import lists, problem
 from lakatos.papers.lists import columns
 from lakatos.papers.lists.table import Row, Table
 from lakatos.trust.facts import fingerprint
+from lakatos.wording import counted
 
 # In order of preference. A column "solution" is never taken for the proof: it is usually the reference.
 _COLUMNS = {
@@ -137,5 +138,6 @@ def draw(corpus: Corpus, size: int | None, seed: int, exclude: Collection[int]) 
 def in_words(proofs: Sequence[Graded]) -> str:
     correct, problems = sum(each.is_correct for each in proofs), len({each.problem for each in proofs})
     return (
-        f"{len(proofs)} proofs of {problems} problems, {correct} graded correct and {len(proofs) - correct} incorrect"
+        f"{counted(len(proofs), 'proof')} of {counted(problems, 'problem')}, "
+        f"{correct} graded correct and {len(proofs) - correct} incorrect"
     )

@@ -15,6 +15,7 @@ from lakatos.evidence.comparison.attempts import Attempt, Rank
 from lakatos.evidence.studies import seats
 from lakatos.evidence.studies.sitting import Job, Sitting, start_of
 from lakatos.store import texts
+from lakatos.wording import counted
 
 MOST_SAMPLES = 200
 
@@ -90,7 +91,7 @@ class Design(BaseModel):
         cap = f", each strategy with up to {dollars(self.problem_budget)} for one" if self.problem_budget else ""
         choice = "that its ladder promotes, or else the first " * self.has_ladder
         return [
-            f"{len(self.problems)} problems from {self.source}{cap}.",
+            f"{counted(len(self.problems), 'problem')} from {self.source}{cap}.",
             *(f"{arm.strategy}: {seats.seats_in_words(arm.template)}" for arm in self.arms),
             f"baseline: {seats.seats_in_words(self.baseline)}",
             f"It samples `direct` while it has used fewer {self.unit} on the problem than the strategy, and hands in "

@@ -1,0 +1,5 @@
+"""Small helpers for messages."""
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"

@@ -1,0 +1,34 @@
+"""A workspace of each released format opens whole, and goes on without buying anything twice."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from lakatos import Workspace
+from tests.stored.write import HERE, digest, seen_in
+
+
+@pytest.mark.parametrize("name", ["first"])
+def test_a_stored_workspace_opens_and_resumes(name, simulator, no_programs):
+    with zipfile.ZipFile(HERE / f"{name}.zip") as stored:
+        stored.extractall()
+    workspace, expected = Workspace("research"), json.loads(Path("expected.json").read_text())
+    assert seen_in(workspace) == expected["seen"]
+
+    for run in expected["unfinished"]:
+        before, asked = workspace.report(run), len(simulator.calls)
+        paid = {prompt for prompt, reply in expected["seen"]["runs"][run]["calls"] if reply}
+        after = workspace.resume(run)
+        assert (before.state, after.state) == ("parked", "completed")
+        assert "promoted" in [each.label for each in after.claims]
+        bought = [digest(workspace.call(run, each.number).prompt) for each in after.call_log[len(before.call_log) :]]
+        assert paid
+        assert paid.isdisjoint(bought)
+        assert len(bought) == len(simulator.calls) - asked
+
+    asked = len(simulator.calls)
+    assert workspace.campaign(name="open").state == "completed"
+    assert simulator.calls[asked].role == "screener"
+    assert len(workspace.review_queue(everything=True)) == 2
