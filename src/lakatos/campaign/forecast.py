@@ -38,8 +38,8 @@ class Forecast:
         each = f", and {dollars(self.problem_budget_usd)} a problem" if self.problem_budget_usd else ""
         return "\n".join(
             [
-                f"Campaign {self.campaign}. To do: {counted(self.problems, 'problem')}, {counted(self.papers, 'paper')}. "
-                f"Duplicates left out: {self.duplicates:,}.",
+                f"Campaign {self.campaign}. To do: {counted(self.problems, 'problem')}, "
+                f"{counted(self.papers, 'paper')}. Duplicates left out: {self.duplicates:,}.",
                 *(f"  {name}: {line}" for name, lines in self.setups.items() for line in lines),
                 f"About {self.calls:,} calls and {dollars(self.low_usd)} to {dollars(self.high_usd)}, "
                 f"if {' and '.join(guesses)}.",
