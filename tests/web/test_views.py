@@ -2,9 +2,11 @@
 
 import random
 
+from bench.provider import replies
 from lakatos.runs.browsing import annotated, split
 from lakatos.web.pages import differences, drawing
 from lakatos.workspace import ClaimNode, FindingView
+from tests.support import in_turn
 
 
 def test_a_changed_quantifier_is_marked_alone():
@@ -39,3 +41,11 @@ def test_a_finding_stands_at_the_paragraph_that_it_quotes():
     findings = [FindingView(number, "C-0", quote, "Why?", "a", False) for number, quote in enumerate(quotes)]
     placed = [[finding.number for finding in each.findings] for each in annotated("All is well.", proof, findings)]
     assert placed == [[1, 2], [3], [0], [4]]
+
+
+def test_a_proof_that_was_split_from_a_text_keeps_its_paragraphs(check, simulator, workspace):
+    paragraphs = ["Take a longest path.\nIt has two ends.", "An end has no other neighbour.", "So each is a leaf."]
+    whole = replies.claim("Main result", "There are two leaves.", ideas=("Go far.",), lines="1-4")
+    simulator.script = in_turn(splitter=[whole])
+    report = check("\n\n".join(paragraphs))
+    assert [each.text for each in workspace.paragraphs(report.run, report.claim)[1:]] == paragraphs

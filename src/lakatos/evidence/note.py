@@ -16,6 +16,7 @@ from lakatos.evidence.disclosure import listed
 from lakatos.evidence.prose.reader import Reader, definitions_in
 from lakatos.evidence.prose.scanning import group
 from lakatos.runs import calibration, claims, report
+from lakatos.runs.browsing import with_paragraphs
 from lakatos.runs.claims import ClaimView, FindingView, Risk
 from lakatos.runs.report import Report
 from lakatos.runs.settings import Settings
@@ -158,7 +159,7 @@ class _Paper:
             blocks += [Words("", place), *_remark(risk.quote, risk.text)]
         sent = self.case.submission
         if sent and sent.left_out and self.views.keys() & set(sent.claims):
-            lines = _with_paragraphs("\n".join(sent.left_out), self.proofs)
+            lines = with_paragraphs("\n".join(sent.left_out), [self.proofs])
             blocks.append(Words("These lines of the text are in no claim, and were not checked.", "Not checked."))
             blocks += [Verbatim("\n".join(defined), "latex")] if (defined := definitions_in(lines)) else []
             blocks.append(Passage(lines, "proof"))
@@ -188,7 +189,7 @@ class _Paper:
         uses = [*premises, *(each.id for each in self.case.claim(claim).externals)]
         name = f"the {self.names[view.claim].lower()}" if claim == self.final else self.names[view.claim]
         lead = f"Proof of {name}, as checked." if view.citable else f"Argument offered for {name}."
-        proof = Passage(_with_paragraphs(self.case.claim(claim).proof, self.proofs), "proof")
+        proof = Passage(with_paragraphs(self.case.claim(claim).proof, [self.proofs]), "proof")
         said = Words(f"It rests on {listed(uses)}." if uses else "", lead)
         return [said, replace(proof, is_proved=view.citable and not _OWN_BOX.search(proof.text[-40:])), *_extras(view)]
 
@@ -266,17 +267,3 @@ def _titled(problem: str) -> tuple[str, str]:
         if title:
             return title, problem[: command.start()] + problem[end:]
     return _UNTITLED, problem
-
-
-def _with_paragraphs(lines: str, whole: str) -> str:
-    """A claim's lines were copied without the blank ones between them. Spacing is no part of what was checked."""
-    parts: list[str] = []
-    at = 0
-    for line in lines.split("\n"):
-        found = re.compile(rf"(?:^|(?<=\. )){re.escape(line)}(?:$|(?<=\.)(?= ))", re.M).search(whole, at)
-        if found is None or not line:
-            return lines
-        gap = whole[at : found.start()]
-        parts += ["\n\n" if gap.strip() else gap, line]
-        at = found.end()
-    return "".join(parts[1:])

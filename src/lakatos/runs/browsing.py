@@ -1,7 +1,7 @@
 """A run's claims as a reader meets them: all at a glance, or one with each finding at its place."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from lakatos.runs.claims import FindingView
@@ -44,6 +44,33 @@ def graph(case: Case) -> list[ClaimNode]:
                 ClaimNode(handle(claim), entry.claim.title, standing.label.value, premises, len(standing.findings))
             )
     return nodes[::-1]
+
+
+def with_paragraphs(lines: str, sources: Iterable[str]) -> str:
+    """A claim's lines were copied without the blank ones between them. Spacing is no part of what was checked."""
+    if "\n\n" in lines:  # so it was written as a claim, and not split from a text
+        return lines
+    return next(filter(None, (_spaced_as_in(whole, lines) for whole in sources)), lines)
+
+
+def _spaced_as_in(whole: str, lines: str) -> str | None:
+    parts: list[str] = []
+    at = 0
+    for line in lines.split("\n"):
+        start = whole.find(line, at) if line else -1
+        while start >= 0 and not (_is_cut(whole, start - 1) and _is_cut(whole, start + len(line))):
+            start = whole.find(line, start + 1)
+        if start < 0:
+            return None
+        gap = whole[at:start]
+        parts += ["\n\n" if gap.strip() else gap, line]
+        at = start + len(line)
+    return "".join(parts[1:])
+
+
+def _is_cut(text: str, at: int) -> bool:
+    """The splitter's lines end where the text's do, or after a sentence."""
+    return not 0 <= at < len(text) or text[at] == "\n" or text[at - 1 : at + 1] == ". "
 
 
 def split(text: str) -> list[str]:

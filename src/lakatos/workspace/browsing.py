@@ -9,10 +9,11 @@ from lakatos.errors import LakatosError
 from lakatos.runs import browsing, doctor, report
 from lakatos.runs.browsing import ClaimNode, Paragraph
 from lakatos.runs.report import Report
-from lakatos.store import calls, cases, documents, items, runs
+from lakatos.store import calls, cases, documents, items, runs, texts
 from lakatos.workspace.claims import Claims
 
 _ROUND = re.compile(r"\[(\d+)\]")
+_VERSIONS_SEARCHED = 50
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,11 @@ class Browsing(Claims):
 
     def paragraphs(self, run: str, claim: str) -> list[Paragraph]:
         """A claim's statement and then its proof, with each open finding at the paragraph that it quotes."""
-        found = self.claim(run, claim)
-        return browsing.annotated(found.standing.statement, found.proof, found.standing.findings)
+        found, run = self.claim(run, claim), self._find(run).id
+        with self._database.read() as conn:
+            versions = documents.history(conn, run, "proofs.md")[-_VERSIONS_SEARCHED:]
+            proof = browsing.with_paragraphs(found.proof, (texts.get(conn, each.text) for each in reversed(versions)))
+        return browsing.annotated(found.standing.statement, proof, found.standing.findings)
 
     def relay_prompt(self, run: str, call: int) -> str:
         """The text to carry to a chat window."""
