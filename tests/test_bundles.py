@@ -232,3 +232,20 @@ def test_exporting_is_repeatable_and_keeps_a_file_that_is_no_bundle(sent, bundle
     both = workspace.export(sent.run, "out", formats=["md", "bundle"]).files
     assert {kind: path.name for kind, path in both.items()} == {"md": f"{sent.run}.md", "bundle": f"{sent.run}.zip"}
     assert "Only a bundle" in cli("export", sent.run, "--format", "md", "--recording").err
+
+
+def test_a_senders_verdict_that_it_is_another_problem_stands(check, simulator, bundle, referee):
+    simulator.script = in_turn(splitter=[SPLIT], judge=[judgement("different")])
+    opened = referee.open_bundle(bundle(check(PROOF)))
+    again = referee.recheck(opened.run, model=MODEL)
+    assert (again.outcome, again.label) == ("different_problem", "promoted")
+
+
+def test_the_example_is_a_named_recording_whose_counterexample_holds_here(cli, workspace, sandbox_here):
+    opened = cli("open", "--example", "--json").json
+    sent = opened["imported"]
+    assert (sent["recording"], sent["models"]) == (True, ["relay:claude-opus"])
+    assert (sent["outcome"], sent["label"], opened["label"]) == ("refuted", "promoted", "candidate")
+    (replay,) = workspace.rerun(opened["run"], "S-f0cedb5e")
+    verified = "Verified: 37934 and 80467 are composite and each divides u_n - 1.\n"
+    assert (verified in replay.output, verified in replay.earlier_output) == (True, True)

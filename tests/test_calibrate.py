@@ -242,3 +242,39 @@ def test_bad_input_is_refused_before_anything_is_stored(calibrate, workspace, co
     with pytest.raises(LakatosError, match=said):
         calibrate("a.csv", **options)
     assert not workspace.path.exists()
+
+
+def test_a_failure_late_in_the_climb_does_not_flatter_the_rates_beside_a_label(calibrate, check, simulator, workspace):
+    file = write_graded(c1="correct", w1="incorrect", w2="incorrect")
+    simulator.script = checkers(auditor={"w1": BROKEN}, comparer={"w2": Act("bad_request")})
+    assert calibrate(file).state == "failed"
+    run = check("By MARK-a it is.").run
+    assert not workspace.report(run).calibration.is_calibrated
+    simulator.script = checkers()
+    calibrate(file, retry=True)
+    assert "accepted 1 of 2" in workspace.report(run).calibration.in_words
+
+
+def test_retracting_a_false_accept_leaves_it_counted(calibrate, workspace):
+    file = write_graded(c1="correct", w1="incorrect")
+    (wrong,) = (each.ladder.run for each in calibrate(file).proofs if each.graded == "incorrect")
+    workspace.retract(wrong, "Main result", "It is false.", "Ada")
+    assert (workspace.report(wrong).label, calibrate(file).false_accepts) == ("retracted", 1)
+
+
+def test_a_fallback_that_never_answered_is_not_measured(calibrate, check, simulator):
+    both, usual = {"model": [MODEL, OTHER], "retries": 0}, checkers()
+    calibrate(write_graded(c1="correct", w1="incorrect"), **both)
+    assert check("By MARK-a it is.", **both).calibration.is_calibrated
+    simulator.script = lambda call: Act("server_error") if "gpt" in call.model else usual(call)
+    report = check("So MARK-b it is, or else.", **both)
+    assert (report.label, report.calibration.is_calibrated) == ("promoted", False)
+
+
+def test_rival_columns_and_a_roles_budget_are_refused(calibrate, simulator):
+    Path("two.csv").write_text("problem,proof,attempt,grade\nIs 3 odd?,SECRET,It is.,correct\n")
+    with pytest.raises(LakatosError, match="'proof' and 'attempt' could be the proof"):
+        calibrate("two.csv")
+    with pytest.raises(LakatosError, match="budget of its own"):
+        calibrate(write_graded(c1="correct"), roles={"grader": {"budget": 1}})
+    assert not simulator.calls

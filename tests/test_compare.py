@@ -143,3 +143,8 @@ def test_bad_input_is_refused_before_anything_is_stored(compare, workspace, opti
     with pytest.raises(LakatosError, match=said):
         compare(2, **options)
     assert not workspace.path.exists()
+
+
+def test_a_strategy_that_could_pay_for_no_call_has_not_lost(compare):
+    (rounds,) = compare(2, verify=False, problem_budget=0.01, budget=50).strategies
+    assert (rounds.undecided, rounds.baseline.accepted) == ({"budget": 2}, 0)

@@ -178,3 +178,22 @@ def test_a_lent_claim_has_the_same_standing_in_both_books_on_random_histories():
                 assert summary(here[lent]) == summary(there[lent]), seed
                 compared += 1
     assert compared > 1000
+
+
+def test_a_senders_counterexample_is_not_washed_out_by_checking_again(first, solve, workspace, simulator, tmp_path):
+    simulator.script = in_turn(explorer=[exploration(claim("No", proof="Take a cycle.", refutes=first.claim))])
+    solve(text="Prove that trees are planar.", strategy="routes", rounds=1, provers=1, verify=True, premises=first.run)
+    referee = Workspace(tmp_path / "referee")
+    opened = referee.open_bundle(workspace.export(first.run, "sent.zip").files["bundle"])
+    assert opened.imported.label == "suspended"
+    with pytest.raises(LakatosError, match="open findings"):
+        referee.endorse(opened.run, "Theorem", "Ada")
+    again = {each.title: each.label for each in referee.recheck(opened.run, model=MODEL).claims}
+    assert again == {"Lemma 1": "promoted", "Theorem": "verifier-backed", "No": "verifier-backed"}
+
+
+def test_an_unchecked_result_is_told_of_a_fallen_premise(first, solve, workspace):
+    run = solve(text="A corollary.", strategy="direct", premises=f"{first.run}/Theorem").run
+    workspace.retract(first.run, "Theorem", "It is false.", "Ada")
+    workspace.export(run, "note.md")
+    assert f"no longer citable: {first.claim} (retracted)" in Path("note.md").read_text()

@@ -111,7 +111,8 @@ class Rules:
         return all(self.backed(c) and not self.open(c) and not self.of(Retraction, c) for c in self.under(claim))
 
     def reading(self, claim, target):
-        about = [f for f in self.here(Fidelity) if words(self.claims[f.claim]) == words(self.claims[claim])]
+        heard = [f for f in self.of(Fidelity) if f.extent != "full" or not f.by.imported]
+        about = [f for f in heard if words(self.claims[f.claim]) == words(self.claims[claim])]
         readings = [each for each in about if each.target == target and each.by.capable]
         return next((r for extent in ("different", "partial", "full") for r in readings if r.extent == extent), None)
 

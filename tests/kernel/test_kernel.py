@@ -168,7 +168,8 @@ def test_an_imported_history_makes_nothing_citable_and_no_check_here_independent
     for seed in SEEDS[:120]:
         kept = book.Book().plus(*map(as_imported, trial(seed)[1].history))
         assert {each.label for each in labels.standings(kept).values()} <= {"candidate", "retracted"}
-        assert (kept.source_checks, labels.fidelities(kept)) == ({}, {})
+        assert kept.source_checks == {}
+        assert "full" not in {each.extent for each in labels.fidelities(kept).values()}
         again = kept.plus(*(check for entry in kept.entries.values() for check in passing(entry.claim)))
         citable = [each.label for each in labels.standings(again).values() if each.citable]
         assert set(citable) <= {"promoted"}

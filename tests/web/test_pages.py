@@ -123,14 +123,18 @@ def test_from_an_uploaded_list_to_one_key_decisions(tab, workspace):
     tab.locator(".entries a").first.click()
     tab.locator("#ruling").get_by_label("Your name").press_sequentially("Max Camp\n")  # typing decides nothing
     tab.get_by_role("heading", name="The source", exact=True).click()
-    for key in "cfn":
+    signed = []
+    tab.on("request", lambda sent: signed.append(sent.post_data_json.get("by")) if sent.method == "POST" else None)
+    for key in "cf":
         tab.keyboard.press(key)
-    expect(tab.get_by_role("button", name="new")).to_have_attribute("aria-pressed", "true")
+    expect(tab.get_by_role("button", name="full")).to_have_attribute("aria-pressed", "true")
     expect(tab.locator("#standing")).to_have_text("Confirmed")
-    assert workspace.result(first).rulings == {"correctness": "correct", "fidelity": "full", "novelty": "new"}
+    with tab.expect_navigation():  # the next result waits for the rulings that are still on their way
+        for key in "pnaj":
+            tab.keyboard.press(key)
+    ruled = {"correctness": "correct", "fidelity": "partial", "novelty": "new", "authors": "confirmed"}
+    assert (workspace.result(first).rulings, signed) == (ruled, ["Max Camp"] * 5)
 
-    with tab.expect_navigation():
-        tab.keyboard.press("j")
     tab.keyboard.press("x")
     assert not workspace.result(second).rulings
     tab.keyboard.press("Enter")

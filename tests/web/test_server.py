@@ -141,3 +141,12 @@ def test_a_port_that_is_taken_is_named(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = cli("serve", "--port", taken.getsockname()[1])
     assert (result.code, "already in use" in result.err) == (2, True)
+
+
+def test_relayed_replies_take_a_campaign_on(site, workspace, problem):
+    workspace.campaign(problem, name="carried", model="relay:chatgpt", strategy="direct", verify=False, sample=0)
+    (item,) = workspace.campaign_items("carried")
+    reply = "<argument>\nNone.\n</argument>\n<outcome>\nNothing.\n</outcome>\n<verdict>open</verdict>"
+    site.http.post(f"/api/runs/{item['run']}/relay/1", json={"text": reply}).raise_for_status()
+    screening = eventually(lambda: workspace.campaign_items("carried")[0]["assessment"])
+    assert eventually(lambda: workspace.report(screening).relay)

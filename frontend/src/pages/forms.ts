@@ -39,15 +39,18 @@ function fillInName(): void {
 }
 
 async function send(form: HTMLFormElement, body: Body): Promise<void> {
+  let isLeaving = false;
   form.ariaBusy = "true";
   const slow = setTimeout(() => say(form, "Working…"), 400);
   try {
     const result = await request<Result | null>(form.dataset.method ?? "POST", form.dataset.send!, body);
     say(form, result?.warnings?.join("\n") ?? form.dataset.done ?? "");
     if (result?.download) location.assign(result.download);
-    if (result?.page && result.page !== location.pathname) return location.assign(result.page);
+    isLeaving = Boolean(result?.page && result.page !== location.pathname);
+    if (isLeaving) return location.assign(result!.page!);
     if (!("stay" in form.dataset)) form.closest("dialog")?.close();
     form.reset();
+    fillInName();
     clearTimeout(slow);
     await refresh();
     fillInName();
@@ -55,17 +58,30 @@ async function send(form: HTMLFormElement, body: Body): Promise<void> {
     say(form, (error as Error).message, "bad");
   } finally {
     clearTimeout(slow);
-    form.ariaBusy = null;
+    if (!isLeaving) form.ariaBusy = null; // until the next page is here, a click would start another run
   }
 }
 
 export function watchForms(): void {
   let rulings = Promise.resolve();
+  let unsent = 0;
+  const rule = (form: HTMLFormElement, body: Body) => {
+    unsent++;
+    rulings = rulings.then(() => send(form, body)).then(() => void unsent--);
+  };
+  on("click", "a[data-key]", (link: HTMLAnchorElement, event) => {
+    if (!unsent) return;
+    event.preventDefault();
+    const next = link.href;
+    void rulings.then(() => document.querySelector("#ruling output.bad") ?? location.assign(next));
+  });
+  addEventListener("beforeunload", (event) => void (unsent && event.preventDefault()));
+  addEventListener("pageshow", (event) => void (event.persisted && location.reload())); // its form was left busy
   on("submit", "form[data-send]", (form: HTMLFormElement, event) => {
     event.preventDefault();
     const body = bodyOf(form, event.submitter);
     // Quick keys each make a ruling, in their order. Elsewhere a second click must not spend twice.
-    if (form.id === "ruling") rulings = rulings.then(() => send(form, body));
+    if (form.id === "ruling") rule(form, body);
     else if (!form.ariaBusy) void send(form, body);
   });
   on("change", "[data-sent-as]", async (picker: HTMLInputElement) => {

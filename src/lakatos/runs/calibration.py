@@ -83,8 +83,12 @@ def setup_behind(conn: sa.Connection, run_id: str) -> Setup | None:
     return setup if setup and all(role in setup and seat in setup[role]["choices"] for role, seat in used) else None
 
 
-def _is_measured_by(setup: Setup | None, measured: Setup) -> bool:
-    return setup is not None and all(measured.get(key) == setup.get(key) for key in {*setup, "referee"})
+def _is_measured_by(conn: sa.Connection, run: str, measured: dict[str, Any]) -> bool:
+    setup, answered = setup_behind(conn, run), measured["answered"]
+    if setup is None or any(measured["setup"].get(key) != setup.get(key) for key in {*setup, "referee"}):
+        return False
+    roles = {role for role, _, _ in answered}  # a fallback that never answered there has not been measured
+    return all(list(seat) in answered for seat in calls.seats_used(conn, run) if seat[0] in roles)
 
 
 def _rests_on_a_person(case: Case, claim: str) -> bool:
@@ -112,8 +116,7 @@ def of_claims(conn: sa.Connection, case: Case, claims: Collection[str]) -> Error
         return _uncalibrated("a check outside the ladder, such as a campaign's audit, has a part in it")
     known = [(each.name, each.measured) for each in reversed(studies.oldest_first(conn)) if each.measured]
     for run in dict.fromkeys(row.run for row in behind):
-        setup = setup_behind(conn, run) if known else None
-        known = [(name, measured) for name, measured in known if _is_measured_by(setup, measured["setup"])]
+        known = [(name, measured) for name, measured in known if _is_measured_by(conn, run, measured)]
     if not known:
         return _UNMEASURED
     # By size and then by age, and never by how it came out.

@@ -92,6 +92,10 @@ def standing(case: Case, rounds: list[RoundRecord], proofs: str, doubts: list[st
         caveats.append(f"The review of round {rounds[-1].number} did not finish, and may have found a fault.")
     if suspended := [handle(each) for each in case.filings if case.standings[each].label is Label.SUSPENDED]:
         caveats.append(f"Suspended, because the opposite has passed too: {', '.join(suspended)}.")
+    fallen = [each for each in case.premises if not case.standings[each].citable]
+    if label and claim is None and fallen:  # no ladder has said which of them the text uses
+        named = ", ".join(f"{handle(each)} ({case.standings[each].label})" for each in fallen)
+        caveats.append(f"It was offered premises that are no longer citable: {named}.")
     return Standing(outcome, label, claim, tuple(caveats))
 
 

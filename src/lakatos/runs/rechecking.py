@@ -15,13 +15,15 @@ from lakatos.trust.facts import fingerprint
 
 
 def start(conn: sa.Connection, run: runs.Run, result: str | None, named: str | None) -> Start:
-    """By default the result, and all else that the sender could cite. Premises are checked too."""
+    """By default the result, and all else that the sender could cite. Premises are checked too, and opposite claims."""
     if not imported.is_imported(conn, run):
         raise LakatosError(f"{run.id} did not come in a bundle. `lakatos resume {run.id}` checks what is unchecked.")
     case = cases.load(conn, run.id)
     tops = [case.find(name) for name in [named or result] if name]
     tops += [claim for claim in case.filings if not named and case.on_trust.standings[claim].citable]
     wanted = {each for claim in tops for each in case.under(claim)}
+    against = (other for claim in wanted for other in case.as_sent.opponents.get(claim, ()))
+    wanted |= {each for other in against if not case.standings[other].broken for each in case.under(other)}
     if not wanted:
         raise LakatosError(f"{run.id} has no claim that its sender could cite. Name one, or use `lakatos check`.")
     filed: list[Item] = [case.filings.get(claim, Filing(claim)) for claim in case.book.entries if claim in wanted]

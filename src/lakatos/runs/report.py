@@ -306,7 +306,7 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
     under = case.under(result.claim) if result.claim else []
     findings = (finding for claim in under for finding in (views.get(claim) or claims.view_of(case, claim)).findings)
     fidelity = case.fidelity(result.claim) if result.claim else None
-    total = _spend(made, live)
+    total, citable = _spend(made, live), [each for each in case.filings if case.standings[each].citable]
     return Report(
         run=run.id,
         folder=str(folder),
@@ -357,7 +357,7 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         literature=_novelty(conn, case, settings.inputs["problem"]),
         imported=imported,
         premises=[claims.view_of(case, claim) for claim in case.premises],
-        calibration=calibration.of_claims(conn, case, under or [c for c in case.filings if case.standings[c].citable]),
+        calibration=calibration.of_claims(conn, case, under if result.label else citable),
     )
 
 

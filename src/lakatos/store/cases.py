@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 import sqlalchemy as sa
@@ -97,6 +98,12 @@ class Case:
         if len(self.own_rows) == len(self.rows):
             return self
         return replace(self, _history=_History().plus(replace(row, bundles=0) for row in self.rows))
+
+    @cached_property
+    def before_rulings(self) -> "Case":
+        """As it was when a person first had a say."""
+        rows = tuple(takewhile(lambda row: row.path, self.rows))
+        return self if len(rows) == len(self.rows) else replace(self, _history=_History().plus(rows))
 
     @cached_property
     def premises(self) -> dict[str, str]:

@@ -103,6 +103,11 @@ def link(conn: sa.Connection, number: int, run: str) -> None:
     conn.execute(_LINK, {"run": run, "item": number})
 
 
+def campaign_of(conn: sa.Connection, run: str) -> str | None:
+    query = sa.select(items.c.campaign).join_from(item_runs, items, items.c.number == item_runs.c.item)
+    return next(iter(conn.scalars(query.where(item_runs.c.run == run))), None)
+
+
 def found_for(conn: sa.Connection, number: int) -> dict[str, dict[str, Any]]:
     """An item's results, by assessment."""
     return {row.assessment: row.found for row in conn.execute(_RESULTS, {"item": number})}

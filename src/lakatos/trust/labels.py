@@ -122,7 +122,7 @@ def fidelities(book: Book) -> dict[tuple[str, str], Fidelity]:
     """By problem and statement. The least favourable capable reading stands, so asking again gains nothing."""
     found: dict[tuple[str, str], Fidelity] = {}
     for reading in sorted(book.fidelities, key=lambda each: get_args(Extent).index(each.extent)):
-        if reading.by.capable and not reading.by.imported:
+        if reading.by.capable and not (reading.by.imported and reading.extent == "full"):
             found.setdefault((reading.target, book.entries[reading.claim].claim.asserts), reading)
     return found
 

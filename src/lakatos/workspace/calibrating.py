@@ -58,7 +58,8 @@ class Calibrating(Studies):
         from lakatos.evidence.calibration.design import Design
 
         found = self.calibration(proposal.forecast.name)
-        measured = figures.for_labels(found, Design.model_validate_json(proposal.design))
+        with self._database.read() as conn:
+            measured = figures.for_labels(conn, found, Design.model_validate_json(proposal.design))
         with self._database.write() as conn:
             studies.update(conn, found.name, measured=measured)
         try:
@@ -106,7 +107,8 @@ class Calibrating(Studies):
         proofs = corpus.draw(graded, sample, seed, exclude)
         if not 0 <= plant <= (correct := sum(each.is_correct for each in proofs)):
             raise LakatosError(f"--plant is from 0 to {correct}, the number of correct proofs in the sample.")
-        plans = design.plans(self._plan, proofs, Options.of(options).stated(), plants=plant > 0)
+        seats.refuse_role_budgets(stated := Options.of(options).stated())
+        plans = design.plans(self._plan, proofs, stated, plants=plant > 0)
         environment = self._environment(plans[0].settings.options)
         starting.refuse_secrets(environment, *(text for each in proofs for text in (each.problem, each.proof)))
         name, earlier = self._name_for(name, "calibration", key := design.key_of(proofs, *plans[:2]))

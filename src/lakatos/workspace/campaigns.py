@@ -118,6 +118,11 @@ class Campaigns(Claims, Running):
         with self._database.read() as conn:
             return [row._asdict() for row in conn.execute(query.order_by(item_table.c.number))]
 
+    def campaign_of(self, run: str) -> str | None:
+        found = self._find(run)
+        with self._database.read() as conn:
+            return items.campaign_of(conn, found.id)
+
     def stop_campaign(self, name: str) -> None:
         from lakatos.campaign import steering
 

@@ -17,6 +17,9 @@ from lakatos.runs import imported, pages
 from lakatos.runs.options import Options
 from lakatos.runs.settings import Settings
 from lakatos.store import calls, cases, documents, journal, runs, steering, texts
+from lakatos.store.cases import Case, Item
+from lakatos.trust import Label
+from lakatos.trust.facts import Check, Checker, Remark, handle
 
 _NO_WORKFLOW = "{}"
 _LOG = "The sender's log: "
@@ -34,6 +37,7 @@ def store(conn: sa.Connection, bundle: Bundle, workspace: Path) -> str:
     runs.create(conn, run, about.title, _NO_WORKFLOW, _settings(bundle).to_json(), book, about.target)
     runs.release(conn, runs.Lease(run, ""), "completed", {"outputs": about.outputs}, about.active_seconds)
     cases.store(conn, book, [replace(row, run=run, bundles=row.bundles + 1) for row in bundle.rows])
+    cases.append(conn, run, "", _disputes(cases.load(conn, run).as_sent))
     for each in about.documents:
         name = f"sender/{each.name}" if each.name.partition("/")[0].casefold() in _OURS else each.name
         documents.write(conn, run, name, bundle.texts[each.file], each.author, editable=False)
@@ -49,6 +53,17 @@ def store(conn: sa.Connection, bundle: Bundle, workspace: Path) -> str:
     journal.add_record(conn, run, imported.RECORD, _summary(bundle))
     _require_showable(conn, run, workspace)
     return run
+
+
+def _disputes(sent: Case) -> list[Item]:
+    """The passes of a counterexample count for nothing here, so what they brought down would otherwise stand clear."""
+    sender, found = replace(Checker.person("The sender"), imported=True), list[Item]()
+    for claim, standing in sent.standings.items():
+        if standing.label in (Label.SUSPENDED, Label.REFUTED):
+            others = ", ".join(map(handle, sent.opponents[claim]))
+            said = Remark(f"In the bundle this is {standing.label}: the opposite ({others}) has passed its checks.")
+            found.append(Check(claim, "objection", "fail", sender, (said,)))
+    return found
 
 
 def _settings(bundle: Bundle) -> Settings:

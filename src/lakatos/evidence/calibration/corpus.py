@@ -54,7 +54,12 @@ def read(path: Path) -> Corpus:
 
 
 def _column(table: Table, what: str) -> str:
-    if found := columns.called(table, _COLUMNS[what]):
+    found = columns.called(table, _COLUMNS[what])
+    if len(found) > 1 and what != "grade":  # the other may be an id, or the reference solution
+        raise LakatosError(
+            f"either of the columns {found[0]!r} and {found[1]!r} could be the {what}. Rename the other."
+        )
+    if found:
         return found[0]
     has = ", ".join(repr(name[:40]) for name in table.columns[:30]) or "none"
     raise LakatosError(f"it needs the columns problem, proof and grade, and has no {what!r}. Its columns are {has}.")
@@ -92,6 +97,8 @@ def _corpus(table: Table) -> Corpus:
     ]
     if not found:
         raise LakatosError(" ".join(["it holds no graded proof.", *notes]))
+    if len(columns.called(table, _COLUMNS["grade"])) > 1:
+        notes.append(f"The grades are those of the column {names[-1]!r}.")
     return Corpus(list(found.values()), set(numbers), [*table.notes, *notes])
 
 

@@ -15,7 +15,7 @@ from lakatos.evidence.studies import progress, statistics
 from lakatos.evidence.studies.progress import Standing
 from lakatos.evidence.studies.statistics import Difference, Rate
 from lakatos.runs import calibration
-from lakatos.store import texts
+from lakatos.store import calls, texts
 from lakatos.store.studies import Study
 
 
@@ -154,14 +154,15 @@ def of(conn: sa.Connection, study: Study, workspace: Path) -> Calibration:
     )
 
 
-def for_labels(found: Calibration, design: Design) -> dict[str, Any] | None:
+def for_labels(conn: sa.Connection, found: Calibration, design: Design) -> dict[str, Any] | None:
     """None until the ladder is through with every proof: rejections come first, so half a calibration flatters."""
     ladder = found.ladder
-    is_through = ladder.undecided.keys() <= {"failed", "cut_off", "altered"}
+    is_through = ladder.undecided.keys() <= {"cut_off"}
     if not (is_through and ladder.false_accept_rate.of and ladder.false_reject_rate.of):
         return None
     return {
         "setup": _setup(design),
+        "answered": list({seat: None for each in found.proofs for seat in calls.seats_used(conn, each.ladder.run)}),
         "corpus": found.corpus,
         "sample": found.sample,
         "undecided": sum(ladder.undecided.values()),

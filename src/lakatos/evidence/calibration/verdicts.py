@@ -37,8 +37,14 @@ def of_ladder(conn: sa.Connection, run: str, setup: calibration.Setup | None) ->
     if now.stage != "completed":
         return Verdict(run, now.stage, now.reason)
     case = cases.load(conn, run)
-    if calibration.setup_behind(conn, run) != setup or any(not row.path for row in case.rows):
-        return Verdict(run, "altered", "Its checkers were changed by hand, or a person has ruled on it.")
+    own = _of_case(conn, run, case.before_rulings)  # retracting a false accept does not undo it
+    was_cut_short = case.before_rulings is not case and own.verdict not in DECIDED
+    if was_cut_short or calibration.setup_behind(conn, run) != setup:
+        return Verdict(run, "altered", "Its checkers were changed by hand, or a person ruled before they had ended.")
+    return own
+
+
+def _of_case(conn: sa.Connection, run: str, case: Case) -> Verdict:
     if not (final := case.submission and case.submission.final):
         news = [each["text"] for each in journal.records_of(conn, run, "news")]
         return Verdict(run, "cut_off", " ".join(["It never reached the checkers.", *news[-1:]]))

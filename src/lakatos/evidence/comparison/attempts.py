@@ -42,9 +42,12 @@ class Attempt:
 
 
 def of_run(conn: sa.Connection, run: str, workspace: Path, *, is_capped: bool = False) -> Attempt:
-    """A run that `is_capped` and has used up its own money or time is over, and hands in what it has."""
+    """A run that `is_capped` and has used up its own money or time is over, and hands in what it has.
+
+    One that could not pay for a single call has not been tried.
+    """
     now, spend = progress.of_run(conn, run), progress.spend(conn, [run])
-    if now.stage != "completed" and not (is_capped and now.has_run_out):
+    if now.stage != "completed" and not (is_capped and now.has_run_out and spend.calls):
         return Attempt(run, now.stage, now.reason, spend)
     found = report.build(conn, runs.get(conn, run), workspace / run)
     if not (rank := _RANKS.get(found.outcome)):

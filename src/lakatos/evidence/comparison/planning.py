@@ -102,6 +102,7 @@ def plan(
 ) -> Plans:
     if wrong := [name for name in _NOT_HERE if name in options]:
         raise LakatosError(f"A comparison takes no {wrong[0]!r}.")
+    seats.refuse_role_budgets(Options.of(options).stated())
     if cap is not None and not 0 < cap < float("inf"):
         raise LakatosError("--problem-budget must be more than 0.")
     if not (named := [each for each in dict.fromkeys(named) if each != BASELINE]):

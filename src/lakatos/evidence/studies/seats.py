@@ -3,6 +3,7 @@
 from typing import Any
 
 from lakatos.campaign.setup import Template
+from lakatos.errors import LakatosError
 from lakatos.models.spec import Seat
 from lakatos.runs.casting import has_referee
 from lakatos.runs.planning import Plan
@@ -13,6 +14,12 @@ _MANNERS = ("models", "call_hours", "retries", "retry_wait")
 
 def without(options: dict[str, Any], *roles: str) -> dict[str, Any]:
     return options | {"roles": {name: seat for name, seat in options.get("roles", {}).items() if name not in roles}}
+
+
+def refuse_role_budgets(options: dict[str, Any]) -> None:
+    """It would hold for each of the many runs, and not for their sum."""
+    if capped := [name for name, seat in options.get("roles", {}).items() if seat.get("budget") is not None]:
+        raise LakatosError(f"A role ({capped[0]}) cannot have a budget of its own here. Give the total with --budget.")
 
 
 def seated_like(seat: Seat, role: str, options: dict[str, Any]) -> dict[str, Any]:

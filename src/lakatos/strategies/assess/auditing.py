@@ -79,6 +79,7 @@ def decide(ctx: Context, note: Filed, excerpt: Excerpt, result: ModelResult | No
     if result is None or not result.ok:
         why = f"The inspector's reply was unusable: {result.problem}." if result else note.why_not
         return Decision(title=note.title, claim=note.claim, why_not=[why], priority=3 if result else 1)
+    checks.require_a_call(ctx, result)
     said, case = Inspection.model_validate(result.reply), ctx.read(cases.load)
     check = checks.audited(case, Check(note.claim, "audit", "inconclusive", checks.checker_of(result)), said)
     if check.result == "pass" and said.severity in ("major", "fatal"):  # a reply at odds with itself is no pass

@@ -3,8 +3,9 @@
 import re
 from dataclasses import replace
 
+from lakatos.errors import LakatosError
 from lakatos.flow import Context, ModelResult
-from lakatos.store import cases
+from lakatos.store import calls, cases
 from lakatos.store.cases import Case, Item, Reading, Try
 from lakatos.strategies.verify import wording
 from lakatos.strategies.verify.filing import put
@@ -25,7 +26,15 @@ def checker_of(result: ModelResult) -> Checker:
     return Checker(result.model or result.seat, result.family, result.capable)
 
 
+def require_a_call(ctx: Context, *results: ModelResult | None) -> None:
+    """A workflow file can spell a result out by hand. A fork's may be those of its parent's calls."""
+    answered = {model for _, model, _ in ctx.read(calls.seats_used)}
+    if any(each and each.ok and each.model not in answered for each in results) and not ctx.records("fork"):
+        raise LakatosError("A check must be the result of a model node. This one names no call of the run.")
+
+
 def record_step(ctx: Context, step: Step, result: ModelResult | None, reconstruction: ModelResult | None) -> None:
+    require_a_call(ctx, result, reconstruction)
     case = ctx.read(cases.load)
     model = setup_of(ctx.seating, step)
     found: list[Item] = []

@@ -148,4 +148,8 @@ def download(workspace: Here, run: str, name: str) -> FileResponse:
 
 def _go_on(workspace: Workspace, run: str) -> None:
     with contextlib.suppress(RunBusy):  # the process that holds the run takes it from here
-        workspace.in_background("resume", run)
+        name = workspace.campaign_of(run)
+        if name and workspace.campaign_status(name).state == "parked":  # one that was stopped stays so
+            workspace.in_background("campaign", name=name)
+        else:
+            workspace.in_background("resume", run)
