@@ -73,7 +73,8 @@ def _state(conn: sa.Connection, campaign: str, counts: dict[str, int]) -> tuple[
 
 def of(conn: sa.Connection, campaign: str, workspace: Path) -> Status:
     items.require(conn, campaign)
-    counts, rows, (spent, budget) = items.counts(conn, campaign), yields.rows_of(conn, campaign), money(conn, campaign)
+    counts, (spent, budget) = items.counts(conn, campaign), money(conn, campaign)
+    rows = yields.rows_of(conn, campaign, results := reviewing.results(conn, campaign))
     troubled = items.where(conn, table.c.campaign == campaign, table.c.reason != "", limit=_MOST_NAMED)
     state, reason = _state(conn, campaign, counts)
     return Status(
@@ -86,7 +87,7 @@ def of(conn: sa.Connection, campaign: str, workspace: Path) -> Status:
         calls=rows[-1].calls if rows else 0,
         cost_usd=round(spent, 6),
         budget_usd=budget or 0.0,
-        to_review=sum(reviewing.is_queued(result) for result in reviewing.results(conn, campaign)),
+        to_review=sum(map(reviewing.is_queued, results)),
         troubles=[Trouble(i.number, i.title, i.state, _last_run(i), i.reason) for i in troubled],
         table=rows,
     )

@@ -58,7 +58,7 @@ def _count(row: Row, results: list[reviewing.Result]) -> None:
     row.confirmed_by_authors += any(r.rulings.get("authors") == "confirmed" for r in confirmed)
 
 
-def rows_of(conn: sa.Connection, campaign: str | None) -> list[Row]:
+def rows_of(conn: sa.Connection, campaign: str | None, judged: list[reviewing.Result]) -> list[Row]:
     """With a last row for all of them, if there are several."""
     kinds = (table.c.campaign, table.c.collection, table.c.kind, table.c.state)
     sums = (sa.func.count(), sa.func.count(table.c.progress), sa.func.sum(table.c.calls), sa.func.sum(table.c.cost_usd))
@@ -74,7 +74,7 @@ def rows_of(conn: sa.Connection, campaign: str | None) -> list[Row]:
                 row.calls + int(made),
                 row.cost_usd + (cost or 0),
             )
-    for _, grouped in groupby(sorted(reviewing.results(conn, campaign), key=_ITEM), key=_ITEM):
+    for _, grouped in groupby(sorted(judged, key=_ITEM), key=_ITEM):
         results = list(grouped)
         _count(found[results[0].campaign, results[0].collection], results)
         _count(total, results)

@@ -105,6 +105,13 @@ class Risk:
 
 
 def view_of(case: Case, claim: str) -> ClaimView:
+    views: dict[str, ClaimView] = case.views
+    if claim not in views:
+        views[claim] = _view_of(case, claim)
+    return views[claim]
+
+
+def _view_of(case: Case, claim: str) -> ClaimView:
     text, standing = case.claim(claim), case.standings[claim]
     checked = case.book.source_checks
     externals = [

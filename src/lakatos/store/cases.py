@@ -57,6 +57,10 @@ class _History:
     def standings(self) -> dict[str, trust.Standing]:
         return trust.standings(self.book)
 
+    @cached_property
+    def derived(self) -> defaultdict[tuple[str, str], dict[str, Any]]:
+        return defaultdict(dict)
+
 
 @dataclass(frozen=True)
 class Case:
@@ -75,6 +79,11 @@ class Case:
     @property
     def standings(self) -> dict[str, trust.Standing]:
         return self._history.standings
+
+    @property
+    def views(self) -> dict[str, Any]:
+        """Where a reader keeps what it has made of each claim. A new fact makes a new history, which has none."""
+        return self._history.derived[self.run, self.target]
 
     @cached_property
     def own_rows(self) -> list[Row]:
@@ -136,7 +145,7 @@ class Case:
     def answers(self) -> list[str]:
         return [claim for claim, filing in self.filings.items() if filing.answers == self.target]
 
-    @property
+    @cached_property
     def submission(self) -> Submission | None:
         """The text that this run last sent up the ladder."""
         ours = (row.item for row in reversed(self.rows) if row.run == self.run)

@@ -113,10 +113,11 @@ class Campaigns(Claims, Running):
     def campaign_items(self, name: str) -> list[dict[str, Any]]:
         """Each paper and problem, with its state and its runs."""
         shown = ("number", "collection", "kind", "title", "state", "reason", "stage", "run", "assessment", "same_as")
-        columns = (item_table.c[each] for each in (*shown, "near", "progress", "calls", "cost_usd"))
+        names = (*shown, "near", "progress", "calls", "cost_usd")
+        columns = (item_table.c[each] for each in names)
         query = item_table.select().with_only_columns(*columns).where(item_table.c.campaign == name)
         with self._database.read() as conn:
-            return [row._asdict() for row in conn.execute(query.order_by(item_table.c.number))]
+            return [dict(zip(names, row, strict=True)) for row in conn.execute(query.order_by(item_table.c.number))]
 
     def campaign_of(self, run: str) -> str | None:
         found = self._find(run)
@@ -194,7 +195,7 @@ class Campaigns(Claims, Running):
         with self._database.read() as conn:
             if campaign:
                 items.require(conn, campaign)
-            return table.rows_of(conn, campaign)
+            return table.rows_of(conn, campaign, reviewing.results(conn, campaign))
 
     def yield_report(self, campaign: str | None = None, form: Literal["md", "csv"] = "md") -> str:
         return (table.as_csv if form == "csv" else table.as_markdown)(self.yield_table(campaign))
