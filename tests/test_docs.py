@@ -46,5 +46,5 @@ def test_the_example_workflow_runs(solve, simulator):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_a_file_and_a_heading(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        headings = re.findall(r"^#+ (.*)", (page.parent / file if file else page).read_text(), re.M)
+        headings = re.findall(r"^#+ (.*)", (page.parent / file if file else page).read_text(errors="replace"), re.M)
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]

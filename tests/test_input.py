@@ -81,3 +81,8 @@ def test_macros_of_a_style_file_beside_the_problem_are_kept(tmp_path):
     assert problems.read("p.tex").text.startswith(
         "\\def\\kind{planar}\n\\newcommand{\\good}{3-connected\n\\kind}\n\nEvery"
     )
+
+
+def test_a_long_title_is_not_cut_inside_a_formula(solve):
+    text = "Call a positive integer $n$ full if every integer $m$ with $1 \\le m \\le n$ is a sum of its divisors."
+    assert solve(text=text).title == "Call a positive integer $n$ full if every integer $m$ with…"

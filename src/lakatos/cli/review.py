@@ -3,6 +3,7 @@
 import getpass
 import textwrap
 from dataclasses import asdict
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -81,7 +82,8 @@ def _audit(result: "Result") -> str:
 def _listing(queue: list["Result"]) -> str:
     if not queue:
         return "Nothing waits for review."
-    rows = [(r.number, r.priority or "-", _audit(r), r.label or "-", r.collection, r.title[:60]) for r in queue]
+    short = partial(textwrap.shorten, width=70, placeholder="…")
+    rows = [(r.number, r.priority or "-", _audit(r), r.label or "-", r.collection, short(r.title)) for r in queue]
     listing = output.table([("N", "priority", "audit (model)", "label", "collection", "result"), *rows])
     measured: dict[str, list[str]] = {}
     for result in (each for each in queue if each.label):

@@ -22,6 +22,13 @@ class Problem:
     warning: str = ""  # for the user, before anything is spent
 
 
+def _shortened(title: str) -> str:
+    """Half a formula could not be typeset."""
+    start = title[: _LONGEST_TITLE - 1]
+    before_formula = start.rpartition("$")[0].rstrip("$ ") if start.replace("$$", "$").count("$") % 2 else start
+    return f"{before_formula or start}…"
+
+
 def from_text(text: str, shown: str = "The problem", file: Path | None = None) -> Problem:
     text = textfiles.tidy(text).encode(errors="replace").decode()
     head, text = tasks.split(text)
@@ -35,7 +42,7 @@ def from_text(text: str, shown: str = "The problem", file: Path | None = None) -
     heading = re.search(r"\A#+ +(.+)|\\title\{(.+)\}", text)
     title = " ".join((heading[1] or heading[2] if heading else head.get("title") or text[:500]).split())
     if len(title) > _LONGEST_TITLE:
-        title = title[: _LONGEST_TITLE - 1] + "…"
+        title = _shortened(title)
     return Problem(text, title, file.stem if file else title, tasks.source_in_words(head))
 
 

@@ -1,5 +1,6 @@
 """What every route needs: the workspace, and a way to show a page."""
 
+import re
 import time
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,6 +9,7 @@ from urllib.parse import urlencode
 import jinja2
 from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
+from markupsafe import Markup, escape
 
 from lakatos.events import dollars
 from lakatos.workspace import Workspace
@@ -37,6 +39,7 @@ _TEMPLATES.filters |= {
     "folder": lambda name: name.partition("/")[0],
     "count": "{:,}".format,
     "words": lambda name: str(name).replace("_", " "),
+    "with_code": lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text)))),
     "when": lambda moment: time.strftime("%Y-%m-%d %H:%M", time.localtime(moment)),
     "duration": lambda seconds: f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:,.0f} min",
 }
