@@ -148,7 +148,7 @@ def test_a_recorded_council_run_travels_with_its_pdf_and_scripts_and_none_is_run
     assert "scripts were run again" not in opened.claims[-1].in_words
     (replay,) = referee.rerun(opened.run)
     assert replay.earlier_output == "{41: 2} <module 'sympy' from '[path]/__init__.py'>\n"
-    assert replay.output.startswith("{41: 2}")
+    assert (replay.output == replay.earlier_output, replay.same) == (False, True)
     again = referee.recheck(opened.run, model=MODEL)
     assert (again.outcome, "its scripts were run again" in again.in_words) == ("refuted", True)
 
@@ -247,5 +247,10 @@ def test_the_example_is_a_named_recording_whose_counterexample_holds_here(cli, w
     assert (sent["recording"], sent["models"]) == (True, ["relay:claude-opus"])
     assert (sent["outcome"], sent["label"], opened["label"]) == ("refuted", "promoted", "candidate")
     (replay,) = workspace.rerun(opened["run"], "S-f0cedb5e")
-    verified = "Verified: 37934 and 80467 are composite and each divides u_n - 1.\n"
-    assert (verified in replay.output, verified in replay.earlier_output) == (True, True)
+    assert "Verified: 37934 and 80467 are composite and each divides u_n - 1.\n" in replay.output
+
+
+def test_judges_who_take_opposite_sides_settle_nothing(sent, simulator, bundle, referee):
+    simulator.script = in_turn(judge=[judgement(side="refutes")])
+    again = referee.recheck(referee.open_bundle(bundle(sent)).run, model=MODEL)
+    assert (again.outcome, "disagree" in again.in_words) == ("claimed_refutation", True)

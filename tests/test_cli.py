@@ -187,3 +187,25 @@ def test_a_flag_for_the_whole_run_replaces_what_the_file_says_of_roles(cli, prob
     for more in (("--effort", "default"), ("--provers", 1)):
         plan = cli("solve", problem, "--model", "relay:chatgpt", *more, "--dry-run", "--json").json
         assert {line["model"] for line in plan["roles"]} == {"relay:chatgpt"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (("--model", "anthropic:claude-opus-5-5"), "needs ANTHROPIC_API_KEY, which is not set"),
+        (("--model", MODEL, "--budget", 0.5), "$0.50 cannot see the run through"),
+        (("--model", MODEL, "--role", "referee=openai:gpt-5.5"), "The referee, openai:gpt-5.5, will not see"),
+        (("--model", "relay:chatgpt"), "relay:gpt-5.5-pro"),
+        (("--model", MODEL, "--effort", "hihg"), "effort: 'hihg' is no level; did you mean 'high'?"),
+        (("--model", MODEL, "--strategy", "verify"), "lakatos check PROBLEM PROOF"),
+    ],
+)
+def test_a_dry_run_says_what_would_go_wrong(cli, problem, flags, said):
+    dry, sound = cli("solve", problem, *flags, "--dry-run"), cli("solve", problem, "--model", MODEL, "--dry-run")
+    assert (said in dry.out + dry.err, said in sound.out + sound.err) == (True, False)
+
+
+def test_a_dry_run_tells_no_budget_from_none_left_and_finds_stray_settings(cli, problem, tmp_path):
+    (tmp_path / "lakatos.toml").write_text("budget = 5")
+    plan = cli("solve", problem, "--model", "openai:gtp-5.5", "--dry-run", "--json").json
+    assert (plan["budget_usd"], "is not read" in plan["warnings"][-1]) == (None, True)

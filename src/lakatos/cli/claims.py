@@ -66,7 +66,12 @@ def endorse(
 ) -> None:
     """Record that you have checked a proof, or a quotation against its source."""
     opened = flags.open_workspace(workspace, context)
-    _tell(opened, run, opened.endorse(run, claim, by or getpass.getuser(), note=note, overrule=overrule), json)
+    changes = opened.endorse(run, claim, by or getpass.getuser(), note=note, overrule=overrule)
+    _tell(opened, run, changes, json)
+    if not (changes or json or claim.upper().startswith("E-")):
+        premises = (opened.claim(run, each).standing for each in opened.claim(run, claim).standing.premises)
+        if weak := [f"{each.claim} ({each.label})" for each in premises if each.label != "independently audited"]:
+            output.result(f"A claim rises no higher than its premises. Check these too: {', '.join(weak)}.")
 
 
 def object_to(

@@ -26,7 +26,8 @@ Role = Annotated[
     list[str] | None, Option(metavar="ROLE=M", help="The model of one role or seat: verifier=M, prover2=M, checker=M.")
 ]
 Effort = Annotated[
-    list[str] | None, Option(metavar="[ROLE=]LEVEL", help="Reasoning effort: low, medium, high, xhigh, max or default.")
+    list[str] | None,
+    Option(metavar="[ROLE=]LEVEL", help="Reasoning effort: none, minimal, low, medium, high, xhigh, max or default."),
 ]
 MaxTokens = Annotated[list[str] | None, Option(metavar="[ROLE=]N", help="Output cap of a call, reasoning included.")]
 Budget = Annotated[

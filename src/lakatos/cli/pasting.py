@@ -14,7 +14,8 @@ def which_prompt(workspace: Workspace, run: str | None, call: int | None) -> tup
     reports = [workspace.report(run)] if run else workspace.runs()
     waiting = [(each.run, prompt.call) for each in reports for prompt in each.relay if call in (None, prompt.call)]
     if not waiting:
-        raise LakatosError("No such prompt is waiting for a reply. `lakatos show ID` lists those that are.")
+        which = "No such prompt" if call else "No prompt"
+        raise LakatosError(f"{which} is waiting for a reply. `lakatos show ID` lists those that are.")
     if len(waiting) > 1:
         raise LakatosError(
             "Several prompts wait. Say which: " + ", or ".join(f"{r} --call {n}" for r, n in waiting) + "."

@@ -1,5 +1,6 @@
 """The commands that hand a run's results on: export and rerun."""
 
+import difflib
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -49,6 +50,9 @@ def rerun(
         output.as_json({"scripts": list(map(asdict, replays))})
     for each in () if json else replays:
         output.result(f"{each.script} ({each.language}, {each.ending}): {'the same' if each.same else 'DIFFERENT'}")
-        if script or not each.same:
+        if script:
             output.result(each.output.rstrip())
+        elif not each.same:
+            lines = (each.earlier_output.splitlines(), each.output.splitlines())
+            output.result("\n".join(difflib.unified_diff(*lines, "earlier", "now", n=1, lineterm="")))
     raise typer.Exit(0 if all(each.same for each in replays) else 1)

@@ -95,7 +95,9 @@ def _listing(queue: list["Result"]) -> str:
 def _standing(result: "Result") -> str:
     ruled = ", ".join(f"{question}: {answer}" for question, answer in result.rulings.items()) or "none"
     confirmed = "confirmed" if result.is_confirmed else "not confirmed"
-    return f"Result {result.number} is {confirmed}. Label: {result.label or 'none'}. People's rulings: {ruled}."
+    said = f"Result {result.number} is {confirmed}. Label: {result.label or 'none'}. People's rulings: {ruled}."
+    is_half_way = result.rulings.get("correctness") == "correct" and "fidelity" not in result.rulings
+    return said + " To confirm it, also give --fidelity full or partial." * is_half_way
 
 
 def _in_full(workspace: "Workspace", result: "Result") -> str:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from lakatos.cli.output import table
 from lakatos.events import dollars
+from lakatos.wording import counted
 
 if TYPE_CHECKING:
     from lakatos.workspace.studies import Calibration, Comparison
@@ -93,7 +94,7 @@ def _comparison(found: "Comparison") -> list[str]:
         for each in found.strategies
         for who, side, rest in (
             (each.strategy, each.own, _tally(each.undecided)),
-            (f"- baseline, {each.baseline.samples} samples", each.baseline, ""),
+            (f"- baseline, {counted(each.baseline.samples, 'sample')}", each.baseline, ""),
         )
     ]
     return [

@@ -53,7 +53,7 @@ def loop_count(loop: Repeat, scope: Scope) -> int:
 def loop_items(loop: Map, scope: Scope) -> list[Any]:
     items = loop.over(scope)
     if not isinstance(items, list) or len(items) > LONGEST_LOOP:
-        raise ValueError(f"{loop.over.place}: `over` must be a list of at most {LONGEST_LOOP} items")
+        raise ValueError(f"{loop.over.place}: `over` must be a list of at most {LONGEST_LOOP} items, not {items!r:.60}")
     return items
 
 

@@ -162,7 +162,7 @@ class Ledger:
             "budget",
             f"The next {seat.role} call could cost {dollars(worst)}, and {budget.title} has "
             f"{dollars(max(0.0, (account.limit_usd or 0) - account.used_usd))} left. "
-            f"It needs at least {dollars(more)} more: {budget.remedy.format(total=f'{total:.2f}')}",
+            f"It needs at least {dollars(more)} more for that call alone: {budget.remedy.format(total=f'{total:.2f}')}",
             needs_usd=more,
         )
 

@@ -94,7 +94,8 @@ def _is_measured_by(conn: sa.Connection, run: str, measured: dict[str, Any]) -> 
 def _rests_on_a_person(case: Case, claim: str) -> bool:
     entry = case.book.entries[claim]
     kinds = {check.kind for check in labels.passes(entry)}
-    return bool(entry.dismissed) or ("endorsement" in kinds and not {"audit", "reconstruction"} <= kinds)
+    is_overruled = any(not case.book.findings[number - 1].is_objection for number in entry.dismissed)
+    return is_overruled or ("endorsement" in kinds and not {"audit", "reconstruction"} <= kinds)
 
 
 def of_claims(conn: sa.Connection, case: Case, claims: Collection[str]) -> ErrorRates:

@@ -236,7 +236,7 @@ def _to_raise(case: Case, claim: str) -> str:
     if weak and not standing.citable:
         return f"Its premises have to be promoted first: {', '.join(weak)}."
     if standing.citable:
-        unknown = " Say who wrote it, with --author, for one check to count as independent." * (
+        unknown = " For one check to count as independent, give the command again with --author." * (
             UNSTATED in entry.claim.authors
         )
         too = f", of it and of {', '.join(weak)}" if weak else ""

@@ -44,7 +44,7 @@ def choices(options: Options, environment: Environment) -> Choices:
     default = ",".join(options.model or [catalog.default_model(environment)])
     keyed = [f"{provider}:{model}" for provider, model in catalog.DEFAULTS.items() if environment.key(provider)]
     clients = [model for model, name in (("codex:", "codex"), ("claude-code:", "claude")) if shutil.which(name)]
-    at_hand = dict.fromkeys([default, *keyed, *options.models, *clients, "relay:chatgpt", "relay:claude"])
+    at_hand = dict.fromkeys([default, *keyed, *options.models, *clients, "relay:gpt-5.5-pro", "relay:claude-opus"])
     return Choices(options.strategy, default, options.budget, default.startswith("embedded:"), list(at_hand))
 
 
@@ -52,7 +52,7 @@ def examine(workspace: Path, options: Options, environment: Environment) -> list
     version = f"{importlib.metadata.version('lakatos')} on Python {platform.python_version()}"
     findings = [
         Finding("install", "lakatos", True, version),
-        Finding("install", "workspace", workspace.exists(), str(workspace)),
+        Finding("install", "workspace", True, f"{workspace}{'' if workspace.exists() else ', made by the first run'}"),
     ]
     for provider, model in catalog.DEFAULTS.items():
         has_key = environment.key(provider) is not None
@@ -75,7 +75,10 @@ def _tools() -> list[Finding]:
         Finding(
             "tools", "sandbox", sandbox.problem is None, sandbox.problem or "bubblewrap, for all that models write"
         ),
-        *(Finding("tools", name, name in languages, said) for name, said in scripts.DESCRIPTIONS.items()),
+        *(
+            Finding("tools", name, name in languages, said.partition(" (")[0])
+            for name, said in scripts.DESCRIPTIONS.items()
+        ),
         Finding("tools", "pdflatex", tex.is_installed(), "optional, to compile drafts and notes"),
         Finding("tools", "lean", lean.is_installed(), "optional, for `formalise`"),
     ]

@@ -12,6 +12,7 @@ from lakatos.flow import Workflow
 from lakatos.flow.graph import Node, Repeat
 from lakatos.models.keys import Environment
 from lakatos.runs import forecast, resuming
+from lakatos.runs.casting import has_referee
 from lakatos.runs.options import Options
 from lakatos.runs.planning import Plan
 from lakatos.runs.settings import Settings
@@ -84,6 +85,10 @@ def plan(workflow: Workflow, cut: Cut, changes: Options, environment: Environmen
     }
     then |= {name: old.inputs[name] for name in ("rounds", "at_least") if name in old.inputs}  # resume changes these
     new.settings.inherited = {path: then | old.inherited.get(path, {}) for path in cut.paths}
+    if (seating := new.settings.seating).checking and not has_referee(seating):
+        referee = seating.first_choice("referee")
+        if referee.capable and referee.family not in (*cut.authors, None):
+            new.warnings.append(f"Beyond that, {referee.name} audits each promoted claim that is kept, once.")
     return new
 
 

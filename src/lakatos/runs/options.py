@@ -3,12 +3,12 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field, JsonValue, ValidationError
 
 from lakatos import textfiles
-from lakatos.errors import LakatosError
+from lakatos.errors import LakatosError, suggest
 from lakatos.models.spec import Effort, ModelFacts, Strict
 from lakatos.tools.sandbox import Limits
 
@@ -66,7 +66,13 @@ class Options(SeatOptions):
         except ValidationError as error:
             first = error.errors()[0]
             said = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
-            raise LakatosError(f"{origin}{'.'.join(map(str, first['loc']))}: {said}.") from None
+            place = list(map(str, first["loc"]))
+            if "effort" in place and first["type"] == "literal_error":
+                place, levels = place[: place.index("effort") + 1], (*get_args(Effort), "default")
+                raise LakatosError(
+                    f"{origin}{'.'.join(place)}: {first['input']!r} is no level; {suggest(str(first['input']), levels)}"
+                ) from None
+            raise LakatosError(f"{origin}{'.'.join(place)}: {said}.") from None
 
     @classmethod
     def from_file(cls, path: Path) -> "Options":

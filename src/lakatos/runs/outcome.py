@@ -118,9 +118,14 @@ def _of_claim(case: Case, claim: str, last: RoundRecord | None) -> Outcome:
     if fidelity and fidelity.extent != "full":
         return "partial_progress" if fidelity.extent == "partial" else "different_problem"
     refutes = fidelity.side == "refutes" if fidelity else bool(last and last.verdict == "refuted")
-    if claim == case.resolution:
+    if claim == case.resolution and not _is_read_both_ways(case, claim):
         return "refuted" if refutes else "proved"
     return "claimed_refutation" if refutes else "claimed_proof"
+
+
+def _is_read_both_ways(case: Case, claim: str) -> bool:
+    ours, senders = case.fidelity(claim), claim in case.as_sent.standings and case.as_sent.fidelity(claim)
+    return bool(ours and senders and ours.side != senders.side)
 
 
 def _about_claim(case: Case, claim: str) -> list[str]:
@@ -130,6 +135,8 @@ def _about_claim(case: Case, claim: str) -> list[str]:
         said.append("NO INDEPENDENT AUDIT: no second person or other model family has passed all of it.")
     if view.citable and case.fidelity(claim) is None:
         said.append("Whether it answers the problem has not been judged.")
+    if _is_read_both_ways(case, claim):
+        said.append("The judge here and the sender's disagree on whether it proves the statement or refutes it.")
     if case.submission and case.submission.final == claim and (count := len(case.submission.left_out)):
         said.append(f"Lines of the text that are in no claim and were not checked: {count} (see status.md).")
     return said

@@ -14,8 +14,8 @@ from lakatos.models import catalog
 from lakatos.models.exchange import estimate_tokens
 from lakatos.models.keys import Environment
 from lakatos.models.spec import ModelSpec
-from lakatos.runs import forecast, tooling
-from lakatos.runs.casting import CHECKER, cast, has_referee, incapable_checkers, seated_models, split_seat
+from lakatos.runs import cautions, forecast, tooling
+from lakatos.runs.casting import CHECKER, cast, has_referee, seated_models, split_seat
 from lakatos.runs.options import MOST_PROVERS, Options
 from lakatos.runs.settings import Settings
 
@@ -49,7 +49,7 @@ class Plan:
             "calls": self.calls,
             "low_usd": low,
             "high_usd": high,
-            "budget_usd": self.settings.budget_usd,
+            "budget_usd": self.settings.budget_usd or self.settings.options.budget,
             "roles": [asdict(line) for line in self.lines],
             "warnings": self.warnings,
         }
@@ -137,7 +137,9 @@ def plan(
     _check_seats(options, census)
     _leave_out_idle_checkers(census, seating)
     if (workflow.name in ("verify", "recheck") or inputs.get("promote_lemmas")) and not seating.checking:
-        raise LakatosError(why_unchecked(seating) if options.verify else "That needs the ladder, so not --no-verify.")
+        raise LakatosError(
+            cautions.why_unchecked(seating) if options.verify else "That needs the ladder, so not --no-verify."
+        )
     require_prices(options, seated_models(seating))
     _check_size(problem, seating)
     _check_context(str(inputs.get("context", "")), seating)
@@ -160,19 +162,8 @@ def plan(
         budget_usd=budget,
         verifying_roles=verifying,
     )
-    warnings = [warning for spec in seated_models(seating) for warning in _warnings(spec)]
-    if options.verify and "auditor" in workflow.roles and not seating.checking:
-        warnings.append(why_unchecked(seating))
+    warnings = cautions.about(settings, lines, environment, start_bytes)
     return Plan(workflow, settings, lines, warnings + tooling.warnings(workflow.tools, options))
-
-
-def why_unchecked(seating: Seating) -> str:
-    model = incapable_checkers(seating)[0]
-    add = "" if seating.models[model].toy else f", or put this one on the list with --capable {model}"
-    return (
-        f"The ladder cannot run, so no label rises above candidate: {model} is not, as it is set, a capable checker. "
-        f"Name a frontier reasoning model with --role checker=MODEL{add}."
-    )
 
 
 def _leave_out_idle_checkers(census: Census, seating: Seating) -> None:
@@ -188,6 +179,8 @@ def _inputs(workflow: Workflow, problem: str, options: Options, seating: Seating
     if "literature" in workflow.inputs and options.literature is not None:
         given["literature"] = options.literature
     for name in given:
+        if name not in workflow.inputs and name in _INPUT_OPTIONS:
+            raise LakatosError(f"The strategy {workflow.name} takes no {name!r}: that is for another --strategy.")
         if name not in workflow.inputs or name == "problem":
             raise LakatosError(
                 f"The strategy {workflow.name} takes no {name!r}; {suggest(name, set(workflow.inputs) - {'problem'})}"
@@ -247,21 +240,3 @@ def _check_context(context: str, seating: Seating) -> None:
                 f"The --context papers are about {needed:,} tokens, and may take {room:,}: a third of what the "
                 f"{role} can read. Give fewer, or choose a --model that reads more."
             )
-
-
-def _warnings(spec: ModelSpec) -> list[str]:
-    warnings = []
-    if spec.toy:
-        warnings.append(
-            "This small model only shows the machinery, and its verdicts carry no weight; for a capable one, "
-            "set OPENAI_API_KEY, ANTHROPIC_API_KEY, GOOGLE_API_KEY or OPENROUTER_API_KEY."
-        )
-    if spec.billing == "unknown":
-        warnings.append(f"The price of {spec.name} is not known, so no budget limits it. Give one with --price.")
-    if spec.provider in ("codex", "claude-code"):
-        warnings.append(f"{spec.name} runs on your subscription. Its use cannot be bounded, so the cap is best effort.")
-    if spec.limits_assumed:
-        warnings.append(
-            f"The context of {spec.name} is not known; {spec.context:,} tokens are assumed (see lakatos.toml)."
-        )
-    return warnings

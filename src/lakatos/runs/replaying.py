@@ -1,5 +1,6 @@
 """Running a run's stored scripts again, to see whether they print the same."""
 
+import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,8 +8,11 @@ from typing import Any
 
 from lakatos.blocking import wait_for
 from lakatos.errors import LakatosError, suggest
+from lakatos.runs.imported import CUT_PATH
 from lakatos.tools.computing import Computation, Workbench
 from lakatos.tools.sandbox import Sandbox
+
+_FOLDER = re.compile(rf"""(?<![^\s"'])(?:{re.escape(CUT_PATH)}|/[^\s"']+)/""")
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,11 @@ async def _in_order(computations: list[Computation], sandbox: Sandbox) -> list[R
     with tempfile.TemporaryDirectory(prefix="lakatos-", ignore_cleanup_errors=True) as folder:
         for old in computations:
             new = await Workbench(sandbox, old.limits, Path(folder)).run(old)
-            same = (new.ending, new.ran.output) == (old.ending, old.ran.output)
+            same = new.ending == old.ending and _is_alike(old.ran.output, new.ran.output)
             found.append(Replay(old.id, old.language, same, new.ending, new.ran.output, old.ran.output))
     return found
+
+
+def _is_alike(earlier: str, now: str) -> bool:
+    """In a bundle the sender's folders are cut out of the output, as they are from a library's warning."""
+    return earlier == now or (CUT_PATH in earlier and _FOLDER.sub("", earlier) == _FOLDER.sub("", now))

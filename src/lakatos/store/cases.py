@@ -236,6 +236,7 @@ class Case:
         matches = titled or [claim for claim in self.book.entries if len(digits) > 2 and claim.startswith(digits)]
         if len(matches) != 1:
             said = f"fits several claims: {', '.join(map(handle, matches[:5]))}" if matches else "is no claim here"
+            said += " (give at least 3 characters after C-)" * (len(digits) < 3)
             raise LakatosError(f"{name!r} {said}. `lakatos show {self.run}` lists them.")
         return matches[0]
 

@@ -25,6 +25,8 @@ def source_of(strategy: str) -> flow.Source:
         return flow.Source(strategy if strategy in ASIDES else f"@{strategy}/workflow.yaml", library=LIBRARY)
     if strategy.lower().endswith((".yaml", ".yml")):
         return flow.Source.at(Path(strategy).expanduser(), LIBRARY)
+    if (file := Path(strategy).expanduser() / "workflow.yaml").is_file():
+        return flow.Source.at(file, LIBRARY)
     raise LakatosError(f"There is no strategy {strategy!r}, nor is that a .yaml file; {suggest(strategy, BUILT_IN)}")
 
 

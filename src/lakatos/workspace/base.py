@@ -121,6 +121,8 @@ class Base:
         self._require_funds(options)
         if start.problem.text == "" and "problem" in workflow.inputs:
             raise LakatosError(f"The workflow {workflow.name} needs a problem: lakatos solve PROBLEM --strategy ...")
+        if both.strategy == "verify" and not source and "proofs.md" not in start.documents:
+            raise LakatosError("`verify` checks a proof, and seeks none: lakatos check PROBLEM PROOF")
         if relies_on_scripts(start.documents.get("proofs.md", "")):
             workflow = replace(workflow, tools=workflow.tools | {"code"})
         plan = planning.plan(
@@ -133,7 +135,9 @@ class Base:
             start_bytes=start.size + len(str(options.inputs.get("context", "")).encode()),
             other_authors=starting.other_authors(start, options.author),
         )
-        return replace(plan, warnings=plan.warnings + premises.in_words(start.premises))
+        astray = Path("lakatos.toml").exists() and Path.cwd() != self.path
+        unread = [f"The lakatos.toml in this folder is not read. It belongs in {self.path}."] * astray
+        return replace(plan, warnings=plan.warnings + unread + premises.in_words(start.premises))
 
     def _papers(
         self, sources: Sources, observer: Observer, since: date | None = None, limit: int | None = None

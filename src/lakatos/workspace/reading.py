@@ -101,6 +101,8 @@ class Reading(Base):
         stem = to or folder / "note"
         if (suffix := stem.suffix.lower()[1:]) in export.FORMATS:
             stem, formats = stem.with_suffix(""), formats or [suffix]
+        elif to and suffix in ("doc", "docx", "odt", "rtf", "html", "txt") and not to.is_dir():
+            raise LakatosError(f"A note cannot be written as .{suffix}. Choose one of: {', '.join(export.FORMATS)}.")
         elif to:
             stem /= "note" if stem == folder else found.id
         if stem.resolve() in {(folder / name).with_suffix("").resolve() for name in own}:

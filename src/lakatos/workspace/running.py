@@ -115,7 +115,7 @@ class Running(Base):
             old.seating.seats,
             old.budget_usd,
         ):
-            on_event(Notice(f"The whole run is now:\n{plan}"))
+            on_event(Notice(f"The whole run, with what is already paid for, is now:\n{plan}"))
         needed = {spec.name for spec in seated_models(seating)} | with_jobs
         if found.state == "completed" and plan.settings.inputs == old.inputs:
             needed = {

@@ -1,0 +1,67 @@
+"""What a forecast warns of."""
+
+from lakatos.events import dollars
+from lakatos.flow.seating import Seating
+from lakatos.models import catalog, pricing
+from lakatos.models.keys import KEY_VARIABLES, Environment
+from lakatos.models.spec import ModelSpec
+from lakatos.runs.casting import has_referee, incapable_checkers, seated_models
+from lakatos.runs.forecast import Line
+from lakatos.runs.settings import Settings
+
+
+def about(settings: Settings, lines: list[Line], environment: Environment, start_bytes: int) -> list[str]:
+    seating, options = settings.seating, settings.options
+    warnings = [warning for spec in seated_models(seating) for warning in _of_model(spec, environment)]
+    if options.verify and "auditor" in seating.seats and not seating.checking:
+        warnings.append(why_unchecked(seating))
+    if seating.checking and "referee" in options.roles and not has_referee(seating):
+        warnings.append(
+            f"The referee, {seating.first_choice('referee').name}, will not see what is written or checked here. "
+            "It must be a capable checker, of a family that wrote none of it. For a proof of your own, give --author."
+        )
+    choices = (seating.seats[line.role].choices[0] for line in lines)
+    held = max((pricing.worst_case(seating.models[c.model], start_bytes, c.max_tokens) for c in choices), default=0.0)
+    if options.budget is not None and options.budget < held:
+        warnings.append(
+            f"One call holds up to {dollars(held)} of the budget until it ends, so {dollars(options.budget)} cannot "
+            "see the run through. Raise --budget, or lower --max-tokens."
+        )
+    return warnings
+
+
+def why_unchecked(seating: Seating) -> str:
+    model = incapable_checkers(seating)[0]
+    add = "" if seating.models[model].toy else f", or put this one on the list with --capable {model}"
+    add += ". In a chat window, name the model too: relay:gpt-5.5-pro" * model.startswith("relay:")
+    return (
+        f"The ladder cannot run, so no label rises above candidate: {model} is not, as it is set, a capable checker. "
+        f"Name a frontier reasoning model with --role checker=MODEL{add}."
+    )
+
+
+def _of_model(spec: ModelSpec, environment: Environment) -> list[str]:
+    warnings = []
+    if spec.toy:
+        warnings.append(
+            "This small model only shows the machinery, and its verdicts carry no weight; for a capable one, "
+            "set OPENAI_API_KEY, ANTHROPIC_API_KEY, GOOGLE_API_KEY or OPENROUTER_API_KEY."
+        )
+    if spec.billing == "unknown":
+        warnings.append(
+            f"The price of {spec.name} is not known, so no budget limits it. "
+            "Check its spelling, or give one with --price."
+        )
+    if (
+        spec.provider in catalog.DEFAULTS
+        and not spec.base_url
+        and not environment.key(spec.provider, spec.key_variable)
+    ):
+        warnings.append(f"{spec.name} needs {spec.key_variable or KEY_VARIABLES[spec.provider][0]}, which is not set.")
+    if spec.provider in ("codex", "claude-code"):
+        warnings.append(f"{spec.name} runs on your subscription. Its use cannot be bounded, so the cap is best effort.")
+    if spec.limits_assumed:
+        warnings.append(
+            f"The context of {spec.name} is not known; {spec.context:,} tokens are assumed (see lakatos.toml)."
+        )
+    return warnings
