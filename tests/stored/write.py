@@ -28,6 +28,7 @@ def seen_in(workspace):
         calls = [workspace.call(report.run, each.number) for each in report.call_log]
         runs[report.run] = {
             "ending": [report.state, report.outcome, report.label, round(report.cost_usd, 6)],
+            "calibration": report.calibration.false_accept_rate,
             "claims": {each.claim: each.label for each in report.claims},
             "calls": [[digest(each.prompt), each.reply and digest(each.reply)] for each in calls],
             "documents": [workspace.document(report.run, name) for name in ("output.md", "proofs.md")],
@@ -42,7 +43,8 @@ def fill(simulator):
     solved = workspace.solve(text=PROBLEM, rounds=1, provers=1, **usual)
     workspace.open_bundle(workspace.export(solved.run, "sent.zip").files["bundle"])
     workspace.endorse(solved.run, solved.claim, by="A reader")
-    Path("graded.json").write_text(json.dumps([{"problem": "Is 4 odd?", "proof": "It is.", "grade": "incorrect"}]))
+    graded = [{"problem": f"Is {number} odd?", "proof": "It is.", "grade": number % 2} for number in (3, 4)]
+    Path("graded.json").write_text(json.dumps(graded))
     workspace.calibrate("graded.json", name="graded", **usual)
     listed = {"rounds": 1, "verify": False, "literature": False, "sample": 0, "name": "open", "parallel": 1}
     Path("open.json").write_text(json.dumps([{"problem": "Is every knot tame?"}]))
