@@ -9,7 +9,7 @@ import time
 from bench import harness
 from bench.provider import Simulator, replies
 from lakatos import Workspace, trust
-from lakatos.store import cases
+from lakatos.store import books, cases
 from lakatos.store.database import Database
 from lakatos.trust.facts import Check, Checker, Claim, Retraction
 
@@ -35,7 +35,7 @@ def fill(workspace: Workspace, run: str, needle: str = "") -> list[str]:
             *(Check(claim.id, k, "pass", _CHECKER) for k in ("audit", "reconstruction")),
         ]
     with _database(workspace).write() as conn:
-        cases.append(conn, run, "", items)
+        books.append(conn, run, "", items)
     return made
 
 

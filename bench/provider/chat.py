@@ -48,7 +48,7 @@ def _usage(call: Call) -> dict[str, Any] | None:
 
 def _envelope(call: Call, kind: str, **fields: Any) -> dict[str, Any]:
     routed = {"provider": "Simulator"} if "/" in call.model else {}
-    return {"id": f"chatcmpl-{call.number}", "object": kind, "created": 1, "model": call.model, **routed, **fields}
+    return {"id": f"chatcmpl-{call.number}", "object": kind, "created": 1, "model": call.served_by, **routed, **fields}
 
 
 def whole(call: Call) -> Any:

@@ -31,7 +31,7 @@ def error(call: Call, status: int) -> tuple[int, Any]:
 
 def _chunk(call: Call, parts: list[dict[str, Any]], last: bool) -> dict[str, Any]:
     candidate: dict[str, Any] = {"content": {"role": "model", "parts": parts}, "index": 0}
-    chunk = {"candidates": [candidate], "modelVersion": call.model, "responseId": f"r{call.number}"}
+    chunk = {"candidates": [candidate], "modelVersion": call.served_by, "responseId": f"r{call.number}"}
     if not last:
         return chunk
     candidate["finishReason"] = _FINISH.get(call.fault or "", "STOP")

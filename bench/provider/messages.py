@@ -59,7 +59,7 @@ def whole(call: Call) -> dict[str, Any]:
         "id": f"msg_{call.number}",
         "type": "message",
         "role": "assistant",
-        "model": call.model,
+        "model": call.served_by,
         "content": content,
         "stop_reason": _STOPS.get(call.fault or "", "tool_use" if call.act.tool_calls else "end_turn"),
         "stop_sequence": None,

@@ -50,6 +50,7 @@ class Act:
     until: threading.Event | None = None  # hold the reply back until this is set
     retry_after: float | None = None
     reasoning_tokens: int = 200
+    served_by: str | None = None  # the model that answers, if not the one that was asked for
     tool_calls: Sequence[ToolCall] = ()  # made after the text, in the Responses and Messages protocols
 
 
@@ -79,6 +80,10 @@ class Call:
     @property
     def fault(self) -> str | None:
         return self.act.fault
+
+    @property
+    def served_by(self) -> str:
+        return self.act.served_by or self.model
 
     @property
     def billed_usd(self) -> float:

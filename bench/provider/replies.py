@@ -156,6 +156,10 @@ def inspection(prompt: str, *findings: tuple[str, str], **said: str) -> str:
     return "".join(map(block, fields, fields.values())) + audit(*findings, prompt=prompt)
 
 
+def collation(verdict: str, quote: str = "", text: str = "It is there.") -> str:
+    return block("quote", quote) * bool(quote) + ruling(verdict, "comparison", text)
+
+
 def planting(line: int, replacement: str) -> str:
     return block("fault", "That step is false.") + block("line", str(line)) + block("replacement", replacement)
 
@@ -178,6 +182,12 @@ def _split(chance: random.Random, prompt: str) -> str:
     return lemma + claim("Main result", prose(chance, 1), ideas=("Induct.",), lines=f"{last // 2 + 1}-{last}", **uses)
 
 
+def _collate(chance: random.Random, prompt: str) -> str:
+    """It finds every quotation, in the longest line of the source."""
+    source = re.search(r"^<source_*>\n.*?\n\n(.*)\n</source_*>", prompt, re.M | re.S)
+    return collation("same", " ".join(max(source[1].splitlines(), key=len).split()[:30]) if source else "")
+
+
 def _explore(chance: random.Random, prompt: str) -> str:
     """A lemma while nothing is established, and then a resolution built on one."""
     known = re.findall(r"^<established_(C-\w+)>", prompt, re.M)
@@ -191,7 +201,9 @@ _OTHER_ROLES: dict[str, Callable[[random.Random, str], str]] = {
     "resolver": lambda chance, prompt: "".join(ruled(int(n)) for n in re.findall(r"^<problem_(\d+)>", prompt, re.M)),
     "librarian": lambda chance, prompt: ruling("unsettled", "summary", prose(chance, 1)),
     "querier": lambda chance, prompt: block("query", "graphs"),
-    "collator": lambda chance, prompt: ruling("absent", "comparison"),
+    "collator": _collate,
+    "recaller": lambda chance, prompt: ruling("known", "statement", prose(chance, 1)),
+    "arbiter": lambda chance, prompt: ruling("compatible"),
     "writer": lambda chance, prompt: task(prose(chance, 1000)),
     "newcomer": lambda chance, prompt: ruling("complete"),
     "proofreader": lambda chance, prompt: ruling("faithful", text=prose(chance, 1000)),

@@ -52,7 +52,7 @@ def unfinished(call: Call, status: str) -> dict[str, Any]:
         "id": f"resp_{call.number}",
         "object": "response",
         "created_at": 1,
-        "model": call.model,
+        "model": call.served_by,
         "status": status,
         "background": bool(call.body.get("background")),
         "service_tier": "flex" if call.flex else "default",

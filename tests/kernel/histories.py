@@ -4,9 +4,12 @@ import random
 from dataclasses import replace
 
 from lakatos.trust.facts import (
+    Approval,
+    Arbitration,
     Check,
     Checker,
     Claim,
+    Collation,
     Dismissal,
     External,
     Fidelity,
@@ -31,7 +34,9 @@ AUTHORS = [
     ("unstated",),
     ("person:first",),
 ]
-THEOREM = External("A published theorem.", "A book.")
+THEOREM = External("A published theorem.", "Author, A book, 1999, Theorem 4")
+NAMED = External("A classical theorem.", "Hall's theorem")
+OWN = ["one ladder", "another ladder"]
 TARGETS = ["problem", "amended problem"]
 
 
@@ -122,3 +127,57 @@ class Author:
             authors,
             some(0.05),
         )
+
+
+class Scholar(Author):
+    """Its claims quote theorems and answer one problem, and some of its checkers are the user's own."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.trouble = self.chance.choice([0, 0.05])
+        self.theme = self.chance.choice([self._on_a_quotation, self._on_a_quotation, self._on_answers])
+
+    def _facts(self, history):
+        claims = list({fact.id: fact for fact in history if isinstance(fact, Claim)}.values())
+        if len(claims) < 2 or self.chance.random() < 0.3:
+            return super()._facts(history)
+        model = replace(self.chance.choice(MODELS), own=self.chance.choice(["", "", "", *OWN]))
+        person = self.chance.choice(MODELS if self._slips() else PEOPLE)
+        if self.chance.random() < 0.06:
+            return [Approval(self.chance.choice(OWN), person)]
+        claim, quoted = self.chance.choice(claims), self.chance.choice([THEOREM, THEOREM, NAMED]).id
+        if self.chance.random() < 0.3:
+            audit = Check(claim.id, "audit", "pass", model, read_with=(quoted,) * self.chance.randrange(2))
+            return [audit, Check(claim.id, "reconstruction", "pass", model)]
+        return [self.theme(claims, claim.id, quoted, model, person)]
+
+    def _on_a_quotation(self, claims, claim, quoted, model, person):
+        pick = self.chance.choice
+        verdict, note = pick(["same", "differs", "differs", "absent", "absent", "undecided"]), pick(["No.", "Never."])
+        collation = Collation(
+            quoted, verdict, model, pick(["preprint", "journal"]), is_recalled=pick([True, False, False])
+        )
+        return pick([
+            *[collation] * 4,
+            SourceCheck(quoted, person, pick(["holds", "objects", "objects", "withdraws", "withdraws"]), note),
+            SourceCheck(quoted, person, pick(["objects", "withdraws"]), note),
+            Check(claim, "quotation", "fail", model, (Remark("Not there."),), external=quoted),
+            Check(claim, "objection", "fail", person, (Remark(note),), external=quoted),
+            Fidelity(claim, TARGETS[0], "full", "proves", model, granted=pick([(), (quoted,)])),
+        ])  # fmt: skip
+
+    def _on_answers(self, claims, claim, quoted, model, person):
+        pick = self.chance.choice
+        reading = Fidelity(
+            claim,
+            pick(TARGETS[:1] * 5 + TARGETS),
+            pick(["full"] * 7 + ["partial"]),
+            pick(["proves"] * 7 + ["refutes"]),
+            model,
+        )
+        other = "0" * 32 if self._slips() else pick(claims).id
+        return pick([reading, reading, Arbitration(claim, other, pick([True, True, False]), model)])
+
+    def _claim(self, history, claims):
+        claim = super()._claim(history, claims)
+        return replace(claim, externals=self.chance.choice([(), (THEOREM,), (THEOREM,), (NAMED,), (THEOREM, NAMED)]))

@@ -20,9 +20,9 @@ function keepPreview(field: HTMLTextAreaElement): void {
   field.addEventListener("input", update);
 }
 
-function listed(name: string, id: string, changed: () => void): HTMLElement {
+function listed(name: string, list: string, id: string, changed: () => void): HTMLElement {
   const [item, field, remove] = [document.createElement("li"), document.createElement("input"), document.createElement("button")];
-  Object.assign(field, { type: "hidden", name: "papers", value: id }).dataset.list = "";
+  Object.assign(field, { type: "hidden", name: list, value: id }).dataset.list = "";
   Object.assign(remove, { type: "button", textContent: "×", ariaLabel: `Leave out ${name}` }).onclick = () => {
     item.remove();
     changed();
@@ -47,7 +47,7 @@ export function watchStart(): void {
           say(form, read.warning && `${file.name} is read as text, so its formulas may be garbled. Look at the preview.`);
           changed(field);
         } else {
-          document.getElementById("uploads")!.append(listed(file.name, id, changed));
+          picker.closest("fieldset")!.querySelector(".uploads")!.append(listed(file.name, picker.id, id, changed));
           changed();
         }
       }

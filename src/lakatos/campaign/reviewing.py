@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
@@ -10,12 +10,12 @@ import sqlalchemy as sa
 
 from lakatos.errors import LakatosError, suggest
 from lakatos.runs.calibration import UNCHECKED, ErrorRates, of_claims
-from lakatos.store import cases
+from lakatos.store import books, cases
 from lakatos.store.campaign_tables import items as table
 from lakatos.store.campaign_tables import results as result_table
 from lakatos.store.campaign_tables import rulings
 from lakatos.store.tables import facts, runs
-from lakatos.trust import Label
+from lakatos.trust import Label, labels
 from lakatos.trust.facts import Checker, Extent, Fidelity, handle
 
 ANSWERS = {
@@ -55,6 +55,8 @@ class Result:
     appraisal: dict[str, Any] | None
     audit: dict[str, Any] | None
     calibration: ErrorRates = UNCHECKED
+    held_back: str | None = None  # why the label is only candidate
+    conditions: list[str] = field(default_factory=list)  # the sources of the unconfirmed quotations that it rests on
 
 
 _remembered: dict[tuple[str, str], tuple[object, Result]] = {}
@@ -108,6 +110,8 @@ def _as_it_stands(conn: sa.Connection, result: Result) -> Result:
     return replace(
         result,
         label=standing.label.value,
+        held_back=labels.hold_up(case.book, case.standings, result.audit["claim"]),
+        conditions=[each.source for each in case.conditions(result.audit["claim"])],
         calibration=of_claims(conn, case, case.under(result.audit["claim"])),
         passed=result.audit["passed"] and not (standing.broken or standing.findings),
         is_confirmed=standing.citable
@@ -133,9 +137,9 @@ def one(conn: sa.Connection, number: int) -> Result:
     return _as_it_stands(conn, _result(row, _rulings(conn).get(number, {})))
 
 
-def _rank(result: Result) -> tuple[bool, int, int, int]:
+def _rank(result: Result) -> tuple[bool, int, int, bool, int]:
     label = _LABELS.index(result.label) if result.label in _LABELS else len(_LABELS)
-    return not result.passed, -result.priority, label, result.number
+    return not result.passed, -result.priority, label, bool(result.conditions), result.number
 
 
 def is_queued(result: Result) -> bool:
@@ -156,11 +160,11 @@ def queue(conn: sa.Connection, campaign: str | None, limit: int | None, *, every
 
 def ranked(conn: sa.Connection, campaign: str | None, *, everything: bool) -> list[Result]:
     """The whole queue, for a process that asks again and again. A label is remembered until its book grows."""
-    books = sa.select(runs.c.id, sa.func.max(facts.c.created_at), sa.func.count()).group_by(runs.c.id)
-    books = books.join_from(result_table, runs, runs.c.id == result_table.c.assessment).join(
+    sizes = sa.select(runs.c.id, sa.func.max(facts.c.created_at), sa.func.count()).group_by(runs.c.id)
+    sizes = sizes.join_from(result_table, runs, runs.c.id == result_table.c.assessment).join(
         facts, facts.c.book == runs.c.book
     )
-    editions = {run: (newest, size) for run, newest, size in conn.execute(books)}
+    editions = {run: (newest, size) for run, newest, size in conn.execute(sizes)}
     found = []
     for result in (each for each in results(conn, campaign) if everything or is_queued(each)):
         key, edition = (str(conn.engine.url), result.assessment), (editions.get(result.assessment), result.rulings)
@@ -181,7 +185,7 @@ def record(conn: sa.Connection, result: Result, answers: dict[str, str], by: Che
         case, why = cases.load(conn, result.assessment), f"{by.name} ruled it {answers['fidelity']}. {note}".strip()
         for claim in filter(None, (result.audit["claim"], result.original)):
             side = earlier.side if (earlier := case.fidelity(claim)) else "proves"
-            cases.append(conn, result.assessment, "", [Fidelity(claim, case.target, extent, side, by, why)])
+            books.append(conn, result.assessment, "", [Fidelity(claim, case.target, extent, side, by, why)])
 
 
 def require_answers(answers: dict[str, str]) -> None:

@@ -55,7 +55,7 @@ class Template(BaseModel):
 
     @property
     def workflow(self) -> flow.Workflow:
-        return workflow_of(self.definition, "collator" in self.usual.seating.seats)
+        return workflow_of(self.definition, "querier" in self.usual.seating.seats)
 
     @property
     def usual(self) -> Settings:

@@ -202,7 +202,7 @@ class Worker:
         return await self.host.advance(run, workflow, settings, prepare)
 
     def _own_workflow(self, conn: sa.Connection, run: runs.Run, settings: Settings) -> Workflow:
-        return setup.workflow_of(texts.get(conn, run.definition), "collator" in settings.seating.seats)
+        return setup.workflow_of(texts.get(conn, run.definition), "querier" in settings.seating.seats)
 
     def _needs_funds(self, item: Item, ending: Ending) -> bool:
         return ending[1].get("waiting_for") == "budget" and campaign_title(item.campaign) in ending[1]["reason"]

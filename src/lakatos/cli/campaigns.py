@@ -55,6 +55,7 @@ def campaign(
     promote_lemmas: Annotated[bool | None, Option("--promote-lemmas", help="As for solve.")] = None,
     instruct: flags.Instruct = None,
     reading: Annotated[list[str] | None, Option("--context", metavar="PAPER", help="As for solve.")] = None,
+    source: flags.Source = None,
     inputs: flags.Inputs = None,
     price: flags.Price = None,
     capable: flags.Capable = None,
@@ -81,7 +82,7 @@ def campaign(
     options |= {"provers": provers, "members": members, "page_limit": page_limit, "revisions": revisions}
     options |= {"promote_lemmas": promote_lemmas, "context": reading, "inputs": flags.workflow_inputs(inputs)}
     options |= {"hours": hours, "call_hours": call_hours, "verify": verify, "allow_unsandboxed": allow_unsandboxed}
-    options = flags.given(options | {"literature": False if no_literature else None})
+    options = flags.given(options | {"source": source, "literature": False if no_literature else None})
     opened = flags.open_workspace(workspace, context, database)
     if dry_run:
         forecast = opened.plan_campaign(sources or (), on_event=ProgressLine(), **options)

@@ -1,4 +1,4 @@
-"""The commands about claims: check, endorse, object, retract, ask, formalise and amend."""
+"""The commands about claims: check, endorse, object, retract, approve, ask, formalise and amend."""
 
 import getpass
 from dataclasses import asdict
@@ -24,6 +24,7 @@ def check(
     proof: Annotated[str, Argument(metavar="PROOF", help="Your proof, in the same formats.")],
     author: flags.Author = None,
     premise: flags.Premise = None,
+    source: flags.Source = None,
     literature: flags.Literature = None,
     model: flags.Model = None,
     role: flags.Role = None,
@@ -46,6 +47,7 @@ def check(
     options = flags.seat_options(role, price, capable, effort=effort, max_tokens=max_tokens, budget=budget)
     options |= {"model": model, "author": author or None, "hours": hours, "call_hours": call_hours, "verify": True}
     options |= {"allow_unsandboxed": allow_unsandboxed, "literature": literature, "premises": premise or ()}
+    options |= {"source": source or ()}
     opened = flags.open_workspace(workspace, context)
     if dry_run:
         plan = opened.plan_check(problem, proof, **options)
@@ -77,7 +79,7 @@ def endorse(
 def object_to(
     context: typer.Context,
     run: flags.RunId,
-    claim: ClaimName,
+    claim: Annotated[str, Argument(metavar="CLAIM", help="A claim, or the E- handle of a published theorem.")],
     text: Annotated[str | None, Argument(metavar="[TEXT]", help="The objection.")] = None,
     quote: Annotated[str, Option(metavar="WORDS", help="A few words from the place.")] = "",
     withdraw: Annotated[bool, Option("--withdraw", help="Withdraw your objections to it.")] = False,
@@ -85,7 +87,7 @@ def object_to(
     workspace: flags.WorkspaceFlag = None,
     json: flags.Json = False,
 ) -> None:
-    """Object to a claim. Nothing can cite it until that is answered."""
+    """Object to a claim or a quotation. Nothing can cite it until that is answered."""
     opened, by = flags.open_workspace(workspace, context), by or getpass.getuser()
     if withdraw == (text is not None):
         raise LakatosError("Give either the objection after the claim, or --withdraw.")
@@ -113,6 +115,18 @@ def retract(
         output.remark(
             f"Other versions of it are still citable: {', '.join(others)}. Retract them too if they are wrong."
         )
+
+
+def approve(
+    context: typer.Context,
+    run: flags.RunId,
+    by: By = None,
+    workspace: flags.WorkspaceFlag = None,
+    json: flags.Json = False,
+) -> None:
+    """Let the checkers of a run's own ladder raise labels. The labels will say so."""
+    opened = flags.open_workspace(workspace, context)
+    _tell(opened, run, opened.approve(run, by or getpass.getuser()), json)
 
 
 def ask(

@@ -76,6 +76,7 @@ def solve(
         list[str] | None, Option("--context", metavar="PAPER", help="A paper or arXiv id that the provers may read.")
     ] = None,
     premise: flags.Premise = None,
+    source: flags.Source = None,
     literature: flags.Literature = None,
     author: flags.Author = None,
     promote_lemmas: Annotated[
@@ -115,7 +116,7 @@ def solve(
     options |= {"author": author or None, "promote_lemmas": promote_lemmas, "revisions": revisions}
     options |= {"inputs": flags.workflow_inputs(inputs), "verify": False if no_verify else None}
     options |= {"members": members, "page_limit": page_limit, "allow_unsandboxed": allow_unsandboxed}
-    options |= {"literature": literature, "context": papers or (), "premises": premise or ()}
+    options |= {"literature": literature, "context": papers or (), "premises": premise or (), "source": source or ()}
     opened = flags.open_workspace(workspace, context)
     if dry_run:
         plan = opened.plan(problem, **options)
@@ -130,6 +131,7 @@ def resume(
     run: flags.AnyRunId = None,
     rounds: Annotated[int | None, Option(metavar="N", help="Add this many rounds.")] = None,
     abandon: Annotated[list[int] | None, Option(metavar="CALL", help="Give up a job that cannot be fetched.")] = None,
+    source: flags.Source = None,
     literature: flags.Literature = None,
     budget: flags.Budget = None,
     model: flags.Model = None,
@@ -152,7 +154,8 @@ def resume(
     changes = flags.seat_options(role, price, capable, effort=effort, max_tokens=max_tokens, budget=budget)
     changes |= {"rounds": rounds, "model": model, "hours": hours, "call_hours": call_hours, "interactive": interactive}
     changes = flags.given(
-        changes | {"abandon": abandon, "literature": literature, "allow_unsandboxed": allow_unsandboxed}
+        changes
+        | {"abandon": abandon, "source": source, "literature": literature, "allow_unsandboxed": allow_unsandboxed}
     )
     opened = flags.open_workspace(workspace, context)
     if run in opened.campaigns():
@@ -264,7 +267,16 @@ def doctor(context: typer.Context, workspace: flags.WorkspaceFlag = None, json: 
 
 _ELSEWHERE: list[Callable[..., None]] = [
     *(attending.steer, attending.stop, attending.reply, attending.answer, results.export, results.rerun),
-    *(claims.check, claims.endorse, claims.retract, claims.ask, claims.formalise, claims.amend, papers.extract),
+    *(
+        claims.check,
+        claims.endorse,
+        claims.retract,
+        claims.approve,
+        claims.ask,
+        claims.formalise,
+        claims.amend,
+        papers.extract,
+    ),
     *(campaigns.campaign, review.review, campaigns.worker, studies.calibrate, studies.compare),
 ]
 for _command in _ELSEWHERE:

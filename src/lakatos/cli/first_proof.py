@@ -111,6 +111,7 @@ def _ending(summary: dict[str, Any], folder: Path) -> str:
         said = [each["reason"]] if each["reason"] and each["status"] != "completed" else []
         said += [f"copy {slip['prompt_file']}, and save the reply as {slip['reply_file']}" for slip in each["relay"]]
         said += [f"{each['file']}: {fault}" for fault in (each["tex_problems"] or [])[:1]]
+        said += [f"It is conditional on: {'; '.join(each['conditions'])}"] * (outcome == "conditional")
         said += ["answer.tex was edited by hand, and no model has judged the change."] * each["edited"]
         remarks += [f"[{each['id']}] {text}" for text in said]
     solved = sum(each["solved"] for each in problems)

@@ -52,8 +52,12 @@ Inputs = Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help=
 Unsandboxed = Annotated[
     bool | None, Option("--allow-unsandboxed", help="With no sandbox, run what models write on this machine anyway.")
 ]
-Literature = Annotated[
-    bool | None, Option("--literature", help="Look up the works that the proof cites, and whether the result is known.")
+Literature = Annotated[bool | None, Option("--literature", help="Also search for whether the result is known.")]
+Source = Annotated[
+    list[str] | None,
+    Option(
+        "--source", metavar="FILE|FOLDER", help="A work that is cited, to compare quotations with. May be repeated."
+    ),
 ]
 ProblemFile = Annotated[
     str, Argument(metavar="PROBLEM", help="A Markdown, LaTeX, text or PDF file, or - for standard input.")

@@ -79,23 +79,33 @@ def _audit(result: "Result") -> str:
     return f"passed, {result.audit['completeness']}" if result.passed else "not passed"
 
 
+def _label(result: "Result") -> str:
+    return (
+        (result.label or "-")
+        + f" ({result.held_back})" * bool(result.held_back)
+        + ", conditional" * bool(result.conditions)
+    )
+
+
 def _listing(queue: list["Result"]) -> str:
     if not queue:
         return "Nothing waits for review."
     short = partial(textwrap.shorten, width=70, placeholder="…")
-    rows = [(r.number, r.priority or "-", _audit(r), r.label or "-", r.collection, short(r.title)) for r in queue]
+    rows = [(r.number, r.priority or "-", _audit(r), _label(r), r.collection, short(r.title)) for r in queue]
     listing = output.table([("N", "priority", "audit (model)", "label", "collection", "result"), *rows])
     measured: dict[str, list[str]] = {}
     for result in (each for each in queue if each.label):
         measured.setdefault(result.calibration.in_words, []).append(str(result.number))
     rates = [f"{', '.join(numbers)}: {said}" for said, numbers in measured.items()]
-    return "\n".join([listing, *rates, "To read one: lakatos review N"])
+    assumed = [f"{each.number} is conditional on: {'; '.join(each.conditions)}" for each in queue if each.conditions]
+    return "\n".join([listing, *assumed, *rates, "To read one: lakatos review N"])
 
 
 def _standing(result: "Result") -> str:
     ruled = ", ".join(f"{question}: {answer}" for question, answer in result.rulings.items()) or "none"
     confirmed = "confirmed" if result.is_confirmed else "not confirmed"
-    said = f"Result {result.number} is {confirmed}. Label: {result.label or 'none'}. People's rulings: {ruled}."
+    label = _label(result) if result.label else "none"
+    said = f"Result {result.number} is {confirmed}. Label: {label}. People's rulings: {ruled}."
     is_half_way = result.rulings.get("correctness") == "correct" and "fidelity" not in result.rulings
     return said + " To confirm it, also give --fidelity full or partial." * is_half_way
 

@@ -38,6 +38,7 @@ def recheck(
     author: Annotated[
         list[str] | None, Option(metavar="WHO", help="Who you know wrote it: person:NAME or a model. May be repeated.")
     ] = None,
+    source: flags.Source = None,
     model: flags.Model = None,
     role: flags.Role = None,
     effort: flags.Effort = None,
@@ -57,7 +58,7 @@ def recheck(
 
     options = flags.seat_options(role, price, capable, effort=effort, max_tokens=max_tokens, budget=budget)
     options |= {"model": model, "author": author or None, "hours": hours, "verify": True}
-    options |= {"allow_unsandboxed": allow_unsandboxed}
+    options |= {"allow_unsandboxed": allow_unsandboxed, "source": source or ()}
     opened = flags.open_workspace(workspace, context)
     if dry_run:
         plan = opened.plan_recheck(run, claim, **options)

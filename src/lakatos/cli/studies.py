@@ -44,6 +44,7 @@ def calibrate(
     role: flags.Role = None,
     effort: flags.Effort = None,
     author: flags.Author = None,
+    source: flags.Source = None,
     price: flags.Price = None,
     capable: flags.Capable = None,
     max_tokens: flags.MaxTokens = None,
@@ -55,7 +56,7 @@ def calibrate(
     """Measure how often the ladder is wrong, on proofs that people graded."""
     options = flags.seat_options(role, price, capable, effort=effort, max_tokens=max_tokens, budget=budget)
     options |= {"sample": sample, "seed": seed, "exclude": _rows(exclude), "plant": plant, "name": name, "retry": retry}
-    options = flags.given(options | {"model": model, "author": author, "call_hours": call_hours})
+    options = flags.given(options | {"model": model, "author": author, "source": source, "call_hours": call_hours})
     opened = flags.open_workspace(workspace, context)
     if dry_run:
         forecast = opened.plan_calibration(file, **options)
@@ -114,6 +115,7 @@ def compare(
 
 def resume(workspace: "Workspace", name: str, changes: dict[str, Any], json: bool) -> int:
     go_on = workspace.calibrate if workspace.studies()[name] == "calibration" else workspace.compare
+    workspace.add_sources(changes.pop("source", ()))
     return _attend(workspace, partial(go_on, name=name, **changes), True, json)
 
 

@@ -47,9 +47,11 @@ def _rows(found: Any) -> list[tuple[str, Any]]:
 
 def _calibration(found: "Calibration") -> list[str]:
     rows = [(who, each.false_accept_rate, each.false_reject_rate, _tally(each.undecided)) for who, each in _rows(found)]
+    rows.insert(1, ("conditional", found.ladder.conditional_incorrect, found.ladder.conditional_correct, ""))
     lines = [
         "",
         table([("", "false accepts", "false rejects", "no verdict"), *rows]),
+        "The row `conditional` counts the incorrect and the correct proofs that passed on an unconfirmed quotation.",
         "Intervals are exact, at 95%. A rung is measured on the proofs that reached it.",
         *(
             f"In {errors.replace('_', ' ')}, ladder minus critic: {each}."
@@ -59,6 +61,7 @@ def _calibration(found: "Calibration") -> list[str]:
     ]
     if planted := found.planted:
         missed = [(who, each.false_accept_rate, _tally(each.undecided)) for who, each in _rows(planted)]
+        missed.insert(1, ("conditional", planted.ladder.conditional_incorrect, ""))
         lines += [
             "",
             "Planted errors are model-labelled, and no part of the figures above.",

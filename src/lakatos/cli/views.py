@@ -8,7 +8,16 @@ from typing import Any
 
 from lakatos.cli.output import clock, table
 from lakatos.events import dollars
-from lakatos.workspace import ClaimInFull, Exchange, FindingView, Question, Report, RoundView, verdict_in_words
+from lakatos.workspace import (
+    ClaimInFull,
+    Exchange,
+    ExternalView,
+    FindingView,
+    Question,
+    Report,
+    RoundView,
+    verdict_in_words,
+)
 
 _RISKS_SHOWN = 5
 _NEWS_SHOWN = 20
@@ -27,6 +36,7 @@ _BRIEF = (
     "state",
     "outcome",
     "label",
+    "held_back",
     "calls",
     "cost_usd",
     "possibly_billed_usd",
@@ -34,7 +44,8 @@ _BRIEF = (
 
 
 def brief(report: Report) -> dict[str, Any]:
-    return {name: getattr(report, name) for name in _BRIEF}
+    conditions = [each.source for each in report.conditions]
+    return {name: getattr(report, name) for name in _BRIEF} | {"conditions": conditions}
 
 
 def _cost(confirmed: float | None, possible: float) -> str:
@@ -50,14 +61,18 @@ def listing(briefs: list[dict[str, Any]], workspace: Path) -> str:
             time.strftime("%Y-%m-%d %H:%M", time.localtime(each["created_at"])),
             each["state"],
             each["strategy"] if each["outcome"] == "outputs" else each["outcome"].replace("_", " "),
-            each["label"] or "-",
+            (each["label"] or "-") + f" ({each.get('held_back')})" * bool(each.get("held_back")),
             each["calls"],
             _cost(each["cost_usd"], each["possibly_billed_usd"]),
             each["title"],
         )
         for each in briefs
     ]
-    return table([("run", "started", "state", "outcome", "label", "calls", "cost", "problem"), *rows])
+    listed = table([("run", "started", "state", "outcome", "label", "calls", "cost", "problem"), *rows])
+    conditional = (each for each in briefs if each["outcome"] == "conditional")
+    return "\n".join(
+        [listed, *(f"{each['run']} is conditional on: {'; '.join(each['conditions'])}" for each in conditional)]
+    )
 
 
 def question(asked: Question) -> str:
@@ -87,7 +102,28 @@ def _finding(each: FindingView) -> str:
     return f"{kind} {each.number} on {each.claim}, by {each.by}{place}:\n{textwrap.indent(each.text, '  ')}"
 
 
-def _verdict_of_the_ladder(report: Report) -> list[str]:
+def _quotation(quoted: ExternalView) -> str:
+    """The statements are shown where they are in doubt."""
+    said = [f"As quoted: {quoted.statement}"] * (
+        (quoted.is_assumed and quoted.verdict != "absent") or quoted.verdict == "differs"
+    )
+    said += [f"The source has: {quoted.source_says}"] * (quoted.verdict == "differs")
+    return "\n".join([f"- {quoted}", *(textwrap.indent(each, "    ") for each in said)])
+
+
+def _verdict(report: Report) -> list[str]:
+    """The sentence, what it rests on, and what speaks against it."""
+    verdict = f"{report.imported.in_words}\nIn this workspace: " if report.imported else ""
+    quoted = ["\nIt rests on these quoted theorems:", *map(_quotation, report.quotations)] * bool(report.quotations)
+    return [
+        verdict + report.verdict,
+        " ".join(report.caveats),
+        *quoted,
+        *(f"\n{_finding(each)}" for each in report.findings),
+    ]
+
+
+def _result(report: Report) -> list[str]:
     final = next((each for each in report.claims if each.claim == report.claim), None)
     if final is None:
         return []
@@ -96,7 +132,6 @@ def _verdict_of_the_ladder(report: Report) -> list[str]:
         lines.append(f"In Lean, for you to compare:\n{textwrap.indent(final.machine_checked.statement, '  ')}")
     if report.fidelity not in (None, "full"):
         lines.append(f"Against the problem ({report.fidelity}):\n{textwrap.indent(report.fidelity_note, '  ')}")
-    lines += map(_finding, report.findings)
     if final.citable and report.check_first:
         lines.append("A referee should check first:")
         for risk in report.check_first[:_RISKS_SHOWN]:
@@ -105,26 +140,34 @@ def _verdict_of_the_ladder(report: Report) -> list[str]:
     return [*lines, f"To raise the label: {final.to_raise}\n" if final.to_raise else " "]
 
 
+def _quotation_in_full(quoted: ExternalView) -> str:
+    parts = {"As quoted": quoted.statement, "The source has": quoted.source_says, "The comparison": quoted.comparison}
+    said = (textwrap.indent(f"{name}: {text}", "  ") for name, text in parts.items() if text)
+    return "\n".join([f"From the literature: {quoted}", *said])
+
+
 def claim_in_full(found: ClaimInFull) -> str:
     claim = found.standing
     checks = [
-        f"{each.kind} by {each.by}: {each.result}{'' if each.capable else ' (not a capable checker)'}\n"
+        f"{each.kind} by {each.by}: {each.result}{'' if each.capable else ' (not a capable checker)'}"
+        + f" (call {each.call})" * bool(each.call)
+        + "\n"
         + textwrap.indent(each.note, "  ")
         for each in found.checks
     ]
     sections = [
         f"{claim.claim} {claim.title}: {claim.in_words}",
-        found.calibration.in_words,
         claim.statement,
         f"In Lean, for you to compare:\n{claim.machine_checked.statement}" if claim.machine_checked else "",
         f"Premises: {', '.join(claim.premises)}" if claim.premises else "",
-        *(f"From the literature: {each}\n{textwrap.indent(each.statement, '  ')}" for each in claim.externals),
+        *map(_quotation_in_full, claim.externals),
         f"===== proof =====\n{found.proof}\n=================",
         *(f"===== {each.script} =====\n{each.code}\n===== printed =====\n{each.output}" for each in claim.scripts),
         *checks,
         *map(_finding, claim.findings),
         f"Built on it: {', '.join(found.dependents)}" if found.dependents else "",
         f"To raise the label: {claim.to_raise}" if claim.to_raise else "",
+        found.calibration.in_words,
     ]
     return "\n\n".join(section.rstrip() for section in sections if section)
 
@@ -152,12 +195,7 @@ def _outputs(report: Report) -> list[str]:
         return _extraction(report)
     if report.outcome != "outputs":
         known = f"Literature: {report.literature['in_words']}" if report.literature else ""
-        return [
-            report.in_words,
-            report.calibration.in_words * bool(report.label),
-            *_verdict_of_the_ladder(report),
-            known,
-        ]
+        return [*_verdict(report), *_result(report), known]
     shown = (
         (name, each if isinstance(each, str) else json.dumps(each, ensure_ascii=False))
         for name, each in report.outputs.items()
@@ -186,6 +224,7 @@ def ending(report: Report) -> str:
     lines = [
         *_outputs(report),
         f"Run {report.run}: {report.state} ({size}calls: {report.calls}; time {worked}; cost {cost}).",
+        report.calibration.in_words * bool(report.label),
         f"By role: {by_role}." if report.cost_usd and len(report.by_role) > 1 else "",
         f"Forked from {fork['run']} after round {fork['round']}." if (fork := report.forked_from) else "",
         what_next(report),

@@ -15,6 +15,12 @@ from lakatos.store.cases import Case
 from lakatos.trust.facts import Check, Dismissal, Fidelity, Retraction, SourceCheck, handle
 from lakatos.wording import counted
 
+_ON_A_QUOTATION = {
+    "holds": "compared {} with its source",
+    "objects": "objected to the quotation {}",
+    "withdraws": "withdrew an objection to the quotation {}",
+}
+
 
 def listed(things: Iterable[str]) -> str:
     *rest, last = dict.fromkeys(things)
@@ -129,7 +135,7 @@ def _rulings(case: Case, shown: Mapping[str, str]) -> list[str]:
     said = []
     for fact in (row.item for row in case.rows):
         if isinstance(fact, SourceCheck) and fact.external in quoted and fact.by.is_person:
-            said.append(f"{fact.by.in_words} compared {fact.external} with its source.")
+            said.append(f"{fact.by.in_words} {_ON_A_QUOTATION[fact.stance].format(fact.external)}.")
         elif isinstance(fact, Check | Dismissal | Retraction) and fact.by.is_person and fact.claim in shown:
             said.append(f"{fact.by.in_words} {_deed(case, fact)} {shown[fact.claim]} ({handle(fact.claim)}).")
     return list(dict.fromkeys(said))

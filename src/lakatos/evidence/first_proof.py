@@ -224,6 +224,7 @@ def _standing(entry: Entry, file: str) -> dict[str, Any]:
         "run": report and report.run,
         "outcome": report and report.outcome,
         "label": report and report.label,
+        "conditions": [each.source for each in report.conditions] if report else [],
         "in_words": report and report.in_words,
         "stopped_by": report and report.stopped_by,
         "waiting_for": report and report.waiting_for,

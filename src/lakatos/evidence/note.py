@@ -13,7 +13,7 @@ from lakatos.errors import LakatosError
 from lakatos.evidence import disclosure, numbering
 from lakatos.evidence.blocks import Banner, Block, ClaimHead, Heading, Note, Passage, Verbatim, Words
 from lakatos.evidence.disclosure import listed
-from lakatos.evidence.prose.reader import Reader, definitions_in
+from lakatos.evidence.prose.reader import Reader
 from lakatos.evidence.prose.scanning import group
 from lakatos.runs import calibration, claims, report
 from lakatos.runs.browsing import with_paragraphs
@@ -113,7 +113,7 @@ class _Paper:
     proofs: str
 
     def outcome(self) -> Banner:
-        said = [Words(self.report.in_words.replace(" (see status.md)", ""), "Outcome.")]
+        said = [Words(self.report.in_words, "Outcome.")]
         if state := _UNFINISHED.get(self.report.state):
             said.append(Words(f"The run {state}, so the outcome may change.", "Not finished."))
         return Banner(tuple(said))
@@ -158,11 +158,8 @@ class _Paper:
             place = f"{self.names.get(risk.claim, risk.claim)}, {risk.level} risk."
             blocks += [Words("", place), *_remark(risk.quote, risk.text)]
         sent = self.case.submission
-        if sent and sent.left_out and self.views.keys() & set(sent.claims):
-            lines = with_paragraphs("\n".join(sent.left_out), [self.proofs])
-            blocks.append(Words("These lines of the text are in no claim, and were not checked.", "Not checked."))
-            blocks += [Verbatim("\n".join(defined), "latex")] if (defined := definitions_in(lines)) else []
-            blocks.append(Passage(lines, "proof"))
+        if sent and sent.skipped and self.views.keys() & set(sent.claims):
+            blocks += [Words("These results of the text are in no claim.", "Not checked."), *map(Passage, sent.skipped)]
         if not blocks and (self.views or self.proofs.strip()):
             has_findings = any(view.findings for view in self.views.values())
             blocks = [Words("The open findings above." if has_findings else "No step was singled out. Read all of it.")]
@@ -195,15 +192,15 @@ class _Paper:
 
     def _externals(self) -> list[Block]:
         blocks: list[Block] = []
-        for each in dict.fromkeys(external for view in self.views.values() for external in view.externals):
-            checked = "Not checked against its source."
-            if each.checked_by or each.lookup:
-                checked = f"{each.standing[0].upper()}{each.standing[1:]}."
+        quoted = (each for view in self.views.values() for each in view.externals)
+        for each in {each.id: each for each in sorted(quoted, key=lambda each: each.is_assumed)}.values():
             blocks += [
-                Words(checked, f"Quoted result {each.id}."),
+                Words(f"{each.standing[0].upper()}{each.standing[1:]}.", f"Quoted result {each.id}."),
                 Passage(each.statement),
                 Passage(f"({each.source})"),
             ]
+            if each.verdict == "differs":
+                blocks += [Words("The source has:"), Passage(each.source_says)]
         return blocks
 
     def _findings(self, views: list[ClaimView]) -> list[Block]:

@@ -25,13 +25,15 @@ def names_of(case: Case, shown: Sequence[str], final: str | None, outcome: Outco
             numbers[claim] = number
     taken = set(numbers.values())
     free = (number for number in map(str, itertools.count(1)) if number not in taken)
-    names = {
-        handle(claim): f"{'Lemma' if case.standings[claim].citable else 'Claim'} {numbers.get(claim) or next(free)}"
-        for claim in lemmas
-    }
+
+    def called(claim: str, established: str, otherwise: str) -> str:
+        name = f"Conditional {established.lower()}" if case.conditions(claim) else established
+        return name if case.standings[claim].citable else otherwise
+
+    names = {handle(claim): f"{called(claim, 'Lemma', 'Claim')} {numbers.get(claim) or next(free)}" for claim in lemmas}
     if final is not None:
-        established = "Theorem" if outcome in ("proved", "refuted") else "Proposition"
-        names[handle(final)] = established if case.standings[final].citable else "Main claim"
+        established = "Theorem" if outcome in ("proved", "refuted", "conditional") else "Proposition"
+        names[handle(final)] = called(final, established, "Main claim")
     return names
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from lakatos.errors import Unavailable
 from lakatos.events import Notice
+from lakatos.models import checkers
 from lakatos.models.caller import Answer, Caller, Question
 from lakatos.models.exchange import Message
 from lakatos.models.ledger import encode_prompt
@@ -58,8 +59,10 @@ async def settle(caller: Caller, question: Question, answer: Answer) -> ModelRes
 
 def _read(caller: Caller, question: Question, answer: Answer) -> ModelResult:
     spec, form = answer.spec, question.form
-    result = ModelResult(ok=False, seat=question.seat.name, model=spec.name, family=spec.family, weightless=spec.toy)
-    result.capable = spec.is_capable_at(answer.effort)
+    by = checkers.answerer(spec, answer.reply.served_by, answer.effort)
+    result = ModelResult(
+        ok=False, seat=question.seat.name, model=by.name, family=by.family, capable=by.capable, weightless=spec.toy
+    )
     if answer.reply.finish != "answered":
         return result.model_copy(update={"problem": answer.reply.problem})
     try:

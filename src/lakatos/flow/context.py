@@ -1,6 +1,7 @@
 """What a block may read and write outside its arguments."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -10,8 +11,9 @@ import sqlalchemy as sa
 from lakatos.errors import Parked, WaitingFor
 from lakatos.events import Event, Notice, Observer, Recorded
 from lakatos.flow.seating import Seating
+from lakatos.models.brake import Brake
 from lakatos.models.keys import Environment
-from lakatos.store import documents, journal, runs, steering, texts
+from lakatos.store import documents, errands, journal, runs, steering, texts
 from lakatos.store.database import Database
 from lakatos.store.folder import RunFolder
 from lakatos.tools.computing import Computation, Workbench
@@ -19,6 +21,7 @@ from lakatos.tools.scripts import SUFFIXES
 
 _T = TypeVar("_T")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_LOOK_AGAIN_SECONDS = 0.25
 
 
 def quick(block: _Function) -> _Function:
@@ -42,6 +45,7 @@ class Surroundings:
     refresh_views: Callable[[], None]
     workbench: Workbench
     environment: Environment
+    brake: Brake
     shared: dict[str, Any] = field(default_factory=dict)
     interactive: bool = False
     was_asked: str | None = None  # why the run was last parked
@@ -54,6 +58,7 @@ class Context:
 
     _run: Surroundings
     path: str
+    file: str = ""  # the workflow file that names the block
     writes: list[Callable[[sa.Connection], None]] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     written: list[str] = field(default_factory=list)
@@ -102,6 +107,40 @@ class Context:
 
     def commit(self, write: Callable[[sa.Connection, str], None]) -> None:
         self.writes.append(lambda conn: write(conn, self._run.lease.run))
+
+    def write_now(self, work: Callable[[sa.Connection, str], _T]) -> _T:
+        """For a write that the block has to see, and that can be repeated for nothing."""
+        with self._run.database.write(at_once=False) as conn:
+            return work(conn, runs.held(conn, self._run.lease).id)
+
+    async def errands(self, due: Callable[[sa.Connection, str], Mapping[str, _T]]) -> list[_T]:
+        """What is due and in no other run's hands, by names that all runs use. It waits while others have it all.
+
+        The run keeps these errands until it asks again or leaves off.
+        """
+
+        def take(conn: sa.Connection, run: str) -> list[_T] | None:
+            wanted = due(conn, run)
+            taken = [wanted[name] for name in errands.take(conn, run, wanted)]
+            return taken if taken or not wanted else None
+
+        if not self.read(lambda conn, run: errands.has_any(conn, run) or bool(due(conn, run))):
+            return []
+        has_waited = False
+        while (taken := self.write_now(take)) is None:
+            if not has_waited:
+                self._run.observer(Notice("Another run is checking the same text. This one waits for its results."))
+            has_waited = True
+            await self._run.brake.sleep(_LOOK_AGAIN_SECONDS)
+        return taken
+
+    def files(self) -> dict[str, str]:
+        """The run's own copy of its workflow and prompts."""
+
+        def stored(conn: sa.Connection, run: str) -> dict[str, str]:
+            return cast(dict[str, str], json.loads(texts.get(conn, runs.get(conn, run).definition))["files"])
+
+        return self.shared("files", lambda: self.read(stored))
 
     def records(self, kind: str) -> list[dict[str, Any]]:
         return self.read(lambda conn, run: journal.records_of(conn, run, kind))

@@ -16,6 +16,7 @@ class Block:
     function: Callable[..., Any]
     takes_context: bool
     parameters: tuple[str, ...]
+    file: str = ""  # of the workflow that names it
 
 
 @dataclass(frozen=True)

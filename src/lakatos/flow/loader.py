@@ -310,7 +310,8 @@ class _Loader:
         required = [name for name, each in named.items() if each.default is each.empty]
         self.check_arguments(arguments, [*named, *(arguments if open_ended else ())], required, at)
         try:
-            block = graph.Block(reference, _with_checked_arguments(function), takes_context, tuple(named))
+            checked = _with_checked_arguments(function)
+            block = graph.Block(reference, checked, takes_context, tuple(named), self.callers[-1])
             return block, shape_of(get_type_hints(function).get("return"))
         except (NameError, pydantic.PydanticUserError) as error:
             raise LakatosError(f"the types of {reference} cannot be read: {error}") from None

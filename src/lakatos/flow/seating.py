@@ -7,6 +7,7 @@ class Seating(Strict):
     seats: dict[str, Seat]  # every role, and each numbered seat that differs from its role
     models: dict[str, ModelSpec]
     checking: bool = False  # whether the ladder runs
+    listed: tuple[str, ...] = ()  # the models that the user has put on the list of capable checkers
     other_authors: tuple[str | None, ...] = ()  # the families behind the text that the run started from
 
     def seat(self, role: str, number: int | None = None) -> Seat:

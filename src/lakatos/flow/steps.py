@@ -84,7 +84,7 @@ class Steps:
         input_hash = texts.digest(texts.to_json([block.reference, arguments]))
         if (value := self._memory.recall(path, input_hash)) is not NOT_YET:
             return value
-        context = Context(self._run, path)
+        context = Context(self._run, path, block.file)
         if _is_quick(block):
             return self._memory.note(path, input_hash, await _call(block, arguments, context), context)
         self.flush()
@@ -94,7 +94,7 @@ class Steps:
         """A turn that has begun is always walked again. A "no" is not journalled, so that resume asks anew."""
         if (value := self._memory.recall(path, block.reference)) is not NOT_YET:
             return value
-        context = Context(self._run, path)
+        context = Context(self._run, path, block.file)
         value = await _call(block, arguments, context)
         # At once, even if it is quick: a fork tells by this entry which turn a person's edit belongs to.
         return value and self._memory.commit(path, block.reference, value, context)

@@ -1,6 +1,11 @@
-"""The capable checkers: frontier reasoning models, whose checks may raise a label."""
+"""The capable checkers: frontier reasoning models, whose checks may raise a label. What counts is who answered."""
 
 import re
+from collections.abc import Container
+from typing import NamedTuple
+
+from lakatos.models.families import family_of
+from lakatos.models.spec import ModelSpec
 
 # Matched against the end of a name, in lower case, with dashes for dots and spaces.
 _CAPABLE = re.compile(
@@ -8,11 +13,46 @@ _CAPABLE = re.compile(
     r"|(claude-)?(opus(-4-[5-9]|-[5-9](-\d)?)?|(fable|mythos)(-[5-9](-\d)?)?)"
     r"|gemini-([3-9](-\d)?-(pro|deep-think)|[4-9](-\d)?-(argon|carbon))"
 )
-_SNAPSHOT = re.compile(r"(-preview|-latest|-20\d\d-?\d\d-?\d\d)+$")
+_SNAPSHOT = re.compile(r"(-preview(-\d\d-\d{2,4})?|-latest|[-@]20\d\d-?\d\d-?\d\d|-00\d)+$")
+_VARIANT = re.compile(r"(:(floor|nitro|online|exacto|latest)|\[\w+\])$")  # a way to reach it, and no other model
+_VERSION_FIRST = re.compile(r"^claude-([\d-]+)-([a-z]+)$")  # as OpenRouter spells some
+# These reason only when they are asked to.
+_SILENT_BY_DEFAULT = re.compile(r"(claude-)?opus-4-\d|gpt-5-[1-4]")
+
+
+class Answerer(NamedTuple):
+    name: str
+    family: str | None
+    capable: bool
+
+
+def _plain(model_id: str) -> str:
+    name = re.sub(r"[. _]", "-", _VARIANT.sub("", model_id.rpartition("/")[2].lower()))
+    return _VERSION_FIRST.sub(r"claude-\2-\1", _SNAPSHOT.sub("", name))
 
 
 def is_capable(provider: str, model_id: str) -> bool:
     if provider == "codex" and not model_id:  # the client's default is OpenAI's strongest model
         return True
-    name = re.sub(r"[. _]", "-", model_id.rpartition("/")[2].lower())
-    return bool(_CAPABLE.fullmatch(_SNAPSHOT.sub("", name)))
+    return bool(_CAPABLE.fullmatch(_plain(model_id)))
+
+
+def is_capable_at(spec: ModelSpec, effort: str | None) -> bool:
+    return spec.capable and _thinks(spec.provider, spec.model_id, effort)
+
+
+def _thinks(provider: str, model_id: str, effort: str | None) -> bool:
+    """In a chat window or a coding client, thinking is not ours to switch on."""
+    if effort is None and provider not in ("relay", "codex", "claude-code"):
+        return not _SILENT_BY_DEFAULT.fullmatch(_plain(model_id))
+    return effort not in ("none", "minimal")
+
+
+def answerer(spec: ModelSpec, served_by: str | None, effort: str | None, listed: Container[str] = ()) -> Answerer:
+    """The model that answered a call to `spec`. A dated snapshot of it is no substitute."""
+    if not served_by or _plain(served_by) == _plain(spec.model_id):
+        return Answerer(spec.name, spec.family, is_capable_at(spec, effort))
+    name = f"{spec.provider}:{served_by}"
+    is_strong = (name in listed or is_capable(spec.provider, served_by)) and not spec.toy
+    family = family_of(served_by) or (spec.family if spec.server or name in listed else None)
+    return Answerer(name, family, is_strong and _thinks(spec.provider, served_by, effort))

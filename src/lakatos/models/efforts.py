@@ -26,6 +26,7 @@ _KNOWN: dict[str, tuple[Effort, ...]] = {
     r"gpt-[34]": (),
     r"claude-(opus-4-[78]|(opus|sonnet|fable|mythos)-5)": _span("low", "max"),
     r"claude-(opus|sonnet)-4-6": _span("low", "max", without="xhigh"),
+    r"claude-opus-4-5": _span("low", "high"),
     r"gemini-3-pro": ("low", "high"),
     r"gemini-(3|4)": _span("low", "high"),
 }

@@ -76,6 +76,10 @@ class Reply:
     continuation: str | None = None
 
     @property
+    def served_by(self) -> str | None:
+        return self.usage.served_by if self.usage else None
+
+    @property
     def is_all_reasoning(self) -> bool:
         return self.finish == "cut_off" and not self.text.strip()
 

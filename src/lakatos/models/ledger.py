@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from lakatos.errors import Parked, Stopped
 from lakatos.events import CallEnded, CallStarted, Observer, dollars
-from lakatos.models import pricing
+from lakatos.models import checkers, pricing
 from lakatos.models.brake import Brake
 from lakatos.models.exchange import Message, Pending, Reply, Request, Usage, most_tokens
 from lakatos.models.faults import Fault
@@ -189,6 +189,7 @@ class Ledger:
             pricing.cost(spec, reply.usage),
             {"reply": reply.text, "thinking": reply.thinking or None, "continuation": reply.continuation},
             status=reply.finish,
+            family=checkers.answerer(spec, reply.served_by, None).family,
             usage=reply.usage and reply.usage.model_dump(exclude_defaults=True),
             problem=reply.problem,
         )

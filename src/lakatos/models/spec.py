@@ -71,9 +71,6 @@ class ModelSpec(Strict):
         """Calls to one endpoint count against one limit."""
         return f"{self.provider} {self.base_url}"
 
-    def is_capable_at(self, effort: str | None) -> bool:
-        return self.capable and effort not in ("none", "minimal")
-
     @property
     def model_id(self) -> str:
         return self.name.partition(":")[2]

@@ -53,7 +53,7 @@ class Tagged(BaseModel):
         try:
             return cls.model_validate(given | found)
         except ValidationError as error:
-            raise InvalidReply("; ".join(map(_complaint, error.errors()))) from None
+            raise InvalidReply("; ".join(map(complaint, error.errors()))) from None
 
     @classmethod
     def slots(cls) -> list[Slot]:
@@ -80,7 +80,7 @@ def _value(annotation: Any, attributes: dict[str, str], body: str) -> Any:
     return body.strip("*`.").lower() if get_origin(annotation) is Literal else body
 
 
-def _complaint(error: Any) -> str:
+def complaint(error: Any) -> str:
     message = str(error["msg"]).removeprefix("Value error, ")
     if not error["loc"]:
         return message

@@ -49,6 +49,14 @@ def cited(body: Source, whole: Source, tree: Tree, main: Path) -> str:
     return "\n".join(f"[{key}] {_line(entries[key])}" for key in wanted[:MOST_ENTRIES])
 
 
+def entries_in(text: str) -> dict[str, str]:
+    """By key, those that stand in the text itself, as a list or as BibTeX."""
+    found = _database(text)
+    for start, end in lists(Source(text)) if "\\begin{" in text else ():
+        found |= _items(text[start:end])
+    return {key: _line(entry) for key, entry in list(found.items())[:MOST_ENTRIES]}
+
+
 def _items(text: str) -> dict[str, str]:
     """The entries that BibTeX, amsrefs or biblatex wrote for TeX, or that an author typed."""
     source = Source(text)

@@ -38,6 +38,15 @@ def statement(text: str, file: Path | None, limit: int) -> str:
     return "\n\n".join(part.strip() for part in (*preamble, body)) if body.strip() else ""
 
 
+def references_beside(statement: str, file: Path) -> str:
+    """The cited entries of the .bbl or .bib files that a text names, as a list to put after it."""
+    source = Source(statement)
+    if bibliography.lists(source) or not source.listed("bibliography|addbibresource"):
+        return ""
+    cited = bibliography.cited(source, source, Tree(file.resolve().parent), file.resolve())
+    return cited and f"\n\nReferences\n\n{cited}"
+
+
 def paper(text: str, file: Path, name: str, tree: Tree) -> Paper:
     traced = tree.whole(text, file)
     whole = Source(traced.text)

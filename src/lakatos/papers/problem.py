@@ -63,6 +63,12 @@ def read(source: str | Path) -> Problem:
         raise
 
 
+def read_proof(source: str | Path) -> str:
+    """Like a problem, and with its bibliography even if that is in another file."""
+    text = read(source).text
+    return text + (latex.references_beside(text, Path(source).expanduser()) if source != "-" else "")
+
+
 def _is_pdf(path: Path) -> bool:
     try:
         if not path.is_file():  # a pipe can be read only once

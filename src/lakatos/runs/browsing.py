@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from lakatos.runs.claims import FindingView
 from lakatos.store.cases import Case
 from lakatos.strategies.verify import wording
+from lakatos.trust import labels
 from lakatos.trust.facts import handle
 
 # A theorem or a proof may be cut between its paragraphs. A list, a display or a block of code may not.
@@ -25,6 +26,8 @@ class ClaimNode:
     label: str
     premises: list[str]
     findings: int
+    held_back: str | None
+    is_conditional: bool
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,11 @@ def graph(case: Case) -> list[ClaimNode]:
         if claim in wanted:
             wanted.update(entry.claim.premises)
             standing, premises = case.standings[claim], list(map(handle, entry.claim.premises))
+            marks = labels.hold_up(case.book, case.standings, claim), standing.citable and bool(case.conditions(claim))
             nodes.append(
-                ClaimNode(handle(claim), entry.claim.title, standing.label.value, premises, len(standing.findings))
+                ClaimNode(
+                    handle(claim), entry.claim.title, standing.label.value, premises, len(standing.findings), *marks
+                )
             )
     return nodes[::-1]
 

@@ -13,12 +13,17 @@ from lakatos.runs.casting import has_referee
 from lakatos.runs.settings import Settings
 from lakatos.store import calls, runs, studies, texts
 from lakatos.store.cases import Case
-from lakatos.trust import labels
 from lakatos.trust.facts import Check, Fidelity
 
 Setup = dict[str, Any]
 
 _ROLES = ("splitter", "reader", "judge", "auditor", "reconstructor", "comparer", "referee")
+# These have a part only in some labels. Each is given with its prompt.
+_OCCASIONAL = {
+    "collator": "@quotations/prompts/collator.md",
+    "recaller": "@quotations/prompts/recaller.md",
+    "arbiter": "@verify/prompts/arbiter.md",
+}
 _BY_THE_LADDER = re.compile(r"level\[\d+\]/step\[\d+\]/record$")
 _SETUPS_IN_MEMORY = 256
 
@@ -57,12 +62,14 @@ def setup_of(seating: Seating, definition: str) -> Setup | None:
     own = (text for name, text in files.items() if not name.startswith("@"))
     if "@verify/climb.yaml" not in files or any("verify.checks" in text for text in own):
         return None
-    seats = (seating.seats[role] for role in _ROLES if role in seating.seats)
+    seats = (seating.seats[role] for role in (*_ROLES, *_OCCASIONAL) if role in seating.seats)
     setup: Setup = {
         seat.role: {"choices": [[each.model, each.effort] for each in seat.choices], "told": seat.instructions}
         for seat in seats
         if seat.role != "referee" or has_referee(seating)
     }
+    for role in setup.keys() & _OCCASIONAL.keys():
+        setup[role]["prompts"] = texts.digest(files.get(_OCCASIONAL[role], ""))
     if "splitter" in setup:  # `routes` has none: its explorers write claims
         setup["splitter"]["prompts"] = _prompts(files, "@verify/workflow.yaml")
     return setup | {"prompts": _prompts(files, "@verify/climb.yaml")}
@@ -79,13 +86,20 @@ def setup_behind(conn: sa.Connection, run_id: str) -> Setup | None:
             _setups.clear()
         _setups[key] = setup_of(Settings.of(conn, run).seating, texts.get(conn, run.definition))
     setup = _setups.get(key)
-    used = ((role, [model, effort]) for role, model, effort in calls.seats_used(conn, run_id) if role in _ROLES)
-    return setup if setup and all(role in setup and seat in setup[role]["choices"] for role, seat in used) else None
+    used = [(role, seat) for role, *seat in calls.seats_used(conn, run_id) if role in (*_ROLES, *_OCCASIONAL)]
+    if not (setup and all(role in setup and seat in setup[role]["choices"] for role, seat in used)):
+        return None
+    return {role: each for role, each in setup.items() if role not in _OCCASIONAL or role in dict(used)}
+
+
+def is_within(setup: Setup | None, measured: Setup | None) -> bool:
+    """Whether every checker that a run has used was set as in the measurement."""
+    return bool(setup and measured and all(measured.get(key) == setup.get(key) for key in {*setup, "referee"}))
 
 
 def _is_measured_by(conn: sa.Connection, run: str, measured: dict[str, Any]) -> bool:
     setup, answered = setup_behind(conn, run), measured["answered"]
-    if setup is None or any(measured["setup"].get(key) != setup.get(key) for key in {*setup, "referee"}):
+    if not is_within(setup, measured["setup"]):
         return False
     roles = {role for role, _, _ in answered}  # a fallback that never answered there has not been measured
     return all(list(seat) in answered for seat in calls.seats_used(conn, run) if seat[0] in roles)
@@ -93,7 +107,7 @@ def _is_measured_by(conn: sa.Connection, run: str, measured: dict[str, Any]) -> 
 
 def _rests_on_a_person(case: Case, claim: str) -> bool:
     entry = case.book.entries[claim]
-    kinds = {check.kind for check in labels.passes(entry)}
+    kinds = {check.kind for check in case.book.passes(claim)}
     is_overruled = any(not case.book.findings[number - 1].is_objection for number in entry.dismissed)
     return is_overruled or ("endorsement" in kinds and not {"audit", "reconstruction"} <= kinds)
 
@@ -108,7 +122,9 @@ def of_claims(conn: sa.Connection, case: Case, claims: Collection[str]) -> Error
         for row in case.rows
         if isinstance(fact := row.item, Check | Fidelity) and fact.claim in wanted
         if not (
-            fact.by.is_person or fact.by.imported or (isinstance(fact, Check) and fact.kind in ("self-audit", "rerun"))
+            fact.by.is_person
+            or fact.by.imported
+            or (isinstance(fact, Check) and fact.kind in ("self-audit", "rerun", "quotation"))
         )
     ]
     if not behind:
@@ -118,6 +134,11 @@ def of_claims(conn: sa.Connection, case: Case, claims: Collection[str]) -> Error
     known = [(each.name, each.measured) for each in reversed(studies.oldest_first(conn)) if each.measured]
     for run in dict.fromkeys(row.run for row in behind):
         known = [(name, measured) for name, measured in known if _is_measured_by(conn, run, measured)]
+    # A provider may have answered with another model than the one that it was asked for.
+    heard = {row.item.by.name for row in behind if isinstance(row.item, Check | Fidelity) and row.item.by.call}
+    known = [
+        (name, each) for name, each in known if heard <= {*each.get("heard", ()), *(s[1] for s in each["answered"])}
+    ]
     if not known:
         return _UNMEASURED
     # By size and then by age, and never by how it came out.
@@ -133,6 +154,8 @@ def _in_words(name: str, measured: dict[str, Any]) -> str:
         for key, what in (("false_accept_rate", "incorrect ones"), ("false_reject_rate", "correct ones"))
     )
     lost = f" Proofs that got no verdict: {measured['undecided']}." * bool(measured["undecided"])
+    if (hedged := measured.get("conditional")) and any(hedged):
+        lost += " Of the incorrect ones {} came out conditional, and of the correct ones {}.".format(*hedged)
     return (
         f"Calibrated on {measured['sample']} graded proofs from {measured['corpus']} ({name}): these checkers accepted "
         f"{accepts} and rejected {rejects}.{lost} On other mathematics the rates may differ."

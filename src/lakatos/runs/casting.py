@@ -7,14 +7,15 @@ from typing import Any
 from lakatos.errors import LakatosError, suggest
 from lakatos.flow import Workflow
 from lakatos.flow.seating import Seating
-from lakatos.models import catalog, efforts
+from lakatos.models import catalog, checkers, efforts
+from lakatos.models.families import family_of
 from lakatos.models.keys import Environment
 from lakatos.models.spec import Choice, ModelFacts, ModelSpec, Seat
 from lakatos.runs.options import Options, SeatOptions
-from lakatos.strategies.verify.roles import is_checker, writes
-from lakatos.trust.facts import UNSTATED
+from lakatos.strategies.verify.roles import is_checker, is_second_opinion, writes
 
 CHECKER = "checker"  # stands for the ladder's roles that give verdicts
+_NOBODY = ("none",)  # as the referee
 
 
 def split_seat(name: str) -> tuple[str, int | None]:
@@ -24,9 +25,15 @@ def split_seat(name: str) -> tuple[str, int | None]:
 
 def cast(workflow: Workflow, options: Options, environment: Environment, known: dict[str, ModelSpec]) -> Seating:
     """`known` holds the models that the run has already; they are not looked up again."""
+    vacant = {"referee"} if "referee" in options.roles and options.roles["referee"].model == _NOBODY else set()
+    options = options.model_copy(update={"roles": {n: each for n, each in options.roles.items() if n not in vacant}})
     casting = _Casting(workflow, options, environment, dict(known))
     names = [*workflow.roles, *(name for name in options.roles if name != CHECKER or "auditor" not in workflow.roles)]
-    seating = Seating(seats={name: casting.seat(name) for name in names}, models=casting.models)
+    seating = Seating(
+        seats={name: casting.seat(name) for name in names if name not in vacant},
+        models=casting.models,
+        listed=tuple(catalog.full_name(name) for name, facts in options.models.items() if facts.capable),
+    )
     checking = options.verify and "auditor" in workflow.roles and not incapable_checkers(seating)
     return seating.model_copy(update={"checking": checking})
 
@@ -34,18 +41,44 @@ def cast(workflow: Workflow, options: Options, environment: Environment, known: 
 def incapable_checkers(seating: Seating) -> list[str]:
     firsts = (seat.choices[0] for seat in seating.seats.values() if is_checker(seat.role, seat.purpose))
     return list(
-        dict.fromkeys(each.model for each in firsts if not seating.models[each.model].is_capable_at(each.effort))
+        dict.fromkeys(
+            each.model for each in firsts if not checkers.is_capable_at(seating.models[each.model], each.effort)
+        )
     )
 
 
-def has_referee(seating: Seating) -> bool:
-    """Whether the referee's family is none of those that will write."""
-    if "referee" not in seating.seats:
-        return False
+def _adds_a_family(seating: Seating, family: str | None) -> bool:
     writing = [seat for seat in seating.seats.values() if writes(seat.role, seat.purpose)]
-    writers = {*(seating.models[seat.choices[0].model].family for seat in writing), *seating.other_authors}
-    referee = seating.first_choice("referee")
-    return referee.capable and writers.isdisjoint({None, UNSTATED}) and referee.family not in {*writers, None}
+    writers = (*(seating.models[seat.choices[0].model].family for seat in writing), *seating.other_authors)
+    return is_second_opinion(family, seating.first_choice("auditor").family, writers)
+
+
+def has_referee(seating: Seating) -> bool:
+    """Whether the referee will be asked."""
+    referee = seating.first_choice("referee") if {"referee", "auditor"} <= seating.seats.keys() else None
+    return bool(referee and referee.capable and _adds_a_family(seating, referee.family))
+
+
+def second_family(workflow: Workflow, seating: Seating, options: Options, environment: Environment) -> Options | None:
+    """The options with a referee, if the checker is paid by a key and there is also a key of another family."""
+    wish = options.roles.get("referee") or SeatOptions()
+    if not seating.checking or "referee" not in seating.seats or has_referee(seating):
+        return None
+    auditor = seating.first_choice("auditor")
+    has_key = auditor.billing == "metered" and environment.key(auditor.provider, auditor.key_variable)
+    if wish.model or workflow.roles["referee"].model or not has_key:
+        return None
+    for provider, model in catalog.DEFAULTS.items():
+        if (
+            environment.key(provider)
+            and family_of(model) != auditor.family
+            and _adds_a_family(seating, family_of(model))
+        ):
+            # An effort that was chosen for the user's own model need not be one that this model has.
+            lacks_it = options.effort not in (None, "default", "max", *(efforts.known_efforts(model) or ()))
+            seat = {"model": f"{provider}:{model}"} | ({"effort": "high"} if lacks_it and not wish.effort else {})
+            return options.under(Options.of({"roles": {"referee": seat}}))
+    return None
 
 
 @dataclass

@@ -8,6 +8,11 @@ from lakatos.models.spec import ModelSpec
 from lakatos.runs.casting import has_referee, incapable_checkers, seated_models
 from lakatos.runs.forecast import Line
 from lakatos.runs.settings import Settings
+from lakatos.trust.facts import UNSTATED
+
+OWN_CHECKERS = (
+    "This workflow has a ladder of its own. Its passes raise no label until you have approved it: lakatos approve ID."
+)
 
 
 def about(settings: Settings, lines: list[Line], environment: Environment, start_bytes: int) -> list[str]:
@@ -15,10 +20,12 @@ def about(settings: Settings, lines: list[Line], environment: Environment, start
     warnings = [warning for spec in seated_models(seating) for warning in _of_model(spec, environment)]
     if options.verify and "auditor" in seating.seats and not seating.checking:
         warnings.append(why_unchecked(seating))
-    if seating.checking and "referee" in options.roles and not has_referee(seating):
+    if seating.checking and has_referee(seating) and UNSTATED in seating.other_authors:
+        warnings.append("For the referee's audit to count as independent, say who wrote the proof with --author.")
+    if seating.checking and "referee" in options.roles.keys() & seating.seats.keys() and not has_referee(seating):
         warnings.append(
             f"The referee, {seating.first_choice('referee').name}, will not see what is written or checked here. "
-            "It must be a capable checker, of a family that wrote none of it. For a proof of your own, give --author."
+            "It must be a capable checker, of a family that wrote none of it."
         )
     choices = (seating.seats[line.role].choices[0] for line in lines)
     held = max((pricing.worst_case(seating.models[c.model], start_bytes, c.max_tokens) for c in choices), default=0.0)

@@ -5,19 +5,24 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from lakatos.runs.calibration import ErrorRates, of_claims
-from lakatos.store.cases import Case, Formalisation, Lookup, Rerun
-from lakatos.trust import Label, labels
+from lakatos.runs.externals import ExternalView, views_of
+from lakatos.store.cases import Case, Formalisation, Rerun
+from lakatos.trust import Label, labels, lean
 from lakatos.trust.book import Finding
-from lakatos.trust.facts import UNSTATED, Checker, External, handle
+from lakatos.trust.facts import UNSTATED, Check, Checker, handle
 
-_MEANING = {
-    Label.CANDIDATE: "it has not passed the checks; read the proof before you rely on it",
+_MEANING: dict[str, str] = {
+    "failed": "failed: it has an open finding",
+    "waiting on a premise": "waiting on a premise, which has not passed the checks",
+    "not examined": "not examined; read the proof before you rely on it",
+    "undecided": "undecided: it has neither failed nor passed all the checks; read the proof before you rely on it",
     Label.SELF_AUDITED: "only its author has rechecked it",
     Label.SUSPENDED: "it and its opposite have both passed, so one of them is wrong",
     Label.REFUTED: "its opposite is promoted",
     Label.RETRACTED: "a person has withdrawn it",
 }
 _NOT_HERE = "it has not passed the checks in this workspace"
+_BY_MODELS = ("audit", "reconstruction")
 _RISKS = ("high", "medium", "low")
 _MOST_RISKS = 10
 
@@ -33,31 +38,15 @@ class FindingView:
 
 
 @dataclass(frozen=True)
-class ExternalView:
-    id: str
-    statement: str
-    source: str
-    checked_by: str | None  # a person
-    lookup: Lookup | None = None
-
-    @property
-    def standing(self) -> str:
-        if self.checked_by:
-            return f"source checked by {self.checked_by}"
-        return self.lookup.in_words if self.lookup else "unchecked"
-
-    def __str__(self) -> str:
-        return f"{self.source} ({self.id}, {self.standing})"
-
-
-@dataclass(frozen=True)
 class ClaimView:
     claim: str
     title: str
     statement: str
     label: str
     citable: bool
-    in_words: str
+    held_back: str | None  # why it is a candidate: failed, waiting on a premise, not examined or undecided
+    basis: str  # the label, and the checks behind it
+    in_words: str  # that, and what it is conditional on
     attempts: int
     premises: list[str]
     externals: list[ExternalView]
@@ -70,7 +59,12 @@ class ClaimView:
 
     @property
     def marked_label(self) -> str:
-        return f"{self.label}, machine-checked" if self.machine_checked else self.label
+        marks = ["conditional"] * self.is_conditional + ["machine-checked"] * bool(self.machine_checked)
+        return ", ".join([self.label + f" ({self.held_back})" * bool(self.held_back), *marks])
+
+    @property
+    def is_conditional(self) -> bool:
+        return self.citable and any(each.is_assumed for each in self.externals)
 
 
 @dataclass(frozen=True)
@@ -83,6 +77,7 @@ class CheckView:
     note: str
     closes: list[int]
     imported: bool = False  # it is a sender's word, and raises no label
+    call: str = ""  # RUN/NUMBER, whose reply it is
 
 
 @dataclass(frozen=True)
@@ -113,24 +108,21 @@ def view_of(case: Case, claim: str) -> ClaimView:
 
 def _view_of(case: Case, claim: str) -> ClaimView:
     text, standing = case.claim(claim), case.standings[claim]
-    checked = case.book.source_checks
-    externals = [
-        ExternalView(
-            e.id, e.statement, e.source, checked[e.id].name if e.id in checked else None, case.lookups.get(e.id)
-        )
-        for e in case.externals[claim]
-    ]
-    meaning = _NOT_HERE if _rests_on_a_senders_word(case, claim) else _MEANING.get(standing.label)
+    externals, held_back = views_of(case, claim), labels.hold_up(case.book, case.standings, claim)
+    meaning = _MEANING.get(held_back if held_back and standing.label is Label.CANDIDATE else standing.label)
+    if _rests_on_a_senders_word(case, claim):
+        meaning = _NOT_HERE
+    elif standing.label is Label.REFUTED and all(
+        case.conditions(each) for each in case.opponents[claim] if case.standings[each].citable
+    ):
+        meaning = f"{meaning}, though it rests on a quotation that is not confirmed"
     said = f"{standing.label} ({meaning or _who_checked(case, claim)})"
     if standing.attempts > 1:
         said += f", attempt {standing.attempts}"
-    if externals:
-        said += f", resting on {'; '.join(map(str, externals))}"
-    if formal := case.formalisations.get(claim):
-        how = "" if formal.sandboxed else " with no sandbox"
-        said += f"; machine-checked in Lean{how}, if its formal statement says the same"
+    said += _in_lean(case, claim)
     if sent := case.as_sent.standings.get(claim):
         said += f"; the sender had it as {sent.label}"
+    assumed = "; ".join(str(each) for each in externals if each.is_assumed)
     filing = case.filings.get(claim)
     return ClaimView(
         claim=handle(claim),
@@ -138,7 +130,9 @@ def _view_of(case: Case, claim: str) -> ClaimView:
         statement=text.statement,
         label=standing.label.value,
         citable=standing.citable,
-        in_words=said,
+        held_back=held_back,
+        basis=said,
+        in_words=said + f"; conditional on {assumed}" * bool(assumed),
         attempts=standing.attempts,
         premises=list(map(handle, text.premises)),
         externals=externals,
@@ -146,12 +140,21 @@ def _view_of(case: Case, claim: str) -> ClaimView:
             FindingView(f.number, handle(f.claim), f.remark.quote, f.remark.text, f.by.in_words, f.is_objection)
             for f in standing.findings
         ],
-        to_raise=_to_raise(case, claim),
+        to_raise=" ".join(filter(None, [_to_confirm(case, externals), _to_raise(case, claim)])),
         route=filing.route if filing else None,
-        machine_checked=formal,
+        machine_checked=case.machine_checked(claim),
         scripts=list(case.reruns.get(claim, {}).values()),
         senders_label=sent.label.value if sent else None,
     )
+
+
+def _in_lean(case: Case, claim: str) -> str:
+    if (formal := case.formalisations.get(claim)) is None:
+        return ""
+    if unsound := lean.objection_to(formal.version):
+        return f"; its proof in Lean does not count. {unsound.rstrip('.')}"
+    how = "" if formal.sandboxed else " with no sandbox"
+    return f"; machine-checked in Lean {formal.version}{how}, if its formal statement says the same"
 
 
 def in_full(conn: sa.Connection, case: Case, claim: str) -> ClaimInFull:
@@ -162,11 +165,7 @@ def in_full(conn: sa.Connection, case: Case, claim: str) -> ClaimInFull:
         view_of(case, claim),
         entry.claim.proof,
         list(entry.claim.ideas),
-        [
-            CheckView(c.kind, c.result, c.by.in_words, c.by.family, c.by.capable, c.note, list(c.closes), c.by.imported)
-            for c in entry.checks
-        ]
-        + _senders_lean(case, claim),
+        [_check_view(case, each) for each in entry.checks] + _senders_lean(case, claim),
         [handle(each) for each in case.book.entries if each in above and each != claim],
         [
             handle(other)
@@ -174,6 +173,15 @@ def in_full(conn: sa.Connection, case: Case, claim: str) -> ClaimInFull:
             if (other in entry.earlier or claim in each.earlier) and case.standings[other].citable
         ],
         of_claims(conn, case, case.under(claim)),
+    )
+
+
+def _check_view(case: Case, check: Check) -> CheckView:
+    by = check.by
+    approved = "" if by.own in case.book.approvals else ", not approved"
+    name = by.in_words + f" (the user's own prompts{approved})" * bool(by.own)
+    return CheckView(
+        check.kind, check.result, name, by.family, by.capable, check.note, list(check.closes), by.imported, by.call
     )
 
 
@@ -190,7 +198,7 @@ def _rests_on_a_senders_word(case: Case, claim: str) -> bool:
 
 
 def _who_checked(case: Case, claim: str) -> str:
-    passed = labels.passes(case.book.entries[claim])
+    passed = case.book.passes(claim)
 
     def by(kind: str) -> str:
         return " and ".join(dict.fromkeys(check.by.name for check in passed if check.kind == kind))
@@ -205,9 +213,17 @@ def _who_checked(case: Case, claim: str) -> str:
         said.append(f"checked by {by('endorsement')}{'' if by_models else ' in place of the models'}")
     if by("cross-audit"):
         said.append(f"also audited by {by('cross-audit')}")
+    said += _own_checkers(case, claim)
     if overruled:
         said.append(f"findings by {' and '.join(dict.fromkeys(each.by.name for each in overruled))} were overruled")
     return "; ".join(said)
+
+
+def _own_checkers(case: Case, claim: str) -> list[str]:
+    reading, approvals = case.fidelity(claim), case.book.approvals
+    own = {*case.own_checkers[claim], *([reading.by.own] if reading else [])}
+    people = sorted({approvals[each].name for each in own if each in approvals})
+    return [f"with the user's own checkers, approved by {' and '.join(people)}"] * bool(people)
 
 
 def _overruled(case: Case, claim: str) -> list[Finding]:
@@ -215,6 +231,28 @@ def _overruled(case: Case, claim: str) -> list[Finding]:
     versions = (case.book.entries[each] for each in (claim, *entry.earlier))
     numbers = sorted({number for each in versions for number in each.dismissed})
     return [finding for number in numbers if not (finding := case.book.findings[number - 1]).is_objection]
+
+
+def _to_confirm(case: Case, externals: list[ExternalView]) -> str:
+    unseen = [each for each in externals if each.is_assumed and each.verdict != "differs" and not each.objections]
+    if not unseen:
+        return ""
+    command = "recheck" if case.as_sent.rows and case.run in case.came_with.values() else "resume"
+    endorse = f"lakatos endorse {case.run} {unseen[0].id}" + " --overrule" * (unseen[0].verdict == "absent")
+    supply = f"lakatos {command} {case.run} --source FILE"
+    return f"Supply the cited work (`{supply}`), or compare the two yourself: `{endorse}`."
+
+
+def _unheard(case: Case, claim: str) -> str:
+    """What to do about a pass that does not count."""
+    passed = (each for each in case.book.entries[claim].checks if each.result == "pass" and each.kind in _BY_MODELS)
+    counted = {each.kind for each in case.book.passes(claim)}
+    for by in (each.by for each in passed if each.kind not in counted and not each.by.imported):
+        if by.capable:
+            run = by.call.rpartition("/")[0] or case.run
+            return f"Its checkers were the user's own. If you trust them: `lakatos approve {run}`, and then resume."
+        return f"{by.name} answered, which as it was set is no capable checker. Resume with --role checker=MODEL."
+    return ""
 
 
 def _to_raise(case: Case, claim: str) -> str:
@@ -226,11 +264,14 @@ def _to_raise(case: Case, claim: str) -> str:
     if standing.label is Label.SUSPENDED:
         others = ", ".join(map(handle, case.opponents[claim]))
         return f"Find the error in it or in {others}, then object to or retract the wrong one."
-    if any(finding.claim == claim for finding in standing.findings):
-        return f"Mend the proof and check it again. If you find that it holds as it is: `{command} --overrule`."
+    if own := [finding for finding in standing.findings if finding.claim == claim]:
+        overrule = f" If you find that it holds as it is: `{command} --overrule`." * any(not f.external for f in own)
+        return f"Mend the proof and check it again.{overrule}"
     if _rests_on_a_senders_word(case, claim) and all(check.by.imported for check in entry.checks):
         recheck = f"lakatos recheck {case.came_with.get(claim, case.run)}"
         return f"Run the checks here, with `{recheck}`, or check it and its premises: {endorse}."
+    if not standing.citable and (advice := _unheard(case, claim)):
+        return advice
     needed = (Label.INDEPENDENTLY_AUDITED,) if standing.citable else labels.CITABLE
     weak = [handle(premise) for premise in entry.claim.premises if case.standings[premise].label not in needed]
     if weak and not standing.citable:
@@ -249,26 +290,22 @@ def _to_raise(case: Case, claim: str) -> str:
     return f"A hostile audit and a blind reconstruction by a capable model, or a person's check: {endorse}."
 
 
-def _quoted(case: Case, claim: str, external: External) -> Risk:
-    lookup = case.lookups.get(external.id)
-    if lookup is None or lookup.status not in ("source-checked", "differs"):
-        said = f"Quoted from {external.source}, and not checked against it ({external.id})."
-        return Risk(handle(claim), "high", external.statement, said)
-    said = f"Quoted from {external.source} ({external.id}): {lookup.in_words}. {lookup.note}"
-    return Risk(handle(claim), "high" if lookup.status == "differs" else "medium", external.statement, said)
+def _quoted(claim: str, quoted: ExternalView) -> Risk:
+    level = "high" if quoted.is_assumed or quoted.verdict == "differs" else "medium"
+    return Risk(handle(claim), level, quoted.statement, f"Quoted from {quoted}. {quoted.comparison}".strip())
 
 
 def check_first(case: Case, claim: str) -> list[Risk]:
     """What a referee should look at, the riskiest first."""
-    risks = [_quoted(case, claim, each) for each in case.externals[claim] if each.id not in case.book.source_checks]
+    risks = [_quoted(claim, each) for each in view_of(case, claim).externals if each.is_assumed or not each.checked_by]
     for each in case.under(claim):
         entry = case.book.entries[each]
-        closed = [case.book.findings[n - 1].remark for check in labels.passes(entry) for n in check.closes]
+        closed = [case.book.findings[n - 1].remark for check in case.book.passes(each) for n in check.closes]
         risks += [Risk(handle(each), "high", r.quote, f"An earlier version failed here: {r.text}") for r in closed]
         overruled = (finding.remark for finding in _overruled(case, each))
         risks += [Risk(handle(each), "high", r.quote, f"A person overruled this finding: {r.text}") for r in overruled]
         risks += [Risk(handle(each), r.risk, r.quote, r.text) for check in entry.checks for r in check.risks]
-    if claim in case.formalisations:
+    if case.machine_checked(claim):
         risks.append(Risk(handle(claim), "medium", "", "That its formal statement in Lean says what it says."))
     for earlier in case.shortfalls:
         if earlier.claim != claim:

@@ -6,11 +6,13 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from lakatos.errors import LakatosError
 from lakatos.models import catalog
 from lakatos.models.keys import KEY_VARIABLES, Environment
 from lakatos.runs.options import Options
-from lakatos.tools import lean, scripts, tex
+from lakatos.tools import lean_toolchain, scripts, tex
 from lakatos.tools.sandbox import Sandbox
+from lakatos.trust.lean import objection_to
 
 _PROGRAMS = {
     "codex": "codex: models, on a ChatGPT subscription",
@@ -80,8 +82,16 @@ def _tools() -> list[Finding]:
             for name, said in scripts.DESCRIPTIONS.items()
         ),
         Finding("tools", "pdflatex", tex.is_installed(), "optional, to compile drafts and notes"),
-        Finding("tools", "lean", lean.is_installed(), "optional, for `formalise`"),
+        Finding("tools", "lean", *_lean()),
     ]
+
+
+def _lean() -> tuple[bool, str]:
+    try:
+        version = lean_toolchain.find(None).version
+    except LakatosError:
+        return False, "optional, for `formalise`"
+    return not objection_to(version), objection_to(version) or f"{version}, for `formalise`"
 
 
 def _is_downloaded() -> bool:

@@ -110,7 +110,9 @@ class Equipment:
         caller = Caller(ledger, seating.models, connected, policy, limits, self._throttles)
         folder = folder_kind(database, lease, path, self.tell, partial(refuse_secrets, environment))
         workbench = tooling.workbench(options, path)
-        run = Surroundings(database, lease, folder, seating, self.tell, refresh_views, workbench, environment)
+        run = Surroundings(
+            database, lease, folder, seating, self.tell, refresh_views, workbench, environment, ledger.brake
+        )
         run.interactive, run.was_asked = options.interactive, (taken.before.ending or {}).get("reason")
         return Advance(
             workflow,

@@ -85,7 +85,7 @@ def plan(workflow: Workflow, cut: Cut, changes: Options, environment: Environmen
     }
     then |= {name: old.inputs[name] for name in ("rounds", "at_least") if name in old.inputs}  # resume changes these
     new.settings.inherited = {path: then | old.inherited.get(path, {}) for path in cut.paths}
-    if (seating := new.settings.seating).checking and not has_referee(seating):
+    if (seating := new.settings.seating).checking and "referee" in seating.seats and not has_referee(seating):
         referee = seating.first_choice("referee")
         if referee.capable and referee.family not in (*cut.authors, None):
             new.warnings.append(f"Beyond that, {referee.name} audits each promoted claim that is kept, once.")

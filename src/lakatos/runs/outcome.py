@@ -4,14 +4,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lakatos.runs import claims
+from lakatos.runs.externals import ExternalView
 from lakatos.store.cases import Case
 from lakatos.strategies.common import RoundRecord
 from lakatos.trust import Label
 from lakatos.trust.facts import handle
+from lakatos.wording import counted
 
 Outcome = Literal[
     "proved",
     "refuted",
+    "conditional",
     "claimed_proof",
     "claimed_refutation",
     "partial_progress",
@@ -27,17 +30,19 @@ Outcome = Literal[
 _IN_WORDS: dict[Outcome, str] = {
     "proved": "Solved, as far as the checks can tell: the result answers all of the problem.",
     "refuted": "The statement is false, as far as the checks can tell.",
+    "conditional": "Conditional: {what} if one grants {theorems} that could not be confirmed.",
     "claimed_proof": "A full solution is claimed, and not established.",
-    "claimed_refutation": "The statement is claimed to be false. That is not established.",
-    "partial_progress": "Not solved. There is a partial result.",
-    "different_problem": "Not solved. The result is about a different problem.",
-    "flawed": "Not solved. The proof that was offered does not stand.",
-    "contradictory": "Not solved. Two claims that contradict each other have both passed, and both are suspended.",
+    "claimed_refutation": "The statement is claimed to be false, and that is not established.",
+    "partial_progress": "Not solved: there is only a partial result.",
+    "different_problem": "Not solved: the result is about a different problem.",
+    "flawed": "Not solved: the proof that was offered does not stand.",
+    "contradictory": "Not solved: two claims that contradict each other have both passed, and both are suspended.",
     "unresolved": "Not solved.",
-    "demonstration": "Nothing is established. This model only shows the machinery, and its verdicts carry no weight.",
-    "answer": "A model's answer to a question about a claim. It is unchecked, and changes no label.",
-    "outputs": "This workflow claims no solution of a problem. Its results are its outputs and files.",
+    "demonstration": "Nothing is established: this model only shows the machinery, and its verdicts carry no weight.",
+    "answer": "This is a model's answer to a question about a claim, which is unchecked and changes no label.",
+    "outputs": "This workflow claims no solution of a problem; its results are its outputs and files.",
 }
+_MOST_NAMED = 6
 _BY_VERDICT: dict[str | None, Outcome] = {
     "proved": "claimed_proof",
     "refuted": "claimed_refutation",
@@ -51,10 +56,19 @@ class Standing:
     label: Label | None = None
     claim: str | None = None  # the one that the label belongs to
     caveats: tuple[str, ...] = ()
+    conditions: tuple[ExternalView, ...] = ()  # of that claim
+    refutes: bool = False
+
+    @property
+    def verdict(self) -> str:
+        """One sentence."""
+        what = "the statement is false" if self.refutes else "the problem is solved"
+        return _IN_WORDS[self.outcome].format(what=what, theorems=counted(len(self.conditions), "quoted theorem"))
 
     @property
     def in_words(self) -> str:
-        return " ".join([_IN_WORDS[self.outcome], *self.caveats])
+        assumed = f"It rests on {'; '.join(map(str, self.conditions))}." * bool(self.conditions)
+        return " ".join(filter(None, [self.verdict, assumed, *self.caveats]))
 
 
 def standing(case: Case, rounds: list[RoundRecord], proofs: str, doubts: list[str]) -> Standing:
@@ -78,9 +92,9 @@ def standing(case: Case, rounds: list[RoundRecord], proofs: str, doubts: list[st
         promoted = sum(case.standings[each].citable for each in case.filings)
         outcome = _BY_VERDICT.get(last.verdict if last else None, "partial_progress" if promoted else "unresolved")
         label = Label.CANDIDATE if last and last.verdict != "open" else None  # a verdict of the search is no check
-        caveats += ["Label: candidate (nothing has checked it independently; read it before you rely on it)."] * bool(
-            label
-        )
+        caveats += [
+            "Label: candidate (not examined: nothing has checked it independently; read it before you rely on it)."
+        ] * bool(label)
         caveats += [f"Promoted claims: {promoted}, in PROVED.md."] * bool(promoted)
     judged = sent.text if claim and sent else last and last.proofs_hash
     if label and judged and judged != proofs:
@@ -96,7 +110,11 @@ def standing(case: Case, rounds: list[RoundRecord], proofs: str, doubts: list[st
     if label and claim is None and fallen:  # no ladder has said which of them the text uses
         named = ", ".join(f"{handle(each)} ({case.standings[each].label})" for each in fallen)
         caveats.append(f"It was offered premises that are no longer citable: {named}.")
-    return Standing(outcome, label, claim, tuple(caveats))
+    if claim is None:
+        return Standing(outcome, label, claim, tuple(caveats))
+    assumed = tuple(each for each in claims.view_of(case, claim).externals if each.is_assumed)
+    reading = case.fidelity(claim)
+    return Standing(outcome, label, claim, tuple(caveats), assumed, bool(reading and reading.side == "refutes"))
 
 
 def _best_answer(case: Case) -> str | None:
@@ -118,8 +136,9 @@ def _of_claim(case: Case, claim: str, last: RoundRecord | None) -> Outcome:
     if fidelity and fidelity.extent != "full":
         return "partial_progress" if fidelity.extent == "partial" else "different_problem"
     refutes = fidelity.side == "refutes" if fidelity else bool(last and last.verdict == "refuted")
-    if claim == case.resolution and not _is_read_both_ways(case, claim):
-        return "refuted" if refutes else "proved"
+    settlement = case.settlement(claim)
+    if claim == case.resolution and settlement != "unsettled" and not _is_read_both_ways(case, claim):
+        return "conditional" if settlement == "conditional" else "refuted" if refutes else "proved"
     return "claimed_refutation" if refutes else "claimed_proof"
 
 
@@ -130,13 +149,16 @@ def _is_read_both_ways(case: Case, claim: str) -> bool:
 
 def _about_claim(case: Case, claim: str) -> list[str]:
     view = claims.view_of(case, claim)
-    said = [f"Label: {view.in_words}."]
+    said = [f"Label: {view.basis}."]
     if view.label == Label.PROMOTED:
         said.append("NO INDEPENDENT AUDIT: no second person or other model family has passed all of it.")
     if view.citable and case.fidelity(claim) is None:
         said.append("Whether it answers the problem has not been judged.")
     if _is_read_both_ways(case, claim):
         said.append("The judge here and the sender's disagree on whether it proves the statement or refutes it.")
-    if case.submission and case.submission.final == claim and (count := len(case.submission.left_out)):
-        said.append(f"Lines of the text that are in no claim and were not checked: {count} (see status.md).")
+    if view.citable and (rivals := [handle(each) for each in case.uncompared(claim) if case.standings[each].citable]):
+        said.append(f"It has not been compared with the other full answer {', '.join(rivals[:5])}; `resume` does that.")
+    if case.submission and case.submission.final == claim and (skipped := case.submission.skipped):
+        more = f" and {len(skipped) - _MOST_NAMED} more" * (len(skipped) > _MOST_NAMED)
+        said.append(f"Not checked, since the result does not use them: {', '.join(skipped[:_MOST_NAMED])}{more}.")
     return said

@@ -1,6 +1,7 @@
 """The pages in a run's folder that are views of the store: status.md, PROVED.md and those of `routes`."""
 
 import textwrap
+from collections.abc import Collection
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -8,18 +9,19 @@ import sqlalchemy as sa
 from lakatos.events import dollars
 from lakatos.runs import report
 from lakatos.runs.claims import ClaimView
+from lakatos.runs.externals import ExternalView
 from lakatos.runs.report import Report, RouteView, verdict_in_words
 from lakatos.runs.settings import Settings
-from lakatos.store import cases, folder, runs
+from lakatos.store import books, cases, folder, runs
 from lakatos.store.database import Database
 
 NAMES = ("status", "PROVED", "STATEMENT", "REGISTRY", "FAILED")
 
 
-def refresh(database: Database, run: str, workspace: Path) -> None:
+def refresh(database: Database, run: str, workspace: Path, about: Collection[str] = ()) -> None:
     """For every run that shares labels with this one. The write lock keeps the newest last."""
     with database.write() as conn:
-        for each in cases.connected(conn, run):
+        for each in books.connected(conn, run, {*about, *cases.load(conn, run).quoted}):
             if each.id == run or ((workspace / each.id).is_dir() and cases.load(conn, each.id).concerns):
                 for name, text in render(conn, each, workspace / each.id).items():
                     folder.write_view(workspace / each.id / name, text)
@@ -49,13 +51,17 @@ def _page(title: str, *parts: str) -> str:
 
 
 def _status(found: Report) -> str:
-    page = [found.in_words, found.reason or "" if found.stopped_by else ""]
+    page = [found.imported.in_words if found.imported else "", found.verdict, " ".join(found.caveats)]
+    page += [found.reason or "" if found.stopped_by else ""]
+    page += ["## What it rests on", *map(_quotation, found.quotations)] * bool(found.quotations)
+    page += ["## Open findings"] * bool(found.findings)
+    page += [
+        f"{each.claim}, by {each.by}{f', at “{each.quote}”' * bool(each.quote)}: {each.text}" for each in found.findings
+    ]
     page += [f"## Question {each.number}\n\n{each.text}" for each in found.questions]
     if found.fidelity:
         page += ["## What was asked and what was proved", f"{found.fidelity.capitalize()}. {found.fidelity_note}"]
     page += ["## Is it known?", found.literature["in_words"]] if found.literature else []
-    page += ["## Open findings"] * bool(found.findings)
-    page += [f"{each.claim}, by {each.by}, at “{each.quote}”: {each.text}" for each in found.findings]
     page += ["## What to check first"] * bool(found.check_first)
     page += [
         f"- ({each.level}) {each.claim} {f'at “{each.quote}”: ' * bool(each.quote)}{each.text}"
@@ -68,8 +74,8 @@ def _status(found: Report) -> str:
         page += ["## Premises from other runs", "\n".join(offered)]
     for claim in (each for each in found.claims if each.machine_checked):
         page += [f"## {claim.claim} beside its formal statement", claim.statement, _formal(claim)]
-    if found.unchecked_lines:
-        page += ["## Lines that are in no claim, and were not checked", "\n".join(found.unchecked_lines)]
+    if found.skipped:
+        page += ["## Results that were not checked", "\n".join(f"- {each}" for each in found.skipped)]
     for each in found.rounds:
         page.append(f"## Round {each.number}: {verdict_in_words(each.verdict, each.weightless, each.problem)}")
         page += [text for text in (each.summary, *each.remarks) if text]
@@ -77,10 +83,16 @@ def _status(found: Report) -> str:
     return _page(found.title, *page)
 
 
+def _quotation(quoted: ExternalView) -> str:
+    says = f"\n\nThe source has: {quoted.source_says}" * bool(quoted.source_says and quoted.verdict == "differs")
+    return f"{quoted}.\n\nAs quoted: {quoted.statement}{says}"
+
+
 def _proved(claim: ClaimView, proof: str) -> str:
     premises = f" Premises: {', '.join(claim.premises)}." if claim.premises else ""
     heading = f"## {claim.claim}: {claim.title}\n\nLabel: {claim.in_words}.{premises}"
-    return f"{heading}\n\n{claim.statement}\n\n{_formal(claim)}### Proof\n\n{proof}"
+    assumed = "".join(f"It assumes {each.id}: {each.statement}\n\n" for each in claim.externals if each.is_assumed)
+    return f"{heading}\n\n{claim.statement}\n\n{assumed}{_formal(claim)}### Proof\n\n{proof}"
 
 
 def _formal(claim: ClaimView) -> str:

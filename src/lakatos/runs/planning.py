@@ -15,9 +15,10 @@ from lakatos.models.exchange import estimate_tokens
 from lakatos.models.keys import Environment
 from lakatos.models.spec import ModelSpec
 from lakatos.runs import cautions, forecast, tooling
-from lakatos.runs.casting import CHECKER, cast, has_referee, seated_models, split_seat
+from lakatos.runs.casting import CHECKER, cast, has_referee, seated_models, second_family, split_seat
 from lakatos.runs.options import MOST_PROVERS, Options
 from lakatos.runs.settings import Settings
+from lakatos.strategies.verify import provenance
 
 _INPUT_OPTIONS = ("rounds", "provers", "revisions", "promote_lemmas", "members", "page_limit")
 _SEAT_COUNTS = {"prover": "provers", "member": "members"}
@@ -130,6 +131,11 @@ def plan(
     if options.hours is None and workflow.hours is not None:
         options = Options.of({"hours": workflow.hours} | options.stated())
     seating = cast(workflow, options, environment, known_models).model_copy(update={"other_authors": other_authors})
+    if not known_models and (refereed := second_family(workflow, seating, options, environment)):  # a new run
+        options = refereed
+        seating = cast(workflow, options, environment, seating.models).model_copy(
+            update={"other_authors": other_authors}
+        )
     inputs = _inputs(workflow, problem, options, seating)
     census = take_census(
         workflow, inputs | ({"rounds": inputs["rounds"] - paid_rounds} if paid_rounds and "rounds" in inputs else {})
@@ -163,14 +169,18 @@ def plan(
         verifying_roles=verifying,
     )
     warnings = cautions.about(settings, lines, environment, start_bytes)
+    warnings += [cautions.OWN_CHECKERS] * (seating.checking and provenance.has_own_checkers(workflow.source.files))
     return Plan(workflow, settings, lines, warnings + tooling.warnings(workflow.tools, options))
 
 
 def _leave_out_idle_checkers(census: Census, seating: Seating) -> None:
     for tally in (census.planned, census.as_needed):
         for role, number in list(tally):
-            is_idle = not seating.checking or (role == "referee" and not has_referee(seating))
-            if not tally[role, number] or (seating.seats[role].purpose == "ladder" and is_idle):
+            seat, is_idle = (
+                seating.seats.get(role),
+                not seating.checking or (role == "referee" and not has_referee(seating)),
+            )
+            if seat is None or not tally[role, number] or (seat.purpose == "ladder" and is_idle):
                 del tally[role, number]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from lakatos.errors import LakatosError
-from lakatos.store import cases, runs
+from lakatos.store import books, cases, runs
 from lakatos.store.cases import Case
 from lakatos.trust.facts import handle
 
@@ -46,7 +46,7 @@ def in_words(offers: Mapping[str, Offer]) -> list[str]:
 
 def accept(conn: sa.Connection, run: str, offers: Mapping[str, Offer]) -> None:
     for lender in dict.fromkeys(each.run for each in offers.values()):
-        cases.lend(conn, lender, run, [claim for claim, each in offers.items() if each.run == lender])
+        books.lend(conn, lender, run, [claim for claim, each in offers.items() if each.run == lender])
     for claim in offers:  # it may have fallen since, or an earlier run on this problem may hold something against it
         _require_citable(cases.load(conn, run), claim, "by all that is on record about this problem")
 

@@ -16,6 +16,7 @@ from lakatos.models.ledger import decode_prompt
 from lakatos.runs import calibration, claims
 from lakatos.runs.calibration import ErrorRates
 from lakatos.runs.claims import ClaimView, FindingView, Risk
+from lakatos.runs.externals import ExternalView
 from lakatos.runs.imported import Imported, describe
 from lakatos.runs.outcome import Outcome, Standing, standing
 from lakatos.runs.settings import Settings
@@ -23,6 +24,7 @@ from lakatos.store import calls, cases, documents, journal, questions, runs, ste
 from lakatos.store.calls import Call
 from lakatos.store.questions import Question
 from lakatos.strategies.common import RoundRecord
+from lakatos.trust import lean
 from lakatos.trust.facts import fingerprint, handle
 
 if TYPE_CHECKING:  # these are slow to import, so they wait for a run that needs them
@@ -121,12 +123,19 @@ class Report:
     needs_usd: float | None
     outcome: Outcome
     label: str | None
-    in_words: str
+    held_back: str | None  # why the label is only candidate
+    verdict: str  # the outcome in one sentence
+    caveats: list[str]  # the label's basis, and what else qualifies it
+    in_words: str  # all of that, with the conditions
     claim: str | None  # the one that the label belongs to
+    quotations: list[ExternalView]  # all that it quotes
+    conditions: list[ExternalView]  # those of them that are not confirmed
     fidelity: str | None
     fidelity_note: str
     findings: list[FindingView]  # open against that claim and what it is built on
     check_first: list[Risk]
+    awaits_approval: bool  # it has used checkers of the user's own, whose passes do not count yet
+    skipped: list[str]  # the text's results that are in no claim
     unchecked_lines: list[str]
     calls: int
     cost_usd: float | None
@@ -271,6 +280,15 @@ def _novelty(conn: sa.Connection, case: cases.Case, problem: str) -> dict[str, A
     return found.model_dump() | {"in_words": found.in_words} if found else None
 
 
+def _by_todays_lean(case: cases.Case, settings: Settings, outputs: dict[str, Any]) -> dict[str, Any]:
+    """A kernel may turn out to be unsound after it has given its mark."""
+    accepted = (row.item for row in case.rows if row.run == case.run and isinstance(row.item, cases.Formalisation))
+    unsound = next(filter(None, (lean.objection_to(each.version) for each in accepted)), None)
+    if settings.workflow == "formalise" and outputs and unsound:
+        return outputs | {"machine_checked": False, "answer": f"Not machine-checked. {unsound}"}
+    return outputs
+
+
 def _text(value: Any) -> str | None:
     return value if isinstance(value, str) else None
 
@@ -294,7 +312,7 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         _doubts(conn, run.id, latest, folder),
     )
     result = standing(case, rounds, proofs, doubts)
-    outputs = ending.get("outputs", {})
+    outputs = _by_todays_lean(case, settings, ending.get("outputs", {}))
     if settings.workflow == "ask":
         result = Standing("answer")
     elif settings.workflow in ("formalise", "grade", "plant") or not settings.inputs["problem"]:
@@ -303,6 +321,7 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         result = Standing("demonstration")
     imported = describe(conn, run, case, result, lambda sent: standing(sent, rounds, proofs, doubts))
     views = {claim: claims.view_of(case, claim) for claim in case.filings}
+    final = claims.view_of(case, result.claim) if result.claim else None
     under = case.under(result.claim) if result.claim else []
     findings = (finding for claim in under for finding in (views.get(claim) or claims.view_of(case, claim)).findings)
     fidelity = case.fidelity(result.claim) if result.claim else None
@@ -320,6 +339,13 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         needs_usd=ending.get("needs_usd"),
         outcome=result.outcome,
         label=result.label and result.label.value,
+        held_back=final.held_back if final else "not examined" if result.label else None,
+        verdict=result.verdict,
+        caveats=list(result.caveats),
+        quotations=final.externals if final else [],
+        conditions=list(result.conditions),
+        awaits_approval=bool(case.unapproved),
+        skipped=list(case.submission.skipped) if case.submission else [],
         in_words=f"{imported.in_words}\nIn this workspace: {result.in_words}" if imported else result.in_words,
         claim=result.claim and handle(result.claim),
         fidelity=fidelity.extent if fidelity else None,

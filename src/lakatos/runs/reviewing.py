@@ -1,5 +1,6 @@
 """What a person can put on record about a claim, and amending the problem."""
 
+import re
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -7,10 +8,11 @@ import sqlalchemy as sa
 from lakatos.errors import LakatosError
 from lakatos.papers.problem import Problem
 from lakatos.runs.settings import Settings
-from lakatos.store import calls, cases, documents, journal, runs
+from lakatos.store import books, calls, documents, errands, journal, runs
 from lakatos.store.cases import Case, Item
 from lakatos.strategies.verify import wording
-from lakatos.trust.facts import Check, Checker, Dismissal, Remark, SourceCheck, fingerprint, handle
+from lakatos.trust import quotations
+from lakatos.trust.facts import Approval, Check, Checker, Dismissal, External, Remark, SourceCheck, fingerprint, handle
 
 
 @dataclass(frozen=True)
@@ -54,20 +56,53 @@ def objection(case: Case, claim: str, by: Checker, text: str, quote: str) -> lis
 
 
 def withdrawal(case: Case, claim: str, by: Checker) -> list[Item]:
-    own = tuple(f.number for f in case.standings[claim].findings if f.is_objection and f.by.family == by.family)
+    objections = (each for each in case.standings[claim].findings if each.is_objection and not each.external)
+    own = tuple(each.number for each in objections if each.by.family == by.family)
     if not own:
         raise LakatosError(f"{by.name} has no open objection to {handle(claim)}.")
     return [Dismissal(claim, own, by)]
 
 
-def source_check(case: Case, name: str, by: Checker) -> list[Item]:
-    known = {each.id for claim in case.filings for each in case.externals[claim]}
-    matches = [each for each in known if each.lower().startswith(name.lower())]
+def is_a_quotation(name: str) -> bool:
+    return bool(re.fullmatch(r"(?i)E-[0-9a-f]*", name.strip()))
+
+
+def _quotation(case: Case, name: str) -> External:
+    known = {each.id: each for claim in case.concerns for each in case.externals[claim]}
+    matches = [each for each in known if each.lower().startswith(name.strip().lower())]
     if len(matches) != 1:
         raise LakatosError(
             f"{name!r} names no one published theorem. This run quotes: {', '.join(sorted(known)) or 'none'}."
         )
-    return [SourceCheck(matches[0], by)]
+    return known[matches[0]]
+
+
+def source_check(case: Case, name: str, by: Checker, note: str, overrule: bool) -> list[Item]:
+    external = _quotation(case, name)
+    is_faulted = quotations.objections(case.book, external) or quotations.verdict(case.book, external) == "absent"
+    if is_faulted and not overrule:
+        raise LakatosError(
+            f"{external.id} has an open finding or objection. Read it with `lakatos show {case.run}`, and add "
+            "--overrule if the source does say what is quoted."
+        )
+    return [SourceCheck(external.id, by, note=note)]
+
+
+def dispute(case: Case, name: str, by: Checker, text: str) -> list[Item]:
+    return [SourceCheck(_quotation(case, name).id, by, "objects", text)]
+
+
+def end_of_dispute(case: Case, name: str, by: Checker) -> list[Item]:
+    external = _quotation(case, name)
+    if by.family not in [each.by.family for each in quotations.objections(case.book, external) if not each.by.imported]:
+        raise LakatosError(f"{by.name} has no open objection to {external.id}.")
+    return [SourceCheck(external.id, by, "withdraws")]
+
+
+def approval(case: Case, by: Checker) -> list[Item]:
+    if not case.unapproved:
+        raise LakatosError(f"No check of {case.run} waits for approval. The built-in ladder needs none.")
+    return [Approval(own, by) for own in case.unapproved]
 
 
 def amend(conn: sa.Connection, run: runs.Run, problem: Problem) -> None:
@@ -88,6 +123,7 @@ def amend(conn: sa.Connection, run: runs.Run, problem: Problem) -> None:
     runs.save_settings(conn, run.id, settings.to_json())
     # Chained, so that going back to an earlier wording brings no evidence back.
     runs.retarget(conn, run.id, fingerprint(run.target, problem.text), problem.title)
-    cases.book_for(conn, [fingerprint(problem.text)], run.book)
+    books.put_down(conn, problem.text, run.book)
+    errands.take(conn, run.id, ())
     journal.add_record(conn, run.id, journal.AMENDMENT, {})
     documents.write(conn, run.id, "problem.md", f"{problem.text}\n", documents.RESEARCHER, editable=False)

@@ -1,4 +1,4 @@
-"""Papers as a run gets them: stored for an extraction, or as reading for the provers."""
+"""Papers as a run gets them: stored for an extraction, as reading for the provers, or as the sources of quotations."""
 
 import contextlib
 import statistics
@@ -7,15 +7,19 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import sqlalchemy as sa
+
 from lakatos.errors import LakatosError
+from lakatos.events import Notice, Observer
 from lakatos.models.exchange import Attachment
 from lakatos.models.keys import Environment
 from lakatos.papers import tasks
 from lakatos.papers.paper import Paper
 from lakatos.papers.reading import Unreadable
 from lakatos.runs.starting import Start
-from lakatos.store import texts
+from lakatos.store import texts, works
 from lakatos.strategies.extract.parts import PAPER_JSON, Stored
+from lakatos.strategies.quotations.sources import front_of, stored_form
 
 _LARGEST_PDF = 15_000_000  # providers take 20 to 32 MB in a request, after Base64
 _MOST_PAGES = 100
@@ -31,14 +35,34 @@ def _attachment(paper: Paper, blobs: dict[str, bytes]) -> Attachment | None:
     return None
 
 
+def _screened(paper: Paper | Unreadable, environment: Environment) -> Paper | Unreadable:
+    if isinstance(paper, Paper) and (variable := environment.secret_in(paper.text + paper.macros)):
+        return Unreadable(paper.name, f"{paper.name} contains the value of {variable}, so it is not sent.")
+    return paper
+
+
+def as_sources(found: Iterable[Paper | Unreadable], environment: Environment, observer: Observer) -> list[Paper]:
+    """Of one file or folder. In a folder, a file that cannot be read is named and passed over."""
+    screened = [_screened(each, environment) for each in found]
+    reasons = [each.reason for each in screened if isinstance(each, Unreadable)]
+    if len(reasons) == len(screened):
+        raise LakatosError("\n".join(reasons[:10]) or "There is no paper among the sources.")
+    for reason in reasons:
+        observer(Notice(f"Not kept as a source: {reason}"))
+    return [each for each in screened if isinstance(each, Paper)]
+
+
+def keep_sources(conn: sa.Connection, papers: Iterable[Paper]) -> None:
+    for paper in papers:
+        works.add(conn, stored_form(paper), Path(paper.name).name, front_of(paper))
+
+
 def for_extraction(found: Iterable[Paper | Unreadable], environment: Environment) -> tuple[Start, dict[str, Any]]:
     """The run keeps its own copy of each paper. The second value is the workflow's inputs."""
     blobs: dict[str, bytes] = {}
     stored: dict[str, Stored] = {}
     unreadable, sizes = [], []
-    for paper in found:
-        if isinstance(paper, Paper) and (variable := environment.secret_in(paper.text + paper.macros)):
-            paper = Unreadable(paper.name, f"{paper.name} contains the value of {variable}, so it is not sent.")
+    for paper in (_screened(each, environment) for each in found):
         if isinstance(paper, Unreadable):
             unreadable.append(paper)
             continue

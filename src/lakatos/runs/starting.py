@@ -11,13 +11,16 @@ from lakatos import textfiles
 from lakatos.errors import LakatosError
 from lakatos.models.families import family_of
 from lakatos.models.keys import Environment
+from lakatos.papers import latex, references, results, tasks
 from lakatos.papers import problem as problems
-from lakatos.papers import tasks
 from lakatos.runs.planning import Plan
 from lakatos.runs.premises import Offer, accept
-from lakatos.store import cases, documents, journal, runs, steering, texts
+from lakatos.store import books, cases, documents, journal, runs, steering, texts
 from lakatos.strategies.common import DOCUMENTS
+from lakatos.strategies.verify.splitting import MOST_CLAIMS
 from lakatos.trust.facts import UNSTATED, Checker, fingerprint
+
+_LONGEST_CLAIM = 12_000  # characters, in a text with no headings
 
 
 @dataclass(frozen=True)
@@ -41,18 +44,30 @@ class Start:
             raise LakatosError("Give the problem either as a file or as text=.")
         statement = problems.from_text(text or "") if problem is None else problems.read(problem)
         given = {name: textfiles.read(Path(file).expanduser()) for name, file in files.items() if file}
+        if proofs := files.get("proofs.md"):
+            given["proofs.md"] += latex.references_beside(given["proofs.md"], Path(proofs).expanduser())
         return cls(statement, given, source=statement.source or _file_name(problem))
 
     @classmethod
     def with_proof(cls, problem: str | Path, proof: str | Path) -> "Start":
         if problem == proof == "-":
             raise LakatosError("Only one of the problem and the proof can come from standard input.")
-        statement, given = problems.read(problem), {"proofs.md": f"{problems.read(proof).text}\n"}
+        statement, given = problems.read(problem), {"proofs.md": f"{problems.read_proof(proof)}\n"}
         return cls(statement, given, source=statement.source or _file_name(problem))
 
     @classmethod
     def without_problem(cls, title: str) -> "Start":
         return cls(problems.Problem("", title, title), {})
+
+    @property
+    def to_check(self) -> dict[str, int]:
+        """For the forecast: about how many claims and quoted theorems its proof has."""
+        proof = self.documents.get("proofs.md", "")
+        known = references.entries(proof)
+        filed = sum(isinstance(item, cases.Filing) for item in self.filed)
+        claims = filed or max(1, len(results.headings(proof.splitlines())), len(proof) // _LONGEST_CLAIM)
+        quotations = max(len(references.numbered_citations(proof, known)), len(known))
+        return {"claims": min(claims, filed or MOST_CLAIMS), "quotations": quotations}
 
     @property
     def size(self) -> int:
@@ -88,14 +103,26 @@ def _put_forward(conn: sa.Connection, run: str, filed: tuple[cases.Item, ...], a
     """Filing a claim again is how the user names its authors."""
     case = cases.load(conn, run)
     claims = [case.claim(item.claim) for item in filed if isinstance(item, cases.Filing) and UNSTATED not in authors]
-    cases.append(conn, run, "", [*(replace(claim, authors=authors) for claim in claims), *filed])
+    books.append(conn, run, "", [*(replace(claim, authors=authors) for claim in claims), *filed])
+
+
+def _place(conn: sa.Connection, run: str, start: Start) -> tuple[str, str]:
+    """The run's book and target. A problem or a proof that differs only in its commas is the one that is known."""
+    problem, proof = start.problem.text, start.documents.get("proofs.md", "")
+    target = start.target or fingerprint(problem or run)
+    if start.is_apart:
+        return run, target
+    asked, offered = (books.known_by(conn, text) if text.strip() else None for text in (problem, proof))
+    book = start.book or (asked or offered or (target,))[0]
+    if asked and asked[0] == book and not start.target:
+        target = asked[1] or target
+    books.put_down(conn, problem, book, fingerprint(problem))
+    books.put_down(conn, proof, book)
+    return book, target
 
 
 def create(conn: sa.Connection, run: str, start: Start, plan: Plan) -> None:
-    target, proof = start.target or fingerprint(start.problem.text or run), start.documents.get("proofs.md", "")
-    # The same proof keeps its findings under a reworded problem.
-    known_by = [fingerprint(proof), target] if proof.strip() else [target]
-    book = run if start.is_apart else cases.book_for(conn, known_by, start.book)
+    book, target = _place(conn, run, start)
     runs.create(conn, run, start.problem.title, plan.workflow.source.to_json(), plan.settings.to_json(), book, target)
     if start.problem.text:
         documents.write(conn, run, "problem.md", f"{start.problem.text}\n", documents.RESEARCHER, editable=False)

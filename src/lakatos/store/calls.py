@@ -66,6 +66,13 @@ _THIS = (_OF_RUN, calls.c.number == sa.bindparam("this"))
 _GET = Statement(calls.select().where(*_THIS))
 _ALL = Statement(calls.select().where(_OF_RUN).order_by(calls.c.number))
 _AT_PATH = Statement(calls.select().where(_OF_RUN, calls.c.path == sa.bindparam("path")))
+_UNDER = Statement(
+    calls.select().where(
+        _OF_RUN,
+        sa.func.substr(calls.c.path, 1, sa.bindparam("length", type_=sa.Integer)) == sa.bindparam("prefix"),
+        calls.c.reply.is_not(None),
+    )
+)
 _SPENT = Statement(sa.select(sa.func.sum(calls.c.cost_usd)).where(_OF_RUN))
 _STATUSES = Statement(sa.select(calls.c.number, calls.c.status, calls.c.job).where(_OF_RUN))
 _INSERT = Statement(calls.insert())
@@ -94,6 +101,12 @@ def spent(conn: sa.Connection, run: str) -> float:
 def for_prompt(conn: sa.Connection, run: str, path: str, prompt: str) -> list[Call]:
     there = sorted(_AT_PATH.rows(conn, of_run=run, path=path), key=lambda row: row.number)
     return [Call(*row) for row in there if row.prompt == prompt and row.fault != _SET_ASIDE]
+
+
+def replies_under(conn: sa.Connection, run: str, prefix: str) -> list[Call]:
+    """Oldest first, with those that were cut off or set aside."""
+    there = _UNDER.rows(conn, of_run=run, prefix=prefix, length=len(prefix))
+    return sorted((Call(*row) for row in there), key=lambda call: call.number)
 
 
 def set_aside(conn: sa.Connection, run: str, path: str) -> None:

@@ -4,9 +4,8 @@ Every run on one problem writes to one book, so a second run cannot wash out wha
 book of its own.
 """
 
-import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
@@ -16,21 +15,22 @@ import sqlalchemy as sa
 
 from lakatos import trust
 from lakatos.errors import LakatosError
-from lakatos.store import copying, runs
+from lakatos.store import runs
 from lakatos.store.rows import Filing as Filing
 from lakatos.store.rows import Formalisation as Formalisation
 from lakatos.store.rows import Item as Item
 from lakatos.store.rows import Link, Premise, Row, adapter
 from lakatos.store.rows import Lookup as Lookup
-from lakatos.store.rows import LookupStatus as LookupStatus
 from lakatos.store.rows import Reading as Reading
+from lakatos.store.rows import Recollection as Recollection
 from lakatos.store.rows import Rerun as Rerun
 from lakatos.store.rows import Submission as Submission
 from lakatos.store.rows import Try as Try
 from lakatos.store.statements import Statement
-from lakatos.store.tables import books, facts
-from lakatos.trust import labels
-from lakatos.trust.facts import Claim, External, Fact, Fidelity, handle
+from lakatos.store.tables import facts
+from lakatos.trust import answers, lean, quotations
+from lakatos.trust.answers import Settlement
+from lakatos.trust.facts import Arbitration, Check, Claim, Collation, External, Fact, Fidelity, handle
 
 IMPORTED = "bundle/"  # how the name of a bundle's book starts
 _BOOKS_IN_MEMORY = 16
@@ -42,20 +42,24 @@ _FACTS = Statement(
 
 
 @dataclass(frozen=True)
-class _History:
+class History:
     book: trust.Book = field(default_factory=trust.Book)
     rows: tuple[Row, ...] = ()
     links: tuple[str, ...] = ()
 
-    def plus(self, rows: Iterable[Row]) -> "_History":
+    def plus(self, rows: Iterable[Row]) -> "History":
         new = tuple(rows)
         book = self.book.plus(*(row.item for row in new if isinstance(row.item, Fact)))
         links = (row.item.book for row in new if isinstance(row.item, Link))
-        return _History(book, (*self.rows, *new), (*self.links, *links))
+        return History(book, (*self.rows, *new), (*self.links, *links))
 
     @cached_property
     def standings(self) -> dict[str, trust.Standing]:
         return trust.standings(self.book)
+
+    @cached_property
+    def conditions(self) -> dict[str, tuple[External, ...]]:
+        return quotations.conditions(self.book)
 
     @cached_property
     def derived(self) -> defaultdict[tuple[str, str], dict[str, Any]]:
@@ -66,7 +70,7 @@ class _History:
 class Case:
     run: str
     target: str
-    _history: _History
+    _history: History
 
     @property
     def book(self) -> trust.Book:
@@ -94,7 +98,7 @@ class Case:
     def as_sent(self) -> "Case":
         """What the sender of this book's bundle had. It is empty if the book is no bundle's."""
         sent = (replace(row, bundles=row.bundles - 1) for row in self.rows if row.bundles and not row.is_copy)
-        return replace(self, _history=_History().plus(sent))
+        return replace(self, _history=History().plus(sent))
 
     @cached_property
     def came_with(self) -> dict[str, str]:
@@ -106,13 +110,13 @@ class Case:
         """What would hold if every sender were believed. It may lower an outcome, and never gives a label."""
         if len(self.own_rows) == len(self.rows):
             return self
-        return replace(self, _history=_History().plus(replace(row, bundles=0) for row in self.rows))
+        return replace(self, _history=History().plus(replace(row, bundles=0) for row in self.rows))
 
     @cached_property
     def before_rulings(self) -> "Case":
         """As it was when a person first had a say."""
         rows = tuple(takewhile(lambda row: row.path, self.rows))
-        return self if len(rows) == len(self.rows) else replace(self, _history=_History().plus(rows))
+        return self if len(rows) == len(self.rows) else replace(self, _history=History().plus(rows))
 
     @cached_property
     def premises(self) -> dict[str, str]:
@@ -154,7 +158,8 @@ class Case:
     @property
     def reading(self) -> str | None:
         items = (row.item for row in self.own_rows)
-        return next((item.text for item in items if isinstance(item, Reading) and item.target == self.target), None)
+        readings = (item for item in items if isinstance(item, Reading) and item.target == self.target)
+        return next((each.text for each in readings if not each.own or each.own in self.book.approvals), None)
 
     @cached_property
     def tries(self) -> dict[tuple[str, str], list[Try]]:
@@ -175,19 +180,31 @@ class Case:
 
     @cached_property
     def formalisations(self) -> dict[str, Formalisation]:
-        return {row.item.claim: row.item for row in self.own_rows if isinstance(row.item, Formalisation)}
+        """By claim, the last proof that Lean accepted, and of a sound version if there is one."""
+        accepted = [row.item for row in self.own_rows if isinstance(row.item, Formalisation)]
+        return {each.claim: each for each in sorted(accepted, key=lambda each: not lean.objection_to(each.version))}
+
+    def machine_checked(self, claim: str) -> Formalisation | None:
+        formal = self.formalisations.get(claim)
+        return formal if formal and not lean.objection_to(formal.version) else None
 
     @cached_property
     def lookups(self) -> dict[str, Lookup]:
         return {row.item.external: row.item for row in self.own_rows if isinstance(row.item, Lookup)}
 
     @cached_property
+    def recollections(self) -> dict[str, Recollection]:
+        """The first that counts, so that asking again gains nothing."""
+        said = (row.item for row in reversed(self.own_rows) if isinstance(row.item, Recollection))
+        return {each.external: each for each in said if self.book.counts(each.by)}
+
+    @cached_property
     def opponents(self) -> dict[str, list[str]]:
-        return labels.opponents(self.book)
+        return answers.opponents(self.book)
 
     @cached_property
     def _fidelities(self) -> dict[tuple[str, str], Fidelity]:
-        return labels.fidelities(self.book)
+        return answers.fidelities(self.book)
 
     def fidelity(self, claim: str) -> Fidelity | None:
         return self._fidelities.get((self.target, self.claim(claim).asserts))
@@ -199,12 +216,27 @@ class Case:
 
     @property
     def resolution(self) -> str | None:
-        """A citable claim that answers all of the problem as it stands."""
+        """A citable claim that answers all of the problem as it stands. `settlement` says whether that is the end."""
         current = [self.submission.final] if self.submission and self.submission.final else []
         full = (
             claim for claim in (*current, *self.answers) if (found := self.fidelity(claim)) and found.extent == "full"
         )
-        return next((claim for claim in full if self.standings[claim].citable), None)
+        citable = [claim for claim in full if self.standings[claim].citable]
+        return min(citable, key=lambda claim: bool(self.conditions(claim)), default=None)
+
+    def conditions(self, claim: str) -> tuple[External, ...]:
+        """The unconfirmed quotations that it rests on, but for those that the problem grants an answer."""
+        found, reading = self._history.conditions[claim], self.fidelity(claim)
+        return answers.assumed(found, reading) if reading else found
+
+    def uncompared(self, claim: str) -> list[str]:
+        """Other full answers on its side that have not been held against it."""
+        reading = self.fidelity(claim)
+        return answers.uncompared(self.book, claim, reading) if reading and reading.extent == "full" else []
+
+    def settlement(self, claim: str) -> Settlement:
+        citable = {each for each in (claim, *self.uncompared(claim)) if self.standings[each].citable}
+        return answers.settlement(self.book, claim, self.fidelity(claim), citable, self._history.conditions[claim])
 
     def under(self, claim: str) -> list[str]:
         """The claim and all that it is built on, premises first."""
@@ -224,6 +256,29 @@ class Case:
             found[claim] = tuple(dict.fromkeys((*entry.claim.externals, *inherited)))
         return found
 
+    @cached_property
+    def own_checkers(self) -> dict[str, set[str]]:
+        """For each claim, the user's own checkers that have passed it or one of its premises."""
+        found: dict[str, set[str]] = defaultdict(set)
+        for claim, entry in self.book.entries.items() if self.book.approvals else ():
+            found[claim] = {each.by.own for each in self.book.passes(claim)}.union(
+                *map(found.__getitem__, entry.claim.premises)
+            )
+        return found
+
+    @cached_property
+    def unapproved(self) -> list[str]:
+        """The user's own checkers that this very run has used, and that nobody has approved."""
+        said = [row.item for row in self.own_rows if row.run == self.run]
+        used = {each.by.own for each in said if isinstance(each, Check | Fidelity | Arbitration | Collation)}
+        used |= {each.own for each in said if isinstance(each, Reading)}
+        return sorted(used - {"", *self.book.approvals})
+
+    @cached_property
+    def quoted(self) -> dict[str, External]:
+        """Every theorem that a claim of the book quotes, by its id."""
+        return {each.id: each for entry in self.book.entries.values() for each in entry.claim.externals}
+
     def find(self, name: str) -> str:
         """The claim with this handle, the start of its hash, or its title."""
         digits = name.strip().lower().removeprefix("c-")
@@ -241,33 +296,22 @@ class Case:
         return matches[0]
 
 
-_loaded: dict[tuple[str, str], _History] = {}
-
-
-def book_for(conn: sa.Connection, texts: list[str], book: str | None = None) -> str:
-    """The book of the first of these fingerprints that has one, unless it is given. The others are put down for it."""
-    if book and book.startswith(IMPORTED):  # or a later run on the same problem would land in it
-        return book
-    known = {row.text: row.book for row in conn.execute(books.select().where(books.c.text.in_(texts)))}
-    book = book or next((known[text] for text in texts if text in known), texts[-1])
-    for text in set(texts) - known.keys():
-        conn.execute(books.insert().values(text=text, book=book))
-    return book
+_loaded: dict[tuple[str, str], History] = {}
 
 
 def load(conn: sa.Connection, run_id: str) -> Case:
     run = runs.get(conn, run_id)
-    return Case(run.id, run.target, _history_of(conn, run.book))
+    return Case(run.id, run.target, history_of(conn, run.book))
 
 
-def _history_of(conn: sa.Connection, book: str) -> _History:
+def history_of(conn: sa.Connection, book: str) -> History:
     """A book only grows, so only the rows that are new to this process are read."""
     key = (str(conn.engine.url), book)
-    history = _loaded.get(key, _History())
+    history = _loaded.get(key, History())
     stored = _FACTS.rows(conn, book=book, start=len(history.rows))
     if history.rows and (not stored or stored.pop(0).created_at != history.rows[-1].created_at):
         # An older snapshot, or another database at this path.
-        history, stored = _History(), _FACTS.rows(conn, book=book, start=0)
+        history, stored = History(), _FACTS.rows(conn, book=book, start=0)
     if stored:
         history = history.plus(map(_row, stored))
         if len(_loaded) >= _BOOKS_IN_MEMORY:
@@ -279,58 +323,3 @@ def _history_of(conn: sa.Connection, book: str) -> _History:
 def _row(row: Any) -> Row:
     item, origin = adapter(row.kind).validate_json(row.body), row.origin or f"{row.book}/{row.number}"
     return Row(row.run, row.path, row.created_at, item, row.bundles or 0, origin, row.origin is not None)
-
-
-def append(conn: sa.Connection, run_id: str, path: str, items: list[Item]) -> None:
-    """Raises `trust.Rejected`, and stores nothing, unless the kernel admits every fact."""
-    book, now = runs.get(conn, run_id).book, time.time()
-    if store(conn, book, [Row(run_id, path, now, item) for item in items]):
-        _spread(conn, book)
-
-
-def store(conn: sa.Connection, book: str, new: Sequence[Row]) -> tuple[str, ...]:
-    """Returns the books that are linked to this one, and may now have something to learn."""
-    history = _history_of(conn, book)
-    history.book.plus(*(row.item for row in new if isinstance(row.item, Fact)))
-    rows = [
-        {"book": book, "number": number, "run": row.run, "path": row.path, "created_at": row.created_at}
-        | {"kind": (kind := type(row.written).__name__), "body": adapter(kind).dump_json(row.written).decode()}
-        | {"bundles": row.bundles, "origin": row.origin if row.is_copy else None}
-        for number, row in enumerate(new, len(history.rows) + 1)
-    ]
-    if rows:
-        conn.execute(facts.insert(), rows)
-    return history.links
-
-
-def lend(conn: sa.Connection, lender: str, borrower: str, claims: Collection[str]) -> None:
-    """Bring claims of one run into the book of another. From then on, what either book learns of them both know."""
-    source, target = runs.get(conn, lender).book, runs.get(conn, borrower).book
-    if source != target:
-        for book, other in ((source, target), (target, source)):
-            if other not in _history_of(conn, book).links:
-                store(conn, book, [Row(borrower, "", time.time(), Link(other))])
-        _copy(conn, source, target, claims)
-    append(conn, borrower, "", [Premise(claim, lender) for claim in claims])
-
-
-def _spread(conn: sa.Connection, book: str) -> None:
-    waiting = [book]
-    while waiting:
-        source = waiting.pop()
-        waiting += [other for other in _history_of(conn, source).links if _copy(conn, source, other)]
-
-
-def _copy(conn: sa.Connection, source: str, target: str, offered: Collection[str] = ()) -> bool:
-    theirs, ours, now = _history_of(conn, source), _history_of(conn, target), time.time()
-    if new := copying.missing(theirs.book, theirs.rows, ours.book, ours.rows, offered):
-        store(conn, target, [replace(row, created_at=now) for row in new])
-    return bool(new)
-
-
-def connected(conn: sa.Connection, run_id: str) -> list[runs.Run]:
-    """The runs whose labels a fact in this one's book can move, with those of that book first."""
-    found = [runs.get(conn, run_id).book]
-    for book in found:
-        found += [other for other in _history_of(conn, book).links if other not in found]
-    return [run for book in found for run in runs.of_book(conn, book)]

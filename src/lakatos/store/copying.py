@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from lakatos.store.rows import Formalisation, Item, Lookup, Rerun, Row
-from lakatos.trust import Book, labels
-from lakatos.trust.facts import Check, Claim, Dismissal, Fidelity, Retraction, SourceCheck
+from lakatos.store.rows import Formalisation, Item, Lookup, Recollection, Rerun, Row
+from lakatos.trust import Book, answers
+from lakatos.trust.facts import Arbitration, Check, Claim, Collation, Dismissal, Fidelity, Retraction, SourceCheck
 
 _Finding = tuple[str, int]  # the origin of the row that raised it, and its place there
 
@@ -28,6 +28,8 @@ def missing(
         item, subject = row.written, _subject(row.item)
         if row.origin in present or not (subject in claims or subject in externals):
             continue
+        if isinstance(item, Arbitration) and item.other not in claims:
+            continue
         # A sender has no say on this workspace's own claims and problems.
         if row.bundles and (subject in filed_there or isinstance(item, Fidelity)):
             continue
@@ -43,7 +45,7 @@ def missing(
 
 def _bearing_on(book: Book, claims: set[str]) -> set[str]:
     """With all that their labels depend on: premises, other versions and opposites."""
-    opponents, waiting = labels.opponents(book), list(claims)
+    opponents, waiting = answers.opponents(book), list(claims)
     while waiting:
         entry = book.entries[claim := waiting.pop()]
         same = book.by_statement[entry.claim.asserts]
@@ -57,8 +59,10 @@ def _subject(item: Item) -> str | None:
     """The claim or the published theorem that it is about. What is only about a run stays in that run's book."""
     if isinstance(item, Claim):
         return item.id
-    if isinstance(item, SourceCheck | Lookup):
+    if isinstance(item, SourceCheck | Collation | Lookup | Recollection):
         return item.external
+    if isinstance(item, Arbitration):
+        return item.claim
     return item.claim if isinstance(item, Check | Dismissal | Retraction | Fidelity | Rerun | Formalisation) else None
 
 

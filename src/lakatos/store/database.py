@@ -17,8 +17,9 @@ from filelock import FileLock
 from lakatos.errors import DatabaseAway, LakatosError
 from lakatos.store import postgres
 from lakatos.store.clock import lease_seconds
+from lakatos.store.tables import upgrades
 
-REVISION = "0006"
+REVISION = "0007"
 
 _RETRY_SECONDS = 0.25
 _LONGEST_SILENCE = 60.0
@@ -80,6 +81,12 @@ class Database:
         except (OSError, sqlite3.Error) as error:
             raise LakatosError(f"The workspace's database {path} cannot be opened: {error}.") from None
         self._is_open = True
+
+    @property
+    def has_upgrades(self) -> bool:
+        """Whether a migration has left work on the data to `lakatos.upgrade`."""
+        with self.read() as conn:
+            return conn.scalar(sa.select(upgrades.c.name).limit(1)) is not None
 
     @property
     def is_shared(self) -> bool:

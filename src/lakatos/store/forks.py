@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from lakatos.errors import LakatosError
-from lakatos.store import cases, steering
+from lakatos.store import books, cases, steering
 from lakatos.store.rows import Premise
 from lakatos.store.tables import documents, journal, records
 
@@ -21,7 +21,7 @@ def copy_beginning(conn: sa.Connection, parent: str, child: str, last_entry: int
     for row in cases.load(conn, parent).rows:
         is_kept = row.path in paths and isinstance(row.item, cases.Filing | cases.Submission)
         if row.run == parent and (is_kept or isinstance(row.item, Premise)):
-            cases.append(conn, child, row.path, [row.item])
+            books.append(conn, child, row.path, [row.item])
     for instruction in steering.active(conn, parent):
         if instruction.standing:
             steering.add(conn, child, instruction.text, standing=True)

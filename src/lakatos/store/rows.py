@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import TypeAdapter
 
-from lakatos.trust.facts import Fact, as_imported
+from lakatos.trust.facts import Approval, Checker, Collation, Fact, SourceCheck, as_imported
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,9 @@ class Submission:
     claims: tuple[str, ...]
     final: str | None
     left_out: tuple[str, ...]  # the lines that are in no claim
+    gist: str = ""  # of the text
+    skipped: tuple[str, ...] = ()  # the results among those lines, by name
+    for_lemmas: bool = False  # each lemma is wanted for itself, whatever becomes of the last claim
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Reading:
 
     target: str
     text: str
+    own: str = ""  # as for a checker
 
 
 @dataclass(frozen=True)
@@ -71,35 +75,35 @@ class Formalisation:
     sandboxed: bool
 
 
-LookupStatus = Literal["source-checked", "differs", "found", "not found", "not checked"]
-
-
 @dataclass(frozen=True)
 class Lookup:
-    """What a search and a model made of a quoted theorem. It is less than a person's check, and moves no label."""
+    """What became of the search for a quotation's source."""
 
     external: str
-    status: LookupStatus
+    status: Literal["found", "not found", "not checked"]
     record: str
     note: str
-    quote: str = ""
-    by: str = ""
-    is_abstract: bool = False  # the model read no more
-    unread: str = ""  # why the full text could not be had
+    text: str = ""  # the hash of the work's full text, if that could be had
+    is_certain: bool = False  # the citation's title or id is this work's, and not just its authors
+    is_supplied: bool = False  # by the user
 
     @property
     def in_words(self) -> str:
-        read = f"{'only the abstract of ' * self.is_abstract}{self.record}"
-        says = f", which says “{' '.join(self.quote.split())}”" * bool(self.quote)
         said = {
-            "source-checked": f"source-checked by the model {self.by} in {read}{says}",
-            "differs": f"IT DIFFERS FROM ITS SOURCE, says the model {self.by}, having read {read}{says}",
-            "found": f"unchecked, though the work was found{' (abstract only)' * self.is_abstract}: {self.record}",
-            "not found": "unchecked, and a search did not find the work"
-            + f" ({self.note.rstrip('.')})" * bool(self.note),
-            "not checked": "unchecked, and it could not be looked up",
+            "found": f"the work was found{', but not its full text' * (not self.text)}: {self.record}",
+            "not found": "a search did not find the work",
+            "not checked": "the work could not be looked up",
         }[self.status]
-        return said + f"; its full text was not read ({self.unread.rstrip('.')})" * bool(self.unread)
+        return said + f" ({self.note.rstrip('.')})" * bool(self.note)
+
+
+@dataclass(frozen=True)
+class Recollection:
+    """A named theorem, as a model states it that was given only the name. It is empty if the model knows none."""
+
+    external: str
+    text: str
+    by: Checker
 
 
 @dataclass(frozen=True)
@@ -117,8 +121,15 @@ class Link:
     book: str
 
 
-Item = Fact | Filing | Submission | Reading | Try | Rerun | Formalisation | Lookup | Premise | Link
+Item = Fact | Filing | Submission | Reading | Try | Rerun | Formalisation | Lookup | Recollection | Premise | Link
 KINDS = {kind.__name__: kind for kind in get_args(Item)}
+
+
+def subject(item: Item) -> str | None:
+    """The quotation or the prompts that it is about. What is known of these holds for the whole workspace."""
+    if isinstance(item, SourceCheck | Collation | Recollection):
+        return item.external
+    return item.own if isinstance(item, Approval) else None
 
 
 @cache

@@ -140,8 +140,9 @@ records = sa.Table(
 books = sa.Table(
     "books",
     metadata,
-    sa.Column("text", sa.Text, primary_key=True),  # the fingerprint of a problem, or of a proof that a user brought
+    sa.Column("text", sa.Text, primary_key=True),  # the gist or fingerprint of a problem, or of a user's proof
     sa.Column("book", sa.Text, nullable=False),
+    sa.Column("target", sa.Text),  # of a problem: under which name the book knows it
 )
 
 facts = sa.Table(
@@ -156,6 +157,43 @@ facts = sa.Table(
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("bundles", sa.Integer),  # how many it has travelled in
     sa.Column("origin", sa.Text),  # of a copy: the book and number of the row that was written first
+)
+
+subjects = sa.Table(
+    "subjects",
+    metadata,
+    sa.Column("subject", sa.Text, primary_key=True),  # a quotation, or the digest of a user's own checkers
+    sa.Column("book", sa.Text, primary_key=True, index=True),  # that is told of it
+)
+
+marks = sa.Table(
+    "marks",
+    metadata,
+    sa.Column("mark", sa.BigInteger, primary_key=True, autoincrement=False),  # the hash of a few words of a proof
+    sa.Column("book", sa.Text, primary_key=True),
+    sa.Column("claim", sa.Text, primary_key=True),
+)
+
+works = sa.Table(
+    "works",
+    metadata,
+    sa.Column("text", sa.Text, primary_key=True),  # the hash of a paper that the user has supplied
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("front", sa.Text, nullable=False),  # its title, authors and first lines
+    sa.Column("created_at", sa.Double, nullable=False),
+)
+
+errands = sa.Table(
+    "errands",
+    metadata,
+    _run_key(),
+    sa.Column("errand", sa.Text, primary_key=True, index=True),  # what the run is buying, so that no other does
+)
+
+upgrades = sa.Table(
+    "upgrades",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),  # what a migration has left to the layers that know the data
 )
 
 studies = sa.Table(

@@ -8,6 +8,7 @@ from lakatos.errors import LakatosError, suggest
 from lakatos.flow.expressions import Expression
 from lakatos.flow.graph import Node
 from lakatos.flow.source import LIBRARY
+from lakatos.strategies import releases
 
 BUILT_IN = {file.parent.name: file for file in sorted(LIBRARY.glob("*/workflow.yaml"))}
 ASK = "@verify/ask.yaml"
@@ -32,7 +33,10 @@ def source_of(strategy: str) -> flow.Source:
 
 def load(source: flow.Source, *, literature: bool = False) -> flow.Workflow:
     """A workflow that does not call the ladder itself gets it at its end, for any resolution that it claims."""
+    releases.bring_up_to_date(source)
     workflow = flow.load(source)
+    if releases.bring_up_to_date(source):  # a copy's files are read as it is loaded
+        workflow = flow.load(source)
     if source.entry in ASIDES or "problem" not in workflow.inputs:
         return workflow
     if "auditor" not in workflow.roles:

@@ -1,6 +1,7 @@
 """The only maker of labels: pure functions of an append-only history, with no I/O.
 
-`facts` is what can happen, `book` admits a fact or rejects it, and `labels` holds every rule.
+`facts` is what can happen, and `book` admits a fact or rejects it. `labels` says whether a claim is correct,
+`quotations` what it assumes, `answers` whether it settles a problem, and `lean` when it is machine-checked.
 """
 
 from lakatos.trust.book import Book, Rejected

@@ -6,10 +6,14 @@ from dataclasses import dataclass, field, replace
 from lakatos.errors import LakatosError
 from lakatos.trust.facts import (
     UNSTATED,
+    Approval,
+    Arbitration,
     Check,
     Checker,
     Claim,
+    Collation,
     Dismissal,
+    External,
     Fact,
     Fidelity,
     Remark,
@@ -31,6 +35,7 @@ class Finding:
     remark: Remark
     by: Checker
     is_objection: bool
+    external: External | None = None  # the quotation that it is about
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,9 @@ class Book:
     entries: dict[str, Entry] = field(default_factory=dict)
     by_statement: dict[str, tuple[str, ...]] = field(default_factory=dict)
     by_handle: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    source_checks: dict[str, Checker] = field(default_factory=dict)
+    on_quotations: dict[str, tuple[SourceCheck | Collation, ...]] = field(default_factory=dict)
+    approvals: dict[str, Checker] = field(default_factory=dict)
+    arbitrations: list[Arbitration] = field(default_factory=list)
     fidelities: list[Fidelity] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
@@ -61,6 +68,14 @@ class Book:
         for fact in facts:
             book._admit(fact)
         return book
+
+    def counts(self, by: Checker) -> bool:
+        """Whether its word can speak for a claim: it is capable, spoke here, and had prompts that are approved."""
+        return by.capable and not by.imported and (not by.own or by.own in self.approvals)
+
+    def passes(self, claim: str) -> list[Check]:
+        """Those that count. An inconclusive check is none."""
+        return [check for check in self.entries[claim].checks if check.result == "pass" and self.counts(check.by)]
 
     def cited_in(self, text: str) -> set[str]:
         return {claim for _, digits in _CITATION.findall(text) for claim in self.by_handle.get(digits, ())}
@@ -76,23 +91,28 @@ class Book:
     def _admit(self, fact: Fact) -> None:
         if isinstance(fact, Claim):
             return self._file(fact)
-        if isinstance(fact, Dismissal | Retraction | SourceCheck) and not fact.by.is_person:
+        if isinstance(fact, Dismissal | Retraction | SourceCheck | Approval) and not fact.by.is_person:
             raise Rejected("Only a person can do that.")
-        if isinstance(fact, SourceCheck):
-            return self.source_checks.update({} if fact.by.imported else {fact.external: fact.by})
+        if isinstance(fact, SourceCheck | Collation):
+            return self.on_quotations.update({fact.external: (*self.on_quotations.get(fact.external, ()), fact)})
+        if isinstance(fact, Approval):
+            return self.approvals.update({} if fact.by.imported else {fact.own: fact.by})
         entry = self._entry(fact.claim)
         match fact:
             case Check():
                 self._vet(fact, entry)
-                entry = self._raise(entry, fact.findings, fact.by, fact.kind == "objection")
+                entry = self._raise(entry, fact.findings, fact.by, fact.kind == "objection", fact.external)
                 entry = replace(entry, checks=(*entry.checks, fact))
             case Dismissal():
                 self._require_findings(fact.findings)
                 entry = replace(entry, dismissed=entry.dismissed.union(() if fact.by.imported else fact.findings))
             case Retraction():  # a finding too, so that a revision has to answer it
-                entry = replace(self._raise(entry, (Remark(fact.reason),), fact.by, False), retracted=True)
+                entry = replace(self._raise(entry, (Remark(fact.reason),), fact.by, False, ""), retracted=True)
             case Fidelity():
                 self.fidelities.append(fact)
+            case Arbitration():
+                self._entry(fact.other)
+                self.arbitrations.append(fact)
         return self.entries.update({fact.claim: entry})
 
     def _entry(self, claim: str) -> Entry:
@@ -132,8 +152,11 @@ class Book:
         if not all(1 <= number <= len(self.findings) for number in numbers):
             raise Rejected("A finding cannot be closed before it is raised.")
 
-    def _raise(self, entry: Entry, remarks: tuple[Remark, ...], by: Checker, is_objection: bool) -> Entry:
+    def _raise(self, entry: Entry, remarks: tuple[Remark, ...], by: Checker, is_objection: bool, about: str) -> Entry:
+        quoted = {each.id: each for each in entry.claim.externals}.get(about)
+        if about and not quoted:
+            raise Rejected("The claim does not quote that theorem.")
         numbered = enumerate(remarks, len(self.findings) + 1)
-        new = [Finding(number, entry.claim.id, remark, by, is_objection) for number, remark in numbered]
+        new = [Finding(number, entry.claim.id, remark, by, is_objection, quoted) for number, remark in numbered]
         self.findings += new
         return replace(entry, raised=(*entry.raised, *new))

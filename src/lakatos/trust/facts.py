@@ -8,14 +8,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-Kind = Literal["self-audit", "rerun", "audit", "reconstruction", "cross-audit", "rematch", "endorsement", "objection"]
+Kind = Literal[
+    "self-audit", "rerun", "quotation", "audit", "reconstruction", "cross-audit", "rematch", "endorsement", "objection"
+]
 Result = Literal["pass", "fail", "inconclusive"]
 Extent = Literal["different", "partial", "full"]
 Side = Literal["proves", "refutes"]
+Agreement = Literal["absent", "undecided", "differs", "same"]  # the least favourable first
+Stance = Literal["holds", "objects", "withdraws"]
 
 UNSTATED = "unstated"  # among the authors of a text that the user brought without saying who wrote it
 _DENIAL = "The following statement is false."
 _DENIED = re.compile(r"\s*" + r"\s+".join(map(re.escape, _DENIAL.split())) + r"\s+")
+_STOP = re.compile(r"[,;:.]+(?=\s|$)")
+_CITES_A_WORK = re.compile(r"[,;:\[\]\"“=<>]|\([^()]* |\\cite|\d{3}|[ ~.]\d|(?i:theorem|lemma|proposition)[ ~][A-Z]\b")
+_WORDS_OF_A_NAME = 9
 
 
 def fingerprint(*texts: str) -> str:
@@ -23,6 +30,11 @@ def fingerprint(*texts: str) -> str:
     return hashlib.sha256(
         json.dumps([unicodedata.normalize("NFC", text).split() for text in texts]).encode()
     ).hexdigest()[:32]
+
+
+def gist(text: str) -> str:
+    """The fingerprint of a text without the commas and stops between its words. They mend nothing."""
+    return fingerprint(_STOP.sub("", text))
 
 
 def negation(statement: str) -> str:
@@ -44,6 +56,8 @@ class Checker:
     family: str | None = None  # a person's is "person:NAME"
     capable: bool = False
     imported: bool = False  # what it said came in a bundle
+    own: str = ""  # the digest of a user's own prompts, if it was not asked with the ladder's
+    call: str = ""  # RUN/NUMBER, the call whose reply this is
 
     @classmethod
     def person(cls, name: str) -> "Checker":
@@ -60,7 +74,7 @@ class Checker:
 
 @dataclass(frozen=True)
 class External:
-    """A published theorem, taken on trust."""
+    """A theorem that a proof quotes. What is built on it is conditional until it is confirmed."""
 
     statement: str
     source: str
@@ -68,6 +82,11 @@ class External:
     @cached_property
     def id(self) -> str:
         return f"E-{fingerprint(self.statement, self.source)[:12]}"
+
+    @property
+    def is_named(self) -> bool:
+        """Whether its source is a name alone, such as "Hall's marriage theorem", with no work, year or number."""
+        return len(self.source.split()) <= _WORDS_OF_A_NAME and not _CITES_A_WORK.search(self.source)
 
 
 @dataclass(frozen=True)
@@ -80,10 +99,12 @@ class Claim:
     revises: tuple[str, ...] = ()
     title: str = ""
     ideas: tuple[str, ...] = ()
+    macros: str = ""  # the definitions that its text uses
 
     @cached_property
     def id(self) -> str:
-        return fingerprint(self.statement, self.proof, *sorted({*self.premises, *(e.id for e in self.externals)}))
+        rests_on = sorted({*self.premises, *(each.id for each in self.externals)})
+        return fingerprint(self.statement, self.proof, *rests_on, *filter(None, [self.macros]))
 
     @cached_property
     def asserts(self) -> str:
@@ -111,6 +132,8 @@ class Check:
     closes: tuple[int, ...] = ()  # inherited findings that the checker found mended
     risks: tuple[Remark, ...] = ()  # steps that held, and that a referee should still look at
     note: str = ""
+    external: str = ""  # the quotation that its findings are about. They fall when that is cleared
+    read_with: tuple[str, ...] = ()  # the quotations in whose place the auditor had the source's own statement
 
 
 @dataclass(frozen=True)
@@ -131,7 +154,44 @@ class Retraction:
 
 @dataclass(frozen=True)
 class SourceCheck:
+    """A person's word on a quotation."""
+
     external: str
+    by: Checker
+    stance: Stance = "holds"
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Collation:
+    """A model has held a quotation against one text."""
+
+    external: str
+    verdict: Agreement
+    by: Checker
+    text: str  # its hash
+    record: str = ""  # what that text is
+    says: str = ""  # its own words, as code has found them there
+    note: str = ""
+    is_recalled: bool = False  # the text is a model's statement of a theorem, from its name alone
+
+
+@dataclass(frozen=True)
+class Arbitration:
+    """Whether the statements of two answers can both be true."""
+
+    claim: str
+    other: str
+    both_hold: bool
+    by: Checker
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Approval:
+    """A person lets checkers with these prompts of the user's own raise labels."""
+
+    own: str
     by: Checker
 
 
@@ -145,9 +205,10 @@ class Fidelity:
     side: Side
     by: Checker
     note: str = ""
+    granted: tuple[str, ...] = ()  # the quotations that the problem itself lets one assume
 
 
-Fact = Claim | Check | Dismissal | Retraction | SourceCheck | Fidelity
+Fact = Claim | Check | Dismissal | Retraction | SourceCheck | Collation | Fidelity | Arbitration | Approval
 
 
 def as_imported(fact: Fact) -> Fact:

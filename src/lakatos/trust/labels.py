@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from enum import StrEnum
 from operator import attrgetter
-from typing import NamedTuple, get_args
+from typing import Literal, NamedTuple
 
+from lakatos.trust import answers, quotations
 from lakatos.trust.book import Book, Entry, Finding
-from lakatos.trust.facts import UNSTATED, Check, Claim, Extent, Fidelity
+from lakatos.trust.facts import UNSTATED, Claim
 
 
 class Label(StrEnum):
@@ -21,6 +22,8 @@ class Label(StrEnum):
 
 
 CITABLE = (Label.PROMOTED, Label.INDEPENDENTLY_AUDITED)
+HoldUp = Literal["failed", "waiting on a premise", "not examined", "undecided"]
+_EXAMINATIONS = ("audit", "reconstruction")
 
 
 class Standing(NamedTuple):
@@ -37,8 +40,8 @@ class Standing(NamedTuple):
 def standings(book: Book) -> dict[str, Standing]:
     """Three passes, so that a contradiction never settles itself by knocking out one side's premises."""
     findings = {claim: open_findings(book, entry) for claim, entry in book.entries.items()}
-    own = {claim: _own_label(entry, findings[claim]) for claim, entry in book.entries.items()}
-    opposed = opponents(book)
+    own = {claim: _own_label(book, entry, findings[claim]) for claim, entry in book.entries.items()}
+    opposed = answers.opponents(book)
 
     def under(overruled: dict[str, Label]) -> dict[str, Standing]:
         found: dict[str, Standing] = {}
@@ -59,11 +62,6 @@ def standings(book: Book) -> dict[str, Standing]:
     return under(suspended | dict.fromkeys(facing_a_promoted_opponent(under(suspended)), Label.REFUTED))
 
 
-def passes(entry: Entry) -> list[Check]:
-    """Only a capable checker raises a label. An inconclusive check raises none, and nor does a sender's word."""
-    return [check for check in entry.checks if check.result == "pass" and check.by.capable and not check.by.imported]
-
-
 def is_independent(family: str | None, claim: Claim) -> bool:
     """An unknown family, on either side, may be the same one."""
     return family is not None and family not in claim.authors and {None, UNSTATED}.isdisjoint(claim.authors)
@@ -75,7 +73,8 @@ def open_findings(book: Book, entry: Entry) -> tuple[Finding, ...]:
     for version in (entry, *map(book.entries.__getitem__, entry.earlier)):
         for finding in version.raised:
             dismissed = finding.number in version.dismissed or finding.number in entry.dismissed
-            if not dismissed and not any(finding.number in check.closes for check in passes(entry)):
+            closed = any(finding.number in check.closes for check in book.passes(entry.claim.id))
+            if not (dismissed or closed or quotations.is_cleared(book, finding)):
                 found.append(finding)
     return tuple(sorted(found, key=attrgetter("number")))
 
@@ -84,17 +83,17 @@ def _failed(findings: Iterable[Finding]) -> bool:
     return any(not finding.is_objection for finding in findings)
 
 
-def _own_label(entry: Entry, findings: tuple[Finding, ...]) -> Label:
+def _own_label(book: Book, entry: Entry, findings: tuple[Finding, ...]) -> Label:
     """What its own checks support, whatever its premises."""
     if entry.retracted:
         return Label.RETRACTED
     if _failed(findings):
         return Label.CANDIDATE
-    passed = passes(entry)
+    passed = book.passes(entry.claim.id)
     kinds = {check.kind for check in passed}
     people = {check.by.family for check in passed if check.kind == "endorsement"}
     # Where a person has overruled a failure, it is that person's word and not the models'.
-    by_models = {"audit", "reconstruction"} <= kinds and not _failed(entry.raised)
+    by_models = {"audit", "reconstruction"} <= kinds and not _failed(f for f in entry.raised if f.external is None)
     if not (by_models or people):
         by_author = any(check.kind == "self-audit" and check.by.family in entry.claim.authors for check in passed)
         return Label.SELF_AUDITED if by_author else Label.CANDIDATE
@@ -118,27 +117,17 @@ def _capped(label: Label, premises: list[Standing], has_fallen: bool) -> Label:
     return Label.PROMOTED if any(premise.label is Label.PROMOTED for premise in premises) else label
 
 
-def fidelities(book: Book) -> dict[tuple[str, str], Fidelity]:
-    """By problem and statement. The least favourable capable reading stands, so asking again gains nothing."""
-    found: dict[tuple[str, str], Fidelity] = {}
-    for reading in sorted(book.fidelities, key=lambda each: get_args(Extent).index(each.extent)):
-        if reading.by.capable and not (reading.by.imported and reading.extent == "full"):
-            found.setdefault((reading.target, book.entries[reading.claim].claim.asserts), reading)
-    return found
-
-
-def opponents(book: Book) -> dict[str, list[str]]:
-    """For each claim, those that deny its statement, or that settle the same problem the other way."""
-    full = [(statement, each) for (_, statement), each in fidelities(book).items() if each.extent == "full"]
-    rivals: dict[str, list[str]] = {}
-    for statement, ours in full:
-        against = [other for other, theirs in full if theirs.target == ours.target and theirs.side != ours.side]
-        rivals.setdefault(statement, []).extend(against)
-    return {
-        claim: [
-            other
-            for statement in (entry.claim.denies, *rivals.get(entry.claim.asserts, ()))
-            for other in book.by_statement.get(statement, ())
-        ]
-        for claim, entry in book.entries.items()
-    }
+def hold_up(book: Book, found: dict[str, Standing], claim: str) -> HoldUp | None:
+    """Why a claim is no more than a candidate."""
+    entry, standing = book.entries[claim], found[claim]
+    if standing.label not in (Label.CANDIDATE, Label.SELF_AUDITED):
+        return None
+    if _failed(finding for finding in standing.findings if finding.claim == claim):
+        return "failed"
+    if any(found[premise].broken for premise in entry.claim.premises):
+        return "waiting on a premise"
+    if not any(check.kind in _EXAMINATIONS and not check.by.imported for check in entry.checks):
+        return "not examined"
+    has_passed = any(check.kind == "audit" for check in book.passes(claim))
+    is_waiting = has_passed and not all(found[premise].citable for premise in entry.claim.premises)
+    return "waiting on a premise" if is_waiting else "undecided"

@@ -19,7 +19,15 @@ _TONES = {
     name: tone
     for tone, names in {
         "good": ("proved", "refuted", "promoted", "independently audited"),
-        "warn": ("claimed_proof", "claimed_refutation", "partial_progress", "verifier-backed", "parked", "waiting"),
+        "warn": (
+            "conditional",
+            "claimed_proof",
+            "claimed_refutation",
+            "partial_progress",
+            "verifier-backed",
+            "parked",
+            "waiting",
+        ),
         "bad": ("flawed", "contradictory", "different_problem", "suspended", "retracted", "failed"),
         "busy": ("running",),
     }.items()

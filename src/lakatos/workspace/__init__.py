@@ -6,6 +6,7 @@ from lakatos.runs.browsing import ClaimNode, Paragraph
 from lakatos.runs.claims import ClaimInFull, FindingView
 from lakatos.runs.doctor import Finding
 from lakatos.runs.driver import Interrupted
+from lakatos.runs.externals import ExternalView
 from lakatos.runs.imported import Imported
 from lakatos.runs.planning import Plan
 from lakatos.runs.report import Exchange, Report, RoundView, verdict_in_words
@@ -35,6 +36,7 @@ __all__ = [
     "ClaimInFull",
     "ClaimNode",
     "Exchange",
+    "ExternalView",
     "Finding",
     "FindingView",
     "Imported",

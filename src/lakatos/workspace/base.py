@@ -5,13 +5,13 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lakatos import flow, strategies, textfiles
 from lakatos.errors import LakatosError
-from lakatos.events import Notice, Observer
+from lakatos.events import Notice, Observer, ignore
 from lakatos.models.keys import Environment
 from lakatos.runs import imported, planning, premises, report, starting
 from lakatos.runs.casting import seated_models
@@ -57,7 +57,12 @@ class Base:
 
     @cached_property
     def _database(self) -> Database:
-        return Database(self.path / ".lakatos" / "lakatos.db", self._database_url)
+        database = Database(self.path / ".lakatos" / "lakatos.db", self._database_url)
+        if database.has_upgrades:
+            from lakatos import upgrade
+
+            database.persist(partial(upgrade.finish, database))
+        return database
 
     def _folder(self, run: str) -> Path:
         return self.path / run
@@ -105,14 +110,16 @@ class Base:
     def _start(
         self, start: Start, options: dict[str, Any], on_event: Observer, source: flow.Source | None = None
     ) -> Report:
-        plan = self._plan(start, options, source)
+        plan = self._plan(start, options | {"source": ()}, source)
+        self.add_sources(options.get("source") or (), on_event=on_event)
         on_event(Notice("\n".join(filter(None, [str(plan), start.problem.warning]))))
         run = starting.new_id(start.problem.name)
         driver = self._driver(run, plan, on_event)
         return driver.drive(seated_models(plan.settings.seating), lambda conn: starting.create(conn, run, start, plan))
 
     def _plan(self, start: Start, given: dict[str, Any], source: flow.Source | None = None) -> Plan:
-        configured, asked = self._configured(), Options.of(given)
+        self._cited_works(given.get("source") or ())  # so that a forecast refuses what a run would
+        configured, asked = self._configured(), Options.of(given | {"source": None})
         both = configured.under(asked)
         workflow = strategies.load(source or strategies.source_of(both.strategy), literature=bool(both.literature))
         options = planning.relevant_to(workflow, configured, asked).under(asked)
@@ -125,6 +132,8 @@ class Base:
             raise LakatosError("`verify` checks a proof, and seeks none: lakatos check PROBLEM PROOF")
         if relies_on_scripts(start.documents.get("proofs.md", "")):
             workflow = replace(workflow, tools=workflow.tools | {"code"})
+        if workflow.name in ("verify", "recheck") and "claims" in workflow.inputs:
+            options = Options.of({"inputs": start.to_check}).under(options)
         plan = planning.plan(
             workflow,
             start.problem.text,
@@ -149,6 +158,31 @@ class Base:
         with tempfile.TemporaryDirectory(prefix="lakatos-") as scratch:
             gatherer = Gatherer(library, Path(scratch), observer, since, limit)
             yield from gatherer.papers([sources] if isinstance(sources, str | Path) else sources)
+
+    def add_sources(self, source: Sources, *, on_event: Observer = ignore) -> list[str]:
+        """Keep cited works, as files, folders or arXiv ids, for every run of the workspace. Returns their titles."""
+        papers = self._cited_works(source, on_event)
+        if papers:
+            from lakatos.runs import shelving
+
+            with self._database.write() as conn:
+                shelving.keep_sources(conn, papers)
+        return [paper.title for paper in papers]
+
+    def _cited_works(self, source: Sources, observer: Observer = ignore) -> list["Paper"]:
+        if not source:
+            return []
+        from lakatos.runs import shelving
+
+        environment, named = (
+            self._environment(self._configured()),
+            [source] if isinstance(source, str | Path) else source,
+        )
+        return [
+            paper
+            for each in named
+            for paper in shelving.as_sources(self._papers(each, observer), environment, observer)
+        ]
 
     def _require_funds(self, options: Options) -> None:
         if options.campaign is not None:

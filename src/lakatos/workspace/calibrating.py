@@ -10,6 +10,7 @@ from lakatos.events import Notice, Observer, ignore
 from lakatos.runs import starting
 from lakatos.runs.options import Options
 from lakatos.store import studies
+from lakatos.workspace.base import Sources
 from lakatos.workspace.studies import Confirm, Proposal, Studies, StudyInterrupted
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ class Calibrating(Studies):
         file: str | Path | None = None,
         *,
         parallel: int = 16,
+        source: Sources = (),
         confirm: Confirm | None = None,
         on_event: Observer = ignore,
         **options: Any,
@@ -33,6 +35,7 @@ class Calibrating(Studies):
         It is none if `confirm` declines the forecast. `options` are those of `plan_calibration`.
         """
         proposal = self._propose_calibration(file, **options)
+        self.add_sources(source, on_event=on_event)
         if (was_interrupted := self._carry_out(proposal, parallel, confirm, on_event)) is None:
             return None
         found = self._publish(proposal, on_event)
@@ -43,6 +46,7 @@ class Calibrating(Studies):
     def plan_calibration(self, file: str | Path | None = None, **options: Any) -> "Forecast":
         """It spends and stores nothing. `options` are `name`, `sample`, `seed`, `exclude` (rows), `plant`,
         `budget` (the total), `retry`, and those of `check`. With no file, `name` goes on as it is."""
+        self._cited_works(options.pop("source", ()))
         return self._propose_calibration(file, **options).forecast
 
     def calibration(self, name: str | None = None) -> "Calibration":

@@ -53,19 +53,22 @@ class Campaigns(Claims, Running):
         sources: Sources = (),
         *,
         parallel: int = 16,
+        source: Sources = (),
         confirm: Callable[["Forecast"], bool] | None = None,
         on_event: Observer = ignore,
         **options: Any,
     ) -> Status | None:
         """Add what is new, and work until nothing more can be done. It is none if `confirm` declines the forecast.
 
-        `options` are those of `plan_campaign`. On a shared database, `parallel=0` leaves the work to the workers.
+        `options` are those of `plan_campaign`, and `source` names cited works. On a shared database, `parallel=0`
+        leaves the work to the workers.
         """
         from lakatos.campaign import proposing
         from lakatos.campaign.sitting import Sitting
 
         require_parallel(parallel, 0 if self._database_url else 1)
         proposal = self._propose(sources, on_event, **options)
+        self.add_sources(source, on_event=on_event)
         on_event(Notice(str(proposal.forecast)))
         if confirm and proposal.forecast.calls and not confirm(proposal.forecast):
             return None
@@ -87,6 +90,7 @@ class Campaigns(Claims, Running):
     def plan_campaign(self, sources: Sources = (), *, on_event: Observer = ignore, **options: Any) -> "Forecast":
         """It spends and stores nothing. `options` are `name`, `collection`, `budget` (the total), `retry`, `column`,
         `read_as`, `since`, `limit`, `problem_budget`, `stages`, `sample`, `repeat`, and those of `solve`."""
+        self._cited_works(options.pop("source", ()))
         return self._propose(sources, on_event, **options).forecast
 
     def work(self, *, parallel: int = 16, on_event: Observer = ignore) -> None:

@@ -16,7 +16,7 @@ from lakatos.runs.report import Report
 from lakatos.runs.reviewing import Change
 from lakatos.runs.settings import Settings
 from lakatos.runs.starting import Start
-from lakatos.store import cases, runs
+from lakatos.store import books, cases, rows, runs
 from lakatos.store.cases import Case, Item
 from lakatos.strategies.verify.formalising import require_lean
 from lakatos.tools.sandbox import Sandbox
@@ -59,12 +59,15 @@ class Claims(Base):
     def endorse(self, run: str, claim: str, by: str, *, note: str = "", overrule: bool = False) -> list[Change]:
         """`by` has checked this claim's proof, or has compared this published theorem with its source."""
         person, note = self._person(by), note and self._words(note, "A note")
-        if claim.upper().startswith("E-"):
-            return self._review(run, lambda case: reviewing.source_check(case, claim, person))
+        if reviewing.is_a_quotation(claim):
+            return self._review(run, lambda case: reviewing.source_check(case, claim, person, note, overrule))
         return self._review(run, lambda case: reviewing.endorsement(case, case.find(claim), person, note, overrule))
 
     def object_to(self, run: str, claim: str, text: str, by: str, *, quote: str = "") -> list[Change]:
+        """To a claim, or to a quotation and so to every claim that has it."""
         person, text = self._person(by), self._words(text, "An objection")
+        if reviewing.is_a_quotation(claim):
+            return self._review(run, lambda case: reviewing.dispute(case, claim, person, text))
         return self._review(run, lambda case: reviewing.objection(case, case.find(claim), person, text, quote))
 
     def plan_objection(self, run: str, claim: str, by: str) -> list[Change]:
@@ -72,13 +75,19 @@ class Claims(Base):
         found, person = self._find(run), self._person(by)
         with self._database.read() as conn:
             case = cases.load(conn, found.id)
-            every = [cases.load(conn, each.id) for each in cases.connected(conn, found.id)]
+            every = [cases.load(conn, each.id) for each in books.connected(conn, found.id)]
         objection = reviewing.objection(case, claim := case.find(claim), person, "?", "")
         holders = [each for each in every if claim in each.book.entries]
         return reviewing.changes(holders, [each.supposing(objection) for each in holders])
 
     def withdraw_objection(self, run: str, claim: str, by: str) -> list[Change]:
+        if reviewing.is_a_quotation(claim):
+            return self._review(run, lambda case: reviewing.end_of_dispute(case, claim, self._person(by)))
         return self._review(run, lambda case: reviewing.withdrawal(case, case.find(claim), self._person(by)))
+
+    def approve(self, run: str, by: str) -> list[Change]:
+        """Let the checkers of this run's own ladder raise labels, in every run of the very same workflow files."""
+        return self._review(run, lambda case: reviewing.approval(case, self._person(by)))
 
     def retract(self, run: str, claim: str, reason: str, by: str) -> list[Change]:
         person, reason = self._person(by), self._words(reason, "A reason")
@@ -106,8 +115,10 @@ class Claims(Base):
     def _review(self, run: str, facts: Callable[[Case], list[Item]]) -> list[Change]:
         found = self._find(run)
         with self._database.write() as conn:
-            before = [cases.load(conn, each.id) for each in cases.connected(conn, found.id)]
-            cases.append(conn, found.id, "", facts(cases.load(conn, found.id)))
+            new = facts(cases.load(conn, found.id))
+            about = set(filter(None, map(rows.subject, new)))
+            before = [cases.load(conn, each.id) for each in books.connected(conn, found.id, about)]
+            books.append(conn, found.id, "", new)
             after = [cases.load(conn, each.run) for each in before]
-        pages.refresh(self._database, found.id, self.path)
+        pages.refresh(self._database, found.id, self.path, about)
         return reviewing.changes(before, after)

@@ -24,7 +24,7 @@ from lakatos.workspace.base import Base, Sources
 
 def _workflow_of(conn: sa.Connection, run: runs.Run, changes: dict[str, Any]) -> flow.Workflow:
     """Once the literature has been asked for, its roles stay in the run."""
-    literature = bool(changes.get("literature") or "collator" in Settings.of(conn, run).seating.seats)
+    literature = bool(changes.get("literature") or "querier" in Settings.of(conn, run).seating.seats)
     return strategies.load(flow.Source.from_json(texts.get(conn, run.definition)), literature=literature)
 
 
@@ -55,15 +55,17 @@ class Running(Base):
         proofs: str | Path | None = None,
         context: Sources = (),
         premises: str | Sequence[str] = (),
+        source: Sources = (),
         on_event: Observer = ignore,
         **options: Any,
     ) -> Report:
         """Start a run, and return when it completes, parks, stops or fails. `options` are those of lakatos.toml.
 
+        `source` names cited works, as for `add_sources`.
         `premises` are promoted claims that it may cite: each is RUN/CLAIM, or RUN for all of that run's.
         """
         start = self._offering(Start.read(problem, text, {"notes.md": notes, "proofs.md": proofs}), premises)
-        return self._start(start, self._with_context(context, options, on_event), on_event)
+        return self._start(start, self._with_context(context, options | {"source": source}, on_event), on_event)
 
     def _with_context(self, context: Sources, options: dict[str, Any], observer: Observer) -> dict[str, Any]:
         if not context:
@@ -79,19 +81,28 @@ class Running(Base):
         proof: str | Path,
         *,
         premises: str | Sequence[str] = (),
+        source: Sources = (),
         on_event: Observer = ignore,
         **options: Any,
     ) -> Report:
         """Send a proof of one's own up the ladder."""
         start = self._offering(Start.with_proof(problem, proof), premises)
-        return self._start(start, options | {"strategy": "verify"}, on_event)
+        return self._start(start, options | {"strategy": "verify", "source": source}, on_event)
 
     def plan_check(
         self, problem: str | Path, proof: str | Path, *, premises: str | Sequence[str] = (), **options: Any
     ) -> Plan:
         return self._plan(self._offering(Start.with_proof(problem, proof), premises), options | {"strategy": "verify"})
 
-    def resume(self, run: str, *, abandon: Sequence[int] = (), on_event: Observer = ignore, **changes: Any) -> Report:
+    def resume(
+        self,
+        run: str,
+        *,
+        abandon: Sequence[int] = (),
+        source: Sources = (),
+        on_event: Observer = ignore,
+        **changes: Any,
+    ) -> Report:
         """Go on with the run's own settings. `rounds` adds that many; `budget` and `hours` are new totals.
 
         `abandon` names background jobs to give up: they count as possibly billed, and are bought again.
@@ -116,6 +127,7 @@ class Running(Base):
             old.budget_usd,
         ):
             on_event(Notice(f"The whole run, with what is already paid for, is now:\n{plan}"))
+        self.add_sources(source, on_event=on_event)
         needed = {spec.name for spec in seated_models(seating)} | with_jobs
         if found.state == "completed" and plan.settings.inputs == old.inputs:
             needed = {

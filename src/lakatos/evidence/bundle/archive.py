@@ -13,7 +13,7 @@ import pydantic_core
 
 from lakatos.errors import LakatosError
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 VIEW = "index.html"
 LARGEST_BUNDLE = 400_000_000  # packed or unpacked
@@ -78,7 +78,7 @@ def unpack(file: Path) -> dict[str, bytes]:
     manifest = from_json(MANIFEST, files.pop(MANIFEST, b"null"))
     if not (isinstance(manifest, dict) and "lakatos_bundle" in manifest):
         raise Refused(f"it has no {MANIFEST} of Lakatos's. Make a bundle with `lakatos export ID --format bundle`")
-    if manifest["lakatos_bundle"] != FORMAT or not isinstance(listed := manifest.get("sha256"), dict):
+    if manifest["lakatos_bundle"] not in (1, FORMAT) or not isinstance(listed := manifest.get("sha256"), dict):
         raise Refused("its format is not one that this version of Lakatos knows. Upgrade to open it")
     for name in sorted(files.keys() | listed.keys()):
         if name not in files or name not in listed:

@@ -16,7 +16,7 @@ from lakatos.papers import tasks
 from lakatos.runs import imported, pages
 from lakatos.runs.options import Options
 from lakatos.runs.settings import Settings
-from lakatos.store import calls, cases, documents, journal, runs, steering, texts
+from lakatos.store import books, calls, cases, documents, journal, runs, steering, texts
 from lakatos.store.cases import Case, Item
 from lakatos.trust import Label
 from lakatos.trust.facts import Check, Checker, Remark, handle
@@ -36,8 +36,8 @@ def store(conn: sa.Connection, bundle: Bundle, workspace: Path) -> str:
     run = next(name for name in names if not (runs.exists(conn, name) or (workspace / name).exists()))
     runs.create(conn, run, about.title, _NO_WORKFLOW, _settings(bundle).to_json(), book, about.target)
     runs.release(conn, runs.Lease(run, ""), "completed", {"outputs": about.outputs}, about.active_seconds)
-    cases.store(conn, book, [replace(row, run=run, bundles=row.bundles + 1) for row in bundle.rows])
-    cases.append(conn, run, "", _disputes(cases.load(conn, run).as_sent))
+    books.store(conn, book, [replace(row, run=run, bundles=row.bundles + 1) for row in bundle.rows])
+    books.append(conn, run, "", _disputes(cases.load(conn, run).as_sent))
     for each in about.documents:
         name = f"sender/{each.name}" if each.name.partition("/")[0].casefold() in _OURS else each.name
         documents.write(conn, run, name, bundle.texts[each.file], each.author, editable=False)

@@ -62,7 +62,7 @@ def export(
 def _require_clean_claims(case: Case, scrub: Scrubber) -> None:
     for claim in map(case.claim, case.book.entries):
         quoted = (text for each in claim.externals for text in (each.statement, each.source))
-        if found := scrub.finds((claim.statement, claim.proof, *quoted)):
+        if found := scrub.finds((claim.statement, claim.proof, claim.macros, *quoted)):
             raise LakatosError(
                 f"{handle(claim.id)} contains {found}, which must not travel. Its checks are about exactly that text, "
                 "so it cannot be taken out. Check a proof without it in a new workspace, and bundle that run."

@@ -10,7 +10,7 @@ from lakatos import trust
 from lakatos.evidence.bundle import archive, contents
 from lakatos.evidence.bundle.archive import Refused
 from lakatos.evidence.bundle.contents import CallEntry, RunEntry
-from lakatos.store import documents, rows
+from lakatos.store import documents, format1, rows
 from lakatos.store.rows import Row
 from lakatos.trust.facts import Claim, Fact, handle
 
@@ -70,7 +70,8 @@ def _valid(name: str, adapter: TypeAdapter[_T], value: Any) -> _T:
 def _row(entry: contents.FactEntry) -> Row:
     if entry.kind not in contents.KINDS:
         raise Refused(f"{contents.CLAIMS} has an entry of the unknown kind {entry.kind[:40]!r}")
-    return Row("", entry.path, entry.at, _valid(contents.CLAIMS, rows.adapter(entry.kind), entry.item), entry.bundles)
+    kind, item = format1.updated(entry.kind, entry.item)
+    return Row("", entry.path, entry.at, _valid(contents.CLAIMS, rows.adapter(kind), item), entry.bundles)
 
 
 def _records(kind: str, kept: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -10,13 +10,14 @@ import sqlalchemy as sa
 
 from lakatos.evidence.calibration import planting, verdicts
 from lakatos.evidence.calibration.design import Design
-from lakatos.evidence.calibration.verdicts import ACCEPTED, DECIDED, REJECTED, RUNGS, Verdict
+from lakatos.evidence.calibration.verdicts import ACCEPTED, CONDITIONAL, DECIDED, REJECTED, RUNGS, Verdict
 from lakatos.evidence.studies import progress, statistics
 from lakatos.evidence.studies.progress import Standing
 from lakatos.evidence.studies.statistics import Difference, Rate
 from lakatos.runs import calibration
-from lakatos.store import calls, texts
+from lakatos.store import calls, cases, texts
 from lakatos.store.studies import Study
+from lakatos.trust.facts import Check, Fidelity
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Errors:
     false_accept_rate: Rate  # among the incorrect proofs that got a verdict
     false_reject_rate: Rate  # among the correct ones
     undecided: dict[str, int]  # by cause
+    conditional_incorrect: Rate  # neither accepted nor rejected, among the same proofs
+    conditional_correct: Rate
 
 
 @dataclass(frozen=True)
@@ -73,12 +76,15 @@ def errors(said: Iterable[tuple[str, str]]) -> Errors:
     """From pairs of a grade and a verdict."""
     counts = Counter(pairs := list(said))
     accepts, rejects = counts["incorrect", ACCEPTED], counts["correct", REJECTED]
+    incorrect, correct = (sum(counts[graded, each] for each in DECIDED) for graded in ("incorrect", "correct"))
     return Errors(
         accepts,
         rejects,
-        statistics.rate(accepts, accepts + counts["incorrect", REJECTED]),
-        statistics.rate(rejects, rejects + counts["correct", ACCEPTED]),
+        statistics.rate(accepts, incorrect),
+        statistics.rate(rejects, correct),
         dict(Counter(verdict for _, verdict in pairs if verdict not in DECIDED)),
+        statistics.rate(counts["incorrect", CONDITIONAL], incorrect),
+        statistics.rate(counts["correct", CONDITIONAL], correct),
     )
 
 
@@ -154,6 +160,11 @@ def of(conn: sa.Connection, study: Study, workspace: Path) -> Calibration:
     )
 
 
+def _heard_in(conn: sa.Connection, run: str) -> set[str]:
+    """The models that did answer, which need not be those that were asked."""
+    return {row.item.by.name for row in cases.load(conn, run).rows if isinstance(row.item, Check | Fidelity)}
+
+
 def for_labels(conn: sa.Connection, found: Calibration, design: Design) -> dict[str, Any] | None:
     """None until the ladder is through with every proof: rejections come first, so half a calibration flatters."""
     ladder = found.ladder
@@ -163,6 +174,8 @@ def for_labels(conn: sa.Connection, found: Calibration, design: Design) -> dict[
     return {
         "setup": _setup(design),
         "answered": list({seat: None for each in found.proofs for seat in calls.seats_used(conn, each.ladder.run)}),
+        "heard": sorted({name for each in found.proofs for name in _heard_in(conn, each.ladder.run)}),
+        "conditional": [ladder.conditional_incorrect.count, ladder.conditional_correct.count],
         "corpus": found.corpus,
         "sample": found.sample,
         "undecided": sum(ladder.undecided.values()),

@@ -9,19 +9,20 @@ from lakatos.runs import calibration
 from lakatos.store import cases, journal
 from lakatos.store.cases import Case
 from lakatos.strategies.verify.checks import was_unusable
+from lakatos.trust import quotations
 from lakatos.trust.facts import Kind
 
-RUNGS = ("fidelity", "rerun", "audit", "reconstruction", "cross-audit")
-ACCEPTED, REJECTED = DECIDED = ("accepted", "rejected")
+RUNGS = ("fidelity", "rerun", "quotation", "audit", "reconstruction", "cross-audit")
+ACCEPTED, CONDITIONAL, REJECTED = DECIDED = ("accepted", "conditional", "rejected")
 _CHECKS: tuple[Kind, ...] = ("rerun", "audit", "reconstruction", "cross-audit")
 
 
 @dataclass(frozen=True)
 class Verdict:
     run: str
-    verdict: str  # accepted, rejected, cut_off, altered, or the stage of a run that has not completed
+    verdict: str  # accepted, conditional, rejected, cut_off, altered, or the stage of a run that has not completed
     reason: str = ""
-    rungs: dict[str, str] = field(default_factory=dict)  # of those that came to an end: accepted, rejected or cut_off
+    rungs: dict[str, str] = field(default_factory=dict)  # of those that came to an end
 
 
 def of_critic(conn: sa.Connection, run: str) -> Verdict:
@@ -32,14 +33,14 @@ def of_critic(conn: sa.Connection, run: str) -> Verdict:
 
 
 def of_ladder(conn: sa.Connection, run: str, setup: calibration.Setup | None) -> Verdict:
-    """It accepts a proof that comes out promoted and as a full answer, which is what `check` calls solved."""
+    """It accepts a proof that comes out as `proved` or `refuted`, which is what `check` calls solved."""
     now = progress.of_run(conn, run)
     if now.stage != "completed":
         return Verdict(run, now.stage, now.reason)
     case = cases.load(conn, run)
     own = _of_case(conn, run, case.before_rulings)  # retracting a false accept does not undo it
     was_cut_short = case.before_rulings is not case and own.verdict not in DECIDED
-    if was_cut_short or calibration.setup_behind(conn, run) != setup:
+    if was_cut_short or not calibration.is_within(calibration.setup_behind(conn, run), setup):
         return Verdict(run, "altered", "Its checkers were changed by hand, or a person ruled before they had ended.")
     return own
 
@@ -51,7 +52,13 @@ def _of_case(conn: sa.Connection, run: str, case: Case) -> Verdict:
     rungs: dict[str, str] = {kind: said for kind in _CHECKS if (said := _of_rung(case, case.under(final), kind))}
     fidelity = case.fidelity(final)
     rungs["fidelity"] = "cut_off" if fidelity is None else ACCEPTED if fidelity.extent == "full" else REJECTED
-    if case.resolution:
+    assumed = case.conditions(final)
+    if case.externals[final]:
+        verdicts = {quotations.verdict(case.book, each) for each in assumed}
+        rungs["quotation"] = REJECTED if "absent" in verdicts else CONDITIONAL if assumed else ACCEPTED
+    if (settlement := case.settlement(final)) == "conditional":
+        return Verdict(run, CONDITIONAL, f"It rests on: {'; '.join(each.source for each in assumed)}.", rungs)
+    if settlement == "settled":
         return Verdict(run, ACCEPTED, "", rungs)
     if against := [rung for rung in RUNGS if rungs.get(rung) == REJECTED]:
         return Verdict(run, REJECTED, f"It did not pass: {', '.join(against)}.", rungs)

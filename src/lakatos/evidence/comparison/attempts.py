@@ -20,11 +20,12 @@ class Rank(IntEnum):
 
     NOTHING = 0
     CLAIMED = 1
-    PROMOTED = 2
+    CONDITIONAL = 2
+    PROMOTED = 3
 
 
 _RANKS = {"proved": Rank.PROMOTED, "refuted": Rank.PROMOTED}
-_RANKS |= {"claimed_proof": Rank.CLAIMED, "claimed_refutation": Rank.CLAIMED}
+_RANKS |= dict.fromkeys(("claimed_proof", "claimed_refutation"), Rank.CLAIMED) | {"conditional": Rank.CONDITIONAL}
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,8 @@ _VENUE = re.compile(
     r"|\b(journal|press|verlag|publishing|arxiv|symposium|conference)\b"
 )
 _PINPOINT = re.compile(
-    r"(?i)\b(?:(?:theorem|thm|lemma|corollary|cor|proposition|prop|section|chapter|pp?)\.?[ ~]*(?:[A-Z]\.?)?\d[\d.]*"
+    r"(?i)\b(?:(?:theorem|thm|lemma|corollary|cor|proposition|prop|section|chapter|ch|pp?)s?\.?[ ~]*"
+    r"(?:[A-Z]\.?)?\d[\d.]*(?: and \d[\d.]*)?"
     r"|theorem [A-Z]\b|main theorem\b|see\b|cf\b|et al\b)"
 )
 
@@ -55,9 +56,18 @@ def parse(citation: str) -> Citation:
     return Citation(keywords(title), [name for name in keywords(names) if name.isalpha()], frozenset(words(text)))
 
 
+def pinpoints(citation: str) -> list[str]:
+    """The results or sections that it points to, such as "Theorem 4.3"."""
+    return [each.rstrip(".") for each in _PINPOINT.findall(citation) if each.lower() not in ("see", "cf", "et al")]
+
+
+def without_places(citation: str) -> str:
+    return _PINPOINT.sub(" ", citation)
+
+
 def fits(citation: str, record: Record) -> bool:
     """Whether the title and the authors, as far as the citation gives them, are the record's."""
-    cited = parse(_PINPOINT.sub(" ", citation))
+    cited = parse(without_places(citation))
     names = {word for author in record.authors for word in words(author)}
     if names and set(cited.authors) - set(words(record.title)) and not surnames(record) & cited.words:
         return False

@@ -49,20 +49,33 @@ class Library:
             return self._not_run(query, "The query has no words to search for.")
         return await self._ask(query, self._all, ["search", wanted, limit], lambda c: c.search(wanted, limit))
 
-    async def look_up(self, citation: str) -> Searched:
-        """The works that a citation can mean. An id is believed, so compare the record with what was cited."""
+    async def look_up(self, citation: str, *, again: bool = False) -> Searched:
+        """The works that a citation can mean. An id is believed, so compare the record with what was cited.
+
+        With `again`, a service that did not have the work is asked anew, and not its cache.
+        """
         text = citation[:_LONGEST_QUERY].encode(errors="replace").decode()
+
+        def has_any(records: list[Record]) -> bool:
+            return bool(records) or not again
+
         if arxiv_id := arxiv_id_in(text):
-            return await self._ask(citation, self._all, ["arxiv", arxiv_id], lambda c: c.by_id(arxiv_id))
+            return await self._ask(citation, self._all, ["arxiv", arxiv_id], lambda c: c.by_id(arxiv_id), has_any)
         if doi := doi_in(text):
-            return await self._ask(citation, self._indexes, ["doi", doi], lambda c: c.by_doi(doi))
+            return await self._ask(citation, self._indexes, ["doi", doi], lambda c: c.by_doi(doi), has_any)
         cited = citations.parse(text)
         if not cited.title:
             return self._not_run(citation, "The citation gives no title, DOI or arXiv id.")
         cited = replace(cited, title=cited.title[:_MOST_WORDS])
+
+        def meant(records: list[Record]) -> list[Record]:
+            return list(filter(cited.may_mean, records))
+
         question = ["title", cited.title, cited.authors]
-        found = await self._ask(citation, self._all, question, lambda c: c.by_title(cited, _CANDIDATES))
-        return found.model_copy(update={"records": list(filter(cited.may_mean, found.records))})
+        found = await self._ask(
+            citation, self._all, question, lambda c: c.by_title(cited, _CANDIDATES), lambda each: has_any(meant(each))
+        )
+        return found.model_copy(update={"records": meant(found.records)})
 
     async def listing(self, category: str, since: date, limit: int | None = None) -> list[Record]:
         """The papers first submitted on or after a day, newest first, cross-listed ones included."""
@@ -88,8 +101,9 @@ class Library:
         clients: Sequence[_Client],
         question: object,
         ask: Callable[[_Client], Awaitable[list[Record]]],
+        is_enough: Callable[[list[Record]], bool] = lambda records: True,
     ) -> Searched:
-        asking = (shelf.remembered(client.service.folder, question, partial(ask, client)) for client in clients)
+        asking = (shelf.remembered(each.service.folder, question, partial(ask, each), is_enough) for each in clients)
         result, rankings = Searched(query=query), []
         for client, answer in zip(clients, await asyncio.gather(*asking, return_exceptions=True), strict=True):
             if isinstance(answer, Failure):

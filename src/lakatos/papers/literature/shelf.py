@@ -39,12 +39,19 @@ def write(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-async def remembered(folder: Path, question: object, ask: Callable[[], Awaitable[list[Record]]]) -> list[Record]:
+async def remembered(
+    folder: Path,
+    question: object,
+    ask: Callable[[], Awaitable[list[Record]]],
+    is_enough: Callable[[list[Record]], bool],
+) -> list[Record]:
+    """An answer that is not enough is asked for again."""
     path = folder / "searches" / f"{hashlib.sha256(json.dumps(question).encode()).hexdigest()[:32]}.json"
     async with queue_for(path):
         with suppress(OSError, ValueError):
-            if time.time() - path.stat().st_mtime < SEARCH_LIFETIME:
-                return _RECORDS.validate_json(path.read_bytes())
+            is_fresh = time.time() - path.stat().st_mtime < SEARCH_LIFETIME
+            if is_fresh and is_enough(records := _RECORDS.validate_json(path.read_bytes())):
+                return records
         records = await ask()
         write(path, _RECORDS.dump_json(records))
         return records

@@ -9,9 +9,10 @@ from lakatos.store.cases import Case, Item, Submission
 from lakatos.strategies.assess.reading import Excerpt
 from lakatos.strategies.assess.replies import Inspection, Note
 from lakatos.strategies.verify import checks
-from lakatos.strategies.verify.filing import Draft, Filer, authors, put
+from lakatos.strategies.verify.filing import Draft, Filer, bring_near_copies, put
+from lakatos.strategies.verify.testimony import Hearing
 from lakatos.trust import Rejected, standings
-from lakatos.trust.facts import Check, Extent, Fidelity, fingerprint
+from lakatos.trust.facts import Check, Extent, Fidelity, fingerprint, gist
 
 
 class Filed(BaseModel):
@@ -38,19 +39,26 @@ class Decision(BaseModel):
 
 
 def file_note(ctx: Context, result: ModelResult) -> Filed:
-    note, case = Note.model_validate(result.reply), ctx.read(cases.load)
+    note = Note.model_validate(result.reply)
     filed = Filed(title=" ".join(note.title.split()), question=note.question)
     if not note.statement:
         return filed.model_copy(update={"why_not": "The editor found no result to write up."})
     text = f"# {filed.title}\n\n{note.question}\n\n## Result\n\n{note.statement}\n\n## Proof\n\n{note.proof}\n"
     ctx.write("proofs.md", text)
-    filer = Filer(case, authors(ctx))
+    bring_near_copies(ctx, [note.proof])
+    filer = Filer(ctx)
     try:
-        draft = Draft(name="Main result", idea=note.idea, external=note.external)
+        draft = Draft(
+            name="Main result", idea=note.idea, external=note.external, aside=note.aside, statement=note.statement
+        )
+        filer.turn_to(text, [draft])
         filed.claim = filer.file(filer.build(draft, note.statement, note.proof), answers=True)
     except Rejected as error:
         return filed.model_copy(update={"why_not": f"The note cannot be checked. {error}"})
-    put(ctx, [*filer.items, Submission(fingerprint(text), case.target, (filed.claim,), filed.claim, ())])
+    put(
+        ctx,
+        [*filer.items, Submission(fingerprint(text), filer.case.target, (filed.claim,), filed.claim, (), gist(text))],
+    )
     return filed
 
 
@@ -76,16 +84,19 @@ def _conditions(said: Inspection, asked: str, check: Check, case: Case) -> list[
 
 
 def decide(ctx: Context, note: Filed, excerpt: Excerpt, result: ModelResult | None) -> Decision:
-    if result is None or not result.ok:
-        why = f"The inspector's reply was unusable: {result.problem}." if result else note.why_not
-        return Decision(title=note.title, claim=note.claim, why_not=[why], priority=3 if result else 1)
-    checks.require_a_call(ctx, result)
-    said, case = Inspection.model_validate(result.reply), ctx.read(cases.load)
-    check = checks.audited(case, Check(note.claim, "audit", "inconclusive", checks.checker_of(result)), said)
+    if result is None:
+        return Decision(title=note.title, claim=note.claim, why_not=[note.why_not])
+    hearing, case = Hearing(ctx), ctx.read(cases.load)
+    heard = hearing.testimony("inspector", result, Inspection)
+    check = checks.audited(case, note.claim, "audit", heard, result)
+    if not (heard and (said := heard.whole)):
+        put(ctx, [check] * (check.result == "fail"))
+        why = f"The inspector's reply was unusable: {result.problem}."
+        return Decision(title=note.title, claim=note.claim, why_not=[why], priority=3)
     if check.result == "pass" and said.severity in ("major", "fatal"):  # a reply at odds with itself is no pass
         check = Check(note.claim, "audit", "inconclusive", check.by, risks=check.risks, note=check.note)
     asked = _quoted(excerpt, said.asked)
-    facts: list[Item] = [check, *checks.against_twins(case, check)]
+    facts: list[Item] = [*hearing.approvals, check, *checks.against_twins(case, check)]
     # That it answers all of the task is left for the ladder's own reader and judge to say.
     if said.supported == "no" or said.completeness != "full":
         extent: Extent = "partial" if said.supported != "no" and said.completeness == "partial" else "different"
@@ -94,5 +105,5 @@ def decide(ctx: Context, note: Filed, excerpt: Excerpt, result: ModelResult | No
     why_not = _conditions(said, asked, check, case)
     graded = said.model_dump(include={"reading", "report", "completeness", "limits", "severity", "fixable", "priority"})
     return Decision(
-        title=note.title, claim=note.claim, passed=not why_not, why_not=why_not, asked=asked, by=result.model, **graded
+        title=note.title, claim=note.claim, passed=not why_not, why_not=why_not, asked=asked, by=check.by.name, **graded
     )

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from lakatos.flow import Tagged
-from lakatos.strategies.verify.filing import Citation
+from lakatos.strategies.verify.externals import Citation
 from lakatos.strategies.verify.replies import Audit
 from lakatos.trust.facts import Side
 
@@ -33,6 +33,7 @@ class Note(Tagged):
     proof: str
     idea: list[str] = Field(default_factory=list)
     external: list[Citation] = Field(default_factory=list)
+    aside: list[Citation] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _both_or_neither(self) -> Self:

@@ -3,9 +3,10 @@
 import re
 from typing import Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field
 
 from lakatos.flow import Tagged
+from lakatos.models.rulings import Ruling
 from lakatos.models.tags import InvalidReply, Slot
 
 
@@ -53,21 +54,10 @@ class Objection(BaseModel):
     text: str = Field(min_length=1)
 
 
-class Review(Tagged):
+class Review(Ruling):
+    GRADES, TAKEN_BACK, FAULTS = ("accept", "partial", "reject"), "reject", "gap"
+
     report: str = Field(min_length=1)
     gap: list[Objection] = Field(default_factory=list)
     score: Literal["0", "1", "2", "3", "4", "5", "6", "7"]
     verdict: Literal["accept", "partial", "reject"]
-
-    @classmethod
-    def parse(cls, reply: str, /, **given: str) -> Self:
-        parsed = super().parse(reply, **given)
-        if parsed.verdict == "accept":
-            _require_last(reply, "verdict")
-        return parsed
-
-    @model_validator(mode="after")
-    def _a_gap_rejects(self) -> Self:
-        if self.gap:
-            self.verdict = "reject"
-        return self

@@ -41,12 +41,12 @@ class Part(BaseModel):
 
 
 @lru_cache(16)
-def _parse(stored: str) -> Paper:
+def parse(stored: str) -> Paper:
     return PAPER_JSON.validate_json(stored)
 
 
 def load(ctx: Context, paper: Stored) -> Paper:
-    return _parse(ctx.read(lambda conn, _: texts.get(conn, paper.key)))
+    return parse(ctx.read(lambda conn, _: texts.get(conn, paper.key)))
 
 
 def _front_and_room(ctx: Context, paper: Paper) -> tuple[str, int]:

@@ -1,11 +1,10 @@
 name: literature
-description: Looks up the theorems that a result quotes, and whether the result is known. It changes no label.
+description: Searches for whether a result is known. It changes no label.
 
 inputs:
   problem: {description: The statement.}
 
 roles:
-  collator: {description: Compares a quoted theorem with its source., effort: medium, max_tokens: 32000, purpose: review}
   querier: {description: Words the searches for a result., effort: low, max_tokens: 16000, purpose: review}
 
 nodes:
@@ -15,26 +14,6 @@ nodes:
       while: {block: "lakatos.strategies.literature.reviewing:next_work", with: {problem: problem}, as: due}
     expect: 1
     nodes:
-      quoted:
-        map: {over: due.externals, as: external, parallel: 4}
-        expect: 2
-        nodes:
-          source:
-            block: lakatos.strategies.literature.reviewing:fetch_source
-            with: {external: external}
-
-          collator:
-            when: source.text
-            model: collator
-            prompt: prompts/collator.md
-            reply: lakatos.strategies.literature.reviewing:Collation
-            optional: true
-            with: {external: external, source: source}
-
-          marked:
-            block: lakatos.strategies.literature.reviewing:mark
-            with: {external: external, source: source, result: collator}
-
       querier:
         when: due.question and not due.earlier
         model: querier

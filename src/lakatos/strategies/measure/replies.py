@@ -5,9 +5,12 @@ from typing import Literal
 from pydantic import Field
 
 from lakatos.flow import Tagged
+from lakatos.models.rulings import Ruling
 
 
-class Grade(Tagged):
+class Grade(Ruling):
+    GRADES, TAKEN_BACK = ("pass", "fail"), "fail"
+
     report: str = Field(min_length=1)
     verdict: Literal["pass", "fail"]
 

@@ -8,7 +8,14 @@ from lakatos.flow import Context, ModelResult, Tagged
 from lakatos.models.tags import Slot
 from lakatos.strategies.routes.registry import Registry, Route, save
 from lakatos.strategies.verify.checks import checker_of
-from lakatos.strategies.verify.filing import Draft, Filer, authors, put, require_no_forward_citation, require_order
+from lakatos.strategies.verify.filing import (
+    Draft,
+    Filer,
+    bring_near_copies,
+    put,
+    require_no_forward_citation,
+    require_order,
+)
 from lakatos.trust import Rejected
 from lakatos.trust.facts import Check, negation
 
@@ -50,15 +57,16 @@ class Findings(Tagged):
 
 def take_reports(ctx: Context, funded: list[Route], results: list[ModelResult]) -> list[Route]:
     """Returns the routes that have stalled."""
-    registry = ctx.read(Registry.load)
-    filer = Filer(registry.case, authors(ctx))
+    replies = (Findings.model_validate(each.reply) for each in results if each.ok)
+    bring_near_copies(ctx, [lemma.proof for found in replies for lemma in found.claim])
+    registry, filer = ctx.read(Registry.load), Filer(ctx)
     stalled = []
     for route, result in zip((registry.routes[each.id] for each in funded), results, strict=True):
         route.order, route.remarks, route.task = "", [], ""
         if result.ok:
             found = Findings.model_validate(result.reply)
             route.work, route.gap, route.obstruction, route.test = found.notes, found.gap, found.obstruction, found.test
-            filer.by_name = {}
+            filer.turn_to("\n\n".join(lemma.proof for lemma in found.claim), found.claim)
             for lemma in found.claim:
                 _file(filer, route, lemma, result)
             settled = any(lemma.settles for lemma in found.claim)

@@ -3,11 +3,18 @@
 from pydantic import BaseModel
 
 from lakatos.flow import Context
+from lakatos.papers.definitions import definitions
+from lakatos.papers.texsyntax import Source
 from lakatos.store import cases
 from lakatos.store.cases import Case, Rerun
 from lakatos.strategies.verify import wording
-from lakatos.strategies.verify.steps import Step, suspended_opponent
+from lakatos.strategies.verify.rungs import NOT_TO_BE_ASSUMED, suspended_opponent
+from lakatos.strategies.verify.tries import Step
+from lakatos.trust import quotations
 from lakatos.trust.facts import External, handle
+
+_LONGEST_PLAIN_MACRO = 120  # a longer one could hold a piece of the proof
+_MOST_DOUBTS = 3
 
 
 class FindingBrief(BaseModel):
@@ -23,31 +30,50 @@ class ClaimBrief(BaseModel):
     label: str
     citable: bool
     findings: list[FindingBrief]
+    conditions: list[str] = []  # the sources of the unconfirmed quotations that it rests on
+
+
+class Quoted(BaseModel):
+    id: str
+    statement: str  # to rely on: the source's own where that says less
+    source: str
+    verdict: str
+    as_quoted: str = ""  # if that is not the statement
+    difference: str = ""
 
 
 class Blind(BaseModel):
     """All that the reconstructor's prompt can draw on. It has no field for the proof."""
 
+    macros: str
     statement: str
     premises: list[ClaimBrief]
-    externals: list[External]
+    externals: list[Quoted]
     ideas: list[str]
 
 
 class Full(BaseModel):
+    macros: str
     claim: ClaimBrief
     proof: str
     premises: list[ClaimBrief]
-    externals: list[External]
+    externals: list[Quoted]
     opposing: list[tuple[str, str]]
     scripts: list[Rerun]
+    doubts: list[str]  # of auditors who gave no verdict
 
 
 class Asked(BaseModel):
+    macros: str
     reading: str
     statement: str
-    externals: list[External]
+    externals: list[Quoted]
     shortfalls: list[tuple[str, str]]
+
+
+class Pair(BaseModel):
+    macros: str
+    statements: list[str]
 
 
 def of_claim(case: Case, claim: str) -> ClaimBrief:
@@ -59,40 +85,86 @@ def of_claim(case: Case, claim: str) -> ClaimBrief:
         label=standing.label,
         citable=standing.citable,
         findings=[FindingBrief(number=f.number, quote=f.remark.quote, text=f.remark.text) for f in standing.findings],
+        conditions=[each.source for each in case.conditions(claim)],
     )
+
+
+def _assumed(case: Case, premise: str) -> ClaimBrief:
+    """A premise is checked by itself, so a checker may rely on one that is not promoted yet."""
+    return of_claim(case, premise).model_copy(
+        update={"citable": case.standings[premise].label not in NOT_TO_BE_ASSUMED}
+    )
+
+
+def _with_findings_to_answer(case: Case, claim: str) -> ClaimBrief:
+    """A fault in one of its own quotations is on record already. Repeated by an auditor, it could never be cleared."""
+    settled = {each.number for each in case.standings[claim].findings if each.external and each.claim == claim}
+    brief = of_claim(case, claim)
+    return brief.model_copy(update={"findings": [each for each in brief.findings if each.number not in settled]})
+
+
+def _quoted(case: Case, external: External) -> Quoted:
+    found = quotations.collation(case.book, external)
+    verdict = quotations.verdict(case.book, external)
+    brief = Quoted(id=external.id, statement=external.statement, source=external.source, verdict=verdict)
+    if found and found.verdict == "differs":
+        brief.statement, brief.as_quoted = found.says, external.statement
+    brief.difference = found.note if found and found.verdict != "same" else ""
+    return brief
 
 
 def blind(ctx: Context, step: Step) -> Blind:
     case = ctx.read(cases.load)
     claim = case.claim(step.claim)
+    premises = [_assumed(case, premise) for premise in claim.premises]
     return Blind(
+        macros=_plain(claim.macros),
         statement=claim.statement,
-        premises=[of_claim(case, premise) for premise in claim.premises if case.standings[premise].citable],
-        externals=list(claim.externals),
+        premises=[each for each in premises if each.citable],
+        externals=[_quoted(case, each) for each in claim.externals],
         ideas=wording.blind_ideas(claim.ideas, claim.proof, claim.statement),
+    )
+
+
+def _plain(macros: str) -> str:
+    return "".join(
+        f"{each.source}\n" for each in definitions(Source(macros)) if len(each.source) <= _LONGEST_PLAIN_MACRO
     )
 
 
 def in_full(ctx: Context, step: Step) -> Full:
     case = ctx.read(cases.load)
-    claim = case.claim(step.claim)
+    claim, checks = case.claim(step.claim), case.book.entries[step.claim].checks
+    undecided = [each for each in checks if each.result == "inconclusive" and each.kind in ("audit", "cross-audit")]
     return Full(
-        claim=of_claim(case, step.claim),
+        macros=claim.macros,
+        claim=_with_findings_to_answer(case, step.claim),
         proof=claim.proof,
-        premises=[of_claim(case, premise) for premise in claim.premises],
-        externals=list(claim.externals),
+        premises=[_assumed(case, premise) for premise in claim.premises],
+        externals=[_quoted(case, each) for each in claim.externals],
         scripts=list(case.reruns.get(step.claim, {}).values()),
         opposing=[
             (case.claim(each).statement, case.claim(each).proof) for each in suspended_opponent(case, step.claim)
         ],
+        doubts=[each.note for each in undecided[-_MOST_DOUBTS:]],
     )
 
 
 def for_the_judge(ctx: Context, step: Step) -> Asked:
     case = ctx.read(cases.load)
     return Asked(
+        macros=_plain(case.claim(step.claim).macros),
         reading=case.reading or "",
         statement=case.claim(step.claim).statement,
-        externals=list(case.externals[step.claim]),
+        externals=[
+            Quoted(id=each.id, statement=each.statement, source=each.source, verdict="")
+            for each in case.externals[step.claim]
+        ],
         shortfalls=[(case.claim(each.claim).statement, each.note) for each in case.shortfalls],
     )
+
+
+def for_the_arbiter(ctx: Context, step: Step) -> Pair:
+    case = ctx.read(cases.load)
+    both = [case.claim(step.claim), case.claim(step.about)]
+    return Pair(macros=_plain(both[0].macros), statements=[each.statement for each in both])

@@ -3,18 +3,23 @@
 import re
 from dataclasses import replace
 
-from lakatos.errors import LakatosError
 from lakatos.flow import Context, ModelResult
-from lakatos.store import calls, cases
-from lakatos.store.cases import Case, Item, Reading, Try
-from lakatos.strategies.verify import wording
-from lakatos.strategies.verify.filing import put
-from lakatos.strategies.verify.replies import Audit, Comparison, Flaw, Judgement
-from lakatos.strategies.verify.steps import Step, givens, setup_of
-from lakatos.trust import Label, labels
-from lakatos.trust.facts import Check, Checker, Fidelity, Kind, Remark, handle
+from lakatos.models.tags import quoted
+from lakatos.store import cases
+from lakatos.store.cases import Case, Item, Reading
+from lakatos.strategies import releases
+from lakatos.strategies.verify import provenance, wording
+from lakatos.strategies.verify.filing import problem_of, put
+from lakatos.strategies.verify.replies import Audit, Comparison, Compatibility, Flaw, Judgement
+from lakatos.strategies.verify.rungs import givens
+from lakatos.strategies.verify.testimony import Hearing, Testimony
+from lakatos.strategies.verify.tries import Step, tried
+from lakatos.trust import Label
+from lakatos.trust.facts import Arbitration, Check, Checker, Fidelity, Kind, Remark, handle
 
 _UNUSABLE = "reply was unusable"
+_AUDITS: dict[str, Kind] = {"audit": "audit", "cross-audit": "cross-audit", "rematch": "rematch"}
+_UNBLINDABLE = "The statement carries the proof's own text, so no reconstruction could be blind."
 
 
 def was_unusable(check: Check) -> bool:
@@ -26,45 +31,68 @@ def checker_of(result: ModelResult) -> Checker:
     return Checker(result.model or result.seat, result.family, result.capable)
 
 
-def require_a_call(ctx: Context, *results: ModelResult | None) -> None:
-    """A workflow file can spell a result out by hand. A fork's may be those of its parent's calls."""
-    answered = {model for _, model, _ in ctx.read(calls.seats_used)}
-    if any(each and each.ok and each.model not in answered for each in results) and not ctx.records("fork"):
-        raise LakatosError("A check must be the result of a model node. This one names no call of the run.")
-
-
 def record_step(ctx: Context, step: Step, result: ModelResult | None, reconstruction: ModelResult | None) -> None:
-    require_a_call(ctx, result, reconstruction)
-    case = ctx.read(cases.load)
-    model = setup_of(ctx.seating, step)
+    case, hearing = ctx.read(cases.load), Hearing(ctx)
     found: list[Item] = []
-    if step.kind in ("reading", "fidelity"):
-        if result and result.ok and result.capable:
-            found = [Reading(case.target, result.text)] if step.kind == "reading" else _fidelity(case, step, result)
-        conclusive = bool(found)
-    elif step.kind == "rerun":  # only in a run whose own copy of the ladder has no node for it
-        conclusive = False
+    if step.kind == "reading" and result:
+        found += readings(ctx, hearing, "reader", result)
+    elif step.kind == "fidelity":
+        found += _fidelity(ctx, hearing, case, step, result)
+    elif step.kind == "arbitration":
+        heard = hearing.testimony(step.role, result, Compatibility)
+        if heard and heard.said:
+            found += [Arbitration(step.claim, step.about, heard.said.rank == 0, heard.by, heard.said.report)]
     elif step.kind == "unblindable":
-        note = "The statement carries the proof's own text, so no reconstruction could be blind."
-        found, conclusive = [Check(step.claim, "reconstruction", "inconclusive", Checker("Lakatos"), note=note)], True
-    else:
-        check = _check(case, step, step.kind, result, reconstruction)
-        counts = check.by.capable and (
-            step.kind != "cross-audit" or labels.is_independent(check.by.family, case.claim(step.claim))
-        )
-        found, conclusive = (
-            [check, *against_twins(case, check)],
-            check.result == "fail" or (check.result == "pass" and counts),
-        )
-    put(ctx, [*found, Try(step.claim, step.key, model, conclusive)])
+        found += [Check(step.claim, "reconstruction", "inconclusive", Checker("Lakatos"), note=_UNBLINDABLE)]
+    elif step.kind == "reconstruction" and reconstruction:
+        found += _with_twins(case, _reconstructed(hearing, case, step, reconstruction, result))
+    elif step.kind in _AUDITS and result:
+        heard_audit = hearing.testimony(step.role, result, Audit)
+        check = audited(case, step.claim, _AUDITS[step.kind], heard_audit, result)
+        found += _with_twins(case, replace(check, read_with=tuple(step.differing)))
+    settles = step.kind == "unblindable" or any(_settles(case, step, hearing, each) for each in found[:1])
+    put(ctx, [*hearing.approvals, *found, tried(ctx.seating, step, conclusive=settles)])
 
 
-def _fidelity(case: Case, step: Step, result: ModelResult) -> list[Item]:
-    said = Judgement.model_validate(result.reply)
+def _settles(case: Case, step: Step, hearing: Hearing, item: Item) -> bool:
+    """Whether the step need not be taken again. A ladder of the user's own settles it only for itself."""
+    if isinstance(item, Check) and item.result != "pass":
+        return item.result == "fail"
+    by = item.by if isinstance(item, Check | Fidelity | Arbitration) else None
+    own = item.own if isinstance(item, Reading) else by and by.own
+    is_heard = not own or bool(step.own or hearing.approvals) or own in case.book.approvals
+    is_fresh = step.kind != "cross-audit" or (by and by.family == step.about)
+    return bool(is_heard and is_fresh and (by is None or by.capable))
+
+
+def readings(ctx: Context, hearing: Hearing, role: str, result: ModelResult) -> list[Item]:
+    """A capable model's restatement of the problem, if it gave one."""
+    given = [each for each in hearing.replies(role, result) if each.is_whole and each.by.capable]
+    if not (given and result.ok):
+        return []
+    asked = releases.todays("verify/prompts/reader.md").partition("{{")[0] + quoted(problem_of(ctx), "problem")
+    last = given[-1]
+    own = "" if hearing.prompt_of(last.by).strip() == asked else last.by.own or provenance.digest_of(ctx.files())
+    return [Reading(ctx.read(cases.load).target, last.text.strip(), own)]
+
+
+def _fidelity(ctx: Context, hearing: Hearing, case: Case, step: Step, result: ModelResult | None) -> list[Item]:
+    heard, problem = hearing.testimony(step.role, result, Judgement), problem_of(ctx)
+    if not (heard and (said := heard.said) and heard.by.capable):
+        return []
     if said.extent == "full" and case.shortfalls and not said.closed:
         return []
+    by = heard.by
+    if not provenance.own(ctx) and quoted(problem, "problem") not in hearing.prompt_of(by):
+        by = replace(by, own=provenance.digest_of(ctx.files()))  # the workflow handed the ladder another problem
+    named = " ".join(each.theorem for each in said.granted if wording.is_quoted_from(each.text, problem))
+    granted = tuple(each.id for each in case.externals[step.claim] if each.id in named)
     note = f"{said.comparison}\n{said.closed}".strip()
-    return [Fidelity(step.claim, case.target, said.extent, said.side, checker_of(result), note)]
+    return [Fidelity(step.claim, case.target, said.extent, said.side or "proves", by, note, granted)]
+
+
+def _with_twins(case: Case, check: Check) -> list[Check]:
+    return [check, *against_twins(case, check)]
 
 
 def against_twins(case: Case, check: Check) -> list[Check]:
@@ -78,70 +106,85 @@ def against_twins(case: Case, check: Check) -> list[Check]:
     return found
 
 
-def _check(case: Case, step: Step, kind: Kind, result: ModelResult | None, reconstruction: ModelResult | None) -> Check:
-    last = result or reconstruction
-    assert last is not None
-    check = Check(step.claim, kind, "inconclusive", checker_of(last))
-    if not last.ok:
-        return replace(check, note=f"The {last.seat}'s {_UNUSABLE}: {last.problem}.")
-    if reconstruction is None:
-        return audited(case, check, Audit.model_validate(last.reply))
-    by = replace(checker_of(reconstruction), capable=reconstruction.capable and last.capable)
-    return _compared(case, replace(check, by=by), Comparison.model_validate(last.reply))
+def _unusable(claim: str, kind: Kind, by: Checker, result: ModelResult, remains: str = "") -> Check:
+    note = f"The {result.seat}'s {_UNUSABLE}: {result.problem or 'it gave no clear verdict'}."
+    return Check(claim, kind, "inconclusive", by, note=note + f" It wrote:\n\n{remains}" * bool(remains.strip()))
 
 
-def audited(case: Case, check: Check, audit: Audit) -> Check:
-    claim = case.claim(check.claim)
+def audited(case: Case, name: str, kind: Kind, heard: Testimony[Audit] | None, result: ModelResult) -> Check:
+    if heard is None:
+        return _unusable(name, kind, checker_of(result), result)
+    if (audit := heard.said) is None:
+        return _unusable(name, kind, heard.by, result, heard.remains)
+    claim = case.claim(name)
+    shown = [claim.proof, *givens(case, claim), *(f"{each.source} {each.statement}" for each in claim.externals)]
 
     def placed(flaw: Flaw) -> Remark:
-        if wording.is_quoted_from(flaw.quote, claim.proof, *givens(case, claim)):
+        if not flaw.quote or wording.is_quoted_from(flaw.quote, *shown):
             return Remark(flaw.reason, flaw.quote)
         return Remark(f"{flaw.reason}\n(The checker's quotation is not in the text: {flaw.quote})")
 
-    check = replace(
-        check, note=audit.report, risks=tuple(replace(placed(each), risk=each.level) for each in audit.risk)
-    )
-    if audit.finding or audit.verdict == "fail":
+    risks = tuple(replace(placed(each), risk=each.level) for each in audit.risk)
+    check = Check(name, kind, "inconclusive", heard.by, risks=risks, note=audit.report)
+    if audit.verdict == "fail":
         return replace(check, result="fail", findings=tuple(map(placed, audit.finding)) or (Remark(audit.report),))
-    inherited = {finding.number for finding in case.standings[claim.id].findings if finding.claim != claim.id}
+    inherited = {finding.number for finding in case.standings[name].findings if finding.claim != name}
     closed = {int(number) for each in audit.closed for number in re.findall(r"\d{1,9}", each.finding)}
     if unanswered := sorted(inherited - closed):
         return replace(check, note=f"It did not close the earlier findings {unanswered}. {audit.report}")
     return replace(check, result=audit.verdict, closes=tuple(sorted(inherited)))
 
 
-def _compared(case: Case, check: Check, comparison: Comparison) -> Check:
-    claim = case.claim(check.claim)
+def _reconstructed(
+    hearing: Hearing, case: Case, step: Step, reconstruction: ModelResult, result: ModelResult | None
+) -> Check:
+    attempts = hearing.replies(step.role, reconstruction)
+    by = attempts[-1].by if attempts else checker_of(reconstruction)
+    if not (reconstruction.ok and result):
+        return _unusable(step.claim, "reconstruction", by, reconstruction)
+    heard = hearing.testimony("comparer", result, Comparison)
+    if not (heard and (comparison := heard.said)):
+        return _unusable(step.claim, "reconstruction", by, result)
+    claim = case.claim(step.claim)
+    # The check is no stronger than the weaker of the two, and is named after that one.
+    by = by if heard.by.capable else heard.by
     withheld = len(claim.ideas) - len(wording.blind_ideas(claim.ideas, claim.proof, claim.statement))
     note = comparison.report + (
         f"\n(Key ideas withheld, as too close to the proof or too long: {withheld}.)" * bool(withheld)
     )
+    check = Check(step.claim, "reconstruction", "inconclusive", replace(by, own=by.own or heard.by.own), note=note)
     if comparison.verdict in ("weaker", "contradicts"):
         what = "reached only a weaker conclusion" if comparison.verdict == "weaker" else "contradicts the statement"
         finding = Remark(f"The blind reconstruction {what}. {comparison.report}", claim.statement)
-        return replace(check, result="fail", findings=(finding,), note=note)
-    return replace(check, result="pass" if comparison.verdict == "valid" else "inconclusive", note=note)
+        return replace(check, result="fail", findings=(finding,))
+    return replace(check, result="pass") if comparison.verdict == "valid" else check
 
 
 def announce(ctx: Context, steps: list[Step]) -> None:
     """Only what a person would want to be told: promotions, failures and contradictions."""
     case = ctx.read(cases.load)
-    for step in (each for each in steps if each.kind != "reading"):
-        standing, name = case.standings[step.claim], f"{handle(step.claim)} ({case.claim(step.claim).title})"
-        others = ", ".join(map(handle, case.opponents[step.claim]))
-        if step.kind == "fidelity":
-            if (found := case.fidelity(step.claim)) and found.extent != "full":
-                what = "only a part of the problem" if found.extent == "partial" else "a different problem"
-                ctx.record("news", text=f"{name} answers {what}.")
-        elif standing.label is Label.SUSPENDED:
-            said = (
-                f"Contradiction: {name} and {others} have both passed. Both are suspended, and all built on them falls."
-            )
-            ctx.record("news", text=said)
-        elif failures := [each for each in standing.findings if each.claim == step.claim and not each.is_objection]:
-            ctx.record("news", text=f"{name} failed its {step.kind}: {' '.join(failures[0].remark.text.split())[:300]}")
-        elif standing.citable:
-            ctx.record("news", text=f"{name} is {standing.label}." + (f" It refutes {others}." if others else ""))
-        elif (checks := case.book.entries[step.claim].checks) and (last := checks[-1]).result == "inconclusive":
-            why = f" {last.note}" if last.kind == "rerun" else ""
-            ctx.record("news", text=f"{name}: the {last.kind} was inconclusive.{why}")
+    about_claims = (each for each in steps if each.claim in case.book.entries)
+    for text in dict.fromkeys(filter(None, (_news_of(case, step) for step in about_claims))):
+        ctx.record("news", text=text)
+
+
+def _news_of(case: Case, step: Step) -> str:
+    standing, name = case.standings[step.claim], f"{handle(step.claim)} ({case.claim(step.claim).title})"
+    others = ", ".join(map(handle, case.opponents[step.claim]))
+    if step.kind == "fidelity":
+        found = case.fidelity(step.claim)
+        what = "only a part of the problem" if found and found.extent == "partial" else "a different problem"
+        return f"{name} answers {what}." if found and found.extent != "full" else ""
+    if standing.label is Label.SUSPENDED:
+        return f"Contradiction: {name} and {others} have both passed. Both are suspended, and all built on them falls."
+    if step.kind == "arbitration":
+        return ""
+    checks = [check for check in case.book.entries[step.claim].checks if check.kind != "quotation"]
+    if checks and checks[-1].result == "fail":
+        return f"{name} failed its {step.kind}: {' '.join(checks[-1].findings[0].text.split())[:300]}"
+    if standing.citable:
+        resting = " It rests on a quotation that is not confirmed." * bool(case.conditions(step.claim))
+        return f"{name} is {standing.label}.{resting}" + f" It refutes {others}." * bool(others and not resting)
+    if checks and (last := checks[-1]).result == "inconclusive":
+        return f"{name}: the {last.kind} was inconclusive." + f" {last.note}" * (last.kind == "rerun")
+    return ""

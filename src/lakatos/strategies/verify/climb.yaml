@@ -1,9 +1,11 @@
 name: climb
-description: Takes each of the run's claims up the ladder, one step a turn, until none can go further.
+description: Takes the run's claims up the ladder, one wave of calls a turn, until none can go further.
 
 inputs:
   problem: {description: The statement.}
   turn: {default: 0}
+  claims: {description: For the forecast; how many there are likely to be., default: 3}
+  quotations: {description: The same of quoted theorems., default: 1}
 
 roles:
   reader: {description: Restates the problem without seeing a proof., effort: medium, max_tokens: 32000, purpose: ladder}
@@ -25,8 +27,20 @@ nodes:
     expect: 1
     nodes:
       step:
-        map: {over: steps, as: due}
+        map: {over: steps, as: due, parallel: 1000}
         nodes:
+          quotation:
+            when: due.kind in ["lookup", "recollection", "collation"]
+            expect: quotations
+            workflow: "@quotations/compare.yaml"
+            with: {step: due}
+
+          arbitration:
+            when: due.kind == "arbitration"
+            expect: 0
+            workflow: "@verify/arbitrate.yaml"
+            with: {problem: problem, step: due}
+
           reader:
             when: due.kind == "reading"
             expect: 1
@@ -50,7 +64,7 @@ nodes:
 
           auditor:
             when: due.kind in ["audit", "rematch"]
-            expect: 3
+            expect: claims
             model: auditor
             prompt: prompts/auditor.md
             reply: lakatos.strategies.verify.replies:Audit
@@ -60,7 +74,7 @@ nodes:
 
           reconstructor:
             when: due.kind == "reconstruction" and not due.computed
-            expect: 3
+            expect: claims
             model: reconstructor
             prompt: prompts/reconstructor.md
             live: lakatos.strategies.verify.briefs:blind
@@ -80,7 +94,7 @@ nodes:
           comparer:
             after: [{node: reconstructor, when: reconstructor.ok}, {node: recomputer, when: recomputer.ok}]
             join: any
-            expect: 3
+            expect: claims
             model: comparer
             prompt: prompts/comparer.md
             reply: lakatos.strategies.verify.replies:Comparison
@@ -92,7 +106,7 @@ nodes:
 
           referee:
             when: due.kind == "cross-audit"
-            expect: 3
+            expect: claims
             model: referee
             prompt: prompts/auditor.md
             reply: lakatos.strategies.verify.replies:Audit
@@ -101,7 +115,7 @@ nodes:
             with: {step: due}
 
           record:
-            when: due.kind != "rerun"
+            when: due.kind not in ["rerun", "lookup", "recollection", "collation", "arbitration"]
             block: lakatos.strategies.verify.checks:record_step
             with:
               step: due

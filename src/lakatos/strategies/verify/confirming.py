@@ -2,7 +2,9 @@
 
 from lakatos.flow import Context, ModelResult, quick
 from lakatos.store import cases
+from lakatos.strategies.verify.checks import readings
 from lakatos.strategies.verify.filing import put
+from lakatos.strategies.verify.testimony import Hearing
 
 
 @quick
@@ -11,7 +13,9 @@ def needs_reading(ctx: Context) -> bool:
 
 
 def keep_reading(ctx: Context, result: ModelResult) -> None:
-    put(ctx, [cases.Reading(ctx.read(cases.load).target, result.text)])
+    hearing = Hearing(ctx)
+    found = readings(ctx, hearing, "reader", result)
+    put(ctx, [*hearing.approvals, *found])
 
 
 @quick

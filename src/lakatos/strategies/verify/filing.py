@@ -1,26 +1,28 @@
 """From claims as a model wrote them to claims in the book."""
 
+import contextlib
 import re
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import sqlalchemy as sa
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from lakatos.errors import LakatosError
 from lakatos.flow import Context, Tagged
 from lakatos.flow.seating import Seating
-from lakatos.store import calls, cases, documents
+from lakatos.papers.definitions import definitions, used_by
+from lakatos.papers.macros import Macros
+from lakatos.papers.texsyntax import Source
+from lakatos.store import books, calls, cases, copies, documents, texts
 from lakatos.store.cases import Case, Filing, Item
 from lakatos.strategies.verify import wording
+from lakatos.strategies.verify.externals import Citation, Quotations
 from lakatos.strategies.verify.roles import writes
-from lakatos.trust import Book, Rejected
-from lakatos.trust.facts import UNSTATED, Claim, External
+from lakatos.trust import Rejected
+from lakatos.trust.facts import UNSTATED, Claim, gist
 
 _SIMILAR = 0.3
-
-
-class Citation(BaseModel):
-    source: str = Field(min_length=1)
-    text: str = Field(min_length=1)
 
 
 class Draft(Tagged):
@@ -32,6 +34,7 @@ class Draft(Tagged):
     statement: str = ""
     idea: list[str] = Field(default_factory=list)
     external: list[Citation] = Field(default_factory=list)
+    aside: list[Citation] = Field(default_factory=list)  # cited by number, and not relied on
 
     @property
     def used(self) -> list[str]:
@@ -61,8 +64,29 @@ def mentions(text: str, name: str) -> bool:
     return bool(re.search(rf"(?<!\w){words}(?!\w|\.\d)", text, re.IGNORECASE))
 
 
-def put(ctx: Context, items: list[Item]) -> None:
-    ctx.commit(lambda conn, run: cases.append(conn, run, ctx.path, items))
+def put(context: Context, items: list[Item]) -> None:
+    """It takes no `ctx`, so that a workflow file cannot name it as a block and hand it checks."""
+    context.commit(lambda conn, run: books.append(conn, run, context.path, items))
+
+
+def problem_of(ctx: Context) -> str:
+    """The run's own, whatever a workflow hands to its nodes."""
+
+    def stored(conn: sa.Connection, run: str) -> str:
+        return "".join(texts.get(conn, each.text) for each in documents.latest(conn, run, ["problem.md"]).values())
+
+    return ctx.read(stored).strip()
+
+
+def bring_near_copies(ctx: Context, proofs: Sequence[str]) -> None:
+    """Before these are filed, so that they answer for what was found in their like under another problem."""
+
+    def bring(conn: sa.Connection, run: str) -> None:
+        for proof in proofs:
+            copies.bring(conn, run, ctx.path, proof)
+
+    if proofs:
+        ctx.write_now(bring)
 
 
 def authors(ctx: Context) -> tuple[str | None, ...]:
@@ -79,19 +103,25 @@ def families_behind(conn: sa.Connection, run: str, seating: Seating) -> tuple[st
     return tuple(sorted(found.union(seating.other_authors, [UNSTATED] * pasted), key=str))
 
 
-@dataclass
 class Filer:
     """Files one reply's claims in turn. `items` is what there is to store."""
 
-    case: Case
-    authors: tuple[str | None, ...]
-    by_name: dict[str, str] = field(default_factory=dict)
-    items: list[Item] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.book: Book = self.case.book
+    def __init__(self, ctx: Context) -> None:
+        self.case: Case = ctx.read(cases.load)
+        self.authors, self.book = authors(ctx), self.case.book
+        self.items: list[Item] = []
+        self._problem = problem_of(ctx)
         failed = [claim for claim, entry in self.book.entries.items() if entry.raised]
         self._failed = {claim: wording.phrases(self.case.claim(claim).proof) for claim in failed}
+        self.turn_to("", [])
+
+    def turn_to(self, text: str, drafts: Sequence[Draft]) -> None:
+        """The text that the next claims are from, with its macros and its bibliography."""
+        self.by_name: dict[str, str] = {}
+        self._definitions = [each for part in (self._problem, text) for each in definitions(Source(part))]
+        self._macros = Macros("\n".join(each.source for each in self._definitions))
+        listed, asides = ([c for draft in drafts for c in getattr(draft, name)] for name in ("external", "aside"))
+        self._quotations = Quotations(f"{self._problem}\n\n{text}", listed, asides)
 
     def earlier(self, handles: str) -> list[str]:
         found = self.book.cited_in(handles)
@@ -121,18 +151,34 @@ class Filer:
         )
         similar += [c for c in near if wording.similarity(proof, self.case.claim(c).proof) >= wording.TWINS and ours]
         claim = Claim(
-            statement,
+            self._expanded(statement) if statement == draft.statement else statement,
             proof,
             premises=(*declared, *cited),
-            externals=tuple(External(each.text, each.source) for each in draft.external),
+            externals=self._quotations.of(draft.external, proof, self._expanded),
             revises=(*sorted(self.book.cited_in(draft.revises)), *similar),
             title=draft.name,
             ideas=tuple(draft.idea),
+            macros=used_by(" ".join([statement, proof, *draft.idea]), self._definitions),
         )
         return self.book.with_citations(claim)
 
+    def _expanded(self, text: str) -> str:
+        """A statement travels to other proofs and problems, where a macro may mean something else."""
+        with contextlib.suppress(LakatosError):
+            return self._macros.expand(text) if self._definitions else text
+        return text
+
+    def _failed_as_it_is(self, claim: Claim) -> Claim | None:
+        """A failed claim that differs from this one only in its commas and stops."""
+
+        def essence(each: Claim) -> object:
+            return gist(each.statement), gist(each.proof), set(each.premises), set(each.externals), each.macros
+
+        failed = (self.case.claim(each) for each in self._failed if self.case.standings[each].findings)
+        return next((each for each in failed if essence(each) == essence(claim)), None)
+
     def file(self, claim: Claim, *, answers: bool = False, route: str | None = None) -> str:
-        claim = replace(claim, authors=self.authors)
+        claim = replace(self._failed_as_it_is(claim) or claim, authors=self.authors, title=claim.title)
         self.book = self.book.plus(claim)
         self.by_name[claim.title] = claim.id
         self.items += [claim, Filing(claim.id, self.case.target if answers else None, route)]

@@ -7,13 +7,15 @@ from pydantic import BaseModel, Field
 
 from lakatos.errors import LakatosError
 from lakatos.flow import Context, ModelResult, Tagged
+from lakatos.models.rulings import Ruling
 from lakatos.store import cases
 from lakatos.store.cases import Formalisation
 from lakatos.strategies.common import unfenced
 from lakatos.strategies.verify.filing import put
-from lakatos.tools import lean
+from lakatos.tools import lean, lean_toolchain
 from lakatos.tools.lean import Checked, Formal
 from lakatos.tools.sandbox import Sandbox
+from lakatos.trust.lean import objection_to
 
 
 class Statement(Tagged):
@@ -22,7 +24,9 @@ class Statement(Tagged):
     proposition: str = Field(min_length=1)
 
 
-class Translation(Tagged):
+class Translation(Ruling):
+    GRADES, TAKEN_BACK, EXPLAINS = ("same", "different"), "different", "reading"
+
     reading: str = Field(min_length=1)
     verdict: Literal["same", "different"]
 
@@ -52,7 +56,7 @@ class Ending(BaseModel):
 def require_lean(sandbox: Sandbox, project: Path | None) -> None:
     if not sandbox.can_run:
         raise LakatosError(f"Lean runs only in the sandbox, or with --allow-unsandboxed. {sandbox.problem}")
-    if problem := lean.problem(project):
+    if problem := objection_to(lean_toolchain.find(project).version):
         raise LakatosError(problem)
 
 
@@ -110,8 +114,12 @@ def sum_up(stated: dict[str, Any], checked: Checked | None) -> Ending:
             machine_checked=False, statement="", in_words=f"Not machine-checked: it could not be stated.\n{why}"
         )
     statement = Formal.model_validate(stated["fixed"]).text()
-    if checked.ok:
-        said = f"Machine-checked: Lean accepts a proof of this statement. Compare it with the claim.\n\n{statement}"
+    unsound = objection_to(checked.version)
+    if checked.ok and not unsound:
+        said = f"Machine-checked: Lean {checked.version} accepts a proof of this statement. Compare it with the claim."
+        said += f"\n\n{statement}"
+    elif checked.ok:
+        said = f"Not machine-checked. {unsound}"
     else:
         said = "\n".join(["Not machine-checked, which is no evidence against the claim. Lean said:", *checked.problems])
-    return Ending(machine_checked=checked.ok, statement=statement, in_words=said)
+    return Ending(machine_checked=checked.ok and not unsound, statement=statement, in_words=said)

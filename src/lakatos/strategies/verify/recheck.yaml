@@ -3,8 +3,10 @@ description: Takes the claims of a bundle up the ladder, as they are, with this 
 
 inputs:
   problem: {description: The statement.}
+  claims: {description: For the forecast., default: 3}
+  quotations: {description: For the forecast., default: 1}
 
 nodes:
   climb:
     workflow: climb.yaml
-    with: {problem: problem}
+    with: {problem: problem, claims: claims, quotations: quotations}

@@ -4,19 +4,27 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from lakatos.flow import Tagged
+from lakatos.models.rulings import Ruling
 from lakatos.trust.facts import Extent, Side
 
 
-class Judgement(Tagged):
+class Grant(BaseModel):
+    theorem: str = ""
+    text: str = Field(min_length=1)
+
+
+class Judgement(Ruling):
+    DECIDES, GRADES, TAKEN_BACK, EXPLAINS = "extent", ("full", "partial", "different"), "partial", "comparison"
+
     comparison: str = Field(min_length=1)
     closed: str = ""
+    granted: list[Grant] = Field(default_factory=list)
     side: Side
     extent: Extent
 
 
-class Flaw(Tagged):
-    quote: str = Field(min_length=1)
+class Flaw(BaseModel):
+    quote: str = ""
     reason: str = Field(min_length=1)
 
 
@@ -25,11 +33,13 @@ class Risk(Flaw):
 
 
 class Closing(BaseModel):
-    finding: str
+    finding: str = ""
     text: str = Field(min_length=1)
 
 
-class Audit(Tagged):
+class Audit(Ruling):
+    GRADES, TAKEN_BACK, FAULTS = ("pass", "inconclusive", "fail"), "fail", "finding"
+
     report: str = Field(min_length=1)
     finding: list[Flaw] = Field(default_factory=list)
     closed: list[Closing] = Field(default_factory=list)
@@ -37,6 +47,15 @@ class Audit(Tagged):
     verdict: Literal["pass", "fail", "inconclusive"]
 
 
-class Comparison(Tagged):
+class Comparison(Ruling):
+    GRADES, TAKEN_BACK = ("valid", "none", "weaker", "contradicts"), "none"
+
     report: str = Field(min_length=1)
     verdict: Literal["valid", "weaker", "contradicts", "none"]
+
+
+class Compatibility(Ruling):
+    GRADES, TAKEN_BACK = ("compatible", "conflict"), "conflict"
+
+    report: str = Field(min_length=1)
+    verdict: Literal["compatible", "conflict"]

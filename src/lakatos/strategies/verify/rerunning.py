@@ -2,10 +2,10 @@
 
 from lakatos.flow import Context
 from lakatos.store import cases
-from lakatos.store.cases import Case, Item, Rerun, Try
+from lakatos.store.cases import Case, Item, Rerun
 from lakatos.strategies.verify import scripts
 from lakatos.strategies.verify.filing import put
-from lakatos.strategies.verify.steps import Step, setup_of
+from lakatos.strategies.verify.tries import Step, tried
 from lakatos.tools.computing import Computation, Script
 from lakatos.trust.facts import Check, Checker, Remark, Result
 
@@ -52,7 +52,7 @@ async def rerun(ctx: Context, step: Step) -> None:
     result: Result = "fail" if findings else "inconclusive" if obstacles else "pass"
     note = " ".join(obstacles) or f"Run again in an empty folder: {', '.join(wanted) or 'nothing'}."
     check = Check(claim.id, "rerun", result, Checker("Lakatos"), tuple(findings), note=note)
-    put(ctx, [*items, check, Try(claim.id, step.key, setup_of(ctx.seating, step), result != "inconclusive")])
+    put(ctx, [*items, check, tried(ctx.seating, step, conclusive=result != "inconclusive")])
 
 
 def _differs(original: Computation | None, now: Computation) -> bool:

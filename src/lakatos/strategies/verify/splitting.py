@@ -4,17 +4,28 @@ import re
 from dataclasses import replace
 from typing import Literal, Self
 
+import sqlalchemy as sa
 from pydantic import BaseModel, Field, model_validator
 
-from lakatos.flow import Context, ModelResult, Tagged, quick
+from lakatos.flow import Context, ModelResult, Tagged
+from lakatos.papers import results
 from lakatos.store import cases
 from lakatos.store.cases import Case, Submission
 from lakatos.strategies.common import last_verdict
-from lakatos.strategies.verify import briefs, scripts
-from lakatos.strategies.verify.filing import Draft, Filer, authors, put, require_no_forward_citation, require_order
-from lakatos.strategies.verify.steps import MOST_TRIES
+from lakatos.strategies.verify import briefs, scripts, wording
+from lakatos.strategies.verify.filing import (
+    Draft,
+    Filer,
+    bring_near_copies,
+    put,
+    require_no_forward_citation,
+    require_order,
+)
+from lakatos.strategies.verify.steps import errand_scope
+from lakatos.strategies.verify.tries import MOST_TRIES
 from lakatos.trust import Rejected
-from lakatos.trust.facts import Claim, fingerprint
+from lakatos.trust.facts import Claim, External, fingerprint, gist
+from lakatos.wording import counted
 
 MOST_CLAIMS = 200
 _LONG_LINE = 400
@@ -51,22 +62,27 @@ class Offer(BaseModel):
     needs_splitting: bool
     flaw: str  # in the text itself, so that no split can help
     last_mistake: str  # of the splitter
+    for_lemmas: bool = False
 
 
-def _lines(text: str) -> list[str]:
+def lines_of(text: str) -> list[str]:
     """A long paragraph is cut at its sentences, so that it can be shared out."""
     lines = [line for line in text.split("\n") if line.strip()]
     return [p for line in lines for p in (re.split(r"(?<=\.) +(?=[A-Z])", line) if len(line) > _LONG_LINE else [line])]
 
 
 def _earlier_split(case: Case, text: str, answers: bool) -> Submission | None:
-    """The same text is not split twice, or a second split could walk around the first one's findings."""
-    wanted, sent = fingerprint(text), (row.item for row in reversed(case.rows) if isinstance(row.item, Submission))
-    return next((each for each in sent if each.text == wanted and (each.final or not answers)), None)
+    """The same text is not split twice, or a second split could walk around the first one's findings.
+
+    Nor is one that differs from a failed text only in its commas and stops.
+    """
+    every = (row.item for row in reversed(case.rows) if isinstance(row.item, Submission))
+    sent, exact, rough = [each for each in every if each.final or not answers], fingerprint(text), gist(text)
+    failed = (e for e in sent if e.gist == rough and any(case.standings[claim].findings for claim in e.claims))
+    return next(failed, None) or next((each for each in sent if each.text == exact), None)
 
 
-@quick
-def next_offer(ctx: Context, send: Literal["proof", "resolution", "lemmas"], turn: int) -> Offer | None:
+async def next_offer(ctx: Context, send: Literal["proof", "resolution", "lemmas"], turn: int) -> Offer | None:
     """The text, if it is due to go up the ladder and has not yet."""
     rounds = ctx.records("round")
     answers = send == "proof" or last_verdict(rounds) in ("proved", "refuted")
@@ -86,15 +102,29 @@ def next_offer(ctx: Context, send: Literal["proof", "resolution", "lemmas"], tur
         case.book.with_citations(Claim("", text))
     except Rejected as error:
         flaw = str(error)
-    is_new = not flaw and _earlier_split(case, text, answers) is None
+    is_new = not flaw and await _is_ours_to_split(ctx, text, answers)
     return Offer(
         text=text,
-        lines=_lines(text),
+        lines=lines_of(text),
         answers=answers,
         needs_splitting=is_new,
         flaw=flaw,
         last_mistake="".join(mistakes[-1:]),
+        for_lemmas=send == "lemmas",
     )
+
+
+async def _is_ours_to_split(ctx: Context, text: str, answers: bool) -> bool:
+    """If another run is splitting it, this one waits and takes that split."""
+
+    def due(conn: sa.Connection, run: str) -> dict[str, bool]:
+        is_split = _earlier_split(cases.load(conn, run), text, answers)
+        return {} if is_split else {f"{errand_scope(conn, run)} split {fingerprint(text)}": True}
+
+    if not await ctx.errands(due):
+        return False
+    bring_near_copies(ctx, [text])
+    return bool(await ctx.errands(due))
 
 
 def earlier_claims(ctx: Context) -> list[briefs.ClaimBrief]:
@@ -104,35 +134,36 @@ def earlier_claims(ctx: Context) -> list[briefs.ClaimBrief]:
 
 
 def file_split(ctx: Context, offer: Offer, result: ModelResult | None) -> None:
-    case = ctx.read(cases.load)
-    filer = Filer(case, authors(ctx))
+    filer = Filer(ctx)
+    case = filer.case
     outcome = {"text": fingerprint(offer.text), "flaw": offer.flaw, "mistake": ""}
     if offer.flaw:
         ctx.record("news", text=f"The text cannot be checked. {offer.flaw}")
         return ctx.record("split", **outcome)
-    if known := _earlier_split(case, offer.text, offer.answers):
-        claims, left_out = known.claims, known.left_out
-        for claim in claims:
-            filer.file(case.claim(claim), answers=offer.answers and claim == claims[-1])
+    if sent := _earlier_split(case, offer.text, offer.answers):
+        for claim in sent.claims:
+            filer.file(case.claim(claim), answers=offer.answers and claim == sent.claims[-1])
     else:
         assert result is not None
         try:
-            claims, left_out = _file_parts(filer, Split.model_validate(result.reply).claim, offer)
+            sent = _file_parts(filer, Split.model_validate(result.reply).claim, offer)
         except (Rejected, ValueError) as error:
             return ctx.record("split", **outcome | {"mistake": f"{str(error).rstrip('.')}."})
-    final = claims[-1] if offer.answers else None
-    put(ctx, [*filer.items, Submission(fingerprint(offer.text), case.target, claims, final, left_out)])
-    ctx.record("news", text=f"The text goes up the ladder as {len(claims)} claim{'s' * (len(claims) > 1)}.")
+    final = sent.claims[-1] if offer.answers else None
+    sent = replace(sent, text=fingerprint(offer.text), target=case.target, final=final, for_lemmas=offer.for_lemmas)
+    put(ctx, [*filer.items, sent])
+    ctx.record("news", text=f"The text goes up the ladder as {counted(len(sent.claims), 'claim')}.")
     return ctx.record("split", **outcome)
 
 
-def _file_parts(filer: Filer, parts: list[Part], offer: Offer) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _file_parts(filer: Filer, parts: list[Part], offer: Offer) -> Submission:
     if beyond := [part.lines for part in parts if not 1 <= part.numbers[0] <= part.numbers[-1] <= len(offer.lines)]:
         raise Rejected(f"The text has no lines {beyond[0]}.")
     proofs = {part.name: "\n".join(offer.lines[number - 1] for number in part.numbers) for part in parts}
     require_no_forward_citation(dict(list(proofs.items())[:-1]))  # a lemma may well say which theorem it serves
     _require_every_script("\n".join(offer.lines), list(proofs.values()))
     claims: list[str] = []
+    filer.turn_to(offer.text, parts)
     for part in parts:
         claim = _claim(filer, part, proofs[part.name])
         if part is parts[-1]:
@@ -140,8 +171,11 @@ def _file_parts(filer: Filer, parts: list[Part], offer: Offer) -> tuple[tuple[st
             # A citation can be worded in any way ("the two lemmas above"), so a result rests on all of its text.
             claim = replace(claim, premises=tuple(sorted({*claim.premises, *(claims if offer.answers else ())})))
         claims.append(filer.file(claim, answers=offer.answers and part is parts[-1]))
-    used = {number for part in parts for number in part.numbers}
-    return tuple(claims), tuple(line for number, line in enumerate(offer.lines, 1) if number not in used)
+    used = {number - 1 for part in parts for number in part.numbers}
+    left_out = tuple(line for index, line in enumerate(offer.lines) if index not in used)
+    return Submission(
+        "", "", tuple(claims), None, left_out, gist(offer.text), tuple(results.skipped(offer.lines, used))
+    )
 
 
 def _require_every_script(text: str, proofs: list[str]) -> None:
@@ -155,7 +189,15 @@ def _claim(filer: Filer, part: Part, proof: str) -> Claim:
         return filer.build(part, part.statement, proof)
     old = filer.book.entries[filer.earlier(part.revises)[0]].claim
     claim = filer.build(part, old.statement, proof)
-    return replace(claim, externals=claim.externals or old.externals, ideas=claim.ideas or old.ideas)
+    is_unchanged = fingerprint(proof) == fingerprint(old.proof)
+    externals = claim.externals if part.external else old.externals if is_unchanged else _still_quoted(old, claim)
+    return replace(claim, externals=externals, ideas=claim.ideas or old.ideas)
+
+
+def _still_quoted(old: Claim, new: Claim) -> tuple[External, ...]:
+    """The splitter has listed none anew, so the old ones stand, beside each citation that is new to the text."""
+    added = (each for each in new.externals if not wording.is_quoted_from(each.statement, old.proof))
+    return tuple(dict.fromkeys((*old.externals, *added)))
 
 
 def _unanswered(filer: Filer, claims: list[str]) -> list[str]:

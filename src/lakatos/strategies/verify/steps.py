@@ -1,56 +1,32 @@
-"""Which step each claim takes next: the cheapest first, from the bottom up, and none after a failure."""
+"""Which steps the ladder takes next. All that are of one wave go at once, and a wave waits for those before it."""
 
-from typing import Literal
-
-from pydantic import BaseModel
+import sqlalchemy as sa
 
 from lakatos.flow import Context, quick
 from lakatos.flow.seating import Seating
-from lakatos.store import cases
+from lakatos.store import books, cases, runs
 from lakatos.store.cases import Case
-from lakatos.strategies.verify import scripts, wording
-from lakatos.trust import Label, labels
-from lakatos.trust.facts import Claim
+from lakatos.strategies.quotations import agenda
+from lakatos.strategies.verify import provenance
+from lakatos.strategies.verify.rungs import Climb, has_failed
+from lakatos.strategies.verify.tries import Step, is_due
 
-MOST_TRIES = 2  # for each model as it is set, of a step that stays inconclusive
-
-StepKind = Literal["reading", "fidelity", "rerun", "audit", "reconstruction", "unblindable", "cross-audit", "rematch"]
-_ROLES = {
-    "reading": "reader",
-    "fidelity": "judge",
-    "reconstruction": "reconstructor",
-    "unblindable": "reconstructor",
-    "cross-audit": "referee",
+# The splitter's wave comes first, and a reconstruction takes two. Look-ups and scripts need no model.
+_WAVES = {
+    "lookup": 0,
+    "rerun": 0,
+    "reading": 1,
+    "recollection": 1,
+    "collation": 1,
+    "fidelity": 2,
+    "audit": 2,
+    "reconstruction": 3,
+    "unblindable": 3,
+    "arbitration": 3,
+    "cross-audit": 4,
+    "rematch": 4,
 }
-
-
-class Step(BaseModel):
-    claim: str
-    kind: StepKind
-    about: str = ""  # what would make it another question: the problem, the inherited findings, the opponents
-    computed: bool = False  # the claim rests on scripts, so its reconstructor may run its own
-
-    @property
-    def key(self) -> str:
-        return f"{self.kind} {self.about}"
-
-    @property
-    def role(self) -> str:
-        return _ROLES.get(self.kind, "auditor")
-
-
-def givens(case: Case, claim: Claim) -> list[str]:
-    premises = (case.claim(premise).statement for premise in claim.premises)
-    return [claim.statement, *premises, *(f"{each.source} {each.statement}" for each in claim.externals)]
-
-
-def setup_of(seating: Seating, step: Step) -> str:
-    """Another model, effort or output cap gets tries of its own."""
-    return " ".join(map(str, seating.seats[step.role].choices[0].model_dump().values()))
-
-
-def suspended_opponent(case: Case, claim: str) -> list[str]:
-    return [each for each in case.opponents[claim] if case.standings[each].label is Label.SUSPENDED][-1:]
+_LAST = 5
 
 
 @quick
@@ -59,71 +35,63 @@ def begin(ctx: Context, turn: int) -> int:
     return len(ctx.records("climb")) + 1
 
 
-@quick
-def next_steps(ctx: Context, begun: int) -> list[Step]:
+async def next_steps(ctx: Context, begun: int) -> list[Step]:
     # On resume every earlier climb is walked again. Only the newest may go on, or two would buy the same check.
     if not ctx.seating.checking or begun != len(ctx.records("climb")):
         return []
-    case = ctx.read(cases.load)
     bench = f"{ctx.workbench.sandbox.can_run} {ctx.workbench.languages} {ctx.workbench.limits}"
-    steps: dict[tuple[str, str], Step] = {}
-    # One full answer on each side is enough. Another is paid for only if that one fails.
+    own, searches = provenance.own(ctx), agenda.Searches.of(ctx)
+
+    def due(conn: sa.Connection, run: str) -> dict[str, Step]:
+        scope = errand_scope(conn, run)
+        steps = next_wave(cases.load(conn, run), ctx.seating, bench, own, searches)
+        return {f"{run if step.kind == 'lookup' else scope} {_errand(step)}": step for step in steps}
+
+    return await ctx.errands(due)
+
+
+def errand_scope(conn: sa.Connection, run: str) -> str:
+    """The runs of a workspace learn from each other's checks. Those of a study do not."""
+    return run if books.is_apart(conn, runs.get(conn, run).book) else "all"
+
+
+def _errand(step: Step) -> str:
+    if step.kind == "arbitration":  # the other answer's run would ask the same
+        return " ".join([step.kind, *sorted([step.claim, step.about])])
+    return f"{step.claim} {step.key}"
+
+
+def next_wave(case: Case, seating: Seating, bench: str, own: str, searches: agenda.Searches) -> list[Step]:
+    alive = [claim for claim in case.filings if not (has_failed(case, claim) or case.book.entries[claim].retracted)]
+    quoted = dict.fromkeys(external for claim in alive for external in case.externals[claim])
+    steps = [step for external in quoted for step in agenda.next_steps(case, external, searches)]
+    climb = Climb(case, seating, bench)
+    steps += (step.model_copy(update={"own": own}) for claim in case.filings for step in climb.next_steps(claim))
+    waves: dict[int, list[Step]] = {}
+    for step in _one_answer_a_side(case, [step for step in steps if is_due(case, seating, step)]):
+        waves.setdefault(_wave_of(case, step, searches), []).append(step)
+    return waves[min(waves)] if waves else []
+
+
+def _wave_of(case: Case, step: Step, searches: agenda.Searches) -> int:
+    if step.kind == "lookup" and (step.claim in searches.ever or case.quoted[step.claim].is_named):
+        return _LAST  # a second search holds nothing up
+    return _WAVES["audit" if step.kind == "collation" and step.about == agenda.RECALLED else step.kind]
+
+
+def _one_answer_a_side(case: Case, steps: list[Step]) -> list[Step]:
+    """Another full answer is paid for only if that one fails, or if the two cannot both hold."""
+
+    def side_of(claim: str) -> str | None:
+        fidelity = case.fidelity(claim) if claim in case.book.entries else None
+        return fidelity.side if fidelity and fidelity.extent == "full" else None
+
     first = (case.submission and case.submission.final) or case.resolution
-    answering = {_side_settled(case, first): first} if first else {}
-    for claim in case.filings:
-        if step := next_step(case, claim, ctx.seating, bench):
-            side = _side_settled(case, claim)
-            if side is None or step.kind == "rematch" or answering.setdefault(side, claim) == claim:
-                steps[step.claim, step.key] = step
-    return list(steps.values())
-
-
-def _side_settled(case: Case, claim: str) -> str | None:
-    fidelity = case.fidelity(claim)
-    return fidelity.side if fidelity and fidelity.extent == "full" else None
-
-
-def next_step(case: Case, claim: str, seating: Seating, bench: str) -> Step | None:
-    """`bench` describes where scripts run: with other limits or programs, one that did not finish is tried again."""
-
-    def is_due(step: Step) -> bool:
-        tries = case.tries.get((step.claim, step.key), [])
-        by_this_model = sum(each.model == setup_of(seating, step) for each in tries)
-        return by_this_model < MOST_TRIES and not any(each.conclusive for each in tries)
-
-    if case.filings[claim].answers == case.target and case.fidelity(claim) is None:
-        fidelity = Step(claim=claim, kind="fidelity", about=case.target)
-        if is_due(step := fidelity if case.reading else Step(claim=case.target, kind="reading")):
-            return step
-    rung = _next_rung(case, claim, seating, bench)
-    return rung if rung and is_due(rung) else None
-
-
-def _next_rung(case: Case, claim: str, seating: Seating, bench: str) -> Step | None:
-    entry, standing = case.book.entries[claim], case.standings[claim]
-    if standing.label is Label.SUSPENDED:
-        return Step(claim=claim, kind="rematch", about="".join(suspended_opponent(case, claim)))
-    if standing.citable:
-        referee = seating.first_choice("referee")
-        done = any(
-            c.kind == "cross-audit" and labels.is_independent(c.by.family, entry.claim) for c in labels.passes(entry)
-        )
-        is_possible = referee.capable and labels.is_independent(referee.family, entry.claim)
-        return Step(claim=claim, kind="cross-audit", about=referee.family or "") if is_possible and not done else None
-    has_failed = any(finding.claim == claim and not finding.is_objection for finding in standing.findings)
-    # A refuted claim still climbs: every counterexample to a promoted claim starts as one.
-    if has_failed or entry.retracted:
-        return None
-    if not all(case.standings[premise].citable for premise in entry.claim.premises):
-        return None
-    computed = scripts.relies_on_scripts(f"{entry.claim.statement}\n{entry.claim.proof}")
-    if computed and not any(c.kind == "rerun" and c.result == "pass" and not c.by.imported for c in entry.checks):
-        return Step(claim=claim, kind="rerun", about=bench)
-    passed = {check.kind for check in labels.passes(entry)}
-    inherited = [str(finding.number) for finding in standing.findings if finding.claim != claim]
-    if inherited or not passed & {"audit", "endorsement"}:
-        return Step(claim=claim, kind="audit", about=" ".join(inherited))
-    if passed & {"reconstruction", "endorsement"}:
-        return None
-    is_blind = not wording.gives_proof_away(givens(case, entry.claim), entry.claim.proof)
-    return Step(claim=claim, kind="reconstruction" if is_blind else "unblindable", computed=computed)
+    chosen = {side_of(first): first} if first else {}
+    return [
+        step
+        for step in steps
+        if (side := side_of(step.claim)) is None
+        or step.kind == "rematch"
+        or chosen.setdefault(side, step.claim) in (step.claim, *case.opponents[step.claim])
+    ]

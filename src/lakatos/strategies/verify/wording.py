@@ -1,12 +1,12 @@
 """Measuring how much of one text stands in another, whatever the case, spacing and punctuation."""
 
 import re
-import unicodedata
+
+from lakatos.store.marks import tokens
 
 IDEA_WORDS = 120
 TWINS = 0.7  # the similarity above which two proofs are one
 
-_TOKEN = re.compile(r"\\[a-z]+|[^\W\d_]+|\d+")
 _PHRASE = 21  # seven words, or three times as many symbols: a formula may well be the key idea
 _WORTH_MEASURING = 15
 _PROOF_HEADING = re.compile(r"(?:^[#*_ ]*|[.:$*_] +[*_]*)Proof\b|\\begin\{proof\}", re.M)
@@ -14,20 +14,16 @@ _PROOF_HEADING = re.compile(r"(?:^[#*_ ]*|[.:$*_] +[*_]*)Proof\b|\\begin\{proof\
 Phrase = tuple[str, ...]
 
 
-def _tokens(text: str) -> list[str]:
-    return _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold())
-
-
 def phrases(*texts: str) -> set[Phrase]:
     found = set()
-    for tokens in map(_tokens, texts):
-        weights = [3 if token.isalpha() and len(token) > 1 else 1 for token in tokens]
+    for words in map(tokens, texts):
+        weights = [3 if token.isalpha() and len(token) > 1 else 1 for token in words]
         end = weight = 0
-        for start in range(len(tokens)):
-            while weight < _PHRASE and end < len(tokens):
+        for start in range(len(words)):
+            while weight < _PHRASE and end < len(words):
                 weight, end = weight + weights[end], end + 1
             if weight >= _PHRASE:
-                found.add(tuple(tokens[start:end]))
+                found.add(tuple(words[start:end]))
             weight -= weights[start]
     return found
 
@@ -37,7 +33,7 @@ def share(of: set[Phrase], within: set[Phrase]) -> float:
 
 
 def similarity(one: str, other: str) -> float:
-    if _tokens(one) == _tokens(other):
+    if tokens(one) == tokens(other):
         return 1.0
     ours, theirs = phrases(one), phrases(other)
     return min(share(ours, theirs), share(theirs, ours))
@@ -46,11 +42,11 @@ def similarity(one: str, other: str) -> float:
 def blind_ideas(ideas: tuple[str, ...], proof: str, statement: str) -> list[str]:
     """The key ideas that a reconstructor may see: short, and with no phrase of the proof, alone or joined up."""
     private = phrases(proof) - phrases(statement)
-    whole = " ".join(_tokens(proof))
+    whole = " ".join(tokens(proof))
     kept: list[str] = []
     for idea in ideas:
         together = " ".join([*kept, idea])
-        holds_it_all = whole in " ".join(_tokens(together))  # a proof may be shorter than a phrase
+        holds_it_all = whole in " ".join(tokens(together))  # a proof may be shorter than a phrase
         if len(together.split()) <= IDEA_WORDS and not phrases(together) & private and not holds_it_all:
             kept.append(idea)
     return kept
@@ -63,6 +59,6 @@ def gives_proof_away(givens: list[str], proof: str) -> bool:
 
 
 def is_quoted_from(quote: str, *texts: str) -> bool:
-    pieces = [" ".join(_tokens(piece)) for piece in re.split(r"\.\.\.|…", quote)]
-    whole = " ".join(_tokens(" ".join(texts)))
+    pieces = [" ".join(tokens(piece)) for piece in re.split(r"\.\.\.|…", quote)]
+    whole = " ".join(tokens(" ".join(texts)))
     return any(pieces) and all(piece in whole for piece in pieces)

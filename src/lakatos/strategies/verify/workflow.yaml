@@ -1,5 +1,5 @@
 name: verify
-description: The ladder. It splits proofs.md into claims, which then climb from the bottom up.
+description: The ladder. It splits proofs.md into claims, which are then checked all at once.
 
 inputs:
   problem: {description: The statement.}
@@ -7,6 +7,8 @@ inputs:
     description: '"proof" always sends the text; "resolution" if the last verdict claims one; "lemmas" then or whenever it changed.'
     default: proof
   turn: {description: The round that it follows if there are rounds., default: 0}
+  claims: {description: For the forecast; `check` counts them in its text., default: 3}
+  quotations: {description: The same of quoted theorems., default: 1}
 
 roles:
   splitter: {description: Splits a text into self-contained claims., effort: medium, purpose: ladder}
@@ -33,4 +35,4 @@ nodes:
   climb:
     after: split
     workflow: climb.yaml
-    with: {problem: problem, turn: turn}
+    with: {problem: problem, turn: turn, claims: claims, quotations: quotations}

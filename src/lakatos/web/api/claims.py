@@ -60,7 +60,7 @@ def what_would_fall(workspace: Here, run: str, claim: str) -> list[Change]:
 
 @router.post("/{claim}/objection")
 def object_to(workspace: Here, run: str, claim: str, given: Objection) -> list[Change]:
-    """Object to a claim, at the words in `quote`."""
+    """Object to a claim, at the words in `quote`, or for an E- handle to the published theorem."""
     return workspace.object_to(run, claim, given.text, given.by, quote=given.quote)
 
 

@@ -9,9 +9,10 @@ from pydantic import Field
 
 from lakatos.errors import RunBusy
 from lakatos.web.api.choices import Body, Choices
+from lakatos.web.api.claims import Signed
 from lakatos.web.api.starting import Started, Text, with_words
 from lakatos.web.context import Here
-from lakatos.workspace import Exchange, Workspace
+from lakatos.workspace import Change, Exchange, Workspace
 
 router = APIRouter(prefix="/api/runs", tags=["Runs"])
 
@@ -86,6 +87,12 @@ def stop(workspace: Here, run: str) -> None:
 def resume(workspace: Here, run: str, changes: Choices) -> Started:
     """Go on. `rounds` adds that many; `budget` and `hours` are new totals."""
     return Started.as_run(workspace.in_background("resume", run, **changes.stated()))
+
+
+@router.post("/{run}/approval")
+def approve(workspace: Here, run: str, given: Signed) -> list[Change]:
+    """Let the checkers of the run's own ladder raise labels."""
+    return workspace.approve(run, given.by)
 
 
 @router.post("/{run}/fork/plan")

@@ -31,6 +31,7 @@ class Order(Body):
     text: str = Field("", description="The problem. A workflow that takes none is run without.")
     proof: str = Field("", description="For check.")
     papers: list[str] = Field([], max_length=500, description="Uploads and arXiv ids. For solve, the context.")
+    sources: list[str] = Field([], max_length=500, description="Uploads of works that are cited.")
     premises: list[str] = Field([], description="RUN/CLAIM, or RUN for all of its promoted claims.")
     workflow: str | None = Field(None, description="A built-in or saved one.")
     name: str | None = Field(None, description="Of a campaign.")
@@ -53,6 +54,10 @@ class Started:
         return cls(run, f"/runs/{run}")
 
 
+class Source(Body):
+    upload: str = Field(description="An upload or an arXiv id.")
+
+
 class Bundle(Body):
     upload: str | None = Field(None, description="Without it, the recording that comes with Lakatos.")
 
@@ -65,6 +70,8 @@ def with_words(plan: Any) -> dict[str, Any]:
 def _call_for(workspace: Workspace, order: Order) -> tuple[Job, list[Any], dict[str, Any]]:
     options, papers = order.options.stated(), list(map(workspace.paper_named, order.papers))
     options |= {"premises": order.premises} if order.premises else {}
+    if order.sources and order.task != "extract":
+        options["source"] = list(map(workspace.paper_named, order.sources))
     strategy = {"strategy": str(workspace.workflow_file(order.workflow))} if order.workflow else {}
     if order.task in ("extract", "campaign") and not papers:
         raise LakatosError("Upload papers or a list of problems, or give an arXiv id.")
@@ -104,6 +111,13 @@ def open_bundle(workspace: Here, bundle: Bundle) -> Started:
     """Verify an uploaded bundle, and keep it as a run. Nothing in it is run."""
     opened = workspace.open_bundle(workspace.uploaded(bundle.upload)) if bundle.upload else workspace.open_example()
     return Started.as_run(opened.run)
+
+
+@router.post("/sources")
+def add_source(workspace: Here, source: Source) -> dict[str, list[str]]:
+    """Keep a cited work, to compare quotations with in every run. `titles` are those that were read."""
+    with _reading_papers:
+        return {"titles": workspace.add_sources(workspace.paper_named(source.upload))}
 
 
 @router.post("/uploads")

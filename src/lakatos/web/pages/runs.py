@@ -1,6 +1,5 @@
 """The list of runs, and a run's outcome, documents and calls."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -45,13 +44,9 @@ def outcome(request: Request, workspace: Here, run: str) -> HTMLResponse:
     values = about(workspace, run)
     report: Report = values["report"]
     texts = ((name, text_of(workspace, report, name)) for name in _FIRST_TO_READ)
-    here = report.in_words.removeprefix(f"{report.imported.in_words}\nIn this workspace: " if report.imported else "")
-    headline, *rest = re.split(r"(?<=\.) ", here, maxsplit=1)
     return page(
         request,
         "run.html",
-        headline=headline,
-        caveats="".join(rest),
         result=workspace.claim(report.run, report.claim).standing if report.claim else None,
         document=next(((name, text) for name, text in texts if text.strip()), None),
         has_pdf=Path(report.folder, "answer.pdf").is_file(),

@@ -1,0 +1,146 @@
+"""Finding the work that a proof cites: among those that the user has supplied, or else through the literature."""
+
+import asyncio
+import re
+from dataclasses import replace
+
+from lakatos.errors import LakatosError
+from lakatos.flow import Context
+from lakatos.papers.excerpts import is_complete
+from lakatos.papers.literature import Record, Searched, citations
+from lakatos.papers.literature.identifiers import arxiv_id_in, doi_in, without_ids, without_version
+from lakatos.papers.literature.words import keywords
+from lakatos.papers.paper import Paper
+from lakatos.store import cases, marks, texts, works
+from lakatos.store.cases import Case, Lookup
+from lakatos.store.works import Work
+from lakatos.strategies.extract.parts import PAPER_JSON, parse
+from lakatos.strategies.literature.searching import library
+from lakatos.strategies.quotations import agenda
+from lakatos.strategies.verify import wording
+from lakatos.strategies.verify.filing import problem_of, put
+from lakatos.strategies.verify.tries import Step
+from lakatos.trust import quotations
+from lakatos.trust.facts import External
+
+_FIRST_LINES = 1_500
+_LONGEST_CITATION = 500
+_FORMULA = re.compile(r"\$[^$]*\$|\\\(.*?\\\)")
+_INCOMPLETE = ("Not all of it could be read.",)
+_OF_A_NAME = {"theorem", "lemma", "inequality", "formula", "result", "paper", "book"}
+
+
+def stored_form(paper: Paper) -> bytes:
+    """The same work gives the same bytes, whatever its file was called."""
+    return PAPER_JSON.dump_json(
+        replace(paper, name="", pdf=None, places=(), warnings=() if is_complete(paper) else _INCOMPLETE)
+    )
+
+
+def front_of(paper: Paper) -> str:
+    return "\n".join([" ".join(paper.title.split()), " ".join(paper.authors.split()), paper.text[:_FIRST_LINES]])
+
+
+def load(ctx: Context, text: str) -> Paper:
+    return parse(ctx.read(lambda conn, _: texts.get(conn, text)))
+
+
+async def look_up(ctx: Context, step: Step) -> None:
+    case = ctx.read(cases.load)
+    external = case.quoted[step.claim]
+    ctx.record(agenda.RECORD, external=external.id, about=step.about, sitting=ctx.sitting)
+    found = await asyncio.to_thread(_supplied, ctx, case, external)
+    is_open = quotations.verdict(case.book, external) == "undecided" and not external.is_named
+    if found is None and is_open:
+        found = await _published(ctx, case, external)
+    if found and found != case.lookups.get(external.id):
+        put(ctx, [found])
+        if not found.text:
+            ctx.record("news", text=f"{external.id} ({external.source}) is not confirmed: {found.in_words}.")
+
+
+def _fit(citation: str, work: Work) -> int:
+    """2 if the citation has the work's title or id, 1 if its first page has all that the citation names."""
+    title, authors, _ = work.front.split("\n", 2)
+    ids = filter(None, [without_version(arxiv_id_in(citation) or ""), doi_in(citation)])
+    cited = citations.parse(citations.without_places(without_ids(citation)))
+    record = Record(service="", id="", title=title, authors=re.split(r"(?i),| and ", authors) if authors else [])
+    if any(each.replace("/", "_") in work.name or each in work.front.lower() for each in ids):
+        return 2
+    if len(cited.title) > 1 and cited.may_mean(record):
+        return 2
+    page, named = set(keywords(f"{work.name} {work.front}")), {e for e in cited.title if e.isalpha()} - _OF_A_NAME
+    return bool(named and named <= page and (not cited.authors or page.intersection(cited.authors)))
+
+
+def _supplied(ctx: Context, case: Case, external: External) -> Lookup | None:
+    """The best fit, and of those the newest, that has not been found to be another work."""
+    compared = quotations.collations(case.book, external)
+    fits = [(_fit(external.source, work), work) for work in ctx.read(lambda conn, _: works.newest_first(conn))]
+    for fit, work in sorted(fits, key=lambda pair: -pair[0]):
+        if not fit or (work.text in compared and compared[work.text].verdict == "undecided"):
+            continue
+        if not _is_our_own(ctx, case, external, load(ctx, work.text)):
+            named = f"{work.front.partition(chr(10))[0]} (the supplied file {work.name})"
+            return Lookup(external.id, "found", named, "", work.text, is_certain=fit == 2, is_supplied=True)
+    return None
+
+
+def _is_our_own(ctx: Context, case: Case, external: External, paper: Paper) -> bool:
+    """A folder of sources may hold the proof itself, or the problem. Neither is evidence for what it quotes."""
+    theirs, problem = marks.of(paper.text), marks.of(problem_of(ctx))
+    quoted = marks.of(external.statement)
+    proofs = (marks.of(e.claim.proof) for e in case.book.entries.values() if external in e.claim.externals)
+    holds_the_proof = any(
+        len((proof - quoted or proof) & theirs) > len(proof - quoted or proof) / 2 for proof in proofs
+    )
+    return holds_the_proof or len(theirs & problem) > 0.8 * len(theirs)
+
+
+def _sendable(ctx: Context, case: Case, external: External) -> str:
+    """The citation alone. A model wrote it, and may have put some of the problem or the result into it."""
+    citation = _FORMULA.sub(" ", citations.without_places(external.source))[:_LONGEST_CITATION]
+    ours = (e.claim.statement for e in case.book.entries.values() if external in e.claim.externals)
+    private, cited = " ".join([problem_of(ctx), *ours]), citations.parse(citation)
+    is_cited_there = bool(set(cited.authors) & set(keywords(private)))
+    title = " ".join(cited.title)
+    says_too_much = wording.phrases(citation) & wording.phrases(private) and title in " ".join(keywords(private))
+    return "" if says_too_much and not (is_cited_there or arxiv_id_in(citation) or doi_in(citation)) else citation
+
+
+def _named(record: Record) -> str:
+    return f"{record.title} ({record.url or record.id})"
+
+
+async def _cited_work(ctx: Context, citation: str) -> tuple[Searched, str]:
+    """An id that leads to another title or other authors is not believed, and the second value says so."""
+    found, rest = await library(ctx).look_up(citation, again=True), without_ids(citation)
+    fitting = [each for each in found.records if rest == citation or citations.fits(rest, each)]
+    if fitting or not found.records:
+        return found.model_copy(update={"records": fitting}), ""
+    by_title = await library(ctx).look_up(rest, again=True)
+    by_title.records = [each for each in by_title.records if citations.fits(rest, each)]
+    return by_title, f"The citation's id is that of another work: {_named(found.records[0])}."
+
+
+async def _published(ctx: Context, case: Case, external: External) -> Lookup:
+    from lakatos.papers import reading  # slow to load, and most proofs quote nothing
+
+    if not (citation := _sendable(ctx, case, external)):
+        return Lookup(external.id, "not checked", "", "The citation holds words of the problem, so it was not sent.")
+    found, note = await _cited_work(ctx, citation)
+    if not found.records:
+        why = f"{note} {' '.join(dict.fromkeys(found.failed.values()))}".strip()
+        return Lookup(external.id, "not checked" if found.failed else "not found", "", why)
+    record = next((each for each in found.records if each.arxiv_id), found.records[0])
+    lookup = Lookup(external.id, "found", _named(record), note, is_certain=True)
+    if not record.arxiv_id:
+        return replace(lookup, note=f"{note} {found.failed.get('arXiv', 'It is not on arXiv.')}".strip())
+    cited = arxiv_id_in(citation) or ""
+    version = cited if without_version(cited) == record.arxiv_id else record.arxiv_id
+    try:
+        paper = await asyncio.to_thread(reading.read, await library(ctx).download(version))
+    except LakatosError as error:
+        return replace(lookup, note=f"{note} {str(error).replace(str(ctx.cache), 'cache')}".strip())
+    text = ctx.write_now(lambda conn, _: texts.put(conn, stored_form(paper)))
+    return replace(lookup, record=f"{record.title} (arXiv:{version})", text=text)

@@ -1,0 +1,105 @@
+"""What a checker said. It is read from the ledger, so that no workflow can put words in a checker's mouth."""
+
+import contextlib
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+import sqlalchemy as sa
+
+from lakatos.errors import LakatosError
+from lakatos.flow import Context, ModelResult
+from lakatos.flow.seating import Seating
+from lakatos.models import checkers
+from lakatos.models.ledger import decode_prompt
+from lakatos.models.rulings import Ruling
+from lakatos.models.tags import InvalidReply
+from lakatos.store import calls, texts
+from lakatos.store.calls import Call
+from lakatos.store.cases import Item
+from lakatos.strategies.verify import provenance
+from lakatos.trust.facts import Approval, Checker
+
+_F = TypeVar("_F", bound=Ruling, covariant=True)
+_LONGEST_REMAINS = 4_000
+
+
+@dataclass(frozen=True)
+class Reply:
+    by: Checker
+    call: Call
+    text: str
+
+    @property
+    def is_whole(self) -> bool:
+        return self.call.status == "answered"
+
+
+@dataclass(frozen=True)
+class Testimony(Generic[_F]):
+    by: Checker
+    said: _F | None  # the least favourable of its replies, which may lack fields; None if it gave no verdict
+    whole: _F | None  # its last reply, if that is in form
+    remains: str  # the end of what it wrote
+
+
+def group_of(path: str) -> str:
+    """The start that a node's path shares with those beside it."""
+    return path[: path.rfind("/") + 1]
+
+
+def replies(conn: sa.Connection, run: str, seating: Seating, group: str, role: str) -> list[Reply]:
+    found = []
+    for call in (each for each in calls.replies_under(conn, run, group) if each.role == role and each.reply):
+        served_by = (call.usage or {}).get("served_by")
+        who = checkers.answerer(seating.models[call.model], served_by, call.effort, seating.listed)
+        found.append(Reply(Checker(*who, call=f"{run}/{call.number}"), call, texts.get(conn, call.reply or "")))
+    return found
+
+
+def weighed(given: list[Reply], form: type[_F]) -> Testimony[_F]:
+    """A repair, or asking again, can mend the form of a reply. It cannot take back a fault that was named."""
+    last, whole = given[-1], None
+    with contextlib.suppress(InvalidReply):
+        whole = form.parse(last.text) if last.is_whole else None
+    against = [(said, each.by) for each in reversed(given) if (said := form.adverse_in(each.text))]
+    said, by = max(against, key=lambda pair: pair[0].rank, default=(whole, last.by))
+    return Testimony(by, said, whole, max((each.text for each in given), key=len)[-_LONGEST_REMAINS:])
+
+
+class Hearing:
+    """Of the calls beside a block. `approvals` has to be stored with what comes of them."""
+
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+        self.approvals: list[Item] = []
+
+    def replies(self, role: str, result: ModelResult | None) -> list[Reply]:
+        """`result` is what the workflow says came of them. A ladder of the user's own may have other roles."""
+        ctx = self._ctx
+        if result and (named := result.seat.rstrip("0123456789")) in ctx.seating.seats and provenance.own(ctx):
+            role = named
+        given = ctx.read(lambda conn, run: replies(conn, run, ctx.seating, group_of(ctx.path), role))
+        if result and result.ok and not any(each.is_whole for each in given):
+            raise LakatosError(f"A check must be the result of a model node. No call of the {role} stands beside it.")
+        return [replace(each, by=replace(each.by, own=self._own(each.call))) for each in given]
+
+    def testimony(self, role: str, result: ModelResult | None, form: type[_F]) -> Testimony[_F] | None:
+        given = self.replies(role, result)
+        return weighed(given, form) if given else None
+
+    def prompt_of(self, by: Checker) -> str:
+        def read(conn: sa.Connection, run: str) -> str:
+            call = calls.get(conn, run, int(by.call.rpartition("/")[2]))
+            return decode_prompt(texts.get(conn, call.prompt))[0].text if call else ""
+
+        return self._ctx.read(read)
+
+    def _own(self, call: Call) -> str:
+        """Whoever gives a checker instructions of their own has approved those. The label still says so."""
+        seats = self._ctx.seating.seats
+        instructions = (seats.get(call.seat) or seats[call.role]).instructions
+        if (own := provenance.own(self._ctx)) or not instructions:
+            return own
+        approval = Approval(texts.digest(instructions), Checker.person("the user"))
+        self.approvals += [approval] * (approval not in self.approvals)
+        return approval.own

@@ -1,0 +1,71 @@
+"""A step of the ladder, and how often it may be tried."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from lakatos.flow.seating import Seating
+from lakatos.store.cases import Case, Try
+
+MOST_TRIES = 2  # for each model as it is set, of a step that stays inconclusive
+
+StepKind = Literal[
+    "lookup",
+    "recollection",
+    "collation",
+    "reading",
+    "fidelity",
+    "rerun",
+    "audit",
+    "reconstruction",
+    "unblindable",
+    "arbitration",
+    "cross-audit",
+    "rematch",
+]
+_ROLES = {
+    "lookup": "collator",
+    "recollection": "recaller",
+    "collation": "collator",
+    "reading": "reader",
+    "fidelity": "judge",
+    "reconstruction": "reconstructor",
+    "unblindable": "reconstructor",
+    "arbitration": "arbiter",
+    "cross-audit": "referee",
+}
+
+
+class Step(BaseModel):
+    claim: str  # or the target or the quotation that it is about
+    kind: StepKind
+    about: str = ""  # what would make it another question: the problem, the inherited findings, the opponents
+    computed: bool = False  # the claim rests on scripts, so its reconstructor may run its own
+    differing: list[str] = []  # the claim's quotations whose source says less
+    own: str = ""  # the digest of the ladder that takes it, if that is the user's own
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind} {self.about}{self.own}"
+
+    @property
+    def role(self) -> str:
+        return _ROLES.get(self.kind, "auditor")
+
+
+def _setup_of(seating: Seating, step: Step) -> str:
+    """Another model, effort, output cap or list of capable checkers gets tries of its own."""
+    return " ".join(map(str, [*seating.seats[step.role].choices[0].model_dump().values(), *seating.listed]))
+
+
+def tried(seating: Seating, step: Step, *, conclusive: bool) -> Try:
+    return Try(step.claim, step.key, _setup_of(seating, step), conclusive)
+
+
+def is_due(case: Case, seating: Seating, step: Step) -> bool:
+    """A ladder of the user's own may have no role for it."""
+    if step.role not in seating.seats:
+        return False
+    tries = case.tries.get((step.claim, step.key), [])
+    by_this_model = sum(each.model == _setup_of(seating, step) for each in tries)
+    return by_this_model < MOST_TRIES and not any(each.conclusive for each in tries)
