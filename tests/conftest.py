@@ -18,6 +18,8 @@ from lakatos.cli import main
 from lakatos.store.database import Database
 from tests.support import MODEL, PROBLEM, ROOT
 
+OTHER_KEYS = ("ANTHROPIC_API_KEY", "GOOGLE_API_KEY")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
 
@@ -33,10 +35,18 @@ def _no_real_provider(monkeypatch, tmp_path):
 
 @pytest.fixture
 def simulator(monkeypatch):
+    """With the keys of one family, since a second brings a referee into every ladder."""
     with Simulator() as running:
         for name, value in harness.variables_for(running.url).items():
-            monkeypatch.setenv(name, value)
+            if name not in OTHER_KEYS:
+                monkeypatch.setenv(name, value)
         yield running
+
+
+@pytest.fixture
+def every_key(simulator, monkeypatch):
+    for name in OTHER_KEYS:
+        monkeypatch.setenv(name, harness.KEY)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 from bench.provider import Act
+from bench.provider.replies import audit
 
 ROOT = Path(__file__).parent.parent
 MODEL = "openai-chat:gpt-5.5"
@@ -18,6 +19,19 @@ def in_turn(**by_role):
     def script(call):
         act = next(queues.get(call.role, iter(())), None)
         return Act(text=act) if isinstance(act, str) else act
+
+    return script
+
+
+def faulting(*findings, then=lambda call: None, times=None):
+    """A script whose auditors fault each proof that has a finding's words. Claims are audited in no fixed order."""
+    left = iter(range(10**6 if times is None else times))
+
+    def script(call):
+        proof = call.prompt.partition("<proof>")[2].partition("</proof>")[0] if call.role == "auditor" else ""
+        if findings[0][0] in proof and next(left, None) is not None:
+            return Act(text=audit(*findings))
+        return then(call)
 
     return script
 

@@ -8,6 +8,8 @@ from bench.provider import Act
 from lakatos import LakatosError
 from tests.support import MODEL, PROBLEM, in_turn, statuses
 
+pytestmark = pytest.mark.usefixtures("every_key")
+
 pytestmark = pytest.mark.usefixtures("either_database")
 
 # At $30 a million, a call can cost a little over $0.30.

@@ -64,6 +64,7 @@ def test_an_opened_bundle_shows_everything_and_makes_nothing_citable(either_data
     assert labels(workspace.report(sent.run)) == ["independently audited"] * 2
 
 
+@pytest.mark.usefixtures("every_key")
 def test_checks_that_are_run_again_here_count_and_are_paid_for_here(sent, bundle, referee, simulator, cli):
     run = referee.open_bundle(bundle(sent)).run
     assert "no history" in str(referee.plan_recheck(run, model=MODEL))
@@ -72,7 +73,7 @@ def test_checks_that_are_run_again_here_count_and_are_paid_for_here(sent, bundle
     how = ("-w", referee.path, "--model", MODEL, "--role", f"referee={CLAUDE}", "--json")
     again = cli("recheck", run, *how).json
 
-    assert sorted(roles(simulator)) == sorted(["reader", "judge", *["auditor", "reconstructor", "comparer"] * 2])
+    assert sorted(roles(simulator)) == sorted(["reader", "judge", *["auditor"] * 4, *["reconstructor", "comparer"] * 2])
     now = referee.report(run)
     assert (again["outcome"], now.outcome, now.label, now.cost_usd) == ("proved", "proved", "promoted", 0)
     assert again["cost_usd"] > 0

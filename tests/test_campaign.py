@@ -250,6 +250,7 @@ def test_an_incorrect_note_brings_down_the_result_that_it_was_made_from(campaign
     assert workspace.report(workspace.rule(1, "Ada", correctness="incorrect").run).outcome != "proved"
 
 
+@pytest.mark.usefixtures("every_key")
 def test_escalation_moves_the_budget_to_progress_and_carries_the_work(campaign, simulator):
     other, progress = "anthropic:claude-opus-5-5", {"trees": 2, "primes": 1, "knots": 3}
     simulator.script = by_role(

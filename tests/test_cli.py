@@ -89,6 +89,7 @@ def test_interactive_pauses_between_rounds_and_takes_an_instruction(cli, simulat
     assert cli("resume", "--json").json["state"] == "completed"
 
 
+@pytest.mark.usefixtures("every_key")
 def test_resume_without_an_id_finishes_every_unfinished_run_with_its_own_settings(cli, simulator, problem, workspace):
     simulator.script = lambda call: Act("bad_key")
     assert cli("solve", problem, *ONE_ROUND, "--effort", "low").code == 3
@@ -139,6 +140,7 @@ def test_flags_go_before_lakatos_toml(cli, problem, workspace, monkeypatch, tmp_
         ("--workspace leaves.md", "cannot be opened"),
     ],
 )
+@pytest.mark.usefixtures("every_key")
 def test_a_mistake_gets_one_line_that_says_what_to_do(cli, simulator, problem, flags, said):
     result = cli("solve", problem, *flags.split(), "--json")
     assert (result.code, simulator.calls) == (2, [])
@@ -200,6 +202,7 @@ def test_a_flag_for_the_whole_run_replaces_what_the_file_says_of_roles(cli, prob
         (("--model", MODEL, "--strategy", "verify"), "lakatos check PROBLEM PROOF"),
     ],
 )
+@pytest.mark.usefixtures("every_key")
 def test_a_dry_run_says_what_would_go_wrong(cli, problem, flags, said):
     dry, sound = cli("solve", problem, *flags, "--dry-run"), cli("solve", problem, "--model", MODEL, "--dry-run")
     assert (said in dry.out + dry.err, said in sound.out + sound.err) == (True, False)

@@ -155,6 +155,7 @@ def test_with_no_tex_it_says_so_first_and_goes_on(council, simulator, monkeypatc
     assert (report.stopped_by, Path(report.folder, "answer.pdf").exists()) == ("acceptance", False)
 
 
+@pytest.mark.usefixtures("every_key")
 def test_the_council_answers_alone_and_at_once_and_may_fail(council, simulator, no_programs):
     together, asking = threading.Barrier(3, timeout=60), in_turn(author=[revision(ready=False, council="Why leaves?")])
 

@@ -65,6 +65,7 @@ def test_so_does_one_on_postgresql(undisturbed, shared_database, workspace, simu
     test_a_killed_run_resumes_to_the_same_documents(undisturbed, workspace, simulator, moment, number)
 
 
+@pytest.mark.usefixtures("every_key")
 def test_a_background_job_is_bought_once_across_kills(either_database, workspace, simulator):
     done = threading.Event()
     simulator.script = lambda call: Act(until=done)
@@ -85,6 +86,7 @@ def test_a_background_job_is_bought_once_across_kills(either_database, workspace
 
 
 @pytest.mark.parametrize("model", ["anthropic", "gemini"])
+@pytest.mark.usefixtures("every_key")
 def test_a_long_reply_is_continued_after_a_kill(workspace, simulator, model):
     simulator.script = in_turn(prover=[Act("pause", text="First half, second half.")])
     options = {"text": PROBLEM, "model": harness.MODELS[model], "rounds": 1, "provers": 1, "verify": False}

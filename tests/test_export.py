@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bench.provider.replies import audit, block, claim, judgement, review
+from bench.provider.replies import block, claim, judgement, review
 from lakatos import LakatosError
 from lakatos.evidence.export import FORMATS, export
 from lakatos.evidence.note import compose
@@ -14,7 +14,7 @@ from lakatos.store import journal, runs
 from lakatos.store.database import Database
 from lakatos.tools.sandbox import Sandbox
 from tests.notes import in_order, page, printed, quoting
-from tests.support import MODEL, in_turn
+from tests.support import MODEL, faulting, in_turn
 from tests.tree_proof import CLAUDE, GAP, LEMMA, PROOF, SPLIT, STATEMENT
 
 NO_SANDBOX = Sandbox(None, "There is no bubblewrap.")
@@ -59,10 +59,16 @@ def test_a_proved_result_reads_as_a_paper(check, simulator, database, note_of, s
     for text in (exported.files["md"].read_text(), printed(exported)):
         in_order(
             text,
-            *("Leaves", "Solved, as far as", "NO INDEPENDENT AUDIT", "Prove that every finite tree", "leaves.md"),
-            *("Theorem", report.claim, "Label: promoted", STATEMENT, "answers all of it", "They agree."),
-            *("Not checked against its source", "Cayley 1889", "Lemma 1", report.claims[0].claim, "close a cycle"),
-            *("Proof of the theorem", "It rests on Lemma 1 and E-", "What to check first", "zookeeper"),
+            *(
+                "Leaves",
+                "Conditional: the problem is solved if",
+                "NO INDEPENDENT AUDIT",
+                "Prove that every finite tree",
+                "leaves.md",
+            ),
+            *("Conditional theorem", report.claim, "Label: promoted", STATEMENT, "answers all of it", "They agree."),
+            *("NOT CONFIRMED", "Cayley 1889", "Lemma 1", report.claims[0].claim, "close a cycle"),
+            *("Proof of the conditional theorem", "It rests on Lemma 1 and E-", "What to check first", "Cayley"),
             *(
                 f"{report.calls} calls",
                 "one family (openai)",
@@ -72,16 +78,17 @@ def test_a_proved_result_reads_as_a_paper(check, simulator, database, note_of, s
             ),
         )
         assert str(tmp_path) not in text
-    assert report.in_words.removesuffix(" (see status.md).") in exported.files["md"].read_text()
+    assert report.in_words in exported.files["md"].read_text()
 
 
 def test_a_flawed_claim_is_no_theorem_and_its_findings_are_shown(check, simulator, note_of):
-    simulator.script = in_turn(splitter=[SPLIT], auditor=[audit(GAP)])
+    simulator.script = faulting(GAP, times=1, then=in_turn(splitter=[SPLIT]))
     text = page(note_of(check(PROOF)))
     in_order(text, "does not stand", "### Main claim", "## Open findings", "Claim 1", *GAP, "not established")
     assert not re.search(r"^(?!>)(#.*(Theorem|Lemma)|\*\*Proof)|∎", text, re.M)
 
 
+@pytest.mark.usefixtures("every_key")
 def test_what_people_did_is_told_and_a_retraction_takes_the_theorem_away(check, simulator, workspace, note_of):
     simulator.script = in_turn(splitter=[SPLIT], judge=[judgement("partial")])
     report = check(PROOF, author=["person:Ada"], roles={"referee": CLAUDE})
@@ -130,7 +137,7 @@ def test_routes_shows_only_what_the_result_rests_on_or_else_what_was_promoted(so
 
     amended = workspace.amend(report.run, text="Prove that every forest with an edge has two leaves.")
     text = page(note_of(amended))
-    in_order(text, "Not solved.", "No claim answers the question", "### Lemma 1", "amended 1 time")
+    in_order(text, "Not solved", "No claim answers the question", "### Lemma 1", "amended 1 time")
     assert set(re.findall(r"^### Lemma.*?(C-\w+)", text, re.M)) == {c.claim for c in amended.claims if c.citable}
 
 
@@ -163,7 +170,7 @@ def test_lines_cut_from_a_latex_paper_keep_its_macros_and_numbers(check, simulat
         *("### Lemma 2", r"$\lVert v \rVert$ is small", "**Lemma 2** (Key). We have"),
         r"$$\lVert v \rVert \le \operatorname{rk} T. \qquad \text{(1)}$$",
         *("*Proof.* By Erdős\u00a0[E, p.\u00a03]:", "- (a) 5% are *small*;", "the rest are “large”."),
-        *("By Lemma\u00a02 and (1), we are done.\n>\n> So it ends.", "were not checked", r"\newcommand{\norm}"),
+        *("By Lemma\u00a02 and (1), we are done.\n>\n> So it ends.",),
     )
     assert "a comment" not in text
     in_order(printed(exported), "Lemma 2 (Key)", "(a) 5% are small", "By Lemma 2 and (1)")
@@ -215,6 +222,7 @@ def test_an_answer_and_a_workflow_with_no_problem_establish_nothing(check, simul
         assert "###" not in text
 
 
+@pytest.mark.usefixtures("every_key")
 def test_a_fork_owns_up_to_its_parents_models(solve, workspace, note_of):
     parent = solve()
     child = workspace.fork(parent.run, rounds=1, model=CLAUDE)

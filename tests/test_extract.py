@@ -195,6 +195,7 @@ def pdf(program, tmp_path, workspace):
 
 
 @pytest.mark.parametrize("provider", MODELS)
+@pytest.mark.usefixtures("every_key")
 def test_a_model_gets_the_pdf_and_the_web_where_its_provider_has_them(workspace, simulator, services, pdf, provider):
     services.add("Anything on graphs", arxiv_id="2401.00003")
     assert workspace.extract(pdf, model=MODELS[provider], retry_wait=0.001).outputs["tasks"]
@@ -204,6 +205,7 @@ def test_a_model_gets_the_pdf_and_the_web_where_its_provider_has_them(workspace,
     assert (has_pdf, has_web) == (provider != "chat", provider not in ("chat", "openrouter"))
 
 
+@pytest.mark.usefixtures("every_key")
 def test_a_provider_that_balks_at_the_pdf_gets_the_text(extract, simulator, pdf):
     report = extract(pdf, model=MODELS["anthropic"], replies={"finder": [Act("bad_request"), None]})
     assert ['"document"' in json.dumps(call.body) for call in simulator.of_role("finder")] == [True, False]

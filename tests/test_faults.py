@@ -11,6 +11,8 @@ from lakatos.models import faults
 from lakatos.models.faults import Fault, RetryPolicy
 from tests.support import MODEL, eventually, files_of, in_turn, statuses
 
+pytestmark = pytest.mark.usefixtures("every_key")
+
 every_protocol = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 streamed = pytest.mark.parametrize("model", [name for name in MODELS.values() if name != MODELS["responses"]])
 

@@ -4,6 +4,7 @@ import pytest
 
 from bench.provider.replies import block, ruling
 from lakatos import LakatosError
+from lakatos.trust import lean
 from tests.support import in_turn
 
 STATED = block("proposition", "∀ n : Nat, n + n = 2 * n")
@@ -14,6 +15,7 @@ PROOF = block("lean", "```lean\ntheorem main_theorem : Statement := by\n  unfold
 @pytest.fixture
 def formalise(check, workspace, simulator, program, monkeypatch, sandbox_here):
     monkeypatch.setenv("PATH", str(Path(program("lean")).parent), prepend=":")
+    monkeypatch.setattr(lean, "OLDEST_SOUND", (4, 0, 0))  # the one that can be installed is older
 
     def run(tries=3, **replies):
         checked = check("Add.")
@@ -49,6 +51,22 @@ def test_sorry_an_axiom_and_a_changed_statement_fail_and_the_loop_is_bounded(for
 def test_no_proof_is_sought_for_a_statement_that_says_something_else(formalise, simulator):
     done, _ = formalise(formaliser=[block("proposition", "True")] * 3, translator=[ruling("different", "reading")] * 3)
     assert ("could not be stated" in done.outputs["answer"], simulator.of_role("mechanic")) == (True, [])
+
+
+def test_a_kernel_with_known_soundness_bugs_gives_no_mark(formalise, workspace, simulator, monkeypatch, cli):
+    done, run = formalise(formaliser=[STATED], translator=[SAME], mechanic=[PROOF])
+    version = run.claims[-1].machine_checked.version
+    assert f"machine-checked in Lean {version}" in run.in_words
+
+    monkeypatch.setattr(lean, "OLDEST_SOUND", (9, 1, 0))
+    monkeypatch.setattr("lakatos.store.cases._loaded", {})
+    now, bought = workspace.report(run.run), len(simulator.calls)
+    assert (now.claims[-1].machine_checked, workspace.report(done.run).outputs["machine_checked"]) == (None, False)
+    assert all(text in now.in_words for text in (f"Lean {version} has known soundness bugs", "to 9.1.0 or later"))
+    assert "to 9.1.0 or later" in cli("doctor").out
+    with pytest.raises(LakatosError, match=r"Upgrade Lean.*9\.1\.0"):
+        workspace.formalise(run.run, run.claim)
+    assert len(simulator.calls) == bought
 
 
 def test_without_lean_nothing_is_spent(check, workspace, simulator, no_programs):

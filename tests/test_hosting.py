@@ -60,6 +60,7 @@ def test_runs_advance_side_by_side_and_leave_no_files(either_database, workspace
     assert (worker.host.in_flight, list(workspace.path.glob("p*"))) == (0, [])
 
 
+@pytest.mark.usefixtures("every_key")
 def test_a_missing_key_creates_no_run(workspace, simulator, monkeypatch, begin):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     with pytest.raises(LakatosError, match="needs a key"):

@@ -11,17 +11,18 @@ from bench.provider import Act
 from bench.provider.replies import audit, block, claim, judgement, ruling
 from lakatos.models.checkers import is_capable
 from lakatos.strategies.verify import wording
-from tests.support import MODEL, in_turn
+from tests.support import MODEL, faulting, in_turn
 from tests.tree_proof import CLAUDE, GAP, LEMMA, PROOF, SPLIT, STATEMENT, WHOLE, labels, roles
 
 
-def test_a_proof_is_split_and_climbs_from_the_bottom_up(check, simulator, workspace):
+def test_a_proof_is_split_and_its_claims_climb_together(check, simulator, workspace):
     simulator.script = in_turn(splitter=[SPLIT])
     report = check(PROOF)
 
     assert (report.outcome, report.label, report.fidelity) == ("proved", "promoted", "full")
     climb = [role for role in roles(simulator) if role not in ("reader", "judge")]
-    assert climb == ["splitter", *["auditor", "reconstructor", "comparer"] * 2]
+    assert climb == ["splitter", "auditor", "auditor", "reconstructor", *climb[4:]]
+    assert sorted(climb[4:]) == ["comparer", "comparer", "reconstructor"]
     lemma, theorem = report.claims
     assert theorem.premises == [lemma.claim]  # cited by name, and not declared
     assert workspace.claim(report.run, "Lemma 1").proof == "\n".join(PROOF.splitlines()[:2])
@@ -36,16 +37,17 @@ def four_grams(text):
 
 
 @pytest.mark.parametrize("model", harness.MODELS.values(), ids=harness.MODELS)
+@pytest.mark.usefixtures("every_key")
 def test_no_text_of_the_proof_is_on_the_wire_to_the_reconstructor_or_the_reader(check, simulator, model):
     copied = "Pick ONE among finitely many paths,\nhaving maximal length"
     ideas = ("Take a longest path.", copied, "word " * 121)
     simulator.script = in_turn(splitter=[LEMMA + claim("Theorem", STATEMENT, ideas=ideas, lines="4-5")])
-    assert check(PROOF, model=model).label == "promoted"
+    assert check(PROOF, model=model, roles={"referee": "none"}).label == "promoted"
 
     blind = simulator.of_role("reconstructor") + simulator.of_role("reader") + simulator.of_role("judge")
     for call in blind:
         assert not four_grams(json.dumps([call.body, call.headers]).replace("\\n", " ")) & four_grams(PROOF)
-    sent = simulator.of_role("reconstructor")[1].prompt
+    sent = next(call.prompt for call in simulator.of_role("reconstructor") if STATEMENT in call.prompt)
     assert all(text in sent for text in (STATEMENT, "Take a longest path.", "Ends of a longest path"))
     assert "word word" not in sent
     assert four_grams(simulator.of_role("auditor")[1].prompt) & four_grams(PROOF)
@@ -63,19 +65,21 @@ def test_a_statement_that_carries_its_proof_is_never_reconstructed(check, simula
     assert (report.label, report.outcome, "reconstructor" in roles(simulator)) == ("candidate", "claimed_proof", False)
 
 
-def test_a_claim_stops_at_its_first_failure_and_nothing_above_it_is_paid_for(check, simulator, cli):
-    simulator.script = in_turn(splitter=[SPLIT], auditor=[audit(GAP, ("words of its own", "Another gap."))])
+def test_a_wrong_proof_is_audited_whole_and_pays_for_no_reconstruction(check, simulator, cli):
+    simulator.script = faulting(GAP, ("words of its own", "Another gap."), then=in_turn(splitter=[SPLIT]))
     report = check(PROOF)
 
     assert (report.outcome, labels(report)) == ("flawed", ["candidate", "candidate"])
-    assert sorted(roles(simulator)) == ["auditor", "judge", "reader", "splitter"]
+    assert sorted(roles(simulator)) == ["auditor", "auditor", "judge", "reader", "splitter"]
+    assert [each.held_back for each in report.claims] == ["failed", "waiting on a premise"]
     assert [each.quote for each in report.findings] == ["close a cycle", ""]
     shown = cli("show", report.run).out
     assert all(text in shown for text in ('at "close a cycle"', GAP[1], "quotation is not in the text", "To raise"))
 
 
+@pytest.mark.usefixtures("every_key")
 def test_checking_the_same_proof_again_cannot_wash_a_failure_out(check, simulator):
-    simulator.script = in_turn(splitter=[SPLIT], auditor=[audit(GAP)])
+    simulator.script = faulting(GAP, times=1, then=in_turn(splitter=[SPLIT]))
     check(PROOF)
     again = check(PROOF.replace(" ", "  "), model=CLAUDE)
     assert (again.outcome, again.calls, len(again.findings)) == ("flawed", 0, 1)
@@ -92,11 +96,13 @@ def test_checking_the_same_proof_again_cannot_wash_a_failure_out(check, simulato
 )
 @pytest.mark.parametrize("closes", [True, False])
 def test_a_revision_inherits_the_findings_until_a_checker_closes_them(check, simulator, text, split, closes):
-    simulator.script = in_turn(splitter=[SPLIT, split], auditor=[audit(GAP), *[audit()] * (0 if closes else 9)])
+    simulator.script = faulting(
+        GAP, times=1, then=in_turn(splitter=[SPLIT, split], auditor=[audit()] * 9 * (not closes))
+    )
     check(PROOF)
     revised = check(text)
 
-    assert GAP[1] in simulator.of_role("auditor")[1].prompt
+    assert any(GAP[1] in call.prompt for call in simulator.of_role("auditor")[2:])
     assert (revised.label, len(revised.findings)) == (("promoted", 0) if closes else ("candidate", 1))
     assert revised.claims[0].attempts == 2
     assert any(GAP[1] in risk.text for risk in revised.check_first) == closes
@@ -184,15 +190,22 @@ def test_fidelity_sets_the_outcome_and_never_the_label(check, simulator, reply, 
         ),
     ],
 )
+@pytest.mark.usefixtures("every_key")
 def test_only_a_family_that_had_no_part_in_it_is_independent(check, simulator, options, label):
     report = check("One line.", **options)
-    assert (report.label, "referee" in report.by_role) == (label, label != "promoted")
+    # Where the author is not known, another family is still asked.
+    is_asked = label != "promoted" or options.get("author") in (None, ["some-new-model"])
+    assert (report.label, "referee" in report.by_role) == (label, is_asked)
 
 
+@pytest.mark.usefixtures("every_key")
 def test_a_referee_can_fail_a_promoted_claim_and_naming_the_author_later_is_enough(check, simulator):
-    assert "--author" in check(PROOF, roles={"referee": CLAUDE}).claims[-1].to_raise
-    simulator.script = in_turn(auditor=[audit(GAP)])
-    assert check(PROOF, roles={"referee": CLAUDE}, author=["person:A"]).outcome == "flawed"
+    first = check(PROOF, roles={"referee": CLAUDE})
+    assert (first.label, "--author" in first.claims[-1].to_raise) == ("promoted", True)
+    named = check(PROOF, roles={"referee": CLAUDE}, author=["person:A"])
+    assert (named.label, named.calls) == ("independently audited", 0)
+    simulator.script = lambda call: Act(text=audit(GAP)) if "claude" in call.model else None
+    assert check("One line.", roles={"referee": CLAUDE}).outcome == "flawed"
 
 
 def test_a_fallback_that_is_no_capable_checker_raises_nothing(check, simulator):
@@ -217,6 +230,7 @@ def test_check_needs_a_capable_checker_and_the_user_can_name_one(cli, simulator,
         *((name, False) for name in ("chatgpt", "claude", "qwen3-opus-distill", "gpt-oss-20b", "gpt-5-chat-latest")),
     ],
 )
+@pytest.mark.usefixtures("every_key")
 def test_the_list_of_capable_checkers(name, capable):
     assert is_capable("relay", name) == capable
 
@@ -231,7 +245,8 @@ def test_half_of_a_proof_among_the_givens_is_too_much(check, simulator, where):
     argument = PROOF.replace("Proof. ", "").replace("Thanks to the zookeeper.", "")
     smuggled = argument[: len(argument) * 2 // 3]
     more = block("external", smuggled, source="Folklore") if where == "external" else ""
-    simulator.script = in_turn(splitter=[claim("Theorem", STATEMENT + smuggled * (not more), more=more, lines="1-4")])
+    split = claim("Theorem", STATEMENT + smuggled * (not more), more=more, lines="1-4")
+    simulator.script = in_turn(splitter=[split], recaller=[ruling("unknown", "statement")])
     assert (check(f"{argument.strip()} This completes the proof.").label, simulator.of_role("reconstructor")) == (
         "candidate",
         [],
@@ -239,7 +254,7 @@ def test_half_of_a_proof_among_the_givens_is_too_much(check, simulator, where):
 
 
 def test_a_result_rests_on_every_lemma_of_its_text_however_it_cites_them(check, simulator):
-    simulator.script = in_turn(splitter=[SPLIT], auditor=[audit(GAP)])
+    simulator.script = faulting(GAP, times=1, then=in_turn(splitter=[SPLIT]))
     report = check(PROOF.replace("By Lemma 1", "By the above"))
     assert (report.outcome, len(report.findings)) == ("flawed", 1)
 
@@ -265,7 +280,7 @@ def test_rewording_does_not_wash_out_a_verdict_of_partial(check, simulator):
 
 
 def test_a_proof_keeps_its_findings_under_a_reworded_problem(check, simulator, problem):
-    simulator.script = in_turn(splitter=[SPLIT], auditor=[audit(GAP)])
+    simulator.script = faulting(GAP, times=1, then=in_turn(splitter=[SPLIT]))
     check(PROOF)
     problem.write_text("Show that a tree has two leaves.")
     assert check(PROOF).outcome == "flawed"

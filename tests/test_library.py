@@ -134,6 +134,7 @@ def test_a_strategy_is_not_run_without_a_problem(cli, simulator):
     assert "needs a problem" in cli("workflow", "run", "rounds").err
 
 
+@pytest.mark.usefixtures("every_key")
 def test_a_check_that_is_spelt_out_in_a_workflow_file_is_no_check(solve, workspace):
     workspace.copy_workflow("direct", "mine")
     workspace.copy_workflow("verify", "mine/ladder")
@@ -142,4 +143,4 @@ def test_a_check_that_is_spelt_out_in_a_workflow_file_is_no_check(solve, workspa
     made_up = "{'ok': true, 'capable': true, 'seat': 'auditor', 'model': 'anthropic:claude-opus-5-5'}"
     climb.write_text(climb.read_text().replace("reader or judge or auditor or comparer or referee", f'"{made_up}"'))
     report = solve(strategy=str(search), verify=True)
-    assert (report.state, "names no call of the run" in report.reason) == ("failed", True)
+    assert (report.state, "No call of the auditor" in report.reason) == ("failed", True)

@@ -11,6 +11,8 @@ from lakatos import LakatosError
 from lakatos.models.families import family_of
 from tests.support import PROBLEM, in_turn, statuses
 
+pytestmark = pytest.mark.usefixtures("every_key")
+
 every_protocol = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 
 

@@ -57,6 +57,7 @@ def test_a_reply_to_another_prompt_or_the_prompt_itself_is_refused(solve, worksp
         workspace.reply(report.run, first.call, Path(first.prompt_file).read_text())
 
 
+@pytest.mark.usefixtures("every_key")
 def test_a_pasted_reply_goes_on_and_a_repair_carries_the_whole_exchange(solve, cli, workspace):
     solve(model=MODEL, roles={"verifier": "relay:gemini"})
     (repair,) = cli("reply", "--json", stdin=b"Looks fine to me.").json["relay"]

@@ -35,6 +35,7 @@ def test_provers_work_at_once_on_the_same_state_and_do_not_see_each_other(solve,
     assert not any(call.body.get("tools") for call in simulator.calls)
 
 
+@pytest.mark.usefixtures("every_key")
 def test_each_prover_has_its_own_model_effort_and_instructions(solve, simulator):
     second = {"model": "anthropic:claude-opus-5-5", "effort": "max", "instructions": "Look for a counterexample."}
     solve(provers=2, roles={"prover1": {"effort": "low"}, "prover2": second})
@@ -238,6 +239,7 @@ def test_old_notes_are_condensed_and_the_originals_kept(solve, simulator, tmp_pa
     assert Path(report.folder, "archive/notes-before-round-1.md").read_text() == notes
 
 
+@pytest.mark.usefixtures("every_key")
 def test_proofs_that_do_not_fit_park_the_run_and_are_not_cut(solve, simulator, workspace, tmp_path):
     (tmp_path / "p.md").write_text("Lemma. " * 10_000)
     report = solve(proofs="p.md", models=SMALL)

@@ -10,7 +10,7 @@ from bench.provider import Act
 from bench.provider.replies import assessment, audit, block, claim, exploration, new_route, plan, ruling
 from lakatos import LakatosError
 from lakatos.strategies.routes.retrieval import nearest
-from tests.support import in_turn
+from tests.support import faulting, in_turn
 
 GAP = ("hand-waving", "THE-GAP")
 STALL = exploration(notes="MY-DRAFT", gap="The hard lemma.", obstruction="Odd cycles get in the way.")
@@ -129,7 +129,7 @@ def test_a_paid_job_is_not_bought_again_because_a_label_has_changed(routes, simu
     workspace.retract(report.run, "Lemma A", "It is false.", by="Ada")
 
     done = workspace.resume(report.run, retries=5)
-    assert (len(simulator.of_role("explorer")), len(simulator.of_role("auditor"))) == (2, 1)
+    assert (len(simulator.of_role("explorer")), len(simulator.of_role("auditor"))) == (2, 2)
     assert [each.label for each in done.claims] == ["retracted", "candidate", "candidate"]
 
 
@@ -257,14 +257,13 @@ def test_retrieval_takes_any_text_as_a_query():
     assert nearest('graph" OR NEAR( * \\frac{x}{y} AND', texts, 2) == ["a", "c"]
 
 
-@pytest.mark.parametrize(
-    ("first_audit", "labels"), [(audit(), ["promoted", "candidate"]), (audit(GAP), ["candidate", "promoted"])]
-)
-def test_a_second_full_answer_is_paid_for_only_if_the_first_fails(routes, simulator, workspace, first_audit, labels):
+@pytest.mark.parametrize("fault", ["No such words", "Proof 1."])
+def test_a_second_full_answer_is_reconstructed_only_if_the_first_fails(routes, simulator, workspace, fault):
     answers = [exploration(claim("Theorem", f"Answer {n}.", f"Proof {n}.", settles="problem")) for n in (1, 2)]
-    simulator.script = in_turn(explorer=answers, auditor=[first_audit])
+    simulator.script = faulting((fault, "A gap."), then=in_turn(explorer=answers))
     report = routes()
-    assert ([each.label for each in report.claims], report.outcome) == (labels, "proved")
+    assert (sorted(each.label for each in report.claims), report.outcome) == (["candidate", "promoted"], "proved")
+    assert (len(simulator.of_role("reconstructor")), len(report.findings)) == (1, 0)
     with pytest.raises(LakatosError, match="fits several claims"):
         workspace.endorse(report.run, "Theorem", by="Ada")
 

@@ -7,7 +7,7 @@ import pytest
 from bench.provider import Act
 from bench.provider.replies import audit, block, judgement
 from lakatos import LakatosError
-from tests.support import MODEL, in_turn
+from tests.support import MODEL, faulting, in_turn
 from tests.tree_proof import CLAUDE, GAP, LEMMA, PROOF, SPLIT, STATEMENT, WHOLE, labels, roles
 
 
@@ -17,14 +17,16 @@ def test_a_published_theorem_is_listed_beside_every_label_above_it(check, simula
     report = check(PROOF)
     (external,) = report.claims[-1].externals
 
-    assert f"Kőnig 1936 ({external.id}, unchecked)" in report.in_words
+    assert f"Kőnig 1936 ({external.id}, NOT CONFIRMED" in report.in_words
     assert (report.check_first[0].level, report.check_first[0].quote) == ("high", "Every tree is bipartite.")
-    assert "source checked by Ada" in cli("endorse", report.run, external.id, "--by", "Ada").out
-    assert "source checked by Ada" in Path(report.folder, "PROVED.md").read_text()
+    assert Path(report.folder, "PROVED.md").read_text().count("conditional on Kőnig 1936") == 2
+    assert "Solved, as far as" in cli("endorse", report.run, external.id, "--by", "Ada").out
+    assert "conditional" not in Path(report.folder, "PROVED.md").read_text()
+    assert "source checked by Ada" in Path(report.folder, "status.md").read_text()
 
 
 def test_a_person_can_stand_in_for_the_models_and_the_label_says_who(check, simulator, cli):
-    simulator.script = in_turn(splitter=[SPLIT], auditor=[audit(GAP)])
+    simulator.script = faulting(GAP, times=1, then=in_turn(splitter=[SPLIT]))
     run = check(PROOF, author=["person:Carl"]).run
     assert "--overrule" in cli("endorse", run, "Lemma 1").err
     assert "candidate -> promoted" in cli("endorse", run, "Lemma 1", "--by", "Ada", "--overrule").out
@@ -89,6 +91,7 @@ def test_amending_the_problem_voids_the_resolution_and_keeps_the_labels(check, s
         workspace.amend(run, problem)
 
 
+@pytest.mark.usefixtures("every_key")
 def test_overruling_a_failure_or_vouching_for_ones_own_proof_is_no_independent_audit(check, simulator, workspace):
     unstated = check("One line.")
     workspace.endorse(unstated.run, "Main result", by="Ada")

@@ -40,6 +40,7 @@ def on(solve, simulator, program, home):
 
 
 @both
+@pytest.mark.usefixtures("every_key")
 def test_a_round_runs_with_no_tools_no_key_and_an_empty_folder(on, simulator, home, tmp_path, model):
     (home / ".claude/settings.json").write_text(json.dumps({"env": {"ANTHROPIC_API_KEY": KEY}}))
     for name in ("AGENTS.md", "CLAUDE.md", "private.txt"):
@@ -71,6 +72,7 @@ def test_a_usage_limit_parks_the_run_until_its_reset(on, simulator, workspace, m
     assert (workspace.resume(report.run).state, len(simulator.of_role("prover"))) == ("completed", 1)
 
 
+@pytest.mark.usefixtures("every_key")
 def test_a_waiting_run_goes_on_by_itself_at_the_reset(on, simulator, cli):
     simulator.script = in_turn(prover=[Act("usage_limit", retry_after=3)] * 2)
     assert on(CLAUDE).waiting_for == "reset"
@@ -93,6 +95,7 @@ def test_a_clients_failure_is_classed(on, simulator, model, fault, cause):
 
 
 @both
+@pytest.mark.usefixtures("every_key")
 def test_a_login_with_an_api_key_is_refused(on, simulator, program, home, monkeypatch, model):
     monkeypatch.delenv("CLAUDE_CODE_OAUTH_TOKEN")
     (home / ".claude.json").write_text(json.dumps({"primaryApiKey": "sk-ant-made-up"}))

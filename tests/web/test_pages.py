@@ -43,7 +43,7 @@ def test_start_steer_and_export_a_run(tab, simulator, workspace):
     press(tab, "Go on")
     expect(tab.locator("#rounds")).to_contain_text("Round 2")
     assert "Try induction on the edges." in [call.prompt for call in simulator.calls if call.role == "prover"][-1]
-    expect(tab.locator("#outcome")).to_contain_text("not calibrated: lakatos calibrate has not measured")
+    expect(tab.locator(".calibration")).to_contain_text("not calibrated: lakatos calibrate has not measured")
     expect(tab.locator("#cost")).to_contain_text("prover")
 
     expect(tab.locator(".state").first).to_have_text("completed")

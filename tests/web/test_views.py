@@ -20,7 +20,8 @@ def test_a_changed_quantifier_is_marked_alone():
 def test_among_thousands_the_neighbours_are_drawn_above_their_premises_and_apart():
     chance = random.Random(0)
     nodes = [
-        ClaimNode(str(n), "", "promoted", list(map(str, chance.sample(range(n), min(3, n)))), 0) for n in range(3000)
+        ClaimNode(str(n), "", "promoted", list(map(str, chance.sample(range(n), min(3, n)))), 0, None, False)
+        for n in range(3000)
     ]
     drawn = drawing.around(nodes, "1500")
     assert len({(box.x, box.y) for box in drawn.boxes}) == drawing.MOST_DRAWN

@@ -24,6 +24,7 @@ _NOTHING = re.compile(
 _DECORATION = re.compile(
     r"(?m)^\s*(?:```|~~~)\w*|</?\w+>|^\s*\d+[.)]|[\s*_`#>:;.,!()\[\]|=\"'\u2019\u2013\u2014✅✓✔∎-]"
 )
+_FENCED = re.compile(r"(?ms)^[ \t]*```.*?^[ \t]*```")
 _ALL_CLEAR = re.compile(
     r"(?im)\b(?:(?:i (?:found|have|see)|there (?:are|is|were)) )?no (?:\w+ )?"
     r"(?:(?:error|gap|finding|issue|flaw|problem|mistake|risk|difference)s?(?: or )?)+"
@@ -264,6 +265,9 @@ class _Reading:
             return f"a <{unclosed[0]}> block is never closed by </{unclosed[0]}>"
         if repeated := [each.tag for each in blocks if self._is_repeated(each, blocks)]:
             return f"there is more than one <{repeated[0]}> block"
+        for fence in _FENCED.finditer(self.text):  # the whole reply may be in one
+            if {each.tag for each in blocks if fence.start() < each.start < fence.end()} == {self.form.DECIDES}:
+                return f"the <{self.form.DECIDES}> block alone is in a code fence, as if it were only quoted"
         if self._verdicts() and self._says_something(self._outside()):
             return "there is text outside the blocks. Put all that bears on your verdict inside them"
         return None

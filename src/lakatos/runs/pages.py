@@ -51,7 +51,7 @@ def _page(title: str, *parts: str) -> str:
 
 
 def _status(found: Report) -> str:
-    page = [found.imported.in_words if found.imported else "", found.verdict, " ".join(found.caveats)]
+    page = [found.imported.in_words if found.imported else "", " ".join([found.verdict, *found.caveats])]
     page += [found.reason or "" if found.stopped_by else ""]
     page += ["## What it rests on", *map(_quotation, found.quotations)] * bool(found.quotations)
     page += ["## Open findings"] * bool(found.findings)

@@ -60,7 +60,7 @@ async def look_up(ctx: Context, step: Step) -> None:
 
 
 def _fit(citation: str, work: Work) -> int:
-    """2 if the citation has the work's title or id, 1 if its first page has all that the citation names."""
+    """2 if the citation has the work's title or id, 1 if its title page has all that the citation names."""
     title, authors, _ = work.front.split("\n", 2)
     ids = filter(None, [without_version(arxiv_id_in(citation) or ""), doi_in(citation)])
     cited = citations.parse(citations.without_places(without_ids(citation)))
@@ -69,7 +69,9 @@ def _fit(citation: str, work: Work) -> int:
         return 2
     if len(cited.title) > 1 and cited.may_mean(record):
         return 2
-    page, named = set(keywords(f"{work.name} {work.front}")), {e for e in cited.title if e.isalpha()} - _OF_A_NAME
+    # An abstract names other people's work too.
+    page = set(keywords(re.split(r"(?i)\babstract\b|\bintroduction\b", f"{work.name} {work.front}")[0]))
+    named = {word for word in cited.title if word.isalpha()} - _OF_A_NAME
     return bool(named and named <= page and (not cited.authors or page.intersection(cited.authors)))
 
 

@@ -62,8 +62,10 @@ class Climb:
         found: dict[str, bool] = {}
         for claim, entry in self.case.book.entries.items():
             standing = self.case.standings[claim]
-            is_clear = not (standing.findings or standing.label in NOT_TO_BE_ASSUMED) and self._is_audited(claim)
-            found[claim] = standing.citable or (is_clear and all(found[each] for each in entry.claim.premises))
+            faults = [each for each in standing.findings if not (each.is_objection and each.claim == claim)]
+            is_clear = not (faults or standing.label in NOT_TO_BE_ASSUMED) and self._is_audited(claim)
+            below = (found[each] and not self.case.standings[each].findings for each in entry.claim.premises)
+            found[claim] = standing.citable or (is_clear and all(below))
         return found
 
     @cached_property
