@@ -7,6 +7,7 @@ from bench.provider import Act
 from bench.provider.replies import audit
 
 ROOT = Path(__file__).parent.parent
+FAULTS = ROOT / "tests" / "faults"
 MODEL = "openai-chat:gpt-5.5"
 PROBLEM = "# Leaves\n\nProve that every finite tree with an edge has two leaves.\n"
 DOCUMENTS = ("notes.md", "proofs.md", "output.md")

@@ -140,6 +140,7 @@ def test_calls_at_an_unknown_price_count_once_it_is_stated(solve, simulator, wor
     assert (priced.waiting_for, "$0.00 left" in priced.reason, len(simulator.calls)) == ("budget", True, 3)
 
 
+@pytest.mark.usefixtures("every_key")
 def test_a_stated_price_covers_the_dearer_cache_write(solve, simulator):
     model = harness.MODELS["anthropic"]
     report = solve(model=model, models={model: {"price": {"input": 4, "output": 20, "cached": 0.2}}})

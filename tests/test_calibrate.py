@@ -140,6 +140,7 @@ def test_planted_errors_are_added_later_and_reported_apart(calibrate, simulator,
     assert "model-labelled" in cli("show", found.name).out
 
 
+@pytest.mark.usefixtures("every_key")
 def test_a_label_shows_the_rates_of_its_own_setup_and_of_no_other(
     calibrate, check, solve, simulator, workspace, cli, monkeypatch
 ):
@@ -262,6 +263,7 @@ def test_retracting_a_false_accept_leaves_it_counted(calibrate, workspace):
     assert (workspace.report(wrong).label, calibrate(file).false_accepts) == ("retracted", 1)
 
 
+@pytest.mark.usefixtures("every_key")
 def test_a_fallback_that_never_answered_is_not_measured(calibrate, check, simulator):
     both, usual = {"model": [MODEL, OTHER], "retries": 0}, checkers()
     calibrate(write_graded(c1="correct", w1="incorrect"), **both)

@@ -202,7 +202,6 @@ def test_a_flag_for_the_whole_run_replaces_what_the_file_says_of_roles(cli, prob
         (("--model", MODEL, "--strategy", "verify"), "lakatos check PROBLEM PROOF"),
     ],
 )
-@pytest.mark.usefixtures("every_key")
 def test_a_dry_run_says_what_would_go_wrong(cli, problem, flags, said):
     dry, sound = cli("solve", problem, *flags, "--dry-run"), cli("solve", problem, "--model", MODEL, "--dry-run")
     assert (said in dry.out + dry.err, said in sound.out + sound.err) == (True, False)

@@ -78,7 +78,7 @@ def test_a_proved_result_reads_as_a_paper(check, simulator, database, note_of, s
             ),
         )
         assert str(tmp_path) not in text
-    assert report.in_words in exported.files["md"].read_text()
+    assert report.in_words in exported.files["md"].read_text().replace("\\_", "_")
 
 
 def test_a_flawed_claim_is_no_theorem_and_its_findings_are_shown(check, simulator, note_of):
@@ -172,7 +172,7 @@ def test_lines_cut_from_a_latex_paper_keep_its_macros_and_numbers(check, simulat
         *("*Proof.* By Erdős\u00a0[E, p.\u00a03]:", "- (a) 5% are *small*;", "the rest are “large”."),
         *("By Lemma\u00a02 and (1), we are done.\n>\n> So it ends.",),
     )
-    assert "a comment" not in text
+    assert ("a comment" in text, "does not use them: Lemma (Not needed.)." in text) == (False, True)
     in_order(printed(exported), "Lemma 2 (Key)", "(a) 5% are small", "By Lemma 2 and (1)")
     assert exported.warnings == []
 

@@ -18,6 +18,7 @@ def numbered(count):
     )
 
 
+@pytest.mark.usefixtures("every_key")
 def test_a_fork_pays_only_for_what_follows_and_leaves_its_parent_alone(solve, simulator, workspace):
     simulator.script = numbered(9)
     parent = solve(rounds=3, provers=2)
@@ -56,6 +57,7 @@ def test_only_a_finished_round_can_be_kept(solve, simulator, workspace):
     assert workspace.fork(parent.run).forked_from["round"] == 1
 
 
+@pytest.mark.usefixtures("every_key")
 def test_a_parents_model_is_no_independent_referee_of_the_fork(solve, simulator, workspace):
     simulator.script = numbered(2)
     parent = solve(rounds=1)

@@ -5,13 +5,20 @@ import zlib
 
 import pytest
 
-from bench.harness import KEY, MODELS
+from bench.harness import KEY, MODELS, variables_for
 from bench.provider import Act
 from lakatos import LakatosError
 from lakatos.models.families import family_of
 from tests.support import PROBLEM, in_turn, statuses
 
-pytestmark = pytest.mark.usefixtures("every_key")
+
+@pytest.fixture
+def simulator(simulator, monkeypatch):
+    """With every family's key."""
+    for name, value in variables_for(simulator.url).items():
+        monkeypatch.setenv(name, value)
+    return simulator
+
 
 every_protocol = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 

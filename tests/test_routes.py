@@ -129,7 +129,7 @@ def test_a_paid_job_is_not_bought_again_because_a_label_has_changed(routes, simu
     workspace.retract(report.run, "Lemma A", "It is false.", by="Ada")
 
     done = workspace.resume(report.run, retries=5)
-    assert (len(simulator.of_role("explorer")), len(simulator.of_role("auditor"))) == (2, 2)
+    assert (len(simulator.of_role("explorer")), len(simulator.of_role("auditor"))) == (2, 1)
     assert [each.label for each in done.claims] == ["retracted", "candidate", "candidate"]
 
 

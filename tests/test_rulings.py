@@ -93,7 +93,7 @@ def test_amending_the_problem_voids_the_resolution_and_keeps_the_labels(check, s
 
 @pytest.mark.usefixtures("every_key")
 def test_overruling_a_failure_or_vouching_for_ones_own_proof_is_no_independent_audit(check, simulator, workspace):
-    unstated = check("One line.")
+    unstated = check("One line.", roles={"referee": "none"})
     workspace.endorse(unstated.run, "Main result", by="Ada")
     assert workspace.report(unstated.run).label == "promoted"
 

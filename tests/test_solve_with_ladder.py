@@ -114,6 +114,7 @@ def test_the_researcher_confirms_the_reading_before_the_search_spends(cli, simul
 @pytest.mark.parametrize("strategy", ["rounds", "routes"])
 @pytest.mark.parametrize("moment", ["CallStarted", "CallEnded"])
 @pytest.mark.parametrize("number", [5, 7, 10, 12])
+@pytest.mark.usefixtures("every_key")
 def test_a_kill_on_the_ladder_repeats_no_check(simulator, workspace, strategy, moment, number):
     harness.start(
         simulator.url, workspace.path, die_at=(moment, number), text=PROBLEM, model=MODEL, strategy=strategy

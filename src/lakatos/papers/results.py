@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Container, Sequence
 
 from lakatos.papers.definitions import definitions
-from lakatos.papers.texsyntax import Source
+from lakatos.papers.texsyntax import Source, without_comments
 
 _KINDS = "theorem|lemma|proposition|corollary|claim"
 _SHORT = {"thm": "Theorem", "lem": "Lemma", "prop": "Proposition", "cor": "Corollary"}
@@ -26,8 +26,9 @@ def headings(lines: Sequence[str]) -> dict[int, str]:
         elif opened := _HEADING.match(line):
             name = opened[1]
         if opened and re.search(rf"(?i)\b(?:{_KINDS})\b", name):
-            first = opened[2] or " ".join([line[opened.end() :], *lines[index + 1 : index + 4]])
-            start = textwrap.shorten(re.sub(r"\\(?:label|begin|end)\{[^{}]*\}", " ", first[:400]), 60, placeholder="…")
+            first = opened[2] or "\n".join([line[opened.end() :], *lines[index + 1 : index + 4]])
+            first = (without_comments(first) if opened.re is _ENVIRONMENT else first).partition("\\end{")[0]
+            start = textwrap.shorten(re.sub(r"\\(?:label|begin)\{[^{}]*\}", " ", first[:400]), 60, placeholder="…")
             found[index] = name if name[-1].isdigit() and not opened[2] else f"{name} ({start})"
     return found
 

@@ -39,10 +39,15 @@ def about(settings: Settings, lines: list[Line], environment: Environment, start
 
 def why_unchecked(seating: Seating) -> str:
     model = incapable_checkers(seating)[0]
+    if seating.models[model].capable:
+        return (
+            f"The ladder cannot run, so no label rises above candidate: {model} is no capable checker with its "
+            "thinking off. Give the checkers an effort of low or more."
+        )
     add = "" if seating.models[model].toy else f", or put this one on the list with --capable {model}"
     add += ". In a chat window, name the model too: relay:gpt-5.5-pro" * model.startswith("relay:")
     return (
-        f"The ladder cannot run, so no label rises above candidate: {model} is not, as it is set, a capable checker. "
+        f"The ladder cannot run, so no label rises above candidate: {model} is not a capable checker. "
         f"Name a frontier reasoning model with --role checker=MODEL{add}."
     )
 

@@ -104,9 +104,9 @@ def _sendable(ctx: Context, case: Case, external: External) -> str:
     citation = _FORMULA.sub(" ", citations.without_places(external.source))[:_LONGEST_CITATION]
     ours = (e.claim.statement for e in case.book.entries.values() if external in e.claim.externals)
     private, cited = " ".join([problem_of(ctx), *ours]), citations.parse(citation)
-    is_cited_there = bool(set(cited.authors) & set(keywords(private)))
-    title = " ".join(cited.title)
-    says_too_much = wording.phrases(citation) & wording.phrases(private) and title in " ".join(keywords(private))
+    words = set(keywords(private))
+    is_cited_there = bool(words.intersection(cited.authors))
+    says_too_much = wording.phrases(citation) & wording.phrases(private) and words.issuperset(cited.title)
     return "" if says_too_much and not (is_cited_there or arxiv_id_in(citation) or doi_in(citation)) else citation
 
 
