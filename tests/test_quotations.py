@@ -138,8 +138,8 @@ def test_what_the_problem_grants_in_its_own_words_is_a_hypothesis(check, problem
     problem.write_text(f"{PROBLEM}You may use Theorem 4 of Cayley's paper.")
 
     def judge(call):
-        if call.role == "judge":
-            return Act(text=judgement() + block("granted", words, theorem=re.findall(r"(?m)^E-\w+", call.prompt)[0]))
+        names = re.findall(r"(?m)^E-\w+", call.prompt)
+        return Act(text=judgement() + block("granted", words, theorem=names[0])) if call.role == "judge" else None
 
     simulator.script = quotes(then=judge)
     assert check(PROOF).outcome == outcome

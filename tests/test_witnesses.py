@@ -51,8 +51,8 @@ def test_a_checker_with_thinking_off_raises_nothing(check, simulator):
 @pytest.mark.filterwarnings("ignore:The model .* is deprecated")
 def test_a_checker_that_thinks_only_when_asked_is_asked(check, simulator):
     simulator.script = in_turn(splitter=[WHOLE])
-    assert check(PROOF, model="anthropic:claude-opus-4-5", roles={"referee": "none"}).outcome == "proved"
-    assert simulator.of_role("auditor")[0].body["thinking"]["type"] == "enabled"
+    assert check(PROOF, model="anthropic:claude-opus-4-5").outcome == "proved"
+    assert simulator.of_role("auditor")[0].body.get("thinking", {}).get("type") == "enabled"
 
 
 @pytest.fixture

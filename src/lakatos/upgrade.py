@@ -6,6 +6,7 @@ Each stored pass is held against the call behind it, as a new one would be. The 
 import json
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
@@ -15,6 +16,7 @@ from lakatos.flow import ModelResult
 from lakatos.models import efforts
 from lakatos.models.rulings import Ruling
 from lakatos.papers import results
+from lakatos.runs import pages
 from lakatos.runs.settings import Settings
 from lakatos.store import books, cases, documents, format1, items, rows, runs, tables, texts
 from lakatos.store.database import Database
@@ -38,12 +40,12 @@ _NEW_SEATS = ("collator", "recaller", "arbiter")
 _UNBOUND = "No clear pass by this checker is among the recorded calls."
 
 
-def finish(database: Database) -> None:
+def finish(database: Database, workspace: Path) -> None:
     with database.write() as conn:
         if not conn.execute(tables.upgrades.delete()).rowcount:  # another process was first
             return
         facts_of = _Facts(conn)
-        names = conn.scalars(sa.select(facts.c.book).distinct()).all()
+        names = dict.fromkeys(conn.scalars(sa.select(facts.c.book).distinct()))
         for book in names:
             facts_of.rewrite(book)
         for book in names:
@@ -53,6 +55,9 @@ def finish(database: Database) -> None:
             _put_down(conn, run)
             _give_efforts(conn, run)
         _seat_campaigns(conn)
+        for run in runs.oldest_first(conn):  # its pages may say "Solved" of what no longer is
+            if run.book in names and (workspace / run.id).is_dir():
+                pages.write(conn, run, workspace / run.id)
 
 
 class _Facts:

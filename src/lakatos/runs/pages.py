@@ -23,8 +23,12 @@ def refresh(database: Database, run: str, workspace: Path, about: Collection[str
     with database.write() as conn:
         for each in books.connected(conn, run, {*about, *cases.load(conn, run).quoted}):
             if each.id == run or ((workspace / each.id).is_dir() and cases.load(conn, each.id).concerns):
-                for name, text in render(conn, each, workspace / each.id).items():
-                    folder.write_view(workspace / each.id / name, text)
+                write(conn, each, workspace / each.id)
+
+
+def write(conn: sa.Connection, run: runs.Run, run_folder: Path) -> None:
+    for name, text in render(conn, run, run_folder).items():
+        folder.write_view(run_folder / name, text)
 
 
 def render(conn: sa.Connection, run: runs.Run, run_folder: Path) -> dict[str, str]:

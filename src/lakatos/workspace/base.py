@@ -61,7 +61,7 @@ class Base:
         if database.has_upgrades:
             from lakatos import upgrade
 
-            database.persist(partial(upgrade.finish, database))
+            database.persist(partial(upgrade.finish, database, self.path))
         return database
 
     def _folder(self, run: str) -> Path:
