@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bench.provider.replies import claim, judgement, note, revision
+from bench.provider.replies import claim, judgement, note, revision, ruling
 from lakatos import Workspace
 from lakatos.evidence.bundle.archive import VIEW
 from tests.bundles import members
@@ -32,6 +32,16 @@ def test_a_refutation_is_conditional_too(check, simulator):
     simulator.script = quotes(then=in_turn(judge=[judgement(side="refutes")]))
     report = check(PROOF)
     assert (report.outcome, "the statement is false if" in report.verdict) == ("conditional", True)
+
+
+def test_a_conditional_refutation_refutes_no_other_claim_until_it_is_confirmed(check, simulator, workspace):
+    simulator.script = in_turn(comparer=[ruling("none")] * 2)
+    claimed = check("Take a longest path.")
+    simulator.script = quotes(then=in_turn(judge=[judgement(side="refutes")]))
+    report = check(PROOF)
+    assert workspace.report(claimed.run).label == "candidate"
+    workspace.endorse(report.run, report.conditions[0].id, "Ada")
+    assert workspace.report(claimed.run).label == "refuted"
 
 
 def test_what_is_built_on_it_is_conditional_until_it_is_confirmed(conditional, workspace, simulator):

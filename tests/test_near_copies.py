@@ -2,7 +2,7 @@
 
 import pytest
 
-from bench.provider.replies import audit, claim, ruling
+from bench.provider.replies import audit, claim, judgement, ruling
 from tests.support import in_turn
 from tests.tree_proof import GAP, PROOF, STATEMENT, WHOLE
 
@@ -38,6 +38,21 @@ def test_another_proof_of_another_problem_inherits_nothing(check, simulator, pro
     assert (report.outcome, "earlier_finding" in simulator.of_role("auditor")[-1].prompt) == ("proved", False)
 
 
+def test_a_comma_may_change_the_problem_so_it_is_judged_again(check, simulator, problem, workspace):
+    problem.write_text("Let $a, b > 0$. Prove that $a + b > 0$.")
+    assert check("Add.").outcome == "proved"
+    problem.write_text("Let $a b > 0$. Prove that $a + b > 0$.")
+    simulator.script = in_turn(judge=[judgement("partial", text="It assumes more.")])
+    report = check("Add.")
+    assert (report.outcome, sorted(report.by_role)) == ("partial_progress", ["judge", "reader"])
+    assert workspace.open_bundle(workspace.export(report.run, "sent.zip").files["bundle"]).outcome == report.outcome
+
+    problem.write_text("Let $a b > 0$. Prove, that $a + b > 0$.")
+    simulator.script = in_turn(judge=[judgement()] * 9)
+    assert check("Add.").outcome == "claimed_proof"
+    assert "It assumes more." in simulator.of_role("judge")[-1].prompt
+
+
 @pytest.fixture
 def answer(check, simulator, problem):
     problem.write_text("Find the maximum of f.")
@@ -49,8 +64,10 @@ def answer(check, simulator, problem):
     return run
 
 
-def test_two_full_answers_that_cannot_both_hold_are_suspended(answer, workspace, simulator):
+@pytest.mark.parametrize("asked", ["Find the maximum of f.", "Find the maximum of f"])
+def test_two_full_answers_that_cannot_both_hold_are_suspended(answer, workspace, simulator, problem, asked):
     first = answer("The maximum is 17.", "Differentiate, and compare the critical points.")
+    problem.write_text(asked)
     second = answer("The maximum is 23.", "Complete the square.", arbiter=[ruling("conflict")])
     assert [workspace.report(each.run).outcome for each in (first, second)] == ["contradictory"] * 2
     assert all(each in simulator.of_role("arbiter")[0].prompt for each in ("is 17", "is 23"))

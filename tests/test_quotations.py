@@ -133,16 +133,36 @@ def test_a_citation_is_never_confirmed_from_memory(quote, simulator, cited):
     assert (quote(cited=cited, proof="It is well known.").outcome, simulator.of_role("recaller")) == ("conditional", [])
 
 
-@pytest.mark.parametrize(("words", "outcome"), [("You may use Theorem 4", "proved"), ("It is granted", "conditional")])
-def test_what_the_problem_grants_in_its_own_words_is_a_hypothesis(check, problem, simulator, words, outcome):
-    problem.write_text(f"{PROBLEM}You may use Theorem 4 of Cayley's paper.")
-
+def granting(words, then=lambda call: None):
     def judge(call):
         names = re.findall(r"(?m)^E-\w+", call.prompt)
-        return Act(text=judgement() + block("granted", words, theorem=names[0])) if call.role == "judge" else None
+        said = judgement() + block("granted", words, theorem="".join(names))
+        return Act(text=said) if call.role == "judge" else then(call)
 
-    simulator.script = quotes(then=judge)
+    return judge
+
+
+@pytest.mark.parametrize(
+    ("words", "outcome"),
+    [("You may use Theorem 4", "proved"), ("This theorem is granted", "conditional"), ("tree", "conditional")],
+)
+def test_what_the_problem_grants_in_its_own_words_is_a_hypothesis(check, problem, simulator, words, outcome):
+    problem.write_text(f"{PROBLEM}You may use Theorem 4 of Cayley's paper.")
+    simulator.script = quotes(then=granting(words))
     assert check(PROOF).outcome == outcome
+    simulator.script = quotes("A tree has one edge fewer than vertices.", then=granting(words))
+    assert check("Another proof has it in other words.").outcome == outcome
+
+
+def test_it_is_no_fault_of_a_proof_if_the_source_lacks_what_the_problem_grants(check, problem, simulator, services):
+    publish(services, WEAKER)
+    problem.write_text(f"{PROBLEM}You may use Theorem 4 of Cayley's paper.")
+    simulator.script = quotes(then=granting("You may use Theorem 4", in_turn(collator=[collation("absent", WEAKER)])))
+    report = check(PROOF)
+    assert (report.outcome, report.quotations[0].standing) == (
+        "proved",
+        "granted by the problem, though its source lacks it",
+    )
 
 
 def test_only_the_citation_is_sent(quote, services):
@@ -199,6 +219,12 @@ def test_a_wrong_id_does_not_make_another_work_the_source(quote, services):
     assert (report.outcome, "id is that of another work" in report.in_words) == ("conditional", True)
 
 
+def test_a_sequel_is_not_read_in_place_of_the_cited_work(quote, services):
+    services.add(f"{TITLE} II", authors=["A. Cayley"], arxiv_id="2101.00002", source=paper(WEAKER).encode())
+    publish(services)
+    assert "arXiv:2001.00001" in quote().quotations[0].standing
+
+
 def test_an_abstract_confirms_nothing(quote, services, simulator):
     services.add(TITLE, authors=["A. Cayley"], abstract=THEOREM, services=[OPENALEX])
     assert (quote().outcome, simulator.of_role("collator")) == ("conditional", [])
@@ -250,6 +276,13 @@ def test_a_folder_of_sources_gives_the_cited_work_and_no_other(quote, services, 
     said = cli("-w", workspace.path, "resume", report.run, "--source", "shelf", "--json").json
     assert (said["outcome"], "scan2.tex" in said["quotations"][0]["standing"]) == ("proved", True)
     assert (len(simulator.of_role("collator")), len(services.requests)) == (1, asked)
+
+
+@pytest.mark.parametrize(("name", "outcome"), [("cayley-2020.txt", "proved"), ("scan.txt", "conditional")])
+def test_a_page_with_no_title_is_known_by_its_files_name(quote, services, name, outcome):
+    Path(name).write_text(f"Theorem 4. {THEOREM}")
+    report = quote(options={"source": name})
+    assert (report.outcome, "No supplied file is known" in report.in_words) == (outcome, outcome != "proved")
 
 
 def test_a_missing_source_is_refused_before_anything_is_bought(quote, simulator):

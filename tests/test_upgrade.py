@@ -8,7 +8,7 @@ import pytest
 
 from bench.provider.replies import audit, ruling
 from lakatos import Workspace
-from tests.quoting import PROOF, publish, quotes
+from tests.quoting import publish, quotes
 from tests.stored.write import HERE
 from tests.support import MODEL, in_turn
 from tests.tree_proof import roles
@@ -27,6 +27,7 @@ def test_each_run_gets_todays_outcome(runs, workspace):
     assert {name: workspace.report(run).outcome for name, run in runs.items()} == {
         "sound": "proved",
         "quoted": "conditional",
+        "unlisted": "conditional",
         "collated": "proved",
         "withdrawn": "flawed",
         "forgotten": "flawed",
@@ -48,6 +49,7 @@ def test_the_pages_in_the_folders_follow(runs, workspace):
     [
         ("sound", [], "proved"),
         ("quoted", ["collator"], "proved"),
+        ("unlisted", ["collator"], "proved"),
         ("substituted", ["auditor"], "proved"),
         ("23", ["arbiter", "auditor"], "contradictory"),
     ],
@@ -70,7 +72,7 @@ def test_an_unchanged_copy_of_that_ladder_needs_no_approval_and_compares_quotati
 ):
     publish(services)
     simulator.script = quotes("A path has n - 1 edges.")
-    Path("given.md").write_text(PROOF)
+    Path("given.md").write_text("Count the edges of a longest path.")
     report = workspace.solve(problem, proofs="given.md", model=MODEL, strategy="copy/workflow.yaml")
     assert (report.outcome, report.awaits_approval, "collator" in roles(simulator)) == ("proved", False, True)
 

@@ -5,7 +5,7 @@ Each stored pass is held against the call behind it, as a new one would be. The 
 
 import json
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +24,11 @@ from lakatos.store.rows import Item, Submission, Try
 from lakatos.store.tables import facts
 from lakatos.strategies.assess.replies import Inspection
 from lakatos.strategies.verify import checks, provenance, testimony
+from lakatos.strategies.verify.externals import Quotations
 from lakatos.strategies.verify.replies import Audit, Comparison, Judgement
 from lakatos.strategies.verify.splitting import lines_of
 from lakatos.strategies.verify.testimony import Testimony
-from lakatos.trust.facts import Check, Checker, Fidelity, fingerprint, gist
+from lakatos.trust.facts import Check, Checker, Claim, External, Fidelity, fingerprint, gist
 
 _WITNESSES: dict[str, dict[str, type[Ruling]]] = {
     "audit": {"auditor": Audit, "inspector": Inspection},
@@ -37,6 +38,7 @@ _WITNESSES: dict[str, dict[str, type[Ruling]]] = {
     "fidelity": {"judge": Judgement},
 }
 _NEW_SEATS = ("collator", "recaller", "arbiter")
+_TEXTS = ("problem.md", "proofs.md")
 _UNBOUND = "No clear pass by this checker is among the recorded calls."
 
 
@@ -65,14 +67,17 @@ class _Facts:
         self._conn = conn
         self._failures: list[tuple[Any, Check, Testimony[Any]]] = []
         self._settings = cache(lambda run: Settings.of(conn, runs.get(conn, run)))
-        self._own = cache(self._own_checkers)
+        self._own, self._quotations = cache(self._own_checkers), lru_cache(8)(self._quotations_of)
+        self._quoted: dict[str, tuple[External, ...]] = {}
 
     def rewrite(self, book: str) -> None:
         void: set[tuple[str, str]] = set()  # the steps whose pass no longer counts
         for row in self._conn.execute(facts.select().where(facts.c.book == book).order_by(facts.c.number)).all():
             kind, body = format1.updated(row.kind, json.loads(row.body))
             item: Item = rows.adapter(kind).validate_python(body)
-            if isinstance(item, Submission):
+            if isinstance(item, Claim):
+                item = self._with_quotations(row.run, item)
+            elif isinstance(item, Submission):
                 item = self._described(row.run, item)
             elif isinstance(item, Check | Fidelity) and not (row.bundles or item.by.is_person):
                 item, stands = self._bound(row, item)
@@ -88,6 +93,18 @@ class _Facts:
         for row, old, heard in self._failures:
             case, seat = cases.load(self._conn, row.run), ModelResult(ok=False, seat=heard.by.name)
             books.append(self._conn, row.run, row.path, [checks.audited(case, old.claim, old.kind, heard, seat)])
+
+    def _with_quotations(self, run: str, claim: Claim) -> Claim:
+        """Its copies in other books get the same."""
+        if claim.id not in self._quoted:
+            self._quoted[claim.id] = self._quotations(run).added_to(claim).externals
+        return replace(claim, externals=self._quoted[claim.id])
+
+    def _quotations_of(self, run: str) -> Quotations:
+        latest = documents.latest(self._conn, run)
+        problem, proofs = (texts.get(self._conn, latest[n].text) if n in latest else "" for n in _TEXTS)
+        claims = self._conn.scalars(sa.select(facts.c.body).where(facts.c.run == run, facts.c.kind == "Claim"))
+        return Quotations(problem, proofs, names=[json.loads(each).get("title", "") for each in claims])
 
     def _described(self, run: str, sent: Submission) -> Submission:
         versions = (texts.get(self._conn, each.text) for each in documents.history(self._conn, run, "proofs.md"))

@@ -37,7 +37,7 @@ AUTHORS = [
 THEOREM = External("A published theorem.", "Author, A book, 1999, Theorem 4")
 NAMED = External("A classical theorem.", "Hall's theorem")
 OWN = ["one ladder", "another ladder"]
-TARGETS = ["problem", "amended problem"]
+TARGETS = ["problem", "amended problem", "problem/with a comma"]
 
 
 class Author:

@@ -1,6 +1,7 @@
 """The kernel's rules, said again in the plainest way: straight from the history, with no index and no ordering."""
 
 import re
+from dataclasses import replace
 from functools import cache
 
 from lakatos.trust.facts import (
@@ -146,11 +147,19 @@ class Rules:
         heard = [f for f in self.of(Fidelity) if f.extent != "full" or self.counts(f.by)]
         about = [f for f in heard if words(self.claims[f.claim]) == words(self.claims[claim])]
         readings = [each for each in about if each.target == target and each.by.capable]
-        return next((r for extent in ("different", "partial", "full") for r in readings if r.extent == extent), None)
+        found = next((r for extent in ("different", "partial", "full") for r in readings if r.extent == extent), None)
+        return found and replace(found, granted=tuple(sorted(self.granted(target))))
+
+    def granted(self, target=None):
+        return {e for f in self.of(Fidelity) if self.counts(f.by) and target in (None, f.target) for e in f.granted}
+
+    def wordings(self, target):
+        return {f.target for f in self.of(Fidelity) if f.target.split("/")[0] == target.split("/")[0]}
 
     def oppose(self, one, other):
         a, b = words(self.claims[one]), words(self.claims[other])
-        readings = [(self.reading(one, t), self.reading(other, t)) for t in {f.target for f in self.of(Fidelity)}]
+        targets = {f.target for f in self.of(Fidelity)}
+        readings = [(self.reading(one, t), self.reading(other, u)) for t in targets for u in self.wordings(t)]
         settle = any(x and y and x.extent == y.extent == "full" and x.side != y.side for x, y in readings)
         return settle or False in self.arbitrations(one, other) or a == f"{DENIAL} {b}" or b == f"{DENIAL} {a}"
 
@@ -163,7 +172,7 @@ class Rules:
         return self.would_be_promoted(claim) and not any(map(self.suspended, self.under(claim)))
 
     def refuted(self, claim):
-        return any(self.survives(other) and self.oppose(claim, other) for other in self.claims)
+        return any(self.survives(c) and self.oppose(claim, c) and not self.conditions(c) for c in self.claims)
 
     def broken(self, claim):
         return any(
@@ -228,7 +237,10 @@ class Rules:
         fact, quoted = self.raised_by[number], self.quotation_of(number)
         if quoted and fact.kind == "objection":
             return not any((each.by, each.note) == (fact.by, fact.findings[0].text) for each in self.objections(quoted))
-        return bool(quoted) and self.agreement(quoted) != "absent"
+        return bool(quoted) and not self.lacking(quoted)
+
+    def lacking(self, quoted):
+        return self.agreement(quoted) == "absent" and quoted.id not in self.granted()
 
     def findings_due(self):
         """As claim, quotation, kind and who."""
@@ -239,7 +251,7 @@ class Rules:
             due += [
                 (claim, quoted.id, "objection", e.by) for e in self.objections(quoted) if (e.by, e.note) not in said
             ]
-            if self.agreement(quoted) == "absent" and "quotation" not in [each.kind for each in raised]:
+            if self.lacking(quoted) and "quotation" not in [each.kind for each in raised]:
                 due.append((claim, quoted.id, "quotation", None))
         return due
 
@@ -259,10 +271,9 @@ class Rules:
         }
 
     def uncompared(self, claim, ours):
-        readings = {
-            c: self.reading(c, ours.target) for c in self.claims if words(self.claims[c]) != words(self.claims[claim])
-        }
-        rivals = [c for c, theirs in readings.items() if theirs and (theirs.extent, theirs.side) == ("full", ours.side)]
+        others = [c for c in self.claims if words(self.claims[c]) != words(self.claims[claim])]
+        readings = [(c, self.reading(c, target)) for c in others for target in self.wordings(ours.target)]
+        rivals = [c for c, theirs in readings if theirs and (theirs.extent, theirs.side) == ("full", ours.side)]
         return {each for each in rivals if not self.arbitrations(claim, each)}
 
     def settlement(self, claim, target):

@@ -28,7 +28,7 @@ from tests.kernel.histories import GPT, NAMED, PEOPLE, TARGETS, THEOREM, Author,
 from tests.kernel.rules import Rules
 
 SEEDS = range(900)
-KERNEL = (book, quotations, answers, labels)  # each imports only those before it
+KERNEL = (book, answers, quotations, labels)  # each imports only those before it
 
 
 @cache
@@ -56,7 +56,7 @@ def more_of(seed):
     )
 
 
-def agree(book, quotations, answers, labels, seed):
+def agree(book, answers, quotations, labels, seed):
     offered, rules, expected = trial(seed)
     empty = kept = book.Book()
     for fact, admissible in offered:
@@ -137,7 +137,7 @@ def test_every_mutation_of_a_rule_is_caught():
             for seed in SEEDS:
                 agree(*modules, seed)
             cite_twins(modules[0])
-            show_both_statements(*modules[:2])
+            show_both_statements(modules[0], modules[2])
         except Exception:
             return False
         return True

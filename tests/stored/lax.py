@@ -10,7 +10,7 @@ from bench.provider import Act, Simulator, replies
 from bench.provider.replies import audit, block, claim, collation
 from lakatos import Workspace
 from tests.bundles import members, packed
-from tests.quoting import CITED, THEOREM, TITLE, paper
+from tests.quoting import CITED, PROOF, THEOREM, TITLE, paper
 from tests.support import MODEL, in_turn
 
 LITERAL = {"ok": True, "seat": "auditor", "model": MODEL, "family": "openai", "capable": True}
@@ -20,9 +20,9 @@ LITERAL |= {"reply": {"report": "Fine.", "verdict": "pass", "finding": [], "risk
 def fill(simulator, services):
     workspace, runs = Workspace("research"), {}
 
-    def check(name, quoted="", problem="", options=None, **script):
+    def check(name, quoted="", problem="", proof="", options=None, **script):
         Path("problem.md").write_text(problem or f"Is it {name}?")
-        Path("proof.md").write_text(f"Evidently {name}.")
+        Path("proof.md").write_text(proof or f"Evidently {name}.")
         split = claim("Main", f"It is {name}.", more=block("external", quoted, source=CITED) * bool(quoted), lines="1")
         simulator.script = in_turn(splitter=[split], **script)
         options = {"model": MODEL, "retries": 0} | (options or {})
@@ -34,7 +34,8 @@ def fill(simulator, services):
         return report
 
     check("sound")
-    workspace.export(check("quoted", "A tree has n - 1 edges.").run, "sent.zip")
+    check("quoted", "A tree has n - 1 edges.")
+    workspace.export(check("unlisted", proof=PROOF).run, "sent.zip")
     files = members("sent.zip") | {"index.html": b""}  # the page is large, and is never read back
     packed(files, "sent.zip", rehash=True)
     services.add(TITLE, authors=["A. Cayley"], arxiv_id="2001.00001", source=paper().encode())

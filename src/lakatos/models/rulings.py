@@ -32,21 +32,36 @@ _ALL_CLEAR = re.compile(
 )
 _OFFER = re.compile(
     r"(?i)\b(?:(?:please )?let me know|would you like|if you(?:'d| would)? (?:like|want)|feel free|happy to)\b"
-    r"[^.?!\n]*\??"
+    r"(?:\W+(?:if|you|d|would|like|want|need|have|me|to|a|an|any|anything|else|more|further|detail|details|detailed|on|"
+    r"of|the|this|or|part|step|questions|help|ask|expand|elaborate|explain|explanation|clarify|clarification)\b)*\??"
 )
 # What may stand around a favourable verdict. It has no word that could deny or qualify one.
 _COURTESIES = (
     "a above after all an analysis and answer are as assessment audit audited below blocks careful carefully certainly "
     "checked checks comparison complete completed conclusion correct course done each end every final findings follows "
-    "following for format full have helps here holds hope i in is it its judgement judgment ll m my now of ok okay "
-    "on overall passes proof reply report requested response result review reviewed risks s so sound step steps "
-    "summary sure thank thanks that the therefore this thus valid ve verified you your"
+    "following for format full have helps here holds hope i in is it its judgement judgment justified ll m my now of "
+    "ok okay on overall passes proof reply report requested response result review reviewed risks s so sound step "
+    "steps summary sure thank thanks that the therefore this thus valid ve verified you your"
 )
 _COURTESY = frozenset(_COURTESIES.split())
 _TAKEN_BACK = re.compile(
     r"(?i)\b(?:fail\w*|false|wrong|incorrect|invalid|flaw\w*|gaps?|errors?|mistaken?|retract\w*|withdr[ae]w\w*|correction"
     r"|counter-?example|unjustified|circular|disregard|scratch that|take (?:it|that|this) back|reject\w*"
+    r"|wait|oops|hold on|on reflection|on second thoughts?|changed? my mind"
     r"|(?:not|n['\u2019]t|cannot) (?:\w+ )?(?:hold|follow|pass|work|stand|prove\w*|justif\w*|correct|valid|true))\b"
+)
+# "I could not find any errors" takes nothing back. It is no courtesy either, so it is asked about.
+_DENIED = re.compile(
+    r"(?i)(?:\b(?:no|not|nothing|none|never|without|nor|free of)|n['\u2019]t)\b"
+    r"(?! (?:\w+ )?(?:hold|follow|pass|work|stand|prove|justif|correct|valid|true))"
+    r"(?: (?!(?:but|so|since|because|as|and|yet|though|although|except|that|how|why|when|until|before)\b)[\w-]+"
+    r"|, (?:error|gap|flaw|mistake)s\b){1,6}"
+)
+_RECANTED = re.compile(
+    r"(?i)\b(?:withdr[ae]w|retract|take back|disregard|ignore)\w* (?:my|the|that|this) (?:\w+ )?(?:verdict|pass)\b"
+)
+_SAYS_NONE = re.compile(
+    r"(?i)<(findings?)>\s*(?:none|no [\w ]{0,30}(?:finding|issue|error|gap)s?(?: found)?)\.([^<>]*)</\1>"
 )
 
 
@@ -118,6 +133,10 @@ def _word(text: str) -> str:
     return re.sub(r"^[\s*_`\"'✅✓✔❌]+|[\s*_`\"'.!✅✓✔❌]+$", "", text).lower()
 
 
+def _speaks_against(text: str) -> bool:
+    return bool(_TAKEN_BACK.search(_DENIED.sub(" ", text)))
+
+
 class _Reading:
     def __init__(self, form: type[Ruling], reply: str) -> None:
         self.form = form
@@ -132,6 +151,7 @@ class _Reading:
         self.text = reply.replace("\r\n", "\n").strip()
         if re.search(rf"(?i)&lt;/?(?:{names})\b", self.text):  # a chat window has escaped it
             self.text = html.unescape(self.text)
+        self.text = _SAYS_NONE.sub(lambda said: said[0] if _speaks_against(said[2]) else said[2], self.text)
         self.top = self._tree()
 
     def _tree(self) -> _Block:
@@ -224,6 +244,9 @@ class _Reading:
         once = [e for e in blocks if not self._is_repeated(e, blocks) or e.tag == self.form.DECIDES]
         return self._around(self.top, once, verdicts[0].start) if verdicts else ""
 
+    def _since_the_verdict(self) -> str:
+        return "".join(self.text[each.start :] for each in self._verdicts()[:1])
+
     def _is_repeated(self, block: _Block, blocks: list[_Block]) -> bool:
         first = next(each for each in blocks if each.tag == block.tag)
         is_single = get_origin(self.form.model_fields[block.tag].annotation) is not list
@@ -232,15 +255,16 @@ class _Reading:
     def adverse(self) -> str | None:
         """The least favourable verdict that the reply gives, if that is not the favourable one."""
         form, grades = self.form, "|".join(self.form.GRADES[1:])
-        stated = rf"(?i)\b{form.DECIDES}\b(?:\W|\b(?:is|to|be|should|must|now|final|actually)\b){{1,12}}({grades})"
+        stated = rf"(?i)\b{form.DECIDES}\b(?:[^\w?]|\b(?:is|to|be|should|must|now|final|actually)\b){{1,12}}({grades})"
         said = {each.lower() for each in re.findall(rf"{stated}(?:s|ed|ure)?\b", self.text)}
         said |= {each.lower() for each in re.findall(rf"(?im)^\W*({grades})(?:s|ed)?\W*$", self._outside())} - {"none"}
         inside = " ".join(self.body(each) for each in self._verdicts() if each.after >= 0)
-        afterwards = _ALL_CLEAR.sub(" ", f"{inside}\n{self._afterwards()}")
+        is_against = bool(self._faults()) or _speaks_against(inside)
         if form.GRADES[0] in (_word(self.body(each))[: len(form.GRADES[0])] for each in self._verdicts()):
-            said |= {each.lower() for each in re.findall(rf"(?i)\b({grades})\b", afterwards)} - {"none"}
-            said |= {form.TAKEN_BACK} if _TAKEN_BACK.search(afterwards) else set()
-        said |= {form.TAKEN_BACK} if self._faults() else set()
+            afterwards = _DENIED.sub(" ", _ALL_CLEAR.sub(" ", f"{inside}\n{self._afterwards()}"))
+            said |= {each.lower() for each in re.findall(rf"(?i)\b({grades})\b", afterwards)} - {"none", "other"}
+            is_against |= bool(_TAKEN_BACK.search(afterwards) or _RECANTED.search(self._since_the_verdict()))
+        said |= {form.TAKEN_BACK} if is_against else set()
         return max(said, key=form.GRADES.index, default=None)
 
     def _outside(self) -> str:
@@ -254,7 +278,7 @@ class _Reading:
         return found | ({form.FAULTS: self._faults()} if form.FAULTS else {})
 
     def _says_something(self, text: str) -> bool:
-        offered = _OFFER.sub(lambda found: found[0] * bool(_TAKEN_BACK.search(found[0])), _ALL_CLEAR.sub(" ", text))
+        offered = _OFFER.sub(" ", _ALL_CLEAR.sub(" ", text))
         words = set(_DECORATION.sub(" ", offered).lower().split())
         return bool(words - _COURTESY - {*self.kinds, self.form.GRADES[0]})
 
@@ -270,4 +294,6 @@ class _Reading:
                 return f"the <{self.form.DECIDES}> block alone is in a code fence, as if it were only quoted"
         if self._verdicts() and self._says_something(self._outside()):
             return "there is text outside the blocks. Put all that bears on your verdict inside them"
+        if _speaks_against(self._since_the_verdict()):
+            return f"a block after <{self.form.DECIDES}> seems to go against it. Put <{self.form.DECIDES}> last"
         return None

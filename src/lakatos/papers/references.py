@@ -1,52 +1,80 @@
 """What a proof cites: its bibliography, and each place where it cites a result of another work by number."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 
 from lakatos.papers import bibliography
+from lakatos.papers.literature import citations
 from lakatos.papers.literature.identifiers import arxiv_id_in
 from lakatos.papers.literature.words import keywords
 from lakatos.papers.texsyntax import printed
 
 _LONGEST_SIDE = 600  # of a sentence, before and after its citation
 
-_HEADING = re.compile(r"(?im)^[#*_\s]*(?:\\section\*?\{)?(?:references|bibliography|works cited|literature)\W*$")
-_LISTED = re.compile(
-    r"(?m)^[ \t]*(?:[-*] +)?\\?\[\^?([^\]\\\n]{1,30})\\?\]:?[ \t]+(\S.*(?:\n(?![ \t]*(?:[-*\[\\]|$)).+)*)"
+_HEADING = re.compile(
+    r"(?im)^[#*_\s]*(?:\\section\*?\{)?(?:\d+\.? )?(?:references?|bibliography|works cited|literature)"
+    r"[^\w\[\n]*(?=$|\[)"
 )
-_NUMBERED = re.compile(r"(?m)^[ \t]*(\d{1,3})[.)][ \t]+(\S.*(?:\n[ \t]+\S.*)*)")
+_LISTED = re.compile(
+    r"(?m)^[ \t]*(?:[-*] +)?[*_]*\\?\[\^?([^\]\\\n]{1,30})\\?\][*_]*[:.]?[^\S\n]+"
+    r"(\S.*(?:\n(?![ \t]*(?:[-*\[\\]|$)).+)*)"
+)
+_NUMBERED = re.compile(r"(?m)^[ \t]*(\d{1,3})[.)][^\S\n]+(\S.*(?:\n[ \t]+\S.*)*)")
 
 _NUMBER = r"(?:(?:[A-Z]{1,4}\.?)?\d+(?:\.\d+)*[a-z]?|[A-Z])\b"
+_KIND = r"(?i:theorems?|th(?:ms?)?\.?|lemmas?|propositions?|props?\.?|corollary|cor\.?|satz)"
 _PLACE = (
-    rf"(?P<place>\b(?i:theorems?|thms?\.?|lemmas?|propositions?|props?\.?|corollary|cor\.?|satz)[\s~]*(?P<number>{_NUMBER})"
-    rf"(?:\s?\(\w{{1,4}}\))?(?:(?:,|,?\s+and)[\s~]+\d+(?:\.\d+)*\b)*)"
+    rf"(?P<place>\b{_KIND}[\s~]*\$?(?P<number>{_NUMBER})\$?(?:\s?\(\w{{1,4}}\))?"
+    r"(?:(?:,|,?\s+and)[\s~]+\d+(?:\.\d+)*\b)*|\b(?i:main (?:theorem|result))\b)[*_]*"
 )
 _CITE = r"\\[a-z]*cite[a-z]*\*?"
-_KEY = rf"(?:{_CITE}\{{(?P<key>[^{{}}]{{1,200}})\}}|\[@?(?P<label>[\w+-]{{1,20}})\](?!\())"
-_OWN_PART = r"(?!(?:Section|Chapter|Part|Step|Case|Appendix|Theorem|Lemma|Proposition|Claim|Round|Attempt|Prover|C-)\b)"
+_CITED = r"\{(?P<key>[^{}]{1,200})\}"
+_KEY = rf"(?:{_CITE}{_CITED}|\[@?(?P<label>[\w+-]{{1,20}})\](?!\())"
+_OWN_PART = (
+    r"(?!(?:(?:Subs|S)ection|Chapter|Part|Step|Case|Phase|Stage|Appendix|Theorem|Lemma|Proposition|Corollary|Claim"
+    r"|Definition|Problem|Equation|Eq|Figure|Table|Main|Round|Attempt|Prover|By|See|From|Using|C-)\b)"
+)
 _NAME = r"(?:(?:v[ao]n|de[nr]?) )*[^\W\d_a-z](?:[\w'\u2019]|\\\W|\\\w\{|[{}])+"
 _NAMES = (
     rf"(?P<names>{_OWN_PART}(?:[A-Z]\.[\s~-]*)*{_NAME}"
     rf"(?:(?:,? and |\s?&\s?|-+|\u2013|, (?=[^,.]{{2,30}}(?:,| and )))(?:[A-Z]\.[\s~-]*)*{_NAME}){{0,8}}(?: et al\.?)?)"
 )
 _TITLE = r"(?:[\"“*]|``|\\(?:emph|textit)\{)[^\"“”*{}\n]{4,200}(?:[\"”*}]|'')"
-_ID = r"(?i:arxiv)[:\s]*[\w./-]+\d|\b10\.\d{4,9}/[^\s,;]*\w"
+_ID = r"(?i:(?:https?://)?arxiv)[:\s]*[\w./-]+\d|(?:https?://doi\.org/)?\b10\.\d{4,9}/[^\s,;]*\w"
+_YEAR = r"\b(?:18|19|20)\d\d\b"
+_LINK = r"\[[^\]\n]{1,200}\]\(https?://[^\s()]+\)"
 _A_WORK = r"(?:the|a|their|his|her) (?:\w+ )?(?:paper|book|article|preprint|monograph)(?: by| of)?"
 _IN = rf",?\s+(?:of|in|from)\s+(?:{_A_WORK}\s+)?"
 _GOES_ON = r"\. (?:By|Then|So|Hence|Thus|Therefore|We|It|This|Now|Let|Take|Since|For|If)\b|\b(?:Theorem|Lemma)[\s~]\d"
+# What follows a name is sent to the literature services, so it has to begin and end as a reference does.
+_DETAILS = (
+    rf"\s*\((?=[^\Wa-z]|[\"“*]|arXiv)[^()$]{{4,250}}\)"
+    rf"|(?=[,:]?\s*(?:[^\Wa-z]|arXiv|doi))(?:(?!{_GOES_ON})[^$\n]){{0,200}}?(?:{_ID}|{_YEAR})\)?"
+)
 _CITATIONS = [
     re.compile(each)
     for each in (
-        rf"{_CITE}(?:\[[^\]]{{0,40}}\])?\[[^\]]{{0,40}}?{_PLACE}[^\]]{{0,80}}\]\{{(?P<key>[^{{}}]{{1,200}})\}}",
-        rf"\[@?(?P<label>[\w+-]{{1,20}}),\s*{_PLACE}[^\]]{{0,80}}\]",
+        rf"{_CITE}(?:\[[^\]]{{0,40}}\])?\[[^\]]{{0,40}}?{_PLACE}[^\]]{{0,80}}\]{_CITED}",
+        rf"{_CITE}\[(?P<place>(?P<number>\d+(?:\.\d+)+))\]{_CITED}",
+        rf"\[@?(?P<label>[\w+-]{{1,20}})[,;][^\]]{{0,30}}?{_PLACE}[^\]]{{0,80}}\]",
         rf"{_PLACE}(?:{_IN}|[\s~]+)(?:{_NAMES}(?:['\u2019]s \w+)?[\s~]*)?{_KEY}",
-        rf"{_PLACE}{_IN}(?P<work>(?:{_ID}|{_TITLE}|{_NAMES})"
-        rf"(?:['\u2019]s(?: paper| book)?)?(?:[,:]?\s*{_TITLE})?"
-        rf"(?:\s*\([^()$]{{4,250}}\)|(?:(?!{_GOES_ON})[^$\n]){{0,200}}?(?:{_ID}|\b(?:19|20)\d\d\b)\)?)?)",
-        rf"(?P<work>{_NAMES}\s*\([^()$]{{0,200}}\b(?:19|20)\d\d\)?),\s*{_PLACE}",
+        rf"{_PLACE}{_IN}(?P<work>(?:{_LINK}|{_ID}|{_TITLE}|{_NAMES})"
+        rf"(?:['\u2019]s(?: paper| book)?)?(?:[,:]?\s*{_TITLE})?(?:{_DETAILS})?)",
+        rf"(?P<work>{_NAMES}(?:\s*\([^()$]{{0,200}}|,? ){_YEAR}\)?|{_ID}),\s*{_PLACE}",
+        rf"{_PLACE}\s*\((?P<work>{_NAMES},?\s[^()$]{{0,200}}{_YEAR})\)",
         rf"(?P<work>{_NAMES})['\u2019]s\s+(?=\w+[\s~]+\d+\.\d){_PLACE}",
+        rf"{_KEY}(?P<after>,\s*|\s*\(){_PLACE}",
+        rf"\b(?:[Bb]y|[Ss]ee|[Ff]rom) (?P<work>{_NAMES})(?P<after>,\s*)(?=\w+[\s~]+\w+\.\d){_PLACE}",
     )
 ]
+_A_REFERENCE = re.compile(
+    rf"(?=\W*(?:[^\W\d_a-z]|v[ao]n |de )).*(?:{_YEAR}|{_TITLE})|.*(?:{_ID})|\W*{_NAMES}[,:.] ", re.S
+)
+_NO_WORK = re.compile(
+    r"\s+(?:(?!th|an? |our |each |every )\w+ )?"
+    r"(?:space|plane|geometry|coordinates|form|inequality|identity|formula|theorem|lemma)"
+)
 _SENTENCE_END = re.compile(r"(?<=[a-z\d$)\]}]{2})[.!?](?=\s+[A-Z\\]|\s*\Z)|\n\s*\n")
 
 
@@ -58,13 +86,24 @@ class Cited:
     work: str  # as the text names it
     sentence: str
 
+    def is_of(self, key: str, source: str) -> bool:
+        """Whether a citation in other words is of this work. A word of its title would not show that."""
+        if self.key and key:
+            return self.key in keys_in(key)
+        cited, theirs = citations.parse(self.work), {*keywords(source)}
+        return bool(theirs.intersection(cited.authors or cited.title[:1])) or bool(
+            self.key and f"[{self.key}]" in source
+        )
+
     def is_meant_by(self, key: str, source: str) -> bool:
-        """Whether a citation in other words is this one."""
-        numbers = re.findall(r"\d+(?:\.\d+)*[a-z]?|\b[A-Z]\b", source)
-        has_number = self.number in numbers or bool(re.search(rf"\b{re.escape(self.number)}\b(?!\.\d)", source))
-        if self.key and self.key in keys_in(key):
-            return has_number or not re.search(_PLACE, source)
-        return has_number and bool({*keywords(f"{self.key} {self.work}")} & {*keywords(source)})
+        has_place = re.search(rf"(?i)(?<![\w.]){re.escape(self.number or self.place)}(?!\.?\w)", source)
+        return bool(has_place) and self.is_of(key, source)
+
+
+def places_in(source: str) -> list[str]:
+    """The results or sections that a citation points to."""
+    named = [" ".join(each["place"].replace("~", " ").replace("$", "").split()) for each in re.finditer(_PLACE, source)]
+    return named or citations.pinpoints(source) or re.findall(r"\b[A-Z][a-z]+ (?:[A-Z]+|\d+)(?:\.\d+)+\b", source)
 
 
 def keys_in(text: str) -> list[str]:
@@ -76,25 +115,28 @@ def entries(text: str) -> dict[str, str]:
     headings = list(_HEADING.finditer(text))
     tail = text[headings[-1].end() :] if headings else ""
     listed = [*_LISTED.findall(tail or text), *_NUMBERED.findall(tail)]
-    return {key: " ".join(entry.split()) for key, entry in listed} | bibliography.entries_in(text)
+    found = {key: " ".join(entry.split()) for key, entry in listed if _A_REFERENCE.match(entry)}
+    return found | bibliography.entries_in(text)
 
 
-def numbered_citations(text: str, known: dict[str, str]) -> list[Cited]:
+def numbered_citations(text: str, known: dict[str, str], own: Container[str] = ()) -> list[Cited]:
+    """`own` are the results that the text itself states, in lower case."""
     found: dict[int, Cited] = {}
-    for pattern in _CITATIONS if re.search(_PLACE, text) else ():
+    for pattern in _CITATIONS if re.search(rf"{_PLACE}|\\cite", text) else ():
         for each in pattern.finditer(text):
-            parts = each.groupdict()
+            parts, place = each.groupdict(), " ".join(each["place"].replace("~", " ").replace("$", "").split())
             key = next(iter(keys_in(parts.get("key") or parts.get("label") or "")), "")
-            # "Lemma 2 [continued]" cites nothing, and nor does "Lemma 2 in Hilbert space".
-            is_a_remark = parts.get("label") and key not in known and not re.search(r"\d", key)
-            if is_a_remark or re.search(r"\bin\s+\w+$", each[0]):
+            # "Lemma 2 [continued]" cites nothing, and nor does "Lemma 2 in Hilbert space" or "by [1], Lemma 2 holds".
+            is_a_remark = parts.get("label") and key not in known and not re.fullmatch(r"[^\W\d]*\d+", key)
+            is_a_name = not key and parts.get("names") and parts["work"] == parts["names"]
+            is_ours = place.lower() in own and (is_a_name or parts.get("after"))
+            if is_a_remark or is_ours or (is_a_name and _NO_WORK.match(text, each.end("work"))):
                 continue
             work = known.get(key) or printed(parts.get("work") or parts.get("names") or "") or f"[{key}]"
             sentence = _sentence(text, *each.span())
             if (arxiv_id := arxiv_id_in(sentence)) and not key and not arxiv_id_in(work):
                 work += f", arXiv:{arxiv_id}"
-            place = " ".join(each["place"].replace("~", " ").split())
-            found.setdefault(each.start("place"), Cited(place, each["number"], key, work, sentence))
+            found.setdefault(each.start("place"), Cited(place, each["number"] or "", key, work, sentence))
     keyed = {(each.number, each.sentence) for each in found.values() if each.key}
     return [each for _, each in sorted(found.items()) if each.key or (each.number, each.sentence) not in keyed]
 

@@ -112,10 +112,6 @@ def _view_of(case: Case, claim: str) -> ClaimView:
     meaning = _MEANING.get(held_back if held_back and standing.label is Label.CANDIDATE else standing.label)
     if _rests_on_a_senders_word(case, claim):
         meaning = _NOT_HERE
-    elif standing.label is Label.REFUTED and all(
-        case.conditions(each) for each in case.opponents[claim] if case.standings[each].citable
-    ):
-        meaning = f"{meaning}, though it rests on a quotation that is not confirmed"
     said = f"{standing.label} ({meaning or _who_checked(case, claim)})"
     if standing.attempts > 1:
         said += f", attempt {standing.attempts}"

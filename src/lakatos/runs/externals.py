@@ -39,10 +39,11 @@ def _view_of(case: Case, claim: str, external: External, is_assumed: bool) -> Ex
         standing = f"NOT CONFIRMED: {objections[-1].by.in_words} objects to it"
     elif person:
         standing = f"source checked by {person.name}"
+    elif reading and external.id in reading.granted and not (found and found.verdict == "same"):
+        doubt = {"absent": ", though its source lacks it", "differs": ", though its source says less"}
+        standing = f"granted by the problem{doubt.get(found.verdict if found else '', '')}"
     elif found and found.verdict != "undecided":
         standing = _as_collated(found, is_assumed)
-    elif reading and external.id in reading.granted:
-        standing = "granted by the problem"
     else:
         standing = f"NOT CONFIRMED: {_why_not(case, external, found)}"
     return ExternalView(

@@ -107,15 +107,15 @@ def _put_forward(conn: sa.Connection, run: str, filed: tuple[cases.Item, ...], a
 
 
 def _place(conn: sa.Connection, run: str, start: Start) -> tuple[str, str]:
-    """The run's book and target. A problem or a proof that differs only in its commas is the one that is known."""
+    """The run's book and target. A problem or a proof that differs only in its commas is in the known one's book."""
     problem, proof = start.problem.text, start.documents.get("proofs.md", "")
     target = start.target or fingerprint(problem or run)
     if start.is_apart:
         return run, target
     asked, offered = (books.known_by(conn, text) if text.strip() else None for text in (problem, proof))
     book = start.book or (asked or offered or (target,))[0]
-    if asked and asked[0] == book and not start.target:
-        target = asked[1] or target
+    if asked and asked[0] == book and asked[1] not in (None, target) and not start.target:
+        target = f"{asked[1]}/{target}"
     books.put_down(conn, problem, book, fingerprint(problem))
     books.put_down(conn, proof, book)
     return book, target

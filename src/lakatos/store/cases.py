@@ -30,7 +30,7 @@ from lakatos.store.statements import Statement
 from lakatos.store.tables import facts
 from lakatos.trust import answers, lean, quotations
 from lakatos.trust.answers import Settlement
-from lakatos.trust.facts import Arbitration, Check, Claim, Collation, External, Fact, Fidelity, handle
+from lakatos.trust.facts import Arbitration, Check, Claim, Collation, External, Fact, Fidelity, handle, problem_behind
 
 IMPORTED = "bundle/"  # how the name of a bundle's book starts
 _BOOKS_IN_MEMORY = 16
@@ -212,7 +212,8 @@ class Case:
     @property
     def shortfalls(self) -> list[Fidelity]:
         """The latest verdicts that a result did not answer all of the problem as it stands."""
-        return [each for each in self.book.fidelities if each.target == self.target and each.extent != "full"][-3:]
+        short = (each for each in self.book.fidelities if each.extent != "full")
+        return [each for each in short if problem_behind(each.target) == problem_behind(self.target)][-3:]
 
     @property
     def resolution(self) -> str | None:

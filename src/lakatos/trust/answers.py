@@ -1,22 +1,38 @@
 """When a claim settles a problem: how far it answers it, which other answers it has to face, and what it assumes."""
 
 from collections.abc import Container
+from dataclasses import replace
 from typing import Literal, get_args
 
 from lakatos.trust.book import Book
-from lakatos.trust.facts import Extent, External, Fidelity
+from lakatos.trust.facts import Extent, External, Fidelity, problem_behind
 
 Readings = dict[tuple[str, str], Fidelity]  # by problem and statement
 Settlement = Literal["settled", "conditional", "unsettled"]
 
 
+def granted(book: Book) -> dict[str, set[str]]:
+    """By problem, the quotations that it lets one assume."""
+    found: dict[str, set[str]] = {}
+    for reading in (each for each in book.fidelities if book.counts(each.by)):
+        found.setdefault(reading.target, set()).update(reading.granted)
+    return found
+
+
 def fidelities(book: Book) -> Readings:
     """The least favourable capable reading stands, so asking again gains nothing."""
     found: Readings = {}
+    grants = granted(book)
     for reading in sorted(book.fidelities, key=lambda each: get_args(Extent).index(each.extent)):
         if book.counts(reading.by) if reading.extent == "full" else reading.by.capable:
-            found.setdefault((reading.target, book.entries[reading.claim].claim.asserts), reading)
+            about = reading.target, book.entries[reading.claim].claim.asserts
+            found.setdefault(about, replace(reading, granted=tuple(sorted(grants.get(reading.target, ())))))
     return found
+
+
+def _of_one_problem(ours: Fidelity, theirs: Fidelity) -> bool:
+    """A comma may change a problem, so no pass carries over it. Nor does it keep two answers apart."""
+    return problem_behind(ours.target) == problem_behind(theirs.target)
 
 
 def _compared(book: Book, *, both_hold: bool) -> set[tuple[str, str]]:
@@ -34,7 +50,7 @@ def opponents(book: Book) -> dict[str, list[str]]:
     full = [(statement, each) for (_, statement), each in fidelities(book).items() if each.extent == "full"]
     rivals: dict[str, list[str]] = {}
     for statement, ours in full:
-        against = [other for other, theirs in full if theirs.target == ours.target and theirs.side != ours.side]
+        against = [other for other, theirs in full if _of_one_problem(ours, theirs) and theirs.side != ours.side]
         rivals.setdefault(statement, []).extend(against)
     for statement, other in sorted(_compared(book, both_hold=False)):
         rivals.setdefault(statement, []).append(other)
@@ -54,8 +70,8 @@ def uncompared(book: Book, claim: str, ours: Fidelity) -> list[str]:
     compared = _compared(book, both_hold=True) | _compared(book, both_hold=False)
     return [
         rival
-        for (target, other), theirs in fidelities(book).items()
-        if (target, theirs.extent, theirs.side) == (ours.target, "full", ours.side)
+        for (_, other), theirs in fidelities(book).items()
+        if _of_one_problem(ours, theirs) and (theirs.extent, theirs.side) == ("full", ours.side)
         if other != statement and (statement, other) not in compared
         for rival in book.by_statement[other]
     ]

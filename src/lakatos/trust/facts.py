@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import unicodedata
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -21,7 +21,12 @@ UNSTATED = "unstated"  # among the authors of a text that the user brought witho
 _DENIAL = "The following statement is false."
 _DENIED = re.compile(r"\s*" + r"\s+".join(map(re.escape, _DENIAL.split())) + r"\s+")
 _STOP = re.compile(r"[,;:.]+(?=\s|$)")
-_CITES_A_WORK = re.compile(r"[,;:\[\]\"“=<>]|\([^()]* |\\cite|\d{3}|[ ~.]\d|(?i:theorem|lemma|proposition)[ ~][A-Z]\b")
+_CITES_A_WORK = re.compile(
+    r"[,;:\[\]“=<>]|(?<!\\)\"|\([^()]* |\\cite|\d\d|[ ~.]\d+(?![\w-])|\b(?i:theorem|lemma|proposition)[ ~][A-Z]\b"
+    r"|\b(?i:et al|paper|preprint|book|article|thesis|main (?:theorem|result))\b| - |^[A-Z]\S+ and [A-Z]\S+$"
+)
+_NUMBERED_CLASSIC = re.compile(r"Hilbert\S* (?i:theorem|satz) 90|(?:Cartan|Quillen)\S* (?i:theorem) [AB]")
+_QUALIFIED = re.compile(r"(.*\b(?:[Tt]heorem|[Ll]emma|[Ii]nequality|[Ff]ormula))(?:, [a-z -]+| \([a-z -]+\))")
 _WORDS_OF_A_NAME = 9
 
 
@@ -35,6 +40,11 @@ def fingerprint(*texts: str) -> str:
 def gist(text: str) -> str:
     """The fingerprint of a text without the commas and stops between its words. They mend nothing."""
     return fingerprint(_STOP.sub("", text))
+
+
+def problem_behind(target: str) -> str:
+    """A problem that differs from a known one only in its commas has the target KNOWN/OWN."""
+    return target.partition("/")[0]
 
 
 def negation(statement: str) -> str:
@@ -78,6 +88,7 @@ class External:
 
     statement: str
     source: str
+    is_late: bool = field(default=False, compare=False)  # found in a stored proof, whose claim has its name already
 
     @cached_property
     def id(self) -> str:
@@ -86,7 +97,9 @@ class External:
     @property
     def is_named(self) -> bool:
         """Whether its source is a name alone, such as "Hall's marriage theorem", with no work, year or number."""
-        return len(self.source.split()) <= _WORDS_OF_A_NAME and not _CITES_A_WORK.search(self.source)
+        name = qualified[1] if (qualified := _QUALIFIED.fullmatch(self.source)) else self.source
+        is_bare = len(self.source.split()) <= _WORDS_OF_A_NAME and not _CITES_A_WORK.search(name)
+        return is_bare or bool(_NUMBERED_CLASSIC.fullmatch(name))
 
 
 @dataclass(frozen=True)
@@ -103,7 +116,7 @@ class Claim:
 
     @cached_property
     def id(self) -> str:
-        rests_on = sorted({*self.premises, *(each.id for each in self.externals)})
+        rests_on = sorted({*self.premises, *(each.id for each in self.externals if not each.is_late)})
         return fingerprint(self.statement, self.proof, *rests_on, *filter(None, [self.macros]))
 
     @cached_property

@@ -53,13 +53,16 @@ def standings(book: Book) -> dict[str, Standing]:
             found[claim] = Standing(label, findings[claim], len(entry.earlier) + 1, broken)
         return found
 
-    def facing_a_promoted_opponent(found: dict[str, Standing]) -> list[str]:
-        return [claim for claim, others in opposed.items() for other in others if found[other].citable]
+    def facing(promoted: set[str]) -> list[str]:
+        return [claim for claim, others in opposed.items() if promoted.intersection(others)]
 
-    if not (contested := facing_a_promoted_opponent(alone := under({}))):
+    alone = under({})
+    if not (contested := facing({claim for claim, standing in alone.items() if standing.citable})):
         return alone
     suspended = {claim: Label.SUSPENDED for claim in contested if alone[claim].citable}
-    return under(suspended | dict.fromkeys(facing_a_promoted_opponent(under(suspended)), Label.REFUTED))
+    conditions = quotations.conditions(book)
+    established = {claim for claim, standing in under(suspended).items() if standing.citable and not conditions[claim]}
+    return under(suspended | dict.fromkeys(facing(established), Label.REFUTED))
 
 
 def is_independent(family: str | None, claim: Claim) -> bool:

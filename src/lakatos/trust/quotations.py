@@ -2,6 +2,7 @@
 
 from typing import get_args
 
+from lakatos.trust import answers
 from lakatos.trust.book import Book, Finding
 from lakatos.trust.facts import Agreement, Check, Checker, Collation, External, Remark, SourceCheck
 
@@ -84,7 +85,17 @@ def is_cleared(book: Book, finding: Finding) -> bool:
         return False
     if finding.is_objection:
         return (finding.by, finding.remark.text) not in [(e.by, e.note) for e in objections(book, finding.external)]
-    return verdict(book, finding.external) != "absent"
+    return not _lack_of(book, finding.external)
+
+
+def is_granted(book: Book, external: External) -> bool:
+    """Then it is no fault of a proof to assume it. Outside that problem it is still a condition."""
+    return any(external.id in each for each in answers.granted(book).values())
+
+
+def _lack_of(book: Book, external: External) -> Collation | None:
+    is_lacking = verdict(book, external) == "absent" and not is_granted(book, external)
+    return collation(book, external) if is_lacking else None
 
 
 def findings_due(book: Book) -> list[Check]:
@@ -96,8 +107,8 @@ def findings_due(book: Book) -> list[Check]:
             for each in objections(book, external):
                 if (each.by, each.note) not in [(finding.by, finding.remark.text) for finding in raised]:
                     due.append(Check(claim, "objection", "fail", each.by, (Remark(each.note),), external=external.id))
-            found = collation(book, external)
-            if found and found.verdict == "absent" and all(finding.is_objection for finding in raised):
+            found = _lack_of(book, external)
+            if found and all(finding.is_objection for finding in raised):
                 remark = Remark(_side_by_side(external, found))
                 due.append(Check(claim, "quotation", "fail", found.by, (remark,), external=external.id))
     return due

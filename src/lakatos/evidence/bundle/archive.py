@@ -63,8 +63,8 @@ def pack(files: Mapping[str, bytes]) -> bytes:
     return packed.getvalue()
 
 
-def unpack(file: Path) -> dict[str, bytes]:
-    """The members, each of which has the hash that the manifest gives."""
+def unpack(file: Path) -> tuple[dict[str, bytes], int]:
+    """The members, each of which has the hash that the manifest gives, and the format."""
     try:
         if not file.is_file():
             raise Refused("it is not a file" if file.exists() else "there is no such file")
@@ -85,7 +85,7 @@ def unpack(file: Path) -> dict[str, bytes]:
             raise Refused(f"{name} was {'removed' if name in listed else 'added'} after the bundle was made")
         if _hash(files[name]) != listed[name]:
             raise Refused(f"{name} does not match its hash, so it was altered after the bundle was made")
-    return files
+    return files, manifest["lakatos_bundle"]
 
 
 def _members(archive: zipfile.ZipFile) -> dict[str, bytes]:

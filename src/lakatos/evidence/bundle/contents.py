@@ -71,7 +71,7 @@ class RunEntry(Strict):
     run: Line = Field(max_length=200)
     title: Line = Field(max_length=1_000)
     strategy: Line = Field(max_length=200)
-    target: str = Field(pattern=r"^[0-9a-f]{32}$")
+    target: str = Field(pattern=r"^[0-9a-f]{32}(/[0-9a-f]{32})?$")
     recording: bool
     finished: bool
     cost_usd: Amount | None

@@ -1,6 +1,6 @@
 """A bundle's file, read and verified. This touches no workspace."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ from lakatos.evidence.bundle.archive import Refused
 from lakatos.evidence.bundle.contents import CallEntry, RunEntry
 from lakatos.store import documents, format1, rows
 from lakatos.store.rows import Row
+from lakatos.strategies.verify.externals import Quotations
 from lakatos.trust.facts import Claim, Fact, handle
 
 _T = TypeVar("_T")
@@ -31,7 +32,7 @@ class Bundle:
 
 
 def read(file: Path) -> Bundle:
-    files = archive.unpack(file)
+    files, version = archive.unpack(file)
 
     def member(name: str) -> bytes:
         if name not in files:
@@ -43,7 +44,8 @@ def read(file: Path) -> Bundle:
 
     about = parsed(contents.RUN, _RUN)
     history = list(map(_row, parsed(contents.CLAIMS, contents.FACTS)))
-    _check_labels(_book(history), about.labels)
+    book = _book(history)
+    _check_labels(format1.as_labelled(book) if version == 1 else book, about.labels)
     _check_names([each.name for each in about.documents])
     if len({each.file for each in about.documents}) < len(about.documents):
         raise Refused("two of its documents are in one file")
@@ -51,6 +53,8 @@ def read(file: Path) -> Bundle:
         texts = {each.file: member(each.file).decode() for each in about.documents}
     except UnicodeDecodeError:
         raise Refused("one of its documents is not UTF-8 text") from None
+    if version == 1:
+        history = _with_missed_citations(history, book, {each.name: texts[each.file] for each in about.documents})
     made = [parsed(contents.call_file(number), _CALL) for number in range(1, about.calls + 1)]
     records = [(kind, data) for kind, kept in about.records.items() for data in _records(kind, kept)]
     if (pdf := files.get(contents.PDF)) and not pdf.startswith(b"%PDF-"):
@@ -72,6 +76,12 @@ def _row(entry: contents.FactEntry) -> Row:
         raise Refused(f"{contents.CLAIMS} has an entry of the unknown kind {entry.kind[:40]!r}")
     kind, item = format1.updated(entry.kind, entry.item)
     return Row("", entry.path, entry.at, _valid(contents.CLAIMS, rows.adapter(kind), item), entry.bundles)
+
+
+def _with_missed_citations(history: list[Row], book: trust.Book, named: dict[str, str]) -> list[Row]:
+    titles = [entry.claim.title for entry in book.entries.values()]
+    found = Quotations(named["problem.md"], named.get("proofs.md", ""), names=titles)
+    return [replace(row, written=found.added_to(row.item)) if isinstance(row.item, Claim) else row for row in history]
 
 
 def _records(kind: str, kept: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -3,13 +3,14 @@
 import asyncio
 import re
 from dataclasses import replace
+from pathlib import PurePath
 
 from lakatos.errors import LakatosError
 from lakatos.flow import Context
 from lakatos.papers.excerpts import is_complete
 from lakatos.papers.literature import Record, Searched, citations
 from lakatos.papers.literature.identifiers import arxiv_id_in, doi_in, without_ids, without_version
-from lakatos.papers.literature.words import keywords
+from lakatos.papers.literature.words import keywords, words
 from lakatos.papers.paper import Paper
 from lakatos.store import cases, marks, texts, works
 from lakatos.store.cases import Case, Lookup
@@ -26,7 +27,9 @@ from lakatos.trust.facts import External
 _FIRST_LINES = 1_500
 _LONGEST_CITATION = 500
 _FORMULA = re.compile(r"\$[^$]*\$|\\\(.*?\\\)")
+_COPIED = {1: 0.5, 2: 0.9}  # by fit, the share of a proof that a work has if it is that proof
 _INCOMPLETE = ("Not all of it could be read.",)
+_NONE_SUPPLIED = "No supplied file is known to be it; name one after its author."
 _OF_A_NAME = {"theorem", "lemma", "inequality", "formula", "result", "paper", "book"}
 
 
@@ -53,6 +56,8 @@ async def look_up(ctx: Context, step: Step) -> None:
     is_open = quotations.verdict(case.book, external) == "undecided" and not external.is_named
     if found is None and is_open:
         found = await _published(ctx, case, external)
+        if not found.text and ctx.read(lambda conn, _: works.newest_first(conn)):
+            found = replace(found, note=f"{found.note} {_NONE_SUPPLIED}".strip())
     if found and found != case.lookups.get(external.id):
         put(ctx, [found])
         if not found.text:
@@ -60,7 +65,7 @@ async def look_up(ctx: Context, step: Step) -> None:
 
 
 def _fit(citation: str, work: Work) -> int:
-    """2 if the citation has the work's title or id, 1 if its title page has all that the citation names."""
+    """2 if the citation has the work's title or id, 1 if its title page or its file's name fits the citation."""
     title, authors, _ = work.front.split("\n", 2)
     ids = filter(None, [without_version(arxiv_id_in(citation) or ""), doi_in(citation)])
     cited = citations.parse(citations.without_places(without_ids(citation)))
@@ -72,7 +77,9 @@ def _fit(citation: str, work: Work) -> int:
     # An abstract names other people's work too.
     page = set(keywords(re.split(r"(?i)\babstract\b|\bintroduction\b", f"{work.name} {work.front}")[0]))
     named = {word for word in cited.title if word.isalpha()} - _OF_A_NAME
-    return bool(named and named <= page and (not cited.authors or page.intersection(cited.authors)))
+    called = set(keywords(PurePath(work.name).stem.replace("_", " ")))  # such as murota-1997
+    is_called_so = called <= cited.words and called.intersection(cited.authors)
+    return bool(is_called_so or (named and named <= page and (not cited.authors or page.intersection(cited.authors))))
 
 
 def _supplied(ctx: Context, case: Case, external: External) -> Lookup | None:
@@ -82,19 +89,19 @@ def _supplied(ctx: Context, case: Case, external: External) -> Lookup | None:
     for fit, work in sorted(fits, key=lambda pair: -pair[0]):
         if not fit or (work.text in compared and compared[work.text].verdict == "undecided"):
             continue
-        if not _is_our_own(ctx, case, external, load(ctx, work.text)):
+        if not _is_our_own(ctx, case, external, load(ctx, work.text), _COPIED[fit]):
             named = f"{work.front.partition(chr(10))[0]} (the supplied file {work.name})"
             return Lookup(external.id, "found", named, "", work.text, is_certain=fit == 2, is_supplied=True)
     return None
 
 
-def _is_our_own(ctx: Context, case: Case, external: External, paper: Paper) -> bool:
+def _is_our_own(ctx: Context, case: Case, external: External, paper: Paper, share: float) -> bool:
     """A folder of sources may hold the proof itself, or the problem. Neither is evidence for what it quotes."""
     theirs, problem = marks.of(paper.text), marks.of(problem_of(ctx))
     quoted = marks.of(external.statement)
     proofs = (marks.of(e.claim.proof) for e in case.book.entries.values() if external in e.claim.externals)
     holds_the_proof = any(
-        len((proof - quoted or proof) & theirs) > len(proof - quoted or proof) / 2 for proof in proofs
+        len((proof - quoted or proof) & theirs) > len(proof - quoted or proof) * share for proof in proofs
     )
     return holds_the_proof or len(theirs & problem) > 0.8 * len(theirs)
 
@@ -104,9 +111,9 @@ def _sendable(ctx: Context, case: Case, external: External) -> str:
     citation = _FORMULA.sub(" ", citations.without_places(external.source))[:_LONGEST_CITATION]
     ours = (e.claim.statement for e in case.book.entries.values() if external in e.claim.externals)
     private, cited = " ".join([problem_of(ctx), *ours]), citations.parse(citation)
-    words = set(keywords(private))
-    is_cited_there = bool(words.intersection(cited.authors))
-    says_too_much = wording.phrases(citation) & wording.phrases(private) and words.issuperset(cited.title)
+    said = set(keywords(private))
+    is_cited_there = bool(said.intersection(cited.authors))
+    says_too_much = wording.phrases(citation) & wording.phrases(private) and said.issuperset(cited.title)
     return "" if says_too_much and not (is_cited_there or arxiv_id_in(citation) or doi_in(citation)) else citation
 
 
@@ -134,7 +141,8 @@ async def _published(ctx: Context, case: Case, external: External) -> Lookup:
     if not found.records:
         why = f"{note} {' '.join(dict.fromkeys(found.failed.values()))}".strip()
         return Lookup(external.id, "not checked" if found.failed else "not found", "", why)
-    record = next((each for each in found.records if each.arxiv_id), found.records[0])
+    cited_words = {*words(citation)}  # "Trees II" is no match for "Trees"
+    record = min(found.records, key=lambda each: (len({*words(each.title)} - cited_words), not each.arxiv_id))
     lookup = Lookup(external.id, "found", _named(record), note, is_certain=True)
     if not record.arxiv_id:
         return replace(lookup, note=f"{note} {found.failed.get('arXiv', 'It is not on arXiv.')}".strip())

@@ -104,8 +104,8 @@ def _with_findings_to_answer(case: Case, claim: str) -> ClaimBrief:
 
 
 def _quoted(case: Case, external: External) -> Quoted:
-    found = quotations.collation(case.book, external)
-    verdict = quotations.verdict(case.book, external)
+    found = None if quotations.is_granted(case.book, external) else quotations.collation(case.book, external)
+    verdict = found.verdict if found else ""
     brief = Quoted(id=external.id, statement=external.statement, source=external.source, verdict=verdict)
     if found and found.verdict == "differs":
         brief.statement, brief.as_quoted = found.says, external.statement

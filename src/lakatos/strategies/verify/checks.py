@@ -85,7 +85,7 @@ def _fidelity(ctx: Context, hearing: Hearing, case: Case, step: Step, result: Mo
     by = heard.by
     if not provenance.own(ctx) and quoted(problem, "problem") not in hearing.prompt_of(by):
         by = replace(by, own=provenance.digest_of(ctx.files()))  # the workflow handed the ladder another problem
-    named = " ".join(each.theorem for each in said.granted if wording.is_quoted_from(each.text, problem))
+    named = " ".join(each.theorem for each in said.granted if wording.is_a_passage_of(each.text, problem))
     granted = tuple(each.id for each in case.externals[step.claim] if each.id in named)
     note = f"{said.comparison}\n{said.closed}".strip()
     return [Fidelity(step.claim, case.target, said.extent, said.side or "proves", by, note, granted)]

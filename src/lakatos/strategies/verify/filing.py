@@ -120,8 +120,8 @@ class Filer:
         self.by_name: dict[str, str] = {}
         self._definitions = [each for part in (self._problem, text) for each in definitions(Source(part))]
         self._macros = Macros("\n".join(each.source for each in self._definitions))
-        listed, asides = ([c for draft in drafts for c in getattr(draft, name)] for name in ("external", "aside"))
-        self._quotations = Quotations(f"{self._problem}\n\n{text}", listed, asides)
+        listed = [each for draft in drafts for each in draft.external]
+        self._quotations = Quotations(self._problem, text, listed, [draft.name for draft in drafts])
 
     def earlier(self, handles: str) -> list[str]:
         found = self.book.cited_in(handles)
@@ -154,7 +154,7 @@ class Filer:
             self._expanded(statement) if statement == draft.statement else statement,
             proof,
             premises=(*declared, *cited),
-            externals=self._quotations.of(draft.external, proof, self._expanded),
+            externals=self._quotations.of(draft.external, draft.aside, proof, self._expanded),
             revises=(*sorted(self.book.cited_in(draft.revises)), *similar),
             title=draft.name,
             ideas=tuple(draft.idea),

@@ -36,7 +36,7 @@ class Climb:
 
     def next_steps(self, claim: str) -> list[Step]:
         case, steps = self.case, []
-        if case.filings[claim].answers == case.target and case.fidelity(claim) is None:
+        if case.filings[claim].answers == case.target and self._needs_judging(claim):
             fidelity = Step(claim=claim, kind="fidelity", about=case.target)
             steps.append(fidelity if case.reading else Step(claim=case.target, kind="reading"))
         if self._is_ready[claim] and case.filings[claim].answers == case.target:
@@ -44,12 +44,21 @@ class Climb:
             steps += (Step(claim=claim, kind="arbitration", about=each) for each in rivals.values())
         return [*steps, *filter(None, [self._next_rung(claim)])]
 
+    def _needs_judging(self, claim: str) -> bool:
+        """Another proof of a statement may assume what the judge has not seen, and the problem may grant that."""
+        if (reading := self.case.fidelity(claim)) is None:
+            return True
+        return reading.extent == "full" and not set(self.case.conditions(claim)) <= {
+            *self.case.externals[reading.claim]
+        }
+
     def _passed(self, claim: str) -> set[str]:
         return {check.kind for check in self.case.book.passes(claim)}
 
     def _differing(self, claim: str) -> list[str]:
-        externals = self.case.claim(claim).externals
-        return [each.id for each in externals if quotations.verdict(self.case.book, each) == "differs"]
+        book, externals = self.case.book, self.case.claim(claim).externals
+        differing = (each for each in externals if quotations.verdict(book, each) == "differs")
+        return [each.id for each in differing if not quotations.is_granted(book, each)]
 
     def _is_audited(self, claim: str) -> bool:
         """With the source's own statement in place of each quotation that says more."""

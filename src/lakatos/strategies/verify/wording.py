@@ -9,6 +9,7 @@ TWINS = 0.7  # the similarity above which two proofs are one
 
 _PHRASE = 21  # seven words, or three times as many symbols: a formula may well be the key idea
 _WORTH_MEASURING = 15
+_SHORTEST_PASSAGE = 4
 _PROOF_HEADING = re.compile(r"(?:^[#*_ ]*|[.:$*_] +[*_]*)Proof\b|\\begin\{proof\}", re.M)
 
 Phrase = tuple[str, ...]
@@ -62,3 +63,8 @@ def is_quoted_from(quote: str, *texts: str) -> bool:
     pieces = [" ".join(tokens(piece)) for piece in re.split(r"\.\.\.|…", quote)]
     whole = " ".join(tokens(" ".join(texts)))
     return any(pieces) and all(piece in whole for piece in pieces)
+
+
+def is_a_passage_of(quote: str, text: str) -> bool:
+    """A word or two could be from anywhere."""
+    return len(tokens(quote)) >= _SHORTEST_PASSAGE and is_quoted_from(quote, text)
