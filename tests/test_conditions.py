@@ -66,6 +66,13 @@ def test_a_bundle_names_it(conditional, workspace):
     assert all(each in page for each in ("Outcome: conditional", TITLE))
 
 
+def test_a_bundle_has_the_words_that_were_found_and_not_the_supplied_work(conditional, workspace):
+    Path("cayley.tex").write_text(paper(before="Unpublished remarks."))
+    workspace.resume(conditional.run, source="cayley.tex")
+    sent = b"".join(members(workspace.export(conditional.run, "sent.zip").files["bundle"]).values()).decode()
+    assert (f"Theorem 4. {THEOREM}" in sent, "Unpublished remarks" in sent) == (True, False)
+
+
 def test_a_senders_confirmation_is_not_taken_on_trust(conditional, workspace):
     workspace.endorse(conditional.run, conditional.conditions[0].id, "Ada")
     theirs = Workspace("theirs")

@@ -8,7 +8,7 @@ import pytest
 from bench.provider import Act
 from tests.support import PROBLEM, ROOT, files_of
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(language):

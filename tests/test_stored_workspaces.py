@@ -10,7 +10,7 @@ from lakatos import Workspace
 from tests.stored.write import HERE, digest, seen_in
 
 
-@pytest.mark.parametrize("name", ["first"])
+@pytest.mark.parametrize("name", ["first", "second"])
 def test_a_stored_workspace_opens_and_resumes(name, simulator, no_programs):
     with zipfile.ZipFile(HERE / f"{name}.zip") as stored:
         stored.extractall()

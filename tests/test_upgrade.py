@@ -81,3 +81,11 @@ def test_a_bundle_of_format_1_opens_and_is_checked_by_todays_rules(runs, simulat
     theirs = Workspace("theirs")
     opened = theirs.open_bundle("sent.zip")
     assert (opened.outcome, theirs.recheck(opened.run, model=MODEL).outcome) == ("claimed_proof", "conditional")
+
+
+def test_the_same_command_finds_its_calibration_and_buys_nothing(workspace, simulator):
+    with zipfile.ZipFile(HERE / "first.zip") as stored:
+        stored.extractall()
+    graded = [{"problem": f"Is {number} odd?", "proof": "It is.", "grade": number % 2} for number in (3, 4)]
+    Path("graded.json").write_text(json.dumps(graded))
+    assert (workspace.calibrate("graded.json", name="graded", model=MODEL).state, simulator.calls) == ("completed", [])

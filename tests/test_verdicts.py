@@ -77,10 +77,12 @@ def test_no_other_checker_is_held_to_a_verdict_that_it_withdrew(check, simulator
         f"The step “{GAP[0]}” is wrong. {GAP[1]}\nVerdict: FAIL",
         block("finding", GAP[1]) + "<verdict>fail",
         ruling("incorrect", text=GAP[1]),
+        f"{GAP[1]} So the proof fails.",
+        f"{PASS}<risk>{GAP[1]} I withdraw my pass.</risk>",
         f"{PASS}I had not noticed that one step is wrong. {GAP[1]}",
         Act(text=audit(GAP) + "and so on, " * 900, fault="cut_off"),
     ],
-    ids=["prose", "unclosed", "another word", "an afterthought", "cut off"],
+    ids=["prose", "unclosed", "another word", "no verdict", "in a risk", "an afterthought", "cut off"],
 )
 def test_a_failure_out_of_form_is_a_failure(check, simulator, reply):
     report = audited(check, simulator, reply, reply)  # a third auditor would pass it

@@ -47,7 +47,8 @@ _COURTESY = frozenset(_COURTESIES.split())
 _TAKEN_BACK = re.compile(
     r"(?i)\b(?:fail\w*|false|wrong|incorrect|invalid|flaw\w*|gaps?|errors?|mistaken?|retract\w*|withdr[ae]w\w*|correction"
     r"|counter-?example|unjustified|circular|disregard|scratch that|take (?:it|that|this) back|reject\w*"
-    r"|wait|oops|hold on|on reflection|on second thoughts?|changed? my mind"
+    r"|wait|oops|hold on|on reflection|on second thoughts?|changed? my mind|holes?|unprove[dn]|unsupported|missing"
+    r"|incomplete|needs? a new|only (?:covers|treats|holds|works)"
     r"|(?:not|n['\u2019]t|cannot) (?:\w+ )?(?:hold|follow|pass|work|stand|prove\w*|justif\w*|correct|valid|true))\b"
 )
 # "I could not find any errors" takes nothing back. It is no courtesy either, so it is asked about.
@@ -59,6 +60,10 @@ _DENIED = re.compile(
 )
 _RECANTED = re.compile(
     r"(?i)\b(?:withdr[ae]w|retract|take back|disregard|ignore)\w* (?:my|the|that|this) (?:\w+ )?(?:verdict|pass)\b"
+)
+_CONDEMNED = re.compile(
+    r"(?i)(?<!if )(?<!whether )\b(?:th(?:e|is) (?:proof|argument)|step \d+) "
+    r"(?:fails|is (?:wrong|false|incorrect|invalid|flawed))"
 )
 _SAYS_NONE = re.compile(
     r"(?i)<(findings?)>\s*(?:none|no [\w ]{0,30}(?:finding|issue|error|gap)s?(?: found)?)\.([^<>]*)</\1>"
@@ -260,6 +265,7 @@ class _Reading:
         said |= {each.lower() for each in re.findall(rf"(?im)^\W*({grades})(?:s|ed)?\W*$", self._outside())} - {"none"}
         inside = " ".join(self.body(each) for each in self._verdicts() if each.after >= 0)
         is_against = bool(self._faults()) or _speaks_against(inside)
+        is_against |= bool(form.FAULTS and not self._verdicts() and _CONDEMNED.search(_DENIED.sub(" ", self.text)))
         if form.GRADES[0] in (_word(self.body(each))[: len(form.GRADES[0])] for each in self._verdicts()):
             afterwards = _DENIED.sub(" ", _ALL_CLEAR.sub(" ", f"{inside}\n{self._afterwards()}"))
             said |= {each.lower() for each in re.findall(rf"(?i)\b({grades})\b", afterwards)} - {"none", "other"}
@@ -273,6 +279,7 @@ class _Reading:
     def against(self, grade: str) -> dict[str, Any]:
         """With all that was said outside the blocks, since the reason may be there."""
         form, remarks = self.form, "\n".join(filter(self._says_something, [self._outside() or self._afterwards()]))
+        remarks = self._since_the_verdict() if _RECANTED.search(self._since_the_verdict()) else remarks
         reasons = [self.fields().get(form.EXPLAINS), remarks[-_LONGEST_REMARK:]]
         found = {form.DECIDES: grade, form.EXPLAINS: "\n\n".join(filter(None, reasons)) or "It gave no reason."}
         return found | ({form.FAULTS: self._faults()} if form.FAULTS else {})

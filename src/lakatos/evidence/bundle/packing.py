@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 from dataclasses import asdict
 from pathlib import Path, PurePath
 from typing import Any
@@ -23,6 +24,7 @@ from lakatos.store import calls, cases, documents, journal, rows, runs, tables, 
 from lakatos.store.cases import Case
 from lakatos.trust.facts import fingerprint, handle
 
+_CITED_WORK = re.compile(r"(?s)(<(source_*)>\n[^\n]*\n).*?(\n</\2>)")
 _UNFINISHED = {"sent": "unknown", "waiting": "withdrawn"}
 
 
@@ -80,9 +82,15 @@ def _facts(case: Case) -> list[dict[str, Any]]:
     ]
 
 
+def _without_the_work(role: str, prompt: str) -> str:
+    """A cited work may be paywalled, or private. The words that were found in it are among the facts."""
+    return _CITED_WORK.sub(r"\1[The text of the work is left out.]\3", prompt, 1) if role == "collator" else prompt
+
+
 def _call(conn: sa.Connection, call: calls.Call) -> dict[str, Any]:
     exchange = report.exchange_of(conn, call, live=False)
-    said = {"prompt": exchange.prompt, "reply": exchange.reply, "thinking": exchange.thinking}
+    prompt = [each | {"text": _without_the_work(call.role, each["text"])} for each in exchange.prompt]
+    said = {"prompt": prompt, "reply": exchange.reply, "thinking": exchange.thinking}
     every = vars(call) | said | {"status": _UNFINISHED.get(call.status, call.status)}
     return {name: every[name] for name in contents.CallEntry.model_fields}
 
