@@ -47,10 +47,6 @@ def _without_code(text: str) -> str:
     return _COMMENT.sub("", MARK.sub("", lift_code(showable(text), Shelf())))
 
 
-def definitions_in(text: str) -> list[str]:
-    return [text[start:end] for start, end in Definitions.of(text).spans]
-
-
 class Reader:
     def __init__(self, problem: str, proofs: str, names: Mapping[str, str]) -> None:
         """`names` says what the note calls each handle."""
