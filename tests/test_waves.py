@@ -86,6 +86,15 @@ def test_a_second_familys_key_brings_the_cross_audit(solve, simulator, given, la
     assert (CLAUDE.partition(":")[2] in {call.model for call in simulator.calls}) == (not given)
 
 
+@pytest.mark.usefixtures("every_key")
+def test_a_run_can_go_on_without_its_referee(solve, simulator, workspace, monkeypatch):
+    simulator.script = lambda call: Act(fault="no_credit") if call.protocol == "messages" else None
+    report = solve(verify=True)
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    done = workspace.resume(report.run, roles={"referee": "none"})
+    assert (report.state, done.state, done.label) == ("parked", "completed", "promoted")
+
+
 def test_two_runs_that_check_one_text_at_once_pay_once(either_database, workspace, problem, simulator):
     Path("proof.md").write_text(PROOF)
     both_have_begun = threading.Event()

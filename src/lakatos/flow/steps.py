@@ -122,6 +122,9 @@ class Steps:
         input_hash = texts.digest(f"{call.role}\n{call.form and call.form.__name__}\n{asked}")
         if (value := self._memory.recall(path, input_hash)) is not NOT_YET:
             return value
+        if call.optional and call.role not in self._run.seating.seats:  # it was vacated while this step waited
+            nobody = ModelResult(ok=False, seat=call.role, problem="nobody has this seat")
+            return self._memory.commit(path, input_hash, nobody)
         seat = self._run.seating.seat(call.role, number)
         wording = _Wording(call, seat, self._conversation(earlier), self._offer(call, seat, path, input_hash))
         if call.live is not None:

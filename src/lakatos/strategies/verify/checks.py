@@ -34,6 +34,9 @@ def checker_of(result: ModelResult) -> Checker:
 def record_step(ctx: Context, step: Step, result: ModelResult | None, reconstruction: ModelResult | None) -> None:
     case, hearing = ctx.read(cases.load), Hearing(ctx)
     found: list[Item] = []
+    is_vacant = step.kind == "cross-audit" and step.role not in ctx.seating.seats
+    if is_vacant and not hearing.replies(step.role, result):
+        return
     if step.kind == "reading" and result:
         found += readings(ctx, hearing, "reader", result)
     elif step.kind == "fidelity":
@@ -51,7 +54,7 @@ def record_step(ctx: Context, step: Step, result: ModelResult | None, reconstruc
         check = audited(case, step.claim, _AUDITS[step.kind], heard_audit, result)
         found += _with_twins(case, replace(check, read_with=tuple(step.differing)))
     settles = step.kind == "unblindable" or any(_settles(case, step, hearing, each) for each in found[:1])
-    put(ctx, [*hearing.approvals, *found, tried(ctx.seating, step, conclusive=settles)])
+    put(ctx, [*hearing.approvals, *found, *([] if is_vacant else [tried(ctx.seating, step, conclusive=settles)])])
 
 
 def _settles(case: Case, step: Step, hearing: Hearing, item: Item) -> bool:

@@ -97,7 +97,8 @@ class Hearing:
     def _own(self, call: Call) -> str:
         """Whoever gives a checker instructions of their own has approved those. The label still says so."""
         seats = self._ctx.seating.seats
-        instructions = (seats.get(call.seat) or seats[call.role]).instructions
+        seat = seats.get(call.seat) or seats.get(call.role)
+        instructions = seat.instructions if seat else ""
         if (own := provenance.own(self._ctx)) or not instructions:
             return own
         approval = Approval(texts.digest(instructions), Checker.person("the user"))
