@@ -92,7 +92,7 @@ def _with_variables(variables: dict[str, str], work: Callable[..., None], argume
 def _work(workspace: Path, run: str | None, die_at: tuple[str, int] | None, options: dict[str, Any]) -> None:
     from lakatos import Workspace
 
-    logging.getLogger("lakatos.store.room").disabled = True  # a schedule fills the disk on purpose
+    logging.getLogger("lakatos.store.disk_space").disabled = True  # a schedule fills the disk on purpose
     seen: Counter[str] = Counter()
 
     def watch(event: object) -> None:

@@ -9,7 +9,7 @@ import time
 from bench import harness
 from bench.provider import Simulator, replies
 from lakatos import Workspace, trust
-from lakatos.store import books, cases
+from lakatos.store import books, claim_records
 from lakatos.store.database import Database
 from lakatos.trust.facts import Check, Checker, Claim, Retraction
 
@@ -31,7 +31,7 @@ def fill(workspace: Workspace, run: str, needle: str = "") -> list[str]:
         made.append(claim.id)
         items += [
             claim,
-            cases.Filing(claim.id),
+            claim_records.Filing(claim.id),
             *(Check(claim.id, k, "pass", _CHECKER) for k in ("audit", "reconstruction")),
         ]
     with _database(workspace).write() as conn:
@@ -50,7 +50,7 @@ def main() -> None:
         workspace.resume(run, rounds=1)
         longest = max(len(call.prompt.encode()) for call in simulator.calls)
         with _database(workspace).read() as conn:
-            book = cases.load(conn, run).book
+            book = claim_records.load(conn, run).book
         seconds = []
         for _ in range(21):
             began = time.perf_counter()

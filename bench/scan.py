@@ -10,7 +10,7 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
-from lakatos.papers.reading import read
+from lakatos.papers.paper_files import read
 from lakatos.papers.scan import Candidate, scan
 
 DATA = Path(__file__).parent.parent.parent / "shared" / "data" / "papers"

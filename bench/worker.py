@@ -11,10 +11,11 @@ from typing import Any
 from lakatos import Workspace
 from lakatos.errors import RunBusy
 from lakatos.events import Observer, ignore
-from lakatos.flow.queues import Queue
-from lakatos.runs import interrupts, starting
-from lakatos.runs.hosting import Host
-from lakatos.runs.starting import Start
+from lakatos.runner import signals
+from lakatos.runner.hosts import Host
+from lakatos.runner.queues import Queue
+from lakatos.runs import new_run
+from lakatos.runs.new_run import Start
 from lakatos.store import runs
 
 
@@ -56,7 +57,7 @@ class Worker:
 def serve(path: Path, jobs: list[str], parallel: int, options: dict[str, Any]) -> None:
     """For `harness.launch`. On SIGTERM it lets the running jobs finish."""
     worker = Worker(path, **options)
-    with interrupts.counted(worker.database.stop_waiting) as presses, worker.queue.serving(worker.handle, parallel):
+    with signals.counted(worker.database.stop_waiting) as presses, worker.queue.serving(worker.handle, parallel):
         worker.queue.enqueue(jobs)
         while not presses.count:
             time.sleep(0.05)
@@ -68,4 +69,4 @@ def _start(job: str) -> Start:
 
 def _create(conn: Any, run: str, start: Start, plan: Any) -> None:
     if not runs.exists(conn, run):
-        starting.create(conn, run, start, plan)
+        new_run.create(conn, run, start, plan)

@@ -2,9 +2,9 @@
 
 import pypdfium2
 
-from lakatos.evidence.blocks import Heading, Note, Passage, Verbatim, Words
-from lakatos.evidence.writers import markdown
-from lakatos.evidence.writers.layout import lay_out
+from lakatos.export.note_parts import Heading, Note, Passage, Verbatim, Words
+from lakatos.export.writers import markdown
+from lakatos.export.writers.layout import lay_out
 
 LAST = "No person has checked this."
 

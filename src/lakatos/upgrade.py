@@ -14,13 +14,13 @@ import sqlalchemy as sa
 from lakatos.campaign.setup import Setup, Template
 from lakatos.flow import ModelResult
 from lakatos.models import efforts
-from lakatos.models.rulings import Ruling
+from lakatos.models.checker_replies import Ruling
 from lakatos.papers import results
 from lakatos.runs import pages
 from lakatos.runs.settings import Settings
-from lakatos.store import books, cases, documents, format1, items, rows, runs, tables, texts
+from lakatos.store import book_rows, books, campaign_items, claim_records, documents, format1, runs, tables, texts
+from lakatos.store.book_rows import Item, Submission, Try
 from lakatos.store.database import Database
-from lakatos.store.rows import Item, Submission, Try
 from lakatos.store.tables import facts
 from lakatos.strategies.assess.replies import Inspection
 from lakatos.strategies.verify import checks, provenance, testimony
@@ -51,7 +51,7 @@ def finish(database: Database, workspace: Path) -> None:
         for book in names:
             facts_of.rewrite(book)
         for book in names:
-            books.take_note(conn, book, cases.history_of(conn, book).rows)
+            books.take_note(conn, book, claim_records.history_of(conn, book).rows)
         facts_of.raise_forgotten_failures()
         for run in runs.oldest_first(conn):
             _put_down(conn, run)
@@ -74,7 +74,7 @@ class _Facts:
         void: set[tuple[str, str]] = set()  # the steps whose pass no longer counts
         for row in self._conn.execute(facts.select().where(facts.c.book == book).order_by(facts.c.number)).all():
             kind, body = format1.updated(row.kind, json.loads(row.body))
-            item: Item = rows.adapter(kind).validate_python(body)
+            item: Item = book_rows.adapter(kind).validate_python(body)
             if isinstance(item, Claim):
                 item = self._with_quotations(row.run, item)
             elif isinstance(item, Submission):
@@ -86,12 +86,12 @@ class _Facts:
                 item = replace(item, conclusive=False)
             this = (facts.c.book == book, facts.c.number == row.number)
             self._conn.execute(
-                facts.update().where(*this).values(kind=kind, body=rows.adapter(kind).dump_json(item).decode())
+                facts.update().where(*this).values(kind=kind, body=book_rows.adapter(kind).dump_json(item).decode())
             )
 
     def raise_forgotten_failures(self) -> None:
         for row, old, heard in self._failures:
-            case, seat = cases.load(self._conn, row.run), ModelResult(ok=False, seat=heard.by.name)
+            case, seat = claim_records.load(self._conn, row.run), ModelResult(ok=False, seat=heard.by.name)
             books.append(self._conn, row.run, row.path, [checks.audited(case, old.claim, old.kind, heard, seat)])
 
     def _with_quotations(self, run: str, claim: Claim) -> Claim:
@@ -153,7 +153,7 @@ class _Facts:
 
 def _put_down(conn: sa.Connection, run: runs.Run) -> None:
     """Its problem and its user's proof, so that they are known again with other commas."""
-    if books.is_apart(conn, run.book) or run.book.startswith(cases.IMPORTED):
+    if books.is_apart(conn, run.book) or run.book.startswith(claim_records.IMPORTED):
         return
     proofs = [each for each in documents.history(conn, run.id, "proofs.md")[:1] if each.author == documents.RESEARCHER]
     for version in (*documents.history(conn, run.id, "problem.md"), *proofs):
@@ -177,12 +177,12 @@ def _give_efforts(conn: sa.Connection, run: runs.Run) -> None:
 
 def _seat_campaigns(conn: sa.Connection) -> None:
     """A campaign is planned once, so its templates need the ladder's new roles. They are set like the judge."""
-    for campaign in items.names(conn):
-        for name, key in items.setups(conn, campaign).items():
+    for campaign in campaign_items.names(conn):
+        for name, key in campaign_items.setups(conn, campaign).items():
             own = Setup.model_validate_json(texts.get(conn, key))
             for template in (*own.stages, own.assessment):
                 _seat(template)
-            items.save_setup(conn, campaign, name, own.model_dump_json())
+            campaign_items.save_setup(conn, campaign, name, own.model_dump_json())
 
 
 def _seat(template: Template) -> None:

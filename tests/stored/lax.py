@@ -10,7 +10,7 @@ from bench.provider import Act, Simulator, replies
 from bench.provider.replies import audit, block, claim, collation
 from lakatos import Workspace
 from tests.bundles import members, packed
-from tests.quoting import CITED, PROOF, THEOREM, TITLE, paper
+from tests.quotations import CITED, PROOF, THEOREM, TITLE, paper
 from tests.support import MODEL, in_turn
 
 LITERAL = {"ok": True, "seat": "auditor", "model": MODEL, "family": "openai", "capable": True}

@@ -39,7 +39,7 @@ def site(built, workspace, simulator):
     thread.join()
     for child in set(psutil.Process().children()) - before:
         try:
-            if "lakatos.workspace.attendant" in child.cmdline():
+            if "lakatos.workspace.background_process" in child.cmdline():
                 child.kill()
         except psutil.Error:
             continue

@@ -5,7 +5,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from bench.provider.replies import collation
-from tests.quoting import PROOF, THEOREM, paper, quotes
+from tests.quotations import PROOF, THEOREM, paper, quotes
 from tests.support import MODEL, PROBLEM, in_turn
 from tests.web.test_pages import HOSTILE, press
 

@@ -2,7 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.papers_support import pdf_of
+from tests.papers.support import pdf_of
 from tests.support import MODEL, ROOT
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.test_trust import write, write_workflow
+from tests.runs.test_approvals import write, write_workflow
 from tests.web.test_server import ORDER
 
 

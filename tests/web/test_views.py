@@ -3,8 +3,8 @@
 import random
 
 from bench.provider import replies
-from lakatos.runs.browsing import annotated, split
-from lakatos.web.pages import differences, drawing
+from lakatos.claims.claim_graph import annotated, split
+from lakatos.web.pages import claim_graph, differences
 from lakatos.workspace import ClaimNode, FindingView
 from tests.support import in_turn
 
@@ -23,11 +23,11 @@ def test_among_thousands_the_neighbours_are_drawn_above_their_premises_and_apart
         ClaimNode(str(n), "", "promoted", list(map(str, chance.sample(range(n), min(3, n)))), 0, None, False)
         for n in range(3000)
     ]
-    drawn = drawing.around(nodes, "1500")
-    assert len({(box.x, box.y) for box in drawn.boxes}) == drawing.MOST_DRAWN
+    drawn = claim_graph.around(nodes, "1500")
+    assert len({(box.x, box.y) for box in drawn.boxes}) == claim_graph.MOST_DRAWN
     assert {"1500", *nodes[1500].premises} <= {box.node.claim for box in drawn.boxes}
     assert all(above.y < below.y for above, below in drawn.edges)
-    assert all(0 <= box.x <= drawn.width - drawing.WIDTH for box in drawn.boxes)
+    assert all(0 <= box.x <= drawn.width - claim_graph.WIDTH for box in drawn.boxes)
 
 
 def test_a_paragraph_never_ends_inside_a_display_a_list_or_code():

@@ -7,7 +7,7 @@ from typing import Any
 
 from lakatos.campaign.setup import AUDITED_SHARE, Estimate, Setup
 from lakatos.events import dollars
-from lakatos.wording import counted
+from lakatos.plurals import counted
 
 PROBLEMS_A_PAPER = 3
 ESCALATED_SHARE = 0.25

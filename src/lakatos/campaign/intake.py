@@ -9,15 +9,15 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from lakatos import textfiles
-from lakatos.campaign import registry
+from lakatos.campaign import duplicates
 from lakatos.errors import LakatosError
 from lakatos.models.keys import Environment
 from lakatos.papers import lists, problem, tasks, titles
 from lakatos.papers.inputs import surveyed
 from lakatos.papers.paper import Paper
-from lakatos.papers.reading import Unreadable
-from lakatos.runs import shelving
-from lakatos.store import items, texts
+from lakatos.papers.paper_files import Unreadable
+from lakatos.runs import paper_inputs
+from lakatos.store import campaign_items, texts
 from lakatos.store.campaign_tables import items as item_table
 from lakatos.strategies.assess.reading import Origin
 from lakatos.strategies.extract.parts import Stored
@@ -37,7 +37,7 @@ class Task(BaseModel):
 
 @dataclass(frozen=True)
 class Entrant:
-    kind: items.Kind
+    kind: campaign_items.Kind
     key: str
     body: Task | Stored
     size: int
@@ -107,7 +107,7 @@ class Reader:
                 others.append(source)
         for paper in self.papers(others) if others else ():
             try:
-                start, inputs = shelving.for_extraction([paper], self.environment)
+                start, inputs = paper_inputs.for_extraction([paper], self.environment)
             except LakatosError as error:
                 intake.notes.append(f"Not read: {error}")
                 continue
@@ -161,7 +161,8 @@ def sort_out(
         worked_on = (
             row.number
             for row in known
-            if row.state in ("done", *items.UNDER_WAY) or (row.campaign == campaign and row.state in ("due", "waiting"))
+            if row.state in ("done", *campaign_items.UNDER_WAY)
+            or (row.campaign == campaign and row.state in ("due", "waiting"))
         )
         yield entrant, None if repeat else next(worked_on, None)
 
@@ -170,12 +171,12 @@ def enter(conn: sa.Connection, campaign: str, collection: str, entrants: Iterabl
     for entrant, same_as in sort_out(conn, campaign, collection, entrants, repeat=repeat):
         place = {"campaign": campaign, "collection": collection, "key": entrant.key}
         if repeat and (earlier := conn.scalar(_PASSED_OVER, place)):
-            items.update(conn, earlier, state="due", same_as=None)
+            campaign_items.update(conn, earlier, state="due", same_as=None)
             continue
         for blob in entrant.blobs:
             texts.put(conn, blob)
-        sketch = registry.Sketch.of("problem", entrant.body.text) if isinstance(entrant.body, Task) else None
-        number = items.add(
+        sketch = duplicates.Sketch.of("problem", entrant.body.text) if isinstance(entrant.body, Task) else None
+        number = campaign_items.add(
             conn,
             **place,
             kind=entrant.kind,
@@ -184,10 +185,10 @@ def enter(conn: sa.Connection, campaign: str, collection: str, entrants: Iterabl
             state="duplicate" if same_as else "due",
             rank=int(entrant.kind == "paper"),  # a paper's problems go before the next paper
             same_as=same_as,
-            near=registry.nearest(conn, sketch) if sketch and not same_as else None,
+            near=duplicates.nearest(conn, sketch) if sketch and not same_as else None,
         )
         if sketch and not same_as:
-            registry.enter(conn, sketch, number)
+            duplicates.enter(conn, sketch, number)
 
 
 _COLUMNS = item_table.c

@@ -11,14 +11,14 @@ from pydantic import BaseModel, Field
 from lakatos import flow, strategies
 from lakatos.errors import LakatosError
 from lakatos.events import dollars
-from lakatos.models import pricing
+from lakatos.models import prices
 from lakatos.models.spec import Strict
-from lakatos.runs import planning
-from lakatos.runs.casting import CHECKER, seated_models, split_seat
+from lakatos.runs import plans
+from lakatos.runs.model_assignment import CHECKER, seated_models, split_seat
+from lakatos.runs.new_run import Start
 from lakatos.runs.options import Options
-from lakatos.runs.planning import Plan
+from lakatos.runs.plans import Plan
 from lakatos.runs.settings import Settings
-from lakatos.runs.starting import Start
 from lakatos.store import texts
 
 Planner = Callable[[Start, dict[str, Any], flow.Source | None], Plan]
@@ -104,13 +104,13 @@ def load(conn: sa.Connection, key: str) -> Setup:
 
 def template_of(plan: Plan, campaign: str, share: Callable[[str], float] = lambda role: 1.0) -> Template:
     settings = plan.settings.model_copy(update={"options": plan.settings.options.under(Options(campaign=campaign))})
-    planning.require_prices(settings.options, seated_models(settings.seating))
+    plans.require_prices(settings.options, seated_models(settings.seating))
     estimate = Estimate()
     for line in plan.lines:
         each = Estimate(calls=line.calls, low_usd=line.low_usd or 0, high_usd=line.high_usd or 0)
         estimate = estimate.plus(each, share(line.role))
     choices = (seat.choices[0] for seat in settings.seating.seats.values())
-    dearest = (pricing.worst_case(settings.seating.models[c.model], _USUAL_PROMPT_BYTES, c.max_tokens) for c in choices)
+    dearest = (prices.worst_case(settings.seating.models[c.model], _USUAL_PROMPT_BYTES, c.max_tokens) for c in choices)
     return Template(
         definition=plan.workflow.source.to_json(),
         settings=settings.to_json(),

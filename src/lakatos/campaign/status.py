@@ -7,10 +7,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from lakatos.campaign import reviewing
-from lakatos.campaign import table as yields
+from lakatos.campaign import review_queue
+from lakatos.campaign import yield_table as yields
 from lakatos.runs.settings import campaign_account
-from lakatos.store import accounts, items, runs
+from lakatos.store import accounts, campaign_items, runs
 from lakatos.store.campaign_tables import campaigns
 from lakatos.store.campaign_tables import items as table
 
@@ -52,17 +52,21 @@ def folder_of(workspace: Path, campaign: str) -> Path:
 def money(conn: sa.Connection, campaign: str) -> tuple[float, float | None]:
     """What is spent, and the budget."""
     found = accounts.get(conn, [campaign_account(campaign)])
-    return (max(0.0, found[0].used_usd - items.reserved(conn, campaign)), found[0].limit_usd) if found else (0.0, None)
+    return (
+        (max(0.0, found[0].used_usd - campaign_items.reserved(conn, campaign)), found[0].limit_usd)
+        if found
+        else (0.0, None)
+    )
 
 
 def _state(conn: sa.Connection, campaign: str, counts: dict[str, int]) -> tuple[runs.State, str | None]:
-    running = items.where(conn, table.c.campaign == campaign, table.c.state == "running", limit=_MOST_NAMED)
+    running = campaign_items.where(conn, table.c.campaign == campaign, table.c.state == "running", limit=_MOST_NAMED)
     if any(runs.get(conn, run).is_live for item in running for run in (item.run, item.assessment) if run):
         return "running", None
-    stopped = items.names(conn)[campaign]
-    if any(counts.get(state) for state in ("due", *items.UNDER_WAY)):
+    stopped = campaign_items.names(conn)[campaign]
+    if any(counts.get(state) for state in ("due", *campaign_items.UNDER_WAY)):
         put_off = (table.c.campaign == campaign, table.c.state == "due", table.c.not_before > time.time())
-        if stopped is None and (waiting := items.where(conn, *put_off, table.c.reason != "", limit=1)):
+        if stopped is None and (waiting := campaign_items.where(conn, *put_off, table.c.reason != "", limit=1)):
             return "parked", waiting[0].reason
         is_parked = stopped is not None and not stopped.startswith("Stopped")
         return "parked" if is_parked else "stopped", stopped or "No process is working on it."
@@ -76,10 +80,10 @@ def _state(conn: sa.Connection, campaign: str, counts: dict[str, int]) -> tuple[
 
 
 def of(conn: sa.Connection, campaign: str, workspace: Path) -> Status:
-    items.require(conn, campaign)
-    counts, (spent, budget) = items.counts(conn, campaign), money(conn, campaign)
-    rows = yields.rows_of(conn, campaign, results := reviewing.results(conn, campaign))
-    troubled = items.where(conn, table.c.campaign == campaign, table.c.reason != "", limit=_MOST_NAMED)
+    campaign_items.require(conn, campaign)
+    counts, (spent, budget) = campaign_items.counts(conn, campaign), money(conn, campaign)
+    rows = yields.rows_of(conn, campaign, results := review_queue.results(conn, campaign))
+    troubled = campaign_items.where(conn, table.c.campaign == campaign, table.c.reason != "", limit=_MOST_NAMED)
     state, reason = _state(conn, campaign, counts)
     return Status(
         campaign=campaign,
@@ -91,11 +95,11 @@ def of(conn: sa.Connection, campaign: str, workspace: Path) -> Status:
         calls=rows[-1].calls if rows else 0,
         cost_usd=round(spent, 6),
         budget_usd=budget or 0.0,
-        to_review=sum(map(reviewing.is_queued, results)),
+        to_review=sum(map(review_queue.is_queued, results)),
         troubles=[Trouble(i.number, i.title, i.state, _last_run(i), i.reason) for i in troubled],
         table=rows,
     )
 
 
-def _last_run(item: items.Item) -> str | None:
+def _last_run(item: campaign_items.Item) -> str | None:
     return item.assessment if item.assessment and item.progress is None else item.run

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from lakatos.cli import flags, output, papers
 from lakatos.errors import LakatosError
 from lakatos.events import CampaignProgress, Event, Notice, dollars
-from lakatos.wording import counted
+from lakatos.plurals import counted
 
 if TYPE_CHECKING:
     from lakatos.workspace import Status, Workspace
@@ -91,7 +91,7 @@ def campaign(
 
 
 def attend(workspace: "Workspace", sources: list[str], options: dict[str, Any], *, yes: bool, json: bool) -> int:
-    from lakatos.cli.sitting import EXIT_CODES, INTERRUPTED
+    from lakatos.cli.foreground import EXIT_CODES, INTERRUPTED
     from lakatos.workspace import CampaignInterrupted
 
     try:

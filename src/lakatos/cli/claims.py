@@ -42,7 +42,7 @@ def check(
     json: flags.Json = False,
 ) -> None:
     """Send a proof of your own up the ladder."""
-    from lakatos.cli.sitting import Sitting
+    from lakatos.cli.foreground import Foreground
 
     options = flags.seat_options(role, price, capable, effort=effort, max_tokens=max_tokens, budget=budget)
     options |= {"model": model, "author": author or None, "hours": hours, "call_hours": call_hours, "verify": True}
@@ -52,8 +52,8 @@ def check(
     if dry_run:
         plan = opened.plan_check(problem, proof, **options)
         return output.as_json(plan.as_json()) if json else output.result(str(plan))
-    sitting = Sitting(opened, json, wait)
-    raise typer.Exit(sitting.attend(lambda on_event: opened.check(problem, proof, on_event=on_event, **options)))
+    foreground = Foreground(opened, json, wait)
+    raise typer.Exit(foreground.attend(lambda on_event: opened.check(problem, proof, on_event=on_event, **options)))
 
 
 def endorse(
@@ -142,12 +142,12 @@ def ask(
     json: flags.Json = False,
 ) -> None:
     """Ask why a step holds: one call, and no new round."""
-    from lakatos.cli.sitting import Sitting
+    from lakatos.cli.foreground import Foreground
 
     options = flags.seat_options(None, None, None, effort=effort, budget=budget) | {"model": model}
     opened = flags.open_workspace(workspace, context)
-    sitting = Sitting(opened, json, wait)
-    raise typer.Exit(sitting.attend(lambda on_event: opened.ask(run, claim, question, on_event=on_event, **options)))
+    foreground = Foreground(opened, json, wait)
+    raise typer.Exit(foreground.attend(lambda on_event: opened.ask(run, claim, question, on_event=on_event, **options)))
 
 
 def formalise(
@@ -166,13 +166,13 @@ def formalise(
     json: flags.Json = False,
 ) -> None:
     """State a claim in Lean 4 and seek a machine-checked proof."""
-    from lakatos.cli.sitting import Sitting
+    from lakatos.cli.foreground import Foreground
 
     options = flags.seat_options(role, None, None, effort=effort, budget=budget)
     options |= {"model": model, "rounds": tries, "project": project, "allow_unsandboxed": allow_unsandboxed}
     opened = flags.open_workspace(workspace, context)
-    sitting = Sitting(opened, json, wait)
-    raise typer.Exit(sitting.attend(lambda on_event: opened.formalise(run, claim, on_event=on_event, **options)))
+    foreground = Foreground(opened, json, wait)
+    raise typer.Exit(foreground.attend(lambda on_event: opened.formalise(run, claim, on_event=on_event, **options)))
 
 
 def amend(

@@ -9,22 +9,22 @@ import typer
 from typer import Option
 
 from lakatos.cli import (
-    attending,
+    bundles,
     campaigns,
     claims,
     doctor,
+    exports,
     first_proof,
     flags,
     output,
     papers,
-    results,
     review,
-    sharing,
+    run_controls,
     studies,
     workflows,
 )
-from lakatos.cli.serving import serve
 from lakatos.cli.trust import trust
+from lakatos.cli.workbench import serve
 from lakatos.errors import LakatosError
 
 app = typer.Typer(
@@ -101,7 +101,7 @@ def solve(
     json: flags.Json = False,
 ) -> None:
     """Start a run on a problem."""
-    from lakatos.cli.sitting import Sitting
+    from lakatos.cli.foreground import Foreground
 
     options = flags.seat_options(
         role, price, capable, effort=effort, max_tokens=max_tokens, budget=budget, instructions=instruct
@@ -123,8 +123,8 @@ def solve(
     if dry_run:
         plan = opened.plan(problem, **options)
         return output.as_json(plan.as_json()) if json else output.result(str(plan))
-    sitting = Sitting(opened, json, wait)
-    raise typer.Exit(sitting.attend(lambda on_event: opened.solve(problem, on_event=on_event, **options)))
+    foreground = Foreground(opened, json, wait)
+    raise typer.Exit(foreground.attend(lambda on_event: opened.solve(problem, on_event=on_event, **options)))
 
 
 @app.command()
@@ -151,7 +151,7 @@ def resume(
     json: flags.Json = False,
 ) -> None:
     """Go on with a run, or with no id with whatever is unfinished."""
-    from lakatos.cli.sitting import Sitting
+    from lakatos.cli.foreground import Foreground
 
     changes = flags.seat_options(role, price, capable, effort=effort, max_tokens=max_tokens, budget=budget)
     changes |= {"rounds": rounds, "model": model, "hours": hours, "call_hours": call_hours, "interactive": interactive}
@@ -166,7 +166,7 @@ def resume(
         raise typer.Exit(campaigns.attend(opened, [], changes | {"name": run}, yes=True, json=json))
     if run is not None and run in opened.studies():
         raise typer.Exit(studies.resume(opened, run, changes, json))
-    raise typer.Exit(Sitting(opened, json, wait).resume(run, changes))
+    raise typer.Exit(Foreground(opened, json, wait).resume(run, changes))
 
 
 @app.command()
@@ -197,7 +197,7 @@ def fork(
     json: flags.Json = False,
 ) -> None:
     """Start a new run from a round of another, with other settings. Only what follows is paid for."""
-    from lakatos.cli.sitting import Sitting
+    from lakatos.cli.foreground import Foreground
 
     changes = flags.seat_options(
         role, price, capable, effort=effort, max_tokens=max_tokens, budget=budget, instructions=instruct
@@ -208,8 +208,8 @@ def fork(
     if dry_run:
         plan = opened.plan_fork(run, after=after, **changes)
         return output.as_json(plan.as_json()) if json else output.result(str(plan))
-    sitting = Sitting(opened, json, wait)
-    raise typer.Exit(sitting.attend(lambda on_event: opened.fork(run, after=after, on_event=on_event, **changes)))
+    foreground = Foreground(opened, json, wait)
+    raise typer.Exit(foreground.attend(lambda on_event: opened.fork(run, after=after, on_event=on_event, **changes)))
 
 
 @app.command()
@@ -225,7 +225,7 @@ def show(
     json: flags.Json = False,
 ) -> None:
     """List the runs, or show one with its rounds, costs and calls."""
-    from lakatos.cli import views
+    from lakatos.cli import run_views
 
     opened = flags.open_workspace(workspace, context, database)
     if opened.is_short_of_room:
@@ -236,11 +236,11 @@ def show(
         if (call, claim, document) != (None, None, None):
             raise LakatosError("Name the run first, as in: lakatos show ID --call N.")
         listed = [
-            *map(views.brief, opened.runs()),
+            *map(run_views.brief, opened.runs()),
             *(campaigns.brief(opened.campaign_status(c)) for c in opened.campaigns()),
             *(studies.brief(opened, name) for name in opened.studies()),
         ]
-        return output.as_json(listed) if json else output.result(views.listing(listed, opened.path))
+        return output.as_json(listed) if json else output.result(run_views.listing(listed, opened.path))
     if run in opened.campaigns():
         return campaigns.show(
             opened.campaign_status(run), json, **({"runs": opened.campaign_items(run)} if json else {})
@@ -249,21 +249,21 @@ def show(
         return studies.show(opened, run, json)
     if call is not None:
         exchange = opened.call(run, call)
-        return output.as_json(asdict(exchange)) if json else output.verbatim(views.exchange(exchange))
+        return output.as_json(asdict(exchange)) if json else output.verbatim(run_views.exchange(exchange))
     if claim is not None:
         found = opened.claim(run, claim)
-        return output.as_json(asdict(found)) if json else output.result(views.claim_in_full(found))
+        return output.as_json(asdict(found)) if json else output.result(run_views.claim_in_full(found))
     if document is not None:
         text = opened.document(run, document, version)
         return output.as_json({"document": document, "text": text}) if json else output.verbatim(text)
     report = opened.report(run)
-    return output.as_json(report.as_json()) if json else output.result(views.in_full(report))
+    return output.as_json(report.as_json()) if json else output.result(run_views.in_full(report))
 
 
 _ELSEWHERE: list[Callable[..., None]] = [
     doctor.doctor,
-    *(attending.steer, attending.stop, attending.rename, attending.reply, attending.answer),
-    *(results.export, results.rerun),
+    *(run_controls.steer, run_controls.stop, run_controls.rename, run_controls.reply, run_controls.answer),
+    *(exports.export, exports.rerun),
     *(
         claims.check,
         claims.endorse,
@@ -281,8 +281,8 @@ for _command in _ELSEWHERE:
 app.command()(serve)
 app.command()(trust)
 app.command("first-proof")(first_proof.first_proof)
-app.command("open")(sharing.open_bundle)
-app.command()(sharing.recheck)
+app.command("open")(bundles.open_bundle)
+app.command()(bundles.recheck)
 app.command("object")(claims.object_to)
 app.command("formalize", hidden=True)(claims.formalise)
 app.add_typer(workflows.app, name="workflow")

@@ -51,8 +51,8 @@ def first_proof(
     json: flags.Json = False,
 ) -> None:
     """Run a First Proof batch before a deadline. The same command resumes it."""
+    from lakatos.cli.foreground import EXIT_CODES, INTERRUPTED
     from lakatos.cli.progress import Progress
-    from lakatos.cli.sitting import EXIT_CODES, INTERRUPTED
     from lakatos.workspace import BatchInterrupted
 
     options = flags.seat_options(

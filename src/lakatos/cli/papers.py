@@ -60,8 +60,8 @@ def extract(
     json: flags.Json = False,
 ) -> None:
     """Turn papers or a problem list into self-contained tasks."""
+    from lakatos.cli.foreground import Foreground
     from lakatos.cli.progress import Progress
-    from lakatos.cli.sitting import Sitting
 
     opened = flags.open_workspace(workspace, context)
     if lists := opened.lists_among(sources):
@@ -80,8 +80,8 @@ def extract(
     if dry_run:
         plan = opened.plan_extract(sources, on_event=Progress(), **options)
         return output.as_json(plan.as_json()) if json else output.result(str(plan))
-    sitting = Sitting(opened, json, wait)
-    raise typer.Exit(sitting.attend(lambda on_event: opened.extract(sources, on_event=on_event, **options)))
+    foreground = Foreground(opened, json, wait)
+    raise typer.Exit(foreground.attend(lambda on_event: opened.extract(sources, on_event=on_event, **options)))
 
 
 def _show(scan: "Scan", json: bool) -> None:

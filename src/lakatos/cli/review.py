@@ -111,7 +111,7 @@ def _standing(result: "Result") -> str:
 
 
 def _in_full(workspace: "Workspace", result: "Result") -> str:
-    from lakatos.cli import views
+    from lakatos.cli import run_views
 
     audit, appraisal, known = result.audit or {}, result.appraisal or {}, result.known
     grades = "Severity {severity}; fixable {fixable}; priority {priority} of 5. Limits: {limits}"
@@ -128,7 +128,7 @@ def _in_full(workspace: "Workspace", result: "Result") -> str:
     parts = [f"{result.title}\n{_standing(result)}"]
     parts += [f"{heading}:\n{textwrap.indent(text.strip(), '  ')}" for heading, text in sections.items() if text]
     if result.claim:
-        parts.append(views.claim_in_full(workspace.claim(result.assessment, result.claim)))
+        parts.append(run_views.claim_in_full(workspace.claim(result.assessment, result.claim)))
         parts.append(
             f"To rule: lakatos review {result.number} --correct|--incorrect --fidelity full|partial|misread "
             f"--novelty new|known\nAs a PDF: lakatos export {result.assessment}"

@@ -132,7 +132,7 @@ def brief(workspace: "Workspace", name: str) -> dict[str, Any]:
 
 
 def _attend(workspace: "Workspace", work: Callable[..., Any], yes: bool, json: bool) -> int:
-    from lakatos.cli.sitting import EXIT_CODES, INTERRUPTED
+    from lakatos.cli.foreground import EXIT_CODES, INTERRUPTED
     from lakatos.workspace import StudyInterrupted
 
     try:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from lakatos.cli.output import table
 from lakatos.events import dollars
-from lakatos.wording import counted
+from lakatos.plurals import counted
 
 if TYPE_CHECKING:
     from lakatos.workspace.studies import Calibration, Comparison

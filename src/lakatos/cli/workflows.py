@@ -85,7 +85,7 @@ def run(
     json: flags.Json = False,
 ) -> None:
     """Run a workflow that takes no problem. One that does runs with `lakatos solve --strategy`."""
-    from lakatos.cli.sitting import Sitting
+    from lakatos.cli.foreground import Foreground
 
     options = flags.seat_options(role, price, None, effort=effort, max_tokens=max_tokens, budget=budget)
     options |= {"model": model, "hours": hours, "allow_unsandboxed": allow_unsandboxed}
@@ -93,5 +93,5 @@ def run(
     if dry_run:
         plan = opened.plan_run(workflow, given, **options)
         return output.as_json(plan.as_json()) if json else output.result(str(plan))
-    sitting = Sitting(opened, json, wait)
-    raise typer.Exit(sitting.attend(lambda on_event: opened.run(workflow, given, on_event=on_event, **options)))
+    foreground = Foreground(opened, json, wait)
+    raise typer.Exit(foreground.attend(lambda on_event: opened.run(workflow, given, on_event=on_event, **options)))

@@ -9,10 +9,10 @@ from functools import lru_cache
 from typing import Any
 
 from lakatos import flow, strategies, textfiles
-from lakatos.editor import registry
+from lakatos.editor import library as registry
+from lakatos.editor.library import YAML_SUFFIXES
 from lakatos.editor.mentions import edges_of, mapping, mentioned, nodes_in
-from lakatos.editor.registry import YAML_SUFFIXES
-from lakatos.editor.sheet import Sheet
+from lakatos.editor.yaml_edit import Sheet
 from lakatos.errors import LakatosError
 from lakatos.flow.census import take_census
 from lakatos.flow.document import Document

@@ -6,7 +6,7 @@ from typing import Any
 
 import jinja2
 
-from lakatos.editor.writing import Where
+from lakatos.editor.yaml_values import Where
 from lakatos.flow.expressions import Expression
 
 # A quoted string, a field, a filter, a test or a keyword argument is no mention.

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lakatos.flow.agent import AgentResult
-    from lakatos.flow.asking import ModelResult
     from lakatos.flow.context import Context, quick, sized
-    from lakatos.flow.drawing import mermaid
+    from lakatos.flow.flowchart import mermaid
     from lakatos.flow.graph import Workflow
     from lakatos.flow.loader import WorkflowError, load
+    from lakatos.flow.reply_repair import ModelResult
     from lakatos.flow.schema import json_schema
     from lakatos.flow.source import Source
     from lakatos.models.tags import Tagged
@@ -17,14 +17,14 @@ if TYPE_CHECKING:
 _HOMES = {
     "AgentResult": "flow.agent",
     "Context": "flow.context",
-    "ModelResult": "flow.asking",
+    "ModelResult": "flow.reply_repair",
     "Source": "flow.source",
     "Tagged": "models.tags",
     "Workflow": "flow.graph",
     "WorkflowError": "flow.loader",
     "json_schema": "flow.schema",
     "load": "flow.loader",
-    "mermaid": "flow.drawing",
+    "mermaid": "flow.flowchart",
     "quick": "flow.context",
     "sized": "flow.context",
 }

@@ -8,17 +8,17 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from lakatos.flow.asking import ModelResult, followed_by, settle
 from lakatos.flow.context import Context, Surroundings
 from lakatos.flow.memory import Memory
+from lakatos.flow.reply_repair import ModelResult, followed_by, settle
 from lakatos.models.caller import Caller, Question
 from lakatos.models.catalog import CLIENTS
 from lakatos.models.ledger import encode_prompt
 from lakatos.models.spec import Seat
 from lakatos.models.tags import InvalidReply, Tagged, quoted
 from lakatos.store import texts
-from lakatos.tools import scripts, serving
-from lakatos.tools.computing import Computation, Script, Workbench
+from lakatos.tools import client_tool, scripts
+from lakatos.tools.computations import Computation, Script, Workbench
 
 _SCRIPTS_A_TURN = 4
 
@@ -83,7 +83,7 @@ class Agent:
         if question.seat.purpose == "ladder":  # a blind check must not find the author's files
             self._bench = replace(self._bench, folder=self._log.with_suffix(""))
         if self._bench.languages:
-            server = serving.command(self._bench, self._log, turns * _SCRIPTS_A_TURN)
+            server = client_tool.command(self._bench, self._log, turns * _SCRIPTS_A_TURN)
             question = replace(question, tool_server=server)
         try:
             return await self._converse(question, turns)
@@ -130,7 +130,7 @@ class Agent:
         return self.memory.commit(path, computation.id, computation, context)
 
     def _take_the_clients_scripts(self) -> None:
-        for computation in serving.logged(self._log)[self._taken :]:
+        for computation in client_tool.logged(self._log)[self._taken :]:
             self._taken += 1
             path = f"{self.path}#client[{self._log.stem[:8]}.{self._taken}]"
             known = self.memory.recall_all(path, computation.id) or [self._keep(path, computation)]

@@ -11,15 +11,15 @@ import sqlalchemy as sa
 
 from lakatos.errors import Parked, WaitingFor
 from lakatos.events import Event, Notice, Observer, Recorded
-from lakatos.flow.fitting import Windows
-from lakatos.flow.seating import Seating
+from lakatos.flow.overflows import Windows
+from lakatos.flow.role_models import Seating
 from lakatos.flow.views import Views
 from lakatos.models.brake import Brake
 from lakatos.models.keys import Environment
-from lakatos.store import documents, errands, journal, runs, steering, texts
+from lakatos.store import documents, errands, journal, run_instructions, runs, texts
 from lakatos.store.database import Database
 from lakatos.store.folder import RunFolder
-from lakatos.tools.computing import Computation, Workbench
+from lakatos.tools.computations import Computation, Workbench
 from lakatos.tools.scripts import SUFFIXES
 
 _T = TypeVar("_T")
@@ -200,13 +200,13 @@ class Context:
         """The researcher's instructions in force. Those given for one time are used up."""
         run = self._run.lease.run
         with self._run.database.read() as conn:
-            active = steering.active(conn, run)
+            active = run_instructions.active(conn, run)
         if used := [each.number for each in active if not each.standing]:
-            self.writes.append(lambda conn: steering.retire(conn, run, used))
+            self.writes.append(lambda conn: run_instructions.retire(conn, run, used))
         return [each.text for each in active]
 
     def has_new_steering(self) -> bool:
-        return any(not each.standing for each in self.read(steering.active))
+        return any(not each.standing for each in self.read(run_instructions.active))
 
     def record(self, kind: str, /, **data: Any) -> None:
         self.writes.append(lambda conn: journal.add_record(conn, self._run.lease.run, kind, data))

@@ -15,9 +15,9 @@ import pydantic
 from lakatos.errors import LakatosError, suggest
 from lakatos.flow import graph
 from lakatos.flow.agent import AgentResult
-from lakatos.flow.asking import ModelResult
 from lakatos.flow.document import Document, Location, WorkflowError
 from lakatos.flow.expressions import Expression, Shape, Template, shape_of
+from lakatos.flow.reply_repair import ModelResult
 from lakatos.flow.schema import Code, NodeSpec, RepeatSpec, RoleSpec, Tool
 from lakatos.flow.source import Source
 from lakatos.models.tags import Tagged

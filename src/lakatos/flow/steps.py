@@ -6,10 +6,10 @@ from typing import Any
 from lakatos.errors import Parked
 from lakatos.flow.blocks import call_block, is_quick
 from lakatos.flow.context import Context, Surroundings
-from lakatos.flow.fitting import Refits, Sizing
 from lakatos.flow.graph import Block, Human
-from lakatos.flow.inquiry import Inquiry
 from lakatos.flow.memory import NOT_YET, Memory
+from lakatos.flow.model_nodes import Inquiry
+from lakatos.flow.overflows import Refits, Sizing
 from lakatos.models.caller import Caller
 from lakatos.store import questions, runs, texts
 

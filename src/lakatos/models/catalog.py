@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from lakatos.errors import LakatosError, suggest
-from lakatos.models import efforts, listings, pricing, servers
+from lakatos.models import efforts, listings, prices, servers
 from lakatos.models.almanac import ALMANAC, entry_for, plain_name
 from lakatos.models.checkers import is_capable
 from lakatos.models.families import family_of
@@ -155,7 +155,7 @@ def _over_http(provider: str, model_id: str, stated: ModelFacts, environment: En
     base_url = stated.base_url or environment.base_url(provider) or LOCAL_URLS.get(provider)
     if base_url is not None:
         base_url = checked_url(base_url)
-    key, listed = environment.key(provider, stated.key_variable), pricing.listing(provider, model_id)
+    key, listed = environment.key(provider, stated.key_variable), prices.listing(provider, model_id)
     is_frontier = entry_for(model_id, ALMANAC.limits) is not None
     served, said = servers.Served(), None
     if base_url and (provider in LOCAL_URLS or (provider == "openai-chat" and not (listed and is_frontier))):
@@ -169,7 +169,7 @@ def _over_http(provider: str, model_id: str, stated: ModelFacts, environment: En
         "base_url": base_url,
         "billing": "metered" if listed or price else "unknown",
         "price": price,
-        "flex": pricing.offers_flex(provider, model_id),
+        "flex": prices.offers_flex(provider, model_id),
         "reads_pdf": (is_frontier and provider in _WITH_PDF and not served.server) or bool(said and said.reads_pdf),
         "searches_web": is_frontier and provider in _WITH_SEARCH,
     }

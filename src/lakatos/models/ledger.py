@@ -12,18 +12,18 @@ import sqlalchemy as sa
 
 from lakatos.errors import Parked, Stopped
 from lakatos.events import CallEnded, CallStarted, Notice, Observer, dollars
-from lakatos.models import checkers, pricing
+from lakatos.models import checkers, prices
 from lakatos.models.brake import Brake
 from lakatos.models.exchange import Message, Pending, Reply, Request, Usage, most_tokens
 from lakatos.models.faults import Fault
 from lakatos.models.keys import Environment
-from lakatos.models.lines import Lines, Place
 from lakatos.models.spec import ModelSpec, Seat
 from lakatos.models.strays import Awaited, in_time
+from lakatos.models.waiting_calls import Lines, Place
 from lakatos.store import accounts, calls, journal, providers, runs, strays, texts
 from lakatos.store.calls import Call
 from lakatos.store.database import Database
-from lakatos.store.held import Outcome
+from lakatos.store.held_replies import Outcome
 
 STOPPED_ON_REQUEST = "Stopped on request."
 
@@ -52,10 +52,10 @@ def price_earlier_calls(conn: sa.Connection, run: str, specs: Mapping[str, Model
         spec = specs[call.model]
         if call.priced or call.cost_usd is not None or spec.billing == "unknown":
             continue
-        cost = pricing.cost(spec, Usage.model_validate(call.usage)) if call.usage else None
+        cost = prices.cost(spec, Usage.model_validate(call.usage)) if call.usage else None
         prompt = decode_prompt(texts.get(conn, call.prompt))
         held = (
-            pricing.worst_case(spec, most_tokens(prompt), spec.output_limit or spec.max_output) if cost is None else 0.0
+            prices.worst_case(spec, most_tokens(prompt), spec.output_limit or spec.max_output) if cost is None else 0.0
         )
         accounts.charge(conn, call.accounts, (cost or 0.0) + held)
         calls.update(conn, run, call.number, priced=True, cost_usd=cost, held_usd=held)
@@ -117,7 +117,7 @@ class Ledger:
     ) -> int:
         """Write the call down and hold its worst case. Wait while other calls hold the room that it needs."""
         tokens = most_tokens(request.messages) + request.pdf_tokens + carried_tokens
-        bound = pricing.worst_case_with_search if request.web_search else pricing.worst_case
+        bound = prices.worst_case_with_search if request.web_search else prices.worst_case
         worst = bound(spec, tokens, request.max_tokens)
         facts = {"path": path, "role": seat.role, "seat": seat.name, "effort": request.effort}
         about = {"model": spec.name, "family": spec.family, "priced": spec.billing != "unknown"}
@@ -216,7 +216,7 @@ class Ledger:
     def record_reply(self, number: int, spec: ModelSpec, reply: Reply) -> None:
         self._settle(
             number,
-            pricing.cost(spec, reply.usage),
+            prices.cost(spec, reply.usage),
             {"reply": reply.text, "thinking": reply.thinking or None, "continuation": reply.continuation},
             status=reply.finish,
             family=checkers.answerer(spec, reply.served_by, None).family,

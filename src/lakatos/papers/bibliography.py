@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from lakatos.papers import bibtex
 from lakatos.papers.inputs import Tree
 from lakatos.papers.texfiles import Absent, Illegible, NotAtHand
-from lakatos.papers.texsyntax import Source, Span, printed, without_comments
+from lakatos.tex import bibtex
+from lakatos.tex.scanner import Source, Span, printed, without_comments
 
 BIBLIOGRAPHY_LIMIT = 20_000_000
 MOST_ENTRIES = 2000

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lakatos.papers.texsyntax import Source, Span
+from lakatos.tex.scanner import Source, Span
 
 _TOKEN = re.compile(r"\\(?:[A-Za-z@]+|.)|[{}]", re.S)
 # A conditional that is being named or compared here, not used.

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from lakatos.errors import LakatosError
 from lakatos.papers import titles
-from lakatos.papers.definitions import without_definitions
 from lakatos.papers.inputs import Tree
-from lakatos.papers.macros import Macros
 from lakatos.papers.texfiles import NotAtHand
-from lakatos.papers.texsyntax import COMMAND, Source
+from lakatos.tex.definitions import without_definitions
+from lakatos.tex.macros import Macros
+from lakatos.tex.scanner import COMMAND, Source
 
 _LONGEST_WRAPPER = 100_000
 _MOST_PDFS = 50

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from lakatos import textfiles
 from lakatos.errors import LakatosError
-from lakatos.papers.definitions import argument
-from lakatos.papers.meanings import SEARCH_PATH
+from lakatos.papers.macro_state import SEARCH_PATH
 from lakatos.papers.places import Traced
 from lakatos.papers.texfiles import Absent, Ambiguous, Illegible, NotAtHand
-from lakatos.papers.texsyntax import BEGIN_DOCUMENT, COMMAND, END_DOCUMENT, Source
 from lakatos.papers.texwalk import Context, Handlers, Pasted, Use, Walk, uncommented
+from lakatos.tex.definitions import argument
+from lakatos.tex.scanner import BEGIN_DOCUMENT, COMMAND, END_DOCUMENT, Source
 
 MOST_INPUTS = 500
 DEEPEST_INPUT = 20

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from lakatos.errors import LakatosError
 from lakatos.papers import bibliography, inclusions, titles
-from lakatos.papers.definitions import Definition, definitions, is_layout, used_by
 from lakatos.papers.inputs import Tree
-from lakatos.papers.macros import Macros
 from lakatos.papers.paper import Paper
 from lakatos.papers.places import Section
-from lakatos.papers.texsyntax import BEGIN_DOCUMENT, Source, without_comments
+from lakatos.tex.definitions import Definition, definitions, is_layout, used_by
+from lakatos.tex.macros import Macros
+from lakatos.tex.scanner import BEGIN_DOCUMENT, Source, without_comments
 
 SUFFIXES = (".tex", ".latex", ".ltx")
 MOST_INPUTS_OF_A_PROBLEM = 50

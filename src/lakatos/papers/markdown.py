@@ -9,10 +9,10 @@ from ruamel.yaml.error import YAMLError
 
 from lakatos.errors import LakatosError
 from lakatos.papers import tasks, titles
-from lakatos.papers.definitions import definitions, used_by
 from lakatos.papers.paper import Paper
 from lakatos.papers.places import Section, Traced
-from lakatos.papers.texsyntax import Source
+from lakatos.tex.definitions import definitions, used_by
+from lakatos.tex.scanner import Source
 
 SUFFIXES = (".md", ".markdown", ".mdown", ".qmd", ".rmd")
 

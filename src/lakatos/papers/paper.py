@@ -7,8 +7,8 @@ from typing import Literal
 
 from lakatos.errors import LakatosError
 from lakatos.papers import quotations
-from lakatos.papers.macros import Macros
 from lakatos.papers.places import Place, Section, line_starts
+from lakatos.tex.macros import Macros
 
 _MOST_OVERLAP = 1000
 

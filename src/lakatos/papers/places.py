@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
-from lakatos.papers.texsyntax import Span, between
+from lakatos.tex.scanner import Span, between
 
 
 @lru_cache(maxsize=2)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lakatos import textfiles
 from lakatos.errors import LakatosError
-from lakatos.papers import latex, sniffing, tasks, titles
+from lakatos.papers import file_types, latex, tasks, titles
 
 PROBLEM_LIMIT = 500_000
 LARGEST_PDF = 15_000_000  # providers take 20 to 32 MB in a request, after Base64
@@ -64,7 +64,7 @@ def read(source: str | Path) -> Problem:
     if source == "-":
         return from_text(textfiles.read_stream(sys.stdin.buffer, "Standard input", PROBLEM_LIMIT), "Standard input")
     path = Path(source).expanduser()
-    sniffing.refuse_a_list(path)
+    file_types.refuse_a_list(path)
     try:
         if _is_pdf(path):
             return _from_pdf(path)
@@ -101,7 +101,7 @@ def _is_pdf(path: Path) -> bool:
         if not path.is_file():  # a pipe can be read only once
             return False
         with path.open("rb") as stream:
-            return sniffing.is_pdf(stream.read(1024))
+            return file_types.is_pdf(stream.read(1024))
     except OSError:
         return False  # reading it as text names the cause
 

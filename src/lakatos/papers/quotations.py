@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
-from lakatos.papers.macros import Macros
-from lakatos.papers.texsyntax import Span, symbol
+from lakatos.tex.macros import Macros
+from lakatos.tex.scanner import Span, symbol
 
 SHORTEST_QUOTE = 20
 _SHORTEST_UNIQUE = 4

@@ -4,8 +4,8 @@ import re
 import textwrap
 from collections.abc import Container, Sequence
 
-from lakatos.papers.definitions import definitions
-from lakatos.papers.texsyntax import Source, without_comments
+from lakatos.tex.definitions import definitions
+from lakatos.tex.scanner import Source, without_comments
 
 _KINDS = "theorem|lemma|proposition|corollary|claim"
 _SHORT = {"thm": "Theorem", "lem": "Lemma", "prop": "Proposition", "cor": "Corollary"}

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from lakatos.papers import sentences, statements, wording
+from lakatos.papers import open_phrases, sentences, statements
 from lakatos.papers.paper import Paper
 from lakatos.papers.statements import LONGEST_QUOTE
-from lakatos.papers.texsyntax import Span
+from lakatos.tex.scanner import Span
 
 Found = Literal["environment", "heading", "prose"]
 _Passage = tuple[Span, str, Found]
@@ -49,7 +49,7 @@ def scan(paper: Paper) -> list[Candidate]:
     for (start, end), kind, found in sorted(passages):
         text = paper.text[start:end]
         start += len(text) - len(text.lstrip())
-        if kind != wording.EXERCISE and (quote := text.strip()[:LONGEST_QUOTE]):
+        if kind != open_phrases.EXERCISE and (quote := text.strip()[:LONGEST_QUOTE]):
             candidates.append(Candidate(paper.name, quote, paper.locate(start), kind, found, start))
     return candidates
 
@@ -62,14 +62,14 @@ def _stretches(paper: Paper) -> Iterator[tuple[Span, _Topic]]:
         topic: _Topic = "other"
         if section:
             above = [(level, about) for level, about in above if level < section.level]
-            if wording.NOT_THE_PAPER.search(section.title):
+            if open_phrases.NOT_THE_PAPER.search(section.title):
                 topic = "references"
-            elif wording.OPEN_SECTION.search(section.title):
-                closes = wording.CLOSING_SECTION.search(section.title)
-                topic = "mixed" if closes and not wording.NAMES_PROBLEMS.search(section.title) else "open"
+            elif open_phrases.OPEN_SECTION.search(section.title):
+                closes = open_phrases.CLOSING_SECTION.search(section.title)
+                topic = "mixed" if closes and not open_phrases.NAMES_PROBLEMS.search(section.title) else "open"
             elif above and above[-1][1] in ("open", "mixed", "closing"):
                 topic = above[-1][1]
-            elif wording.CLOSING_SECTION.search(section.title):
+            elif open_phrases.CLOSING_SECTION.search(section.title):
                 topic = "closing"
             above.append((section.level, topic))
         yield span, topic
@@ -91,7 +91,7 @@ def _free(taken: bytearray, start: int, end: int) -> Iterator[Span]:
 def _listed(paper: Paper, code: str, prose: str, stretch: Span, topic: _Topic) -> Iterator[_Passage]:
     for start, end in statements.items(paper, code, *stretch):
         text = prose[start : min(end, start + LONGEST_QUOTE)]
-        kind = wording.kind_of_sentence(text, expected=True)
+        kind = open_phrases.kind_of_sentence(text, expected=True)
         if len(text.split()) > 3 and (kind or topic == "open"):
             yield (start, end), kind or "problem", "heading"
 
@@ -101,7 +101,9 @@ def _in_prose(prose: str, stretch: Span, topic: _Topic, before_a_statement: bool
     for index, paragraph in enumerate(paragraphs):
         for (start, end), kind in _runs(prose, paragraph, expected=topic != "other"):
             last = prose[max(start, paragraph[-1][0]) : end]
-            announces = end == paragraph[-1][1] and "?" not in last and bool(wording.INTRODUCES.search(last.strip()))
+            announces = (
+                end == paragraph[-1][1] and "?" not in last and bool(open_phrases.INTRODUCES.search(last.strip()))
+            )
             following = paragraphs[index + 1] if index + 1 < len(paragraphs) else []
             if announces and following and last.rstrip().endswith(":"):
                 if not any(_runs(prose, following, expected=topic != "other")):
@@ -114,9 +116,9 @@ def _in_prose(prose: str, stretch: Span, topic: _Topic, before_a_statement: bool
 def _runs(prose: str, paragraph: list[Span], *, expected: bool) -> Iterator[tuple[Span, str]]:
     """Neighbouring sentences that pose something, with the sentence that they lean on or that spells them out."""
     texts = [prose[start:end] for start, end in paragraph]
-    kinds = [wording.kind_of_sentence(text, expected=expected) for text in texts]
+    kinds = [open_phrases.kind_of_sentence(text, expected=expected) for text in texts]
     for index, (text, following) in enumerate(pairwise(texts)):
-        if text.rstrip().endswith("?") and wording.ANSWERS.match(following):
+        if text.rstrip().endswith("?") and open_phrases.ANSWERS.match(following):
             kinds[index] = None
     index = free = 0
     while index < len(texts):
@@ -124,12 +126,12 @@ def _runs(prose: str, paragraph: list[Span], *, expected: bool) -> Iterator[tupl
         if kind is None:
             index += 1
             continue
-        first = index - (index > free and bool(wording.REFERS_BACK.match(texts[index])))
+        first = index - (index > free and bool(open_phrases.REFERS_BACK.match(texts[index])))
         if paragraph[index][1] - paragraph[first][0] > LONGEST_QUOTE:
             first = index
         while index + 1 < len(texts) and paragraph[index + 1][1] - paragraph[first][0] <= LONGEST_QUOTE:
-            announced = kinds[index] and wording.INTRODUCES.search(texts[index])
-            if not (kinds[index + 1] or announced or wording.EXPLAINS.match(texts[index + 1])):
+            announced = kinds[index] and open_phrases.INTRODUCES.search(texts[index])
+            if not (kinds[index + 1] or announced or open_phrases.EXPLAINS.match(texts[index + 1])):
                 break
             index += 1
         yield (paragraph[first][0], paragraph[index][1]), kind

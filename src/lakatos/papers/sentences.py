@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from lakatos.papers import markdown
-from lakatos.papers.definitions import definitions
 from lakatos.papers.paper import Paper
-from lakatos.papers.texsyntax import Source, Span, between
+from lakatos.tex.definitions import definitions
+from lakatos.tex.scanner import Source, Span, between
 
 _LONGEST_SENTENCE = 1000
 _DRAWING = re.compile(r"\\begin\{(tikzpicture|tikzcd|picture|algorithmic)\}.*?(?:\\end\{\1\}|\Z)", re.S)

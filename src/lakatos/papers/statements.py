@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from lakatos.errors import LakatosError
-from lakatos.papers import wording
-from lakatos.papers.definitions import Definition, definitions
-from lakatos.papers.macros import Macros
+from lakatos.papers import open_phrases
 from lakatos.papers.paper import Paper
-from lakatos.papers.texsyntax import COMMAND, Source, Span
+from lakatos.tex.definitions import Definition, definitions
+from lakatos.tex.macros import Macros
+from lakatos.tex.scanner import COMMAND, Source, Span
 
 Statement = tuple[Span, str]  # and its kind
 LONGEST_QUOTE = 2000
@@ -19,7 +19,7 @@ _FENCE = re.compile(r"^[ \t>]*+:{3,}+(.*+)|<div\b([^<>]*+)>|</div>", re.M)
 _MARKUP = r"(?:[#>*_{ \t]|\\(?:noindent|medskip|smallskip|bigskip|textbf|textit|textsc|emph|bf|it|sc|em|proclaim"
 _MARKUP += r"|(?:sub){0,2}section|paragraph|item ?\[)){0,20}+"
 _LEAD = re.compile(
-    rf"^(?P<markup>{_MARKUP})(?:\d{{1,2}}(?:\.\d{{1,2}}){{1,2}}\.?[ ~])?(?=[A-Z])(?P<title>{wording.LEAD})(?![a-z])"
+    rf"^(?P<markup>{_MARKUP})(?:\d{{1,2}}(?:\.\d{{1,2}}){{1,2}}\.?[ ~])?(?=[A-Z])(?P<title>{open_phrases.LEAD})(?![a-z])"
     r"(?P<number>[ ~](?:[A-Z]\.?)?\d[\d.]{0,8}(?<!\.)[a-z']?|[ ~][A-Z](?=[.:*}]))?"
     r"(?P<rest>[ ]?[.:(\[*_}\]]|[ ]*+$|[ ](?=[A-Z]))",
     re.M,
@@ -50,11 +50,11 @@ def _title(name: str, declared: dict[str, Definition], macros: Macros) -> str | 
             return opening
         words = COMMAND.sub(" ", re.sub(r"\\(?:begin|\w*counter)\{[^{}]*+\}", "", opening))
         wrapped = re.findall(r"\\begin\{([^{}]*+)\}", opening)
-        if wording.kind_of_title(words) or not wrapped:
-            return words if re.search(r"[A-Z][a-z]{3}", words) or wording.kind_of_title(words) else None
+        if open_phrases.kind_of_title(words) or not wrapped:
+            return words if re.search(r"[A-Z][a-z]{3}", words) or open_phrases.kind_of_title(words) else None
         name = wrapped[-1]
         if name not in declared:
-            return name if wording.kind_of_name(name) else None
+            return name if open_phrases.kind_of_name(name) else None
     return None
 
 
@@ -75,7 +75,9 @@ def environments(paper: Paper, code: str) -> Iterator[Statement]:
                 titled, start = inner or name, source.name(start)[1]
             if titled not in kinds:
                 title = _title(titled, declared, macros)
-                kinds[titled] = wording.kind_of_name(titled) if title is None else wording.kind_of_title(title)
+                kinds[titled] = (
+                    open_phrases.kind_of_name(titled) if title is None else open_phrases.kind_of_title(title)
+                )
             opened.setdefault(name, []).append((start, kinds[titled]))
         elif side == "end" and opened.get(name):
             start, kind = opened[name].pop()
@@ -91,7 +93,7 @@ def blocks(code: str) -> Iterator[Statement]:
         if attributes or found[2] is not None:
             names = re.findall(r"[A-Za-z]+", re.sub(r"""\b(?!class)\w++=(?:"[^"]*+"|\S++)""", "", attributes))
             classes = re.findall(r"(?<!\S)\.(\w+)", attributes.lstrip("{")) or [n for n in names if n != "class"][:1]
-            opened.append((found.end(), next(filter(None, map(wording.kind_of_name, classes)), None)))
+            opened.append((found.end(), next(filter(None, map(open_phrases.kind_of_name, classes)), None)))
         elif opened:
             start, kind = opened.pop()
             if kind:
@@ -116,7 +118,7 @@ def leads(paper: Paper, code: str) -> Iterator[Statement]:
             if not (is_title or unfinished or adds):
                 end = gap.start()
                 break
-        yield (lead.start(), end), wording.kind_of_title(lead["title"]) or "problem"
+        yield (lead.start(), end), open_phrases.kind_of_title(lead["title"]) or "problem"
 
 
 def _is_the_title(lead: re.Match[str], paper: Paper) -> bool:

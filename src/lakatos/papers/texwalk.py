@@ -7,12 +7,12 @@ from pathlib import Path
 
 from lakatos.errors import LakatosError
 from lakatos.papers import project
-from lakatos.papers.definitions import Definition, argument, definitions, is_layout
 from lakatos.papers.hidden import Stretch, Switches
-from lakatos.papers.meanings import SEARCH_PATH, Meanings
+from lakatos.papers.macro_state import SEARCH_PATH, Meanings
 from lakatos.papers.places import Traced
 from lakatos.papers.texfiles import Files
-from lakatos.papers.texsyntax import Source, comments
+from lakatos.tex.definitions import Definition, argument, definitions, is_layout
+from lakatos.tex.scanner import Source, comments
 
 _MOST_EXPANSIONS = 5000  # of macros and loops that read files
 _DEEPEST_EXPANSION = 8

@@ -3,9 +3,9 @@
 import re
 
 from lakatos.papers import tasks
-from lakatos.papers.definitions import definitions, without_definitions
-from lakatos.papers.macros import Macros
-from lakatos.papers.texsyntax import BEGIN_DOCUMENT, Source, between, printed, without_comments
+from lakatos.tex.definitions import definitions, without_definitions
+from lakatos.tex.macros import Macros
+from lakatos.tex.scanner import BEGIN_DOCUMENT, Source, between, printed, without_comments
 
 LONGEST_TITLE = 70
 NOT_A_NAME = "thanks|footnote|footnotemark|inst|email|orcid|orcidID|orcidlink|IEEEauthorblockA|affiliation|label"

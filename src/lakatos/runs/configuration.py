@@ -15,7 +15,7 @@ from dotenv import dotenv_values
 from lakatos import textfiles
 from lakatos.errors import LakatosError
 from lakatos.models.keys import KEY_VARIABLES, SECRET_NAME, URL_VARIABLES, Environment
-from lakatos.runs import concerns
+from lakatos.runs import sensitive_settings
 from lakatos.runs.options import Options
 from lakatos.store import approvals, git
 from lakatos.store.approvals import Concern
@@ -93,9 +93,12 @@ def _add(known: dict[str, Any], more: dict[str, Any]) -> tuple[str, ...]:
 def _read_options(file: Path) -> tuple[dict[str, Any], list[Concern]]:
     """What is in force, and what waits for approval. A file's sensitive settings are approved as one."""
     options = Options.from_file(file)
-    stated, found, files = options.stated(), list(concerns.in_options(options)), ""
-    if survey := concerns.Survey.of(options):
-        found, files = [concerns.Sensitive(("strategy",), options.strategy, survey.effect), *found], survey.content
+    stated, found, files = options.stated(), list(sensitive_settings.in_options(options)), ""
+    if survey := sensitive_settings.Survey.of(options):
+        found, files = (
+            [sensitive_settings.Sensitive(("strategy",), options.strategy, survey.effect), *found],
+            survey.content,
+        )
     content = approvals.digest([each.content for each in found], files)
     pending = approvals.pending(Concern(str(file), str(each), each.effect, content) for each in found)
     for each in found if pending else ():

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from lakatos.flow.census import Census
-from lakatos.flow.seating import Seating
-from lakatos.models import pricing
+from lakatos.flow.role_models import Seating
+from lakatos.models import prices
 from lakatos.models.exchange import BYTES_PER_TOKEN, Usage
 from lakatos.models.spec import Choice, ModelSpec
 
@@ -39,7 +39,7 @@ def lines(census: Census, seating: Seating, start_bytes: int, history: History) 
     found = []
     for (role, (first, *fallbacks)), count in grouped.items():
         spec = seating.models[first.model]
-        earlier = [pricing.cost(spec, Usage.model_validate(used)) for used in history(spec.name, role)]
+        earlier = [prices.cost(spec, Usage.model_validate(used)) for used in history(spec.name, role)]
         costs = sorted(cost for cost in earlier if cost is not None)
         learnt = len(costs) if len(costs) >= FEWEST_EARLIER_CALLS and spec.billing == "metered" else 0
         each = (costs[learnt // 10], costs[-1 - learnt // 10]) if learnt else _guess(spec, first, start_bytes)
@@ -52,7 +52,7 @@ def _guess(spec: ModelSpec, choice: Choice, start_bytes: int) -> tuple[float | N
     start = start_bytes // BYTES_PER_TOKEN + _PROMPT_WORDS_TOKENS
     low = Usage(input_tokens=start, output_tokens=choice.max_tokens // 50, tier="flex" if spec.flex else None)
     high = Usage(input_tokens=min(spec.context, start + _USUAL_GROWTH_TOKENS), output_tokens=choice.max_tokens // 3)
-    return pricing.cost(spec, low), pricing.cost(spec, high)
+    return prices.cost(spec, low), prices.cost(spec, high)
 
 
 def covering_budget(census: Census, seating: Seating, start_bytes: int, verifying: list[str], share: float) -> float:
@@ -60,7 +60,7 @@ def covering_budget(census: Census, seating: Seating, start_bytes: int, verifyin
     total = search = 0.0
     for (role, number), count in (census.planned + census.as_needed).items():
         dearest = max(
-            pricing.worst_case(seating.models[choice.model], start_bytes + _GENEROUS_GROWTH_BYTES, choice.max_tokens)
+            prices.worst_case(seating.models[choice.model], start_bytes + _GENEROUS_GROWTH_BYTES, choice.max_tokens)
             for choice in seating.seat(role, number).choices
         )
         worst = dearest * count * (2 if role in census.repairable else 1)
@@ -73,5 +73,5 @@ def starting_budget(planned: list[Line], seating: Seating, start_bytes: int, sha
     """For a run that will spend all that it is given: the high estimate, and room to reserve the dearest call."""
     choices = (choice for seat in seating.seats.values() for choice in seat.choices)
     prompt = start_bytes + _GENEROUS_GROWTH_BYTES
-    dearest = max(pricing.worst_case(seating.models[each.model], prompt, each.max_tokens) for each in choices)
+    dearest = max(prices.worst_case(seating.models[each.model], prompt, each.max_tokens) for each in choices)
     return float(math.ceil(sum(line.high_usd or 0 for line in planned) + dearest / (1 - share)))

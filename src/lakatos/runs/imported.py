@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from lakatos.errors import LakatosError
 from lakatos.events import dollars
 from lakatos.runs.outcome import Outcome, Standing
-from lakatos.store import cases, journal, runs
-from lakatos.store.cases import Case
+from lakatos.store import claim_records, journal, runs
+from lakatos.store.claim_records import Case
 
 RECORD = "bundle"
 CUT_PATH = "[path]"  # stands in a bundle for a folder of the sender's
@@ -34,7 +34,7 @@ def describe(
     conn: sa.Connection, run: runs.Run, case: Case, here: Standing, judge: Callable[[Case], Standing]
 ) -> Imported | None:
     """The sender's outcome and label are computed again, from the sender's checks."""
-    if not run.book.startswith(cases.IMPORTED):
+    if not run.book.startswith(claim_records.IMPORTED):
         return None
     for data in journal.records_of(conn, case.run, RECORD):
         sent = here if here.outcome in ("answer", "outputs", "demonstration") else judge(case.as_sent)
@@ -51,7 +51,7 @@ def describe(
 
 def is_imported(conn: sa.Connection, run: runs.Run) -> bool:
     """Other runs in a bundle's book are this workspace's own: rechecks and questions."""
-    return run.book.startswith(cases.IMPORTED) and bool(journal.records_of(conn, run.id, RECORD))
+    return run.book.startswith(claim_records.IMPORTED) and bool(journal.records_of(conn, run.id, RECORD))
 
 
 def refuse(conn: sa.Connection, run: runs.Run) -> None:

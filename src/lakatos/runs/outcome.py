@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from lakatos.runs import claims
-from lakatos.runs.externals import ExternalView
-from lakatos.store.cases import Case
+from lakatos.claims import claim_views
+from lakatos.claims.quotation_views import ExternalView
+from lakatos.plurals import counted
+from lakatos.store.claim_records import Case
 from lakatos.strategies.common import RoundRecord
 from lakatos.trust import Label
 from lakatos.trust.facts import handle
-from lakatos.wording import counted
 
 Outcome = Literal[
     "proved",
@@ -112,7 +112,7 @@ def standing(case: Case, rounds: list[RoundRecord], proofs: str, doubts: list[st
         caveats.append(f"It was offered premises that are no longer citable: {named}.")
     if claim is None:
         return Standing(outcome, label, claim, tuple(caveats))
-    assumed = tuple(each for each in claims.view_of(case, claim).externals if each.is_assumed)
+    assumed = tuple(each for each in claim_views.view_of(case, claim).externals if each.is_assumed)
     reading = case.fidelity(claim)
     return Standing(outcome, label, claim, tuple(caveats), assumed, bool(reading and reading.side == "refutes"))
 
@@ -148,7 +148,7 @@ def _is_read_both_ways(case: Case, claim: str) -> bool:
 
 
 def _about_claim(case: Case, claim: str) -> list[str]:
-    view = claims.view_of(case, claim)
+    view = claim_views.view_of(case, claim)
     said = [f"Label: {view.basis}."]
     if view.label == Label.PROMOTED:
         said.append("NO INDEPENDENT AUDIT: no second person or other model family has passed all of it.")

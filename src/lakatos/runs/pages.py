@@ -6,13 +6,13 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from lakatos.claims.claim_views import ClaimView
+from lakatos.claims.quotation_views import ExternalView
 from lakatos.events import dollars
 from lakatos.runs import report
-from lakatos.runs.claims import ClaimView
-from lakatos.runs.externals import ExternalView
 from lakatos.runs.report import Report, RouteView, verdict_in_words
 from lakatos.runs.settings import Settings
-from lakatos.store import books, cases, folder, runs
+from lakatos.store import books, claim_records, folder, runs
 from lakatos.store.database import Database
 
 NAMES = ("status", "PROVED", "STATEMENT", "REGISTRY", "FAILED")
@@ -21,8 +21,8 @@ NAMES = ("status", "PROVED", "STATEMENT", "REGISTRY", "FAILED")
 def refresh(database: Database, run: str, workspace: Path, about: Collection[str] = ()) -> None:
     """For every run that shares labels with this one. The write lock keeps the newest last."""
     with database.write() as conn:
-        for each in books.connected(conn, run, {*about, *cases.load(conn, run).quoted}):
-            if each.id == run or ((workspace / each.id).is_dir() and cases.load(conn, each.id).concerns):
+        for each in books.connected(conn, run, {*about, *claim_records.load(conn, run).quoted}):
+            if each.id == run or ((workspace / each.id).is_dir() and claim_records.load(conn, each.id).concerns):
                 write(conn, each, workspace / each.id)
 
 
@@ -33,7 +33,7 @@ def write(conn: sa.Connection, run: runs.Run, run_folder: Path) -> None:
 
 
 def render(conn: sa.Connection, run: runs.Run, run_folder: Path) -> dict[str, str]:
-    found, case = report.build(conn, run, run_folder), cases.load(conn, run.id)
+    found, case = report.build(conn, run, run_folder), claim_records.load(conn, run.id)
     pages = {"status.md": _status(found)}
     if found.claims or found.strategy == "routes":
         by_id = dict(zip(case.filings, found.claims, strict=True))

@@ -11,16 +11,17 @@ import sqlalchemy as sa
 from pydantic import ValidationError
 
 from lakatos import textfiles
+from lakatos.claims import claim_views, error_rates
+from lakatos.claims.claim_views import ClaimView, FindingView, Risk
+from lakatos.claims.error_rates import ErrorRates
+from lakatos.claims.quotation_views import ExternalView
 from lakatos.errors import LakatosError
 from lakatos.models.ledger import decode_prompt
-from lakatos.runs import calibration, claims, transcripts
-from lakatos.runs.calibration import ErrorRates
-from lakatos.runs.claims import ClaimView, FindingView, Risk
-from lakatos.runs.externals import ExternalView
+from lakatos.runs import transcripts
 from lakatos.runs.imported import Imported, describe
 from lakatos.runs.outcome import Outcome, Standing, standing
 from lakatos.runs.settings import Settings
-from lakatos.store import calls, cases, documents, journal, questions, runs, steering, texts
+from lakatos.store import calls, claim_records, documents, journal, questions, run_instructions, runs, texts
 from lakatos.store.calls import Call
 from lakatos.store.questions import Question
 from lakatos.strategies.common import RoundRecord
@@ -267,24 +268,26 @@ def _doubts(conn: sa.Connection, run: str, latest: dict[str, documents.Version],
     return said
 
 
-def _novelty(conn: sa.Connection, case: cases.Case, problem: str) -> dict[str, Any] | None:
+def _novelty(conn: sa.Connection, case: claim_records.Case, problem: str) -> dict[str, Any] | None:
     """A search for an earlier result says nothing of today's."""
     searches = journal.records_of(conn, case.run, "novelty")
     if not searches:
         return None
     from lakatos.strategies.literature.reviewing import question_of
-    from lakatos.strategies.literature.searching import Finding
+    from lakatos.strategies.literature.searching import Novelty
 
     today = fingerprint(question_of(case, problem))
-    found = next((Finding(**each["finding"]) for each in reversed(searches) if each["question"] == today), None)
+    found = next((Novelty(**each["finding"]) for each in reversed(searches) if each["question"] == today), None)
     return found.model_dump() | {"in_words": found.in_words} if found else None
 
 
-def _by_todays_lean(case: cases.Case, settings: Settings, outputs: dict[str, Any]) -> dict[str, Any]:
+def _by_todays_lean(case: claim_records.Case, settings: Settings, outputs: dict[str, Any]) -> dict[str, Any]:
     """A kernel may turn out to be unsound after it has given its mark."""
     if settings.workflow != "formalise" or not outputs:
         return outputs
-    accepted = (row.item for row in case.rows if row.run == case.run and isinstance(row.item, cases.Formalisation))
+    accepted = (
+        row.item for row in case.rows if row.run == case.run and isinstance(row.item, claim_records.Formalisation)
+    )
     if unsound := next(filter(None, (lean.objection_to(each.version) for each in accepted)), None):
         return outputs | {"machine_checked": False, "answer": f"Not machine-checked. {unsound}"}
     return outputs
@@ -307,7 +310,7 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
     summaries = {data.get("number"): data.get("text") for data in journal.records_of(conn, run.id, "summary")}
     latest = documents.latest(conn, run.id)
     registry = _registry(conn, run.id) if settings.workflow == "routes" else None
-    case = registry.case if registry else cases.load(conn, run.id)
+    case = registry.case if registry else claim_records.load(conn, run.id)
     proofs, doubts = (
         fingerprint(_text_now(conn, latest.get("proofs.md"), folder)),
         _doubts(conn, run.id, latest, folder),
@@ -322,10 +325,12 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         result = Standing("demonstration")
     result = replace(result, caveats=(*result.caveats, *map(transcripts.caveat, transcripts.of_run(conn, run.id))))
     imported = describe(conn, run, case, result, lambda sent: standing(sent, rounds, proofs, doubts))
-    views = {claim: claims.view_of(case, claim) for claim in case.filings}
-    final = claims.view_of(case, result.claim) if result.claim else None
+    views = {claim: claim_views.view_of(case, claim) for claim in case.filings}
+    final = claim_views.view_of(case, result.claim) if result.claim else None
     under = case.under(result.claim) if result.claim else []
-    findings = (finding for claim in under for finding in (views.get(claim) or claims.view_of(case, claim)).findings)
+    findings = (
+        finding for claim in under for finding in (views.get(claim) or claim_views.view_of(case, claim)).findings
+    )
     fidelity = case.fidelity(result.claim) if result.claim else None
     total, citable = _spend(made, live), [each for each in case.filings if case.standings[each].citable]
     return Report(
@@ -353,7 +358,7 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         fidelity=fidelity.extent if fidelity else None,
         fidelity_note=fidelity.note if fidelity else "",
         findings=list(dict.fromkeys(findings)),
-        check_first=claims.check_first(case, result.claim) if result.claim and result.outcome != "flawed" else [],
+        check_first=claim_views.check_first(case, result.claim) if result.claim and result.outcome != "flawed" else [],
         unchecked_lines=list(case.submission.left_out) if case.submission else [],
         calls=total.calls,
         cost_usd=total.cost_usd,
@@ -375,7 +380,7 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
             RelayPrompt(number, every_call[number - 1].model, str(slip.prompt_file), str(slip.reply_file))
             for number, slip in slips_of(every_call, folder).items()
         ],
-        steering=[asdict(each) for each in steering.active(conn, run.id)],
+        steering=[asdict(each) for each in run_instructions.active(conn, run.id)],
         documents={name: version.version for name, version in latest.items()},
         outputs=outputs,
         stopped_by=_text(outputs.get("stopped_by")) or _LIMITS.get(ending.get("waiting_for", "")),
@@ -384,8 +389,8 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         forked_from=next(reversed(journal.records_of(conn, run.id, "fork")), None),
         literature=_novelty(conn, case, settings.inputs["problem"]),
         imported=imported,
-        premises=[claims.view_of(case, claim) for claim in case.premises],
-        calibration=calibration.of_claims(conn, case, under if result.label else citable),
+        premises=[claim_views.view_of(case, claim) for claim in case.premises],
+        calibration=error_rates.of_claims(conn, case, under if result.label else citable),
     )
 
 

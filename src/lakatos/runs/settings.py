@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from lakatos.flow.seating import Seating
+from lakatos.flow.role_models import Seating
 from lakatos.models.ledger import Budget
 from lakatos.runs.options import Options
 from lakatos.store import accounts, runs, texts

@@ -6,18 +6,19 @@ from typing import Any
 import sqlalchemy as sa
 
 from lakatos import strategies, textfiles
+from lakatos.claims import premises
 from lakatos.errors import LakatosError
-from lakatos.flow.seating import Seating
+from lakatos.flow.role_models import Seating
 from lakatos.models import catalog
 from lakatos.models.exchange import Attachment
 from lakatos.papers import problem as problems
 from lakatos.papers import titles
-from lakatos.runs import premises, starting
-from lakatos.runs.casting import has_referee, seated_models
+from lakatos.runs import new_run
+from lakatos.runs.model_assignment import has_referee, seated_models
+from lakatos.runs.new_run import PROBLEM, Start
 from lakatos.runs.options import Options
 from lakatos.runs.settings import Settings
-from lakatos.runs.starting import PROBLEM, Start
-from lakatos.store import calls, cases, journal, runs, texts
+from lakatos.store import calls, claim_records, journal, runs, texts
 from lakatos.store.tables import records
 from lakatos.store.tables import runs as run_table
 from lakatos.strategies.transcribe.blocks import RECORD, Given, Transcription, sample_of
@@ -55,7 +56,9 @@ def reader_among(seating: Seating, options: Options, start: Start) -> Options | 
 def _bought(conn: sa.Connection, due: list[dict[str, Any]], options: Options) -> list[Transcription]:
     """The copies that this workspace has already. One is withdrawn once any run that had it is amended."""
     query = sa.select(records.c.run, records.c.kind, records.c.data).join(run_table, run_table.c.id == records.c.run)
-    query = query.where(records.c.kind.in_([RECORD, journal.AMENDMENT]), ~run_table.c.book.startswith(cases.IMPORTED))
+    query = query.where(
+        records.c.kind.in_([RECORD, journal.AMENDMENT]), ~run_table.c.book.startswith(claim_records.IMPORTED)
+    )
     rows = conn.execute(query.order_by(run_table.c.created_at)).all()
     amended = {row.run for row in rows if row.kind == journal.AMENDMENT}
     copies = [(row.run, Transcription(**row.data)) for row in rows if row.kind == RECORD]
@@ -113,7 +116,7 @@ def take_in(conn: sa.Connection, run: runs.Run) -> list[Transcription]:
     for each in meanwhile:
         journal.add_record(conn, run.id, RECORD, each.model_dump())
     made += meanwhile
-    (waiting,) = journal.records_of(conn, run.id, starting.WAITING)
+    (waiting,) = journal.records_of(conn, run.id, new_run.WAITING)
     start = Start(problems.Problem(settings.inputs["problem"], run.title, ""), waiting["documents"])
     start = replace(_with(start, made), premises=premises.choose(conn, waiting["premises"]))
     sizes = start.to_check if settings.workflow == "verify" else {}
@@ -121,8 +124,8 @@ def take_in(conn: sa.Connection, run: runs.Run) -> list[Transcription]:
     settings.options.inputs.update(sizes | {strategies.PDFS: []})
     runs.save_settings(conn, run.id, settings.to_json())
     title = run.title if journal.records_of(conn, run.id, journal.TITLE) else start.problem.title
-    runs.move(conn, run.id, title, *starting.place(conn, run.id, start))
-    starting.lay_out(conn, run.id, start)
+    runs.move(conn, run.id, title, *new_run.place(conn, run.id, start))
+    new_run.lay_out(conn, run.id, start)
     return made
 
 

@@ -10,9 +10,9 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from lakatos.store import copying, marks, runs
-from lakatos.store.cases import IMPORTED, History, history_of
-from lakatos.store.rows import Filing, Item, Link, Premise, Row, adapter, subject
+from lakatos.store import proof_index, runs, shared_facts
+from lakatos.store.book_rows import Filing, Item, Link, Premise, Row, adapter, subject
+from lakatos.store.claim_records import IMPORTED, History, history_of
 from lakatos.store.statements import Statement
 from lakatos.store.tables import books, facts, subjects
 from lakatos.trust import quotations
@@ -68,7 +68,7 @@ def take_note(conn: sa.Connection, book: str, rows: Sequence[Row]) -> None:
     if not (filed or wanted) or is_apart(conn, book):
         return
     for claim in filed if not book.startswith(IMPORTED) else ():
-        marks.enter(conn, book, claim.id, claim.proof)
+        proof_index.enter(conn, book, claim.id, claim.proof)
     for each in sorted(wanted):
         if book not in (told := _told(conn, [each])):
             conn.execute(subjects.insert().values(subject=each, book=book))
@@ -111,7 +111,7 @@ def _spread(conn: sa.Connection, book: str, cause: Row, about: set[str]) -> None
 
 def _copy(conn: sa.Connection, source: str, target: str, offered: Collection[str] = ()) -> bool:
     theirs, ours, now = history_of(conn, source), history_of(conn, target), time.time()
-    if new := copying.missing(theirs.book, theirs.rows, ours.book, ours.rows, offered):
+    if new := shared_facts.missing(theirs.book, theirs.rows, ours.book, ours.rows, offered):
         store(conn, target, [replace(row, created_at=now) for row in new])
         take_note(conn, target, new)
     return bool(new)

@@ -17,9 +17,9 @@ import sqlalchemy as sa
 from filelock import FileLock
 
 from lakatos.errors import DatabaseAway, LakatosError
-from lakatos.store import git, machines, postgres, room, sqlite
+from lakatos.store import disk_space, git, machines, postgres, sqlite
 from lakatos.store.clock import Excuse
-from lakatos.store.held import Hold, Outcome
+from lakatos.store.held_replies import Hold, Outcome
 from lakatos.store.server import LONGEST_SILENCE, RETRY_SECONDS, Patience, Server
 from lakatos.store.server import impatient as impatient
 from lakatos.store.tables import upgrades
@@ -43,7 +43,7 @@ class Database:
         self.name = str(path) if self.url is None else postgres.shown(self.url)
         self._writer = threading.RLock()  # threads take turns here, not by polling SQLite
         self.hold = Hold(path.parent / "held")
-        self._room = room.Room()
+        self._room = disk_space.Room()
         self._excuse = Excuse(path.parent)
         self._refusal: str | None = None  # why it is open only for reading
         self._copy: Path | None = None
@@ -52,7 +52,7 @@ class Database:
         try:
             self._open_file() if self._server is None else self._open_server(self._server)
         except (OSError, sqlite3.Error, sa.exc.DBAPIError) as error:
-            cause = lack.cause if (lack := room.lack_behind(error)) else getattr(error, "orig", error)
+            cause = lack.cause if (lack := disk_space.lack_behind(error)) else getattr(error, "orig", error)
             raise LakatosError(f"The workspace's database {path} cannot be opened: {cause}.") from None
         if not self.is_read_only:
             self._excuse.prepare()
@@ -125,7 +125,7 @@ class Database:
         try:
             yield
         except Exception as error:
-            if (lack := room.lack_behind(error)) is None:
+            if (lack := disk_space.lack_behind(error)) is None:
                 raise
             self._excuse.extend()
             if self._server is not None:
@@ -228,13 +228,13 @@ class Database:
             sqlite.execute(conn, "BEGIN IMMEDIATE")
             yield conn
 
-    def _try_out_room(self, lack: room.Lack) -> None:
+    def _try_out_room(self, lack: disk_space.Lack) -> None:
         if lack.is_on_server:
             with self.write(urgent=True) as conn:
                 postgres.probe(conn)
         else:
             with self.watching_room():
-                room.probe(self.path)
+                disk_space.probe(self.path)
         self.take_in_held()
 
     def _open_file(self) -> None:
@@ -248,7 +248,7 @@ class Database:
         try:
             self._open_to_write(self.path)
         except Exception as error:
-            if (lack := room.lack_behind(error)) is None or not self.path.exists():
+            if (lack := disk_space.lack_behind(error)) is None or not self.path.exists():
                 raise
             self._open_to_read(f"There is no room to write in {workspace}: {lack.cause}. Make some, and start again.")
 

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from lakatos.errors import LakatosError
 from lakatos.store.clock import NOW, lease_seconds
-from lakatos.store.room import PROBE_BYTES
+from lakatos.store.disk_space import PROBE_BYTES
 from lakatos.store.tables import runs, texts, workers
 
 BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"

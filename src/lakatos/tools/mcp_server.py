@@ -9,13 +9,13 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from lakatos.errors import LakatosError
-from lakatos.tools import serving
-from lakatos.tools.computing import Script, Workbench
+from lakatos.tools import client_tool
+from lakatos.tools.computations import Script, Workbench
 from lakatos.tools.sandbox import Sandbox
 from lakatos.tools.scripts import Language
 
 
-def serve(order: serving.Order) -> None:
+def serve(order: client_tool.Order) -> None:
     """Until the client closes its end, which also ends a script that is still running."""
     os.chdir(order.started_in)
     workbench = Workbench(Sandbox.find(order.allow_unsandboxed), order.limits, order.folder)
@@ -32,7 +32,7 @@ def serve(order: serving.Order) -> None:
                 computation = await workbench.run(Script(language=language, code=code))
             except LakatosError as error:
                 raise ToolError(str(error)) from None
-            serving.append(order.log, computation)
+            client_tool.append(order.log, computation)
         return computation.output_in_words()
 
     server.run("stdio")
@@ -47,4 +47,4 @@ def _description(workbench: Workbench, most_scripts: int) -> str:
 
 
 if __name__ == "__main__":
-    serve(serving.Order.model_validate_json(sys.argv[1]))
+    serve(client_tool.Order.model_validate_json(sys.argv[1]))

@@ -16,7 +16,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from lakatos.errors import LakatosError
-from lakatos.tools import bubblewrap, mounts, warden
+from lakatos.tools import bubblewrap, mounts, supervisor
 from lakatos.tools.bubblewrap import FOLDER, INPUTS
 
 __all__ = ["FOLDER", "INPUTS", "Limits", "Ran", "Sandbox"]
@@ -94,8 +94,14 @@ class Sandbox:
             if self.bwrap:
                 visible = [*mounts.installation(program), *readable]
                 walls = bubblewrap.walls(folder, scratch, visible, limits.disk_mb * _MEGABYTE)
-                line = [self.bwrap, *walls, "--", *bubblewrap.thread_limit(warden.threads_for(limits.processes)), *line]
-            order = warden.Order(
+                line = [
+                    self.bwrap,
+                    *walls,
+                    "--",
+                    *bubblewrap.thread_limit(supervisor.threads_for(limits.processes)),
+                    *line,
+                ]
+            order = supervisor.Order(
                 command=[_replace(word, real_paths) for word in line],
                 environment={key: _replace(value, real_paths) for key, value in environment.items()},
                 folder=str(folder),
@@ -107,7 +113,7 @@ class Sandbox:
                 output_bytes=limits.output_bytes,
                 disk_bytes=limits.disk_mb * _MEGABYTE,
             )
-            ran = await _hand_to_warden(order)
+            ran = await _hand_to_supervisor(order)
         ran.output = _replace(ran.output, {real: fixed for fixed, real in real_paths.items()})
         return ran
 
@@ -133,11 +139,11 @@ def _environment(program: Path, temporary: str) -> dict[str, str]:
     return {"PATH": ":".join(path), "HOME": temporary, "TMPDIR": temporary, "LANG": "C.UTF-8", "TERM": "dumb"}
 
 
-async def _hand_to_warden(order: warden.Order) -> Ran:
+async def _hand_to_supervisor(order: supervisor.Order) -> Ran:
     search = filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")])
     pipe = subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", warden.__name__),
+        *(sys.executable, "-P", "-m", supervisor.__name__),
         stdin=pipe,
         stdout=pipe,
         stderr=pipe,
@@ -151,7 +157,7 @@ async def _hand_to_warden(order: warden.Order) -> Ran:
         process.stdin.write(json.dumps(asdict(order)).encode() + b"\n")
         report, complaint = await asyncio.gather(process.stdout.read(), process.stderr.read())
     finally:
-        process.stdin.close()  # tells a warden that is still at work to end everything
+        process.stdin.close()  # tells a supervisor that is still at work to end everything
         await asyncio.gather(process.stdout.read(), process.wait(), return_exceptions=True)
     if process.returncode:
         cause = complaint.decode(errors="replace").strip().rpartition("\n")[2] or f"status {process.returncode}"

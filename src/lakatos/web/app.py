@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from lakatos.errors import LakatosError, RunBusy, refusal_of
 from lakatos.web import editor, pages, trust
-from lakatos.web.api import campaigns, claims, doctor, runs, starting
+from lakatos.web.api import campaigns, claims, doctor, new_runs, runs
 from lakatos.web.context import page
 from lakatos.web.guard import Guard
 from lakatos.workspace import Untrusted, Workspace
@@ -20,7 +20,7 @@ ASSETS = Path(__file__).parent.parent / "assets"
 _ROUTERS = [
     trust.router,
     editor.router,
-    starting.router,
+    new_runs.router,
     runs.router,
     claims.router,
     campaigns.router,

@@ -1,17 +1,17 @@
 """The Python API. The terminal and the pages use nothing else."""
 
-from lakatos.campaign.reviewing import Result
+from lakatos.campaign.review_queue import Result
 from lakatos.campaign.status import Status
-from lakatos.runs.browsing import ClaimNode, Paragraph
-from lakatos.runs.checkup import Checkup
-from lakatos.runs.claims import ClaimInFull, FindingView
-from lakatos.runs.doctor import Finding
-from lakatos.runs.driver import Interrupted
-from lakatos.runs.externals import ExternalView
+from lakatos.claims.claim_graph import ClaimNode, Paragraph
+from lakatos.claims.claim_views import ClaimInFull, FindingView
+from lakatos.claims.quotation_views import ExternalView
+from lakatos.claims.rulings import Change
+from lakatos.doctor.live_calls import Checkup
+from lakatos.doctor.machine import Diagnosis
+from lakatos.runner.driver import Interrupted
 from lakatos.runs.imported import Imported
-from lakatos.runs.planning import Plan
+from lakatos.runs.plans import Plan
 from lakatos.runs.report import Exchange, Report, RoundView, verdict_in_words
-from lakatos.runs.reviewing import Change
 from lakatos.store.approvals import Concern, Untrusted, in_words
 from lakatos.store.questions import Question
 from lakatos.workspace.approvals import fingerprint
@@ -40,9 +40,9 @@ __all__ = [
     "ClaimInFull",
     "ClaimNode",
     "Concern",
+    "Diagnosis",
     "Exchange",
     "ExternalView",
-    "Finding",
     "FindingView",
     "Imported",
     "Interrupted",

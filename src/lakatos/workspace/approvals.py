@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from lakatos.errors import LakatosError
-from lakatos.runs import concerns
+from lakatos.runs import sensitive_settings
 from lakatos.runs.settings import Settings
-from lakatos.store import approvals, items, runs, studies, texts
+from lakatos.store import approvals, campaign_items, runs, studies, texts
 from lakatos.store.approvals import Concern
 from lakatos.workspace.editing import Editing
 
@@ -54,29 +54,33 @@ class Approvals(Editing):
         if not self._is_a_folder_with_work:
             return []
         with self._database.read() as conn:
-            keys = [(name, key) for name in items.names(conn) for key in items.setups(conn, name).values()]
+            keys = [
+                (name, key) for name in campaign_items.names(conn) for key in campaign_items.setups(conn, name).values()
+            ]
             return [(name, setup.load(conn, key)) for name, key in keys]
 
     def _in_named_workflows(self, setups: Iterable[tuple[str, "Setup"]]) -> Iterator[Concern]:
         """A campaign whose settings are changed loads its workflow from the disk again."""
         for name, own in setups:
-            if survey := concerns.Survey.of(own.config.by_stage()[0]):
+            if survey := sensitive_settings.Survey.of(own.config.by_stage()[0]):
                 setting = f"{survey.shown(survey.entry)}, which the campaign {name} names"
                 yield Concern(self._configuration.origin, setting, survey.effect, survey.content)
 
     def _in_stored_work(self) -> list[Concern]:
         origin, environment = self._configuration.origin, self._configuration.environment()
-        found = [each for work in self._stored_work() for each in concerns.in_work(origin, *work, environment)]
+        found = [
+            each for work in self._stored_work() for each in sensitive_settings.in_work(origin, *work, environment)
+        ]
         for name, own in self._setups():
             for options in own.config.by_stage():
-                found += concerns.in_stored_options(origin, f"the campaign {name}", options)
+                found += sensitive_settings.in_stored_options(origin, f"the campaign {name}", options)
         first = {each.content: each for each in reversed(found)}
         return list(reversed(first.values()))
 
     def _stored_work(self) -> Iterator[tuple[str, str, Settings]]:
         """Each holder of a workflow and of settings, with them."""
-        from lakatos.evidence.calibration.design import Design as Calibration
-        from lakatos.evidence.comparison.design import Design as Comparison
+        from lakatos.studies.calibration.design import Design as Calibration
+        from lakatos.studies.comparison.design import Design as Comparison
 
         if not self._is_a_folder_with_work:
             return

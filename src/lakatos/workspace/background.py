@@ -21,7 +21,7 @@ class Background(Base):
             log.parent.mkdir(parents=True, exist_ok=True)
             with log.open("ab") as errors:
                 process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "lakatos.workspace.attendant"],
+                    [sys.executable, "-P", "-m", "lakatos.workspace.background_process"],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=errors,

@@ -11,18 +11,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lakatos import flow, strategies, textfiles
+from lakatos.claims import premises
 from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer, ignore
 from lakatos.models.keys import Environment
-from lakatos.runs import concerns, imported, planning, premises, report, starting, transcripts
-from lakatos.runs.casting import seated_models
+from lakatos.runner.driver import Driver
+from lakatos.runs import imported, new_run, plans, report, sensitive_settings, transcripts
 from lakatos.runs.configuration import DATABASE, Configuration
-from lakatos.runs.driver import Driver
+from lakatos.runs.model_assignment import seated_models
+from lakatos.runs.new_run import Start
 from lakatos.runs.options import Options
-from lakatos.runs.planning import Plan
+from lakatos.runs.plans import Plan
 from lakatos.runs.report import Report
 from lakatos.runs.settings import Settings, campaign_account
-from lakatos.runs.starting import Start
 from lakatos.store import accounts, approvals, calls, git, runs, texts
 from lakatos.store.approvals import Concern, Untrusted
 from lakatos.store.database import Database
@@ -31,7 +32,7 @@ from lakatos.strategies.verify.scripts import relies_on_scripts
 
 if TYPE_CHECKING:
     from lakatos.papers.paper import Paper
-    from lakatos.papers.reading import Unreadable
+    from lakatos.papers.paper_files import Unreadable
 
 Sources = str | Path | Sequence[str | Path]  # files, folders, arXiv ids and arXiv categories
 
@@ -132,7 +133,7 @@ class Base:
             with self._database.read() as conn:
                 work = texts.get(conn, stored.definition), Settings.of(conn, stored)
             origin, environment = self._configuration.origin, self._configuration.environment()
-            self._require(concerns.in_work(origin, f"run {stored.id}", *work, environment))
+            self._require(sensitive_settings.in_work(origin, f"run {stored.id}", *work, environment))
 
     def _require(self, found: Iterable[Concern]) -> None:
         if pending := approvals.pending(found):
@@ -144,7 +145,7 @@ class Base:
         """What is stored from here is the user's own, and goes on here with no question."""
         origin, environment = self._configuration.origin, self._configuration.environment()
         with contextlib.suppress(LakatosError):  # it is asked about later, then
-            approvals.approve(concerns.of_own_work(origin, definition, settings, environment))
+            approvals.approve(sensitive_settings.of_own_work(origin, definition, settings, environment))
 
     def _history(self, model: str, role: str) -> list[dict[str, Any]]:
         if not self._exists:
@@ -156,7 +157,7 @@ class Base:
         text = textfiles.tidy(text).encode(errors="replace").decode().strip()
         if not 0 < len(text) <= _LONGEST_REMARK:
             raise LakatosError(f"{what} has 1 to {_LONGEST_REMARK:,} characters.")
-        starting.refuse_secrets(self._environment(self._configured()), text)
+        new_run.refuse_secrets(self._environment(self._configured()), text)
         return text
 
     def _start(
@@ -166,9 +167,9 @@ class Base:
         plan = self._plan(start, options | {"source": ()}, source)
         self.add_sources(options.get("source") or (), on_event=on_event)
         on_event(Notice("\n".join([str(plan), *map(transcripts.shown, start.transcriptions)])))
-        run = starting.new_id(start.problem.name)
+        run = new_run.new_id(start.problem.name)
         driver = self._driver(run, plan, on_event)
-        return driver.drive(seated_models(plan.settings.seating), lambda conn: starting.create(conn, run, start, plan))
+        return driver.drive(seated_models(plan.settings.seating), lambda conn: new_run.create(conn, run, start, plan))
 
     def _with_transcriptions(self, start: Start, given: dict[str, Any]) -> Start:
         if not (start.pdfs and self._exists) or start.transcriptions:
@@ -188,10 +189,10 @@ class Base:
             literature=bool(both.literature),
             transcribes=bool(start.pdfs or start.transcriptions),
         )
-        options = planning.relevant_to(workflow, configured, asked).under(asked)
+        options = plans.relevant_to(workflow, configured, asked).under(asked)
         environment = self._environment(options)
-        starting.refuse_secrets(environment, start.problem.text, *start.documents.values(), str(options.stated()))
-        starting.refuse_secrets(environment, *(pdf.rough_text for pdf in start.pdfs.values()))
+        new_run.refuse_secrets(environment, start.problem.text, *start.documents.values(), str(options.stated()))
+        new_run.refuse_secrets(environment, *(pdf.rough_text for pdf in start.pdfs.values()))
         self._require_funds(options)
         if start.problem.text == "" and "problem" in workflow.inputs:
             raise LakatosError(f"The workflow {workflow.name} needs a problem: lakatos solve PROBLEM --strategy ...")
@@ -204,14 +205,14 @@ class Base:
         if start.pdfs:
             options = options.under(Options.of({"inputs": {strategies.PDFS: transcripts.to_transcribe(start)}}))
         planned = partial(
-            planning.plan,
+            plans.plan,
             workflow,
             start.problem.text,
             environment=environment,
             history=self._history,
             known_models={},
             start_bytes=start.size + len(str(options.inputs.get("context", "")).encode()),
-            other_authors=starting.other_authors(start, options.author),
+            other_authors=new_run.other_authors(start, options.author),
         )
         plan = planned(options)
         if start.pdfs and (with_reader := transcripts.reader_among(plan.settings.seating, options, start)):
@@ -221,8 +222,8 @@ class Base:
     def _papers(
         self, sources: Sources, observer: Observer, since: date | None = None, limit: int | None = None
     ) -> Iterator["Paper | Unreadable"]:
-        from lakatos.papers.gathering import Gatherer
         from lakatos.papers.literature import Library
+        from lakatos.papers.named_papers import Gatherer
 
         self._require_trust()
         library = Library(self.path / ".lakatos" / "cache", self._environment(self._configured()).get)
@@ -234,16 +235,16 @@ class Base:
         """Keep cited works, as files, folders or arXiv ids, for every run of the workspace. Returns their titles."""
         papers = self._cited_works(source, on_event)
         if papers:
-            from lakatos.runs import shelving
+            from lakatos.runs import paper_inputs
 
             with self._database.write() as conn:
-                shelving.keep_sources(conn, papers)
+                paper_inputs.keep_sources(conn, papers)
         return [paper.title for paper in papers]
 
     def _cited_works(self, source: Sources, observer: Observer = ignore) -> list["Paper"]:
         if not source:
             return []
-        from lakatos.runs import shelving
+        from lakatos.runs import paper_inputs
 
         environment, named = (
             self._environment(self._configured()),
@@ -252,7 +253,7 @@ class Base:
         return [
             paper
             for each in named
-            for paper in shelving.as_sources(self._papers(each, observer), environment, observer)
+            for paper in paper_inputs.as_sources(self._papers(each, observer), environment, observer)
         ]
 
     def _require_funds(self, options: Options) -> None:

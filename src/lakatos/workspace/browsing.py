@@ -7,11 +7,13 @@ from functools import cached_property
 from pathlib import Path
 
 from lakatos import textfiles
+from lakatos.claims import claim_graph
+from lakatos.claims.claim_graph import ClaimNode, Paragraph
+from lakatos.doctor import machine
 from lakatos.errors import LakatosError
-from lakatos.runs import browsing, doctor, report
-from lakatos.runs.browsing import ClaimNode, Paragraph
+from lakatos.runs import report
 from lakatos.runs.report import Report
-from lakatos.store import calls, cases, documents, items, runs, texts
+from lakatos.store import calls, campaign_items, claim_records, documents, runs, texts
 from lakatos.store.folder import can_write_in
 from lakatos.workspace.claims import Claims
 
@@ -33,16 +35,16 @@ class Browsing(Claims):
         if not self._exists:
             return [], 0
         with self._database.read() as conn:
-            found = items.other_runs(conn)[::-1]
+            found = campaign_items.other_runs(conn)[::-1]
             if words := search.split():
                 matching = runs.with_words(conn, words[:10])
                 found = [run for run in found if run in matching]
             shown = [report.build(conn, runs.get(conn, run), self._folder(run)) for run in found[skip : skip + limit]]
         return shown, len(found)
 
-    def choices(self) -> doctor.Choices:
+    def choices(self) -> machine.Choices:
         options = self._configured()
-        return doctor.choices(options, self._environment(options))
+        return machine.choices(options, self._environment(options))
 
     def versions(self, run: str, name: str) -> list[Version]:
         found = self._find(run)
@@ -57,15 +59,17 @@ class Browsing(Claims):
     def claim_graph(self, run: str) -> list[ClaimNode]:
         found = self._find(run)
         with self._database.read() as conn:
-            return browsing.graph(cases.load(conn, found.id))
+            return claim_graph.graph(claim_records.load(conn, found.id))
 
     def paragraphs(self, run: str, claim: str) -> list[Paragraph]:
         """A claim's statement and then its proof, with each open finding at the paragraph that it quotes."""
         found, run = self.claim(run, claim), self._find(run).id
         with self._database.read() as conn:
             versions = documents.history(conn, run, "proofs.md")[-_VERSIONS_SEARCHED:]
-            proof = browsing.with_paragraphs(found.proof, (texts.get(conn, each.text) for each in reversed(versions)))
-        return browsing.annotated(found.standing.statement, proof, found.standing.findings)
+            proof = claim_graph.with_paragraphs(
+                found.proof, (texts.get(conn, each.text) for each in reversed(versions))
+            )
+        return claim_graph.annotated(found.standing.statement, proof, found.standing.findings)
 
     def relay_prompt(self, run: str, call: int) -> str:
         """The text to carry to a chat window."""

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 from lakatos import textfiles
 from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer, ignore
-from lakatos.runs import starting
+from lakatos.runs import new_run
 from lakatos.runs.options import Options
 from lakatos.store import studies
 from lakatos.workspace.base import Sources
 from lakatos.workspace.studies import Confirm, Proposal, Studies, StudyInterrupted
 
 if TYPE_CHECKING:
-    from lakatos.evidence.calibration.design import Design
-    from lakatos.evidence.calibration.figures import Calibration
-    from lakatos.evidence.studies.forecast import Forecast
+    from lakatos.studies.calibration.design import Design
+    from lakatos.studies.calibration.figures import Calibration
+    from lakatos.studies.forecast import Forecast
 
 
 class Calibrating(Studies):
@@ -50,7 +50,7 @@ class Calibrating(Studies):
         return self._propose_calibration(file, **options).forecast
 
     def calibration(self, name: str | None = None) -> "Calibration":
-        from lakatos.evidence.calibration import figures
+        from lakatos.studies.calibration import figures
 
         study = self._study(name, "calibration")
         with self._database.read() as conn:
@@ -58,8 +58,8 @@ class Calibrating(Studies):
 
     def _publish(self, proposal: Proposal, observer: Observer) -> "Calibration":
         """Put the figures where labels look for them, and draw them."""
-        from lakatos.evidence.calibration import figures, plot
-        from lakatos.evidence.calibration.design import Design
+        from lakatos.studies.calibration import figures, plot
+        from lakatos.studies.calibration.design import Design
 
         found = self.calibration(proposal.forecast.name)
         with self._database.read() as conn:
@@ -80,8 +80,8 @@ class Calibrating(Studies):
         retry: bool = False,
         **asked: Any,
     ) -> Proposal:
-        from lakatos.evidence.calibration.design import Design
-        from lakatos.evidence.studies import forecast
+        from lakatos.studies import forecast
+        from lakatos.studies.calibration.design import Design
 
         self._require_trust_in_all()
         if file is not None:
@@ -105,8 +105,8 @@ class Calibrating(Studies):
         **options: Any,
     ) -> tuple[str, "Design", list[str]]:
         from lakatos.campaign.setup import template_of
-        from lakatos.evidence.calibration import corpus, design
-        from lakatos.evidence.studies import seats
+        from lakatos.studies import seats
+        from lakatos.studies.calibration import corpus, design
 
         graded = corpus.read(path)
         proofs = corpus.draw(graded, sample, seed, exclude)
@@ -115,7 +115,7 @@ class Calibrating(Studies):
         seats.refuse_role_budgets(stated := Options.of(options).stated())
         plans = design.plans(self._plan, proofs, stated, plants=plant > 0)
         environment = self._environment(plans[0].settings.options)
-        starting.refuse_secrets(environment, *(text for each in proofs for text in (each.problem, each.proof)))
+        new_run.refuse_secrets(environment, *(text for each in proofs for text in (each.problem, each.proof)))
         name, earlier = self._name_for(name, "calibration", key := design.key_of(proofs, *plans[:2]))
         templates = dict(
             zip(("ladder", "critic", "planter"), (template_of(each, name) for each in plans), strict=False)

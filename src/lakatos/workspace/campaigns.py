@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from lakatos.campaign import reviewing, status, table
-from lakatos.campaign.reviewing import Result
+from lakatos.campaign import review_queue, status, yield_table
+from lakatos.campaign.review_queue import Result
 from lakatos.campaign.status import Status
 from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer, ignore
 from lakatos.papers import tasks
 from lakatos.runs import pages
-from lakatos.store import folder, items
+from lakatos.store import campaign_items, folder
 from lakatos.store.campaign_tables import items as item_table
 from lakatos.workspace.approvals import Approvals
 from lakatos.workspace.base import Sources
@@ -23,7 +23,7 @@ from lakatos.workspace.running import Running
 
 if TYPE_CHECKING:
     from lakatos.campaign.forecast import Forecast
-    from lakatos.campaign.proposing import Proposal
+    from lakatos.campaign.proposals import Proposal
 
 MOST_PARALLEL = 2_000
 _ENTERED_AT_ONCE = 200
@@ -64,8 +64,8 @@ class Campaigns(Approvals, Claims, Running):
         `options` are those of `plan_campaign`, and `source` names cited works. On a shared database, `parallel=0`
         leaves the work to the workers.
         """
-        from lakatos.campaign import proposing
-        from lakatos.campaign.sitting import Sitting
+        from lakatos.campaign import proposals
+        from lakatos.campaign.schedule import Sitting
 
         require_parallel(parallel, 0 if self._database_url else 1)
         proposal = self._propose(sources, on_event, **options)
@@ -77,10 +77,10 @@ class Campaigns(Approvals, Claims, Running):
         setups = [(proposal.request.campaign, own) for own in proposal.setups.values() if own not in stored]
         self._vouch_for_all((each for _, own in setups for each in own.templates), setups)
         with self._database.write() as conn:
-            proposing.accept(conn, proposal)
+            proposals.accept(conn, proposal)
         for start in range(0, len(proposal.request.found.entrants), _ENTERED_AT_ONCE):
             with self._database.write() as conn:
-                proposing.enter(conn, proposal, start, _ENTERED_AT_ONCE)
+                proposals.enter(conn, proposal, start, _ENTERED_AT_ONCE)
         name = proposal.request.campaign
         named = (each.stages[-1].usual.options for each in proposal.setups.values())
         environment = self._environment(max(named, key=lambda each: len(each.models)))
@@ -99,7 +99,7 @@ class Campaigns(Approvals, Claims, Running):
 
     def work(self, *, parallel: int = 16, on_event: Observer = ignore) -> None:
         """Serve every campaign of a shared database, until Ctrl-C."""
-        from lakatos.campaign.sitting import Sitting
+        from lakatos.campaign.schedule import Sitting
 
         require_parallel(parallel, 1)
         self._require_trust()
@@ -113,7 +113,7 @@ class Campaigns(Approvals, Claims, Running):
         if not self._exists:
             return []
         with self._database.read() as conn:
-            return list(items.names(conn))
+            return list(campaign_items.names(conn))
 
     def campaign_status(self, name: str) -> Status:
         with self._database.read() as conn:
@@ -131,14 +131,14 @@ class Campaigns(Approvals, Claims, Running):
     def campaign_of(self, run: str) -> str | None:
         found = self._find(run)
         with self._database.read() as conn:
-            return items.campaign_of(conn, found.id)
+            return campaign_items.campaign_of(conn, found.id)
 
     def stop_campaign(self, name: str) -> None:
-        from lakatos.campaign import steering
+        from lakatos.campaign import admission
 
         with self._database.write() as conn:
-            items.require(conn, name)
-            steering.stop(conn, name)
+            campaign_items.require(conn, name)
+            admission.stop(conn, name)
 
     def review_queue(
         self, campaign: str | None = None, *, limit: int | None = 20, everything: bool = False
@@ -148,8 +148,8 @@ class Campaigns(Approvals, Claims, Running):
             return []
         with self._database.read() as conn:
             if campaign:
-                items.require(conn, campaign)
-            return reviewing.queue(conn, campaign, limit, everything=everything)
+                campaign_items.require(conn, campaign)
+            return review_queue.queue(conn, campaign, limit, everything=everything)
 
     def review_page(
         self, campaign: str | None = None, *, skip: int = 0, limit: int = 20, everything: bool = False
@@ -159,15 +159,15 @@ class Campaigns(Approvals, Claims, Running):
             return [], 0
         with self._database.read() as conn:
             if campaign:
-                items.require(conn, campaign)
-            ranked = reviewing.ranked(conn, campaign, everything=everything)
-            return [reviewing.one(conn, each.number) for each in ranked[skip : skip + limit]], len(ranked)
+                campaign_items.require(conn, campaign)
+            ranked = review_queue.ranked(conn, campaign, everything=everything)
+            return [review_queue.one(conn, each.number) for each in ranked[skip : skip + limit]], len(ranked)
 
     def review_neighbours(self, number: int) -> tuple[int | None, int | None]:
         """The waiting results before and after this one in its campaign, whether or not it still waits."""
         with self._database.read() as conn:
-            ranked = reviewing.ranked(conn, reviewing.one(conn, number).campaign, everything=True)
-        waiting = [each.number for each in ranked if each.number == number or reviewing.is_queued(each)]
+            ranked = review_queue.ranked(conn, review_queue.one(conn, number).campaign, everything=True)
+        waiting = [each.number for each in ranked if each.number == number or review_queue.is_queued(each)]
         place = waiting.index(number)
         return waiting[place - 1] if place else None, next(iter(waiting[place + 1 :]), None)
 
@@ -175,12 +175,12 @@ class Campaigns(Approvals, Claims, Running):
         if not self._exists:
             raise LakatosError(f"There is no campaign in {self.path}. Name the workspace with --workspace.")
         with self._database.read() as conn:
-            return reviewing.one(conn, number)
+            return review_queue.one(conn, number)
 
     def rule(self, number: int, by: str, *, note: str = "", overrule: bool = False, **answers: str | None) -> Result:
         """`answers` are `correctness`, `fidelity`, `novelty` and `authors`. "incorrect" retracts the note for good."""
         result, given = self.result(number), {name: each for name, each in answers.items() if each is not None}
-        reviewing.require_answers(given)
+        review_queue.require_answers(given)
         if result.claim is None:
             raise LakatosError(f"Result {number} has no note to rule on. `lakatos show {result.run}` has its run.")
         person, note = self._person(by), note and self._words(note, "A note")
@@ -193,26 +193,26 @@ class Campaigns(Approvals, Claims, Running):
                 said = f"The note made from this result was ruled incorrect: {why}"
                 self.object_to(result.run, result.original, said, person.name)
         with self._database.write() as conn:
-            reviewing.record(conn, result, given, person, note)
+            review_queue.record(conn, result, given, person, note)
         pages.refresh(self._database, result.assessment, self.path)
         self._write_report(result.campaign)
         return self.result(number)
 
-    def yield_table(self, campaign: str | None = None) -> list[table.Row]:
+    def yield_table(self, campaign: str | None = None) -> list[yield_table.Row]:
         if not self._exists:
             return []
         with self._database.read() as conn:
             if campaign:
-                items.require(conn, campaign)
-            return table.rows_of(conn, campaign, reviewing.results(conn, campaign))
+                campaign_items.require(conn, campaign)
+            return yield_table.rows_of(conn, campaign, review_queue.results(conn, campaign))
 
     def yield_report(self, campaign: str | None = None, form: Literal["md", "csv"] = "md") -> str:
-        return (table.as_csv if form == "csv" else table.as_markdown)(self.yield_table(campaign))
+        return (yield_table.as_csv if form == "csv" else yield_table.as_markdown)(self.yield_table(campaign))
 
     def _write_report(self, name: str) -> None:
         rows, place = self.yield_table(name), status.folder_of(self.path, name)
         with contextlib.suppress(OSError):  # `review --report` prints the same
-            folder.write_view(place / "report.md", table.as_markdown(rows))
+            folder.write_view(place / "report.md", yield_table.as_markdown(rows))
 
     def _propose(
         self,
@@ -228,13 +228,13 @@ class Campaigns(Approvals, Claims, Running):
         limit: int | None = None,
         **options: Any,
     ) -> "Proposal":
-        from lakatos.campaign import intake, proposing
+        from lakatos.campaign import intake, proposals
         from lakatos.runs.options import Options
 
         self._require_trust_in_all()
         named: Sequence[str] = [str(sources)] if isinstance(sources, str | Path) else list(map(str, sources))
         usual = _name_after(named[0]) if named else None
-        name = proposing.require_name(name or usual or self._only_campaign())
+        name = proposals.require_name(name or usual or self._only_campaign())
         if not named and name not in self.campaigns():
             raise LakatosError(f"There is no campaign {name!r} yet. Name the papers, tasks or list to start it from.")
         papers = partial(self._papers, observer=observer, since=since, limit=limit)
@@ -248,13 +248,13 @@ class Campaigns(Approvals, Claims, Running):
         if config and "strategy" not in stated:
             self._require(self._in_named_workflows(each for each in self._setups() if each[0] == name))
         collection = collection and " ".join(self._words(collection, "A collection's name").split())
-        request = proposing.Request(
+        request = proposals.Request(
             name, collection or usual or None, found, config, Options.of({"budget": budget}).budget, retry
         )
         with self._database.read() if self._exists else contextlib.nullcontext() as conn:
-            if conn and not named and collection and collection not in items.setups(conn, name):
+            if conn and not named and collection and collection not in campaign_items.setups(conn, name):
                 raise LakatosError(f"The campaign {name} has no collection {collection!r}.")
-            return proposing.propose(conn, request, self._plan, self._configured())
+            return proposals.propose(conn, request, self._plan, self._configured())
 
     def _only_campaign(self) -> str:
         if len(known := self.campaigns()) != 1:

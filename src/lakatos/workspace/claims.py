@@ -6,18 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from lakatos import strategies
+from lakatos.claims import claim_views, rulings
+from lakatos.claims.claim_views import ClaimInFull
+from lakatos.claims.rulings import Change
 from lakatos.events import Observer, ignore
 from lakatos.papers.problem import Problem
-from lakatos.runs import claims, pages, reviewing, starting
-from lakatos.runs.claims import ClaimInFull
+from lakatos.runs import new_run, pages
 from lakatos.runs.folders import LocalFolder
+from lakatos.runs.new_run import Start
 from lakatos.runs.options import Options
 from lakatos.runs.report import Report
-from lakatos.runs.reviewing import Change
 from lakatos.runs.settings import Settings
-from lakatos.runs.starting import Start
-from lakatos.store import books, cases, rows, runs
-from lakatos.store.cases import Case, Item
+from lakatos.store import book_rows, books, claim_records, runs
+from lakatos.store.claim_records import Case, Item
 from lakatos.tools.sandbox import Sandbox
 from lakatos.trust.facts import Checker, Retraction, handle
 from lakatos.workspace.base import Base
@@ -46,7 +47,7 @@ class Claims(Base):
         found = self._find(run)
         self._require_trust(found)
         with self._database.read() as conn:
-            settings, claim = Settings.of(conn, found), cases.load(conn, found.id).find(claim)
+            settings, claim = Settings.of(conn, found), claim_records.load(conn, found.id).find(claim)
         checker = settings.seating.seats.get("auditor")
         usual = {"model": checker and checker.choices[0].model, "models": settings.options.stated().get("models")}
         asked = Options.of(usual).under(Options.of(given)).under(Options.of({"inputs": {"claim": claim}}))
@@ -56,41 +57,41 @@ class Claims(Base):
     def claim(self, run: str, claim: str) -> ClaimInFull:
         found = self._find(run)
         with self._database.read() as conn:
-            case = cases.load(conn, found.id)
-            return claims.in_full(conn, case, case.find(claim))
+            case = claim_records.load(conn, found.id)
+            return claim_views.in_full(conn, case, case.find(claim))
 
     def endorse(self, run: str, claim: str, by: str, *, note: str = "", overrule: bool = False) -> list[Change]:
         """`by` has checked this claim's proof, or has compared this published theorem with its source."""
         person, note = self._person(by), note and self._words(note, "A note")
-        if reviewing.is_a_quotation(claim):
-            return self._review(run, lambda case: reviewing.source_check(case, claim, person, note, overrule))
-        return self._review(run, lambda case: reviewing.endorsement(case, case.find(claim), person, note, overrule))
+        if rulings.is_a_quotation(claim):
+            return self._review(run, lambda case: rulings.source_check(case, claim, person, note, overrule))
+        return self._review(run, lambda case: rulings.endorsement(case, case.find(claim), person, note, overrule))
 
     def object_to(self, run: str, claim: str, text: str, by: str, *, quote: str = "") -> list[Change]:
         """To a claim, or to a quotation and so to every claim that has it."""
         person, text = self._person(by), self._words(text, "An objection")
-        if reviewing.is_a_quotation(claim):
-            return self._review(run, lambda case: reviewing.dispute(case, claim, person, text))
-        return self._review(run, lambda case: reviewing.objection(case, case.find(claim), person, text, quote))
+        if rulings.is_a_quotation(claim):
+            return self._review(run, lambda case: rulings.dispute(case, claim, person, text))
+        return self._review(run, lambda case: rulings.objection(case, case.find(claim), person, text, quote))
 
     def plan_objection(self, run: str, claim: str, by: str) -> list[Change]:
         """The labels that an objection would change. It stores nothing."""
         found, person = self._find(run), self._person(by)
         with self._database.read() as conn:
-            case = cases.load(conn, found.id)
-            every = [cases.load(conn, each.id) for each in books.connected(conn, found.id)]
-        objection = reviewing.objection(case, claim := case.find(claim), person, "?", "")
+            case = claim_records.load(conn, found.id)
+            every = [claim_records.load(conn, each.id) for each in books.connected(conn, found.id)]
+        objection = rulings.objection(case, claim := case.find(claim), person, "?", "")
         holders = [each for each in every if claim in each.book.entries]
-        return reviewing.changes(holders, [each.supposing(objection) for each in holders])
+        return rulings.changes(holders, [each.supposing(objection) for each in holders])
 
     def withdraw_objection(self, run: str, claim: str, by: str) -> list[Change]:
-        if reviewing.is_a_quotation(claim):
-            return self._review(run, lambda case: reviewing.end_of_dispute(case, claim, self._person(by)))
-        return self._review(run, lambda case: reviewing.withdrawal(case, case.find(claim), self._person(by)))
+        if rulings.is_a_quotation(claim):
+            return self._review(run, lambda case: rulings.end_of_dispute(case, claim, self._person(by)))
+        return self._review(run, lambda case: rulings.withdrawal(case, case.find(claim), self._person(by)))
 
     def approve(self, run: str, by: str) -> list[Change]:
         """Let the checkers of this run's own ladder raise labels, in every run of the very same workflow files."""
-        return self._review(run, lambda case: reviewing.approval(case, self._person(by)))
+        return self._review(run, lambda case: rulings.approval(case, self._person(by)))
 
     def retract(self, run: str, claim: str, reason: str, by: str) -> list[Change]:
         person, reason = self._person(by), self._words(reason, "A reason")
@@ -99,10 +100,10 @@ class Claims(Base):
     def amend(self, run: str, problem: str | Path | None = None, *, text: str | None = None) -> Report:
         """Change the statement. All evidence that the problem was resolved is void; `resume` searches afresh."""
         found, new = self._find_own(run), Start.read(problem, text, {}).problem.as_text()
-        screen = partial(starting.refuse_secrets, self._environment(self._configured()))
+        screen = partial(new_run.refuse_secrets, self._environment(self._configured()))
         screen(new.text)
         with self._database.write() as conn:
-            reviewing.amend(conn, runs.get(conn, found.id), new)
+            rulings.amend(conn, runs.get(conn, found.id), new)
             ending, lease = runs.get(conn, found.id).ending, runs.acquire(conn, found.id)
         try:
             LocalFolder(self._database, lease, self._folder(found.id), ignore, screen).sync()
@@ -118,10 +119,10 @@ class Claims(Base):
     def _review(self, run: str, facts: Callable[[Case], list[Item]]) -> list[Change]:
         found = self._find(run)
         with self._database.write() as conn:
-            new = facts(cases.load(conn, found.id))
-            about = set(filter(None, map(rows.subject, new)))
-            before = [cases.load(conn, each.id) for each in books.connected(conn, found.id, about)]
+            new = facts(claim_records.load(conn, found.id))
+            about = set(filter(None, map(book_rows.subject, new)))
+            before = [claim_records.load(conn, each.id) for each in books.connected(conn, found.id, about)]
             books.append(conn, found.id, "", new)
-            after = [cases.load(conn, each.run) for each in before]
+            after = [claim_records.load(conn, each.run) for each in before]
         pages.refresh(self._database, found.id, self.path, about)
-        return reviewing.changes(before, after)
+        return rulings.changes(before, after)

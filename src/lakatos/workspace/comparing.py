@@ -11,9 +11,9 @@ from lakatos.workspace.base import Sources
 from lakatos.workspace.studies import Confirm, Proposal, Studies, StudyInterrupted
 
 if TYPE_CHECKING:
-    from lakatos.evidence.comparison.design import Design
-    from lakatos.evidence.comparison.figures import Comparison
-    from lakatos.evidence.studies.forecast import Forecast
+    from lakatos.studies.comparison.design import Design
+    from lakatos.studies.comparison.figures import Comparison
+    from lakatos.studies.forecast import Forecast
 
 
 def _no_papers(sources: Sequence[str]) -> list[Any]:
@@ -47,7 +47,7 @@ class Comparing(Studies):
         return self._propose_comparison(sources, **options).forecast
 
     def comparison(self, name: str | None = None) -> "Comparison":
-        from lakatos.evidence.comparison import figures
+        from lakatos.studies.comparison import figures
 
         study = self._study(name, "comparison")
         with self._database.read() as conn:
@@ -57,9 +57,9 @@ class Comparing(Studies):
         self, sources: Sources, name: str | None = None, budget: float | None = None, retry: bool = False, **asked: Any
     ) -> Proposal:
         from lakatos.campaign.setup import Estimate
-        from lakatos.evidence.comparison import figures
-        from lakatos.evidence.comparison.design import Design
-        from lakatos.evidence.studies import forecast
+        from lakatos.studies import forecast
+        from lakatos.studies.comparison import figures
+        from lakatos.studies.comparison.design import Design
 
         self._require_trust_in_all()
         named = [str(sources)] if isinstance(sources, str | Path) else list(map(str, sources))
@@ -89,9 +89,9 @@ class Comparing(Studies):
         **options: Any,
     ) -> tuple[str, "Design", list[str]]:
         from lakatos.campaign.intake import Reader
-        from lakatos.evidence.comparison import planning
-        from lakatos.evidence.comparison.design import Design
-        from lakatos.evidence.studies import seats
+        from lakatos.studies import seats
+        from lakatos.studies.comparison import proposal as planning
+        from lakatos.studies.comparison.design import Design
 
         configured = self._configured()
         found = Reader(_no_papers, self._environment(configured), column, "problems").read(named)

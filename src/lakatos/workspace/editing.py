@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 from lakatos import flow, strategies, textfiles
 from lakatos.errors import LakatosError, suggest
 from lakatos.flow.source import FILE_LIMIT
-from lakatos.runs.concerns import Survey
+from lakatos.runs.sensitive_settings import Survey
 from lakatos.store import texts
 from lakatos.store.approvals import Concern
 from lakatos.workspace.base import Base
 
 if TYPE_CHECKING:
     from lakatos.editor.draft import Picture
+    from lakatos.editor.library import Palette
     from lakatos.editor.progress import Progress
-    from lakatos.editor.registry import Palette
 
 _ENTRY = "workflow.yaml"
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
@@ -84,29 +84,29 @@ class Editing(Base):
     @staticmethod
     def palette() -> "Palette":
         """The registered blocks, reply classes and sub-workflows: those that the built-in strategies use."""
-        from lakatos.editor import registry
+        from lakatos.editor import library
 
-        return registry.palette()
+        return library.palette()
 
     def open_workflow(self, name: str) -> Draft:
-        from lakatos.editor import draft, registry
+        from lakatos.editor import draft, library
 
         if self._file_of(name) != name:
             files = draft.accepted(self._files_of(name))
             return Draft(files, draft.check(files)[0], version=_version(files))
-        own = {file.removeprefix(f"@{name}/"): text for file, text in registry.library().items()}
+        own = {file.removeprefix(f"@{name}/"): text for file, text in library.library().items()}
         picture, used = draft.check({file: text for file, text in own.items() if not file.startswith("@")})
         return Draft(used, picture)
 
     @staticmethod
     def edit_workflow(files: Mapping[str, str], edits: Sequence[Any] = (), file: str = _ENTRY) -> Draft:
         """The files with the edits made to one of them, and their picture and mistakes. Nothing is stored."""
-        from lakatos.editor import changing, draft
+        from lakatos.editor import draft, file_edits
         from lakatos.editor.edits import read
 
         texts, made = draft.accepted(files), []
         if edits:
-            change = changing.apply(texts, file, read(edits))
+            change = file_edits.apply(texts, file, read(edits))
             texts, made = draft.accepted(change.files), change.made
         return Draft(texts, draft.check(texts)[0], made)
 
@@ -115,7 +115,7 @@ class Editing(Base):
         import filelock
 
         from lakatos.editor import draft
-        from lakatos.runs.starting import refuse_secrets
+        from lakatos.runs.new_run import refuse_secrets
 
         if name in strategies.BUILT_IN:
             raise LakatosError(f"{name} is built in. Give your copy another name.")

@@ -11,16 +11,16 @@ from typing import Any
 from lakatos import strategies
 from lakatos.errors import LakatosError
 from lakatos.events import Event, Notice, Observer, dollars, ignore
-from lakatos.evidence.first_proof import Entry, OutputFolder, short_hash, slug
+from lakatos.first_proof.jobs import BatchWorkspace, Contender, Deadline
+from lakatos.first_proof.output_files import Entry, OutputFolder, short_hash, slug
 from lakatos.papers import lists, problem
-from lakatos.runs import interrupts
+from lakatos.runner import signals
+from lakatos.runs.new_run import Start
 from lakatos.runs.options import Options
-from lakatos.runs.planning import Plan
+from lakatos.runs.plans import Plan
 from lakatos.runs.settings import Settings
-from lakatos.runs.starting import Start
 from lakatos.store import calls, runs
 from lakatos.workspace.base import Base
-from lakatos.workspace.first_proof_runs import BatchWorkspace, Contender, Deadline
 
 HOURS, PAGES, POINTS = 24.0, 12, 12  # First Proof's own limits
 MOST_AT_ONCE = 32
@@ -111,7 +111,7 @@ class FirstProof(Base):
         with folder.held():
             plan = self._plan_batch(file, listed, folder, hours, parallel, options)
             tell(Notice(str(plan)))
-            with interrupts.counted() as presses:
+            with signals.counted() as presses:
                 workspace = BatchWorkspace(self.path, plan.deadline, presses, self._database_url)
                 presses.on_second = workspace.database.stop_waiting
                 if folder.record.started_at != plan.deadline.started_at:  # no run came of the last start

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from lakatos import flow, strategies
 from lakatos.events import Notice, Observer, ignore
-from lakatos.runs.planning import Plan
+from lakatos.runs.new_run import Start
+from lakatos.runs.plans import Plan
 from lakatos.runs.report import Report
-from lakatos.runs.starting import Start
 from lakatos.workspace.base import Base, Sources
 
 if TYPE_CHECKING:
-    from lakatos.papers.reading import Unreadable
+    from lakatos.papers.paper_files import Unreadable
     from lakatos.papers.scan import Candidate
-    from lakatos.runs.importing import Imported
+    from lakatos.runs.task_import import Imported
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Papers(Base):
         self, sources: Sources, *, since: date | None = None, limit: int | None = None, on_event: Observer = ignore
     ) -> Scan:
         """The passages that may state an open problem. It needs no model, and starts no run."""
-        from lakatos.papers.reading import Unreadable
+        from lakatos.papers.paper_files import Unreadable
         from lakatos.papers.scan import scan
 
         found = Scan([], [], [], [])
@@ -55,7 +55,7 @@ class Papers(Base):
 
     def import_list(self, path: str | Path, *, column: str | None = None, to: str | Path | None = None) -> "Imported":
         """A task file for each problem of a CSV, JSON, JSON Lines or YAML file."""
-        from lakatos.runs.importing import write_tasks
+        from lakatos.runs.task_import import write_tasks
 
         file = Path(path).expanduser()
         return write_tasks(file, column, Path(to).expanduser() if to else self.path / "tasks" / file.stem)
@@ -64,7 +64,7 @@ class Papers(Base):
         self, paths: Sequence[str | Path], *, column: str | None = None, to: str | Path | None = None
     ) -> list["Imported"]:
         """Each of several lists gets a folder of its own."""
-        from lakatos.runs.importing import folder_names
+        from lakatos.runs.task_import import folder_names
 
         if len(paths) == 1:
             return [self.import_list(paths[0], column=column, to=to)]
@@ -86,11 +86,11 @@ class Papers(Base):
         strategy: str | None = None,
         **options: Any,
     ) -> tuple[Start, dict[str, Any], flow.Source]:
-        from lakatos.runs import shelving
+        from lakatos.runs import paper_inputs
 
         source = strategies.source_of(strategy or "extract")
         found = self._papers(sources, on_event, since, limit)
-        start, inputs = shelving.for_extraction(found, self._environment(self._configured()))
+        start, inputs = paper_inputs.for_extraction(found, self._environment(self._configured()))
         for each in inputs["unreadable"]:
             on_event(Notice(f"Not read: {each['reason']}"))
         return start, options | {"inputs": (options.get("inputs") or {}) | inputs}, source

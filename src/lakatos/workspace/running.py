@@ -13,15 +13,16 @@ from lakatos import flow, strategies, textfiles
 from lakatos.errors import LakatosError, RunBusy
 from lakatos.events import Notice, Observer, ignore
 from lakatos.models import ledger
-from lakatos.runs import forking, pages, planning, report, resuming, starting, transcripts, waiting
-from lakatos.runs.casting import seated_models
-from lakatos.runs.driver import Interrupted
+from lakatos.runner import parked_runs
+from lakatos.runner.driver import Interrupted
+from lakatos.runs import continuation, forks, new_run, pages, plans, report, transcripts
+from lakatos.runs.model_assignment import seated_models
+from lakatos.runs.new_run import Start
 from lakatos.runs.options import Options
-from lakatos.runs.planning import Plan
+from lakatos.runs.plans import Plan
 from lakatos.runs.report import Report
 from lakatos.runs.settings import Settings, campaign_account
-from lakatos.runs.starting import Start
-from lakatos.store import accounts, calls, items, journal, questions, runs, steering, texts
+from lakatos.store import accounts, calls, campaign_items, journal, questions, run_instructions, runs, texts
 from lakatos.store.campaign_tables import items as item_table
 from lakatos.strategies.transcribe.blocks import Transcription
 from lakatos.workspace.base import Base, Sources
@@ -78,7 +79,7 @@ class Running(Base):
     def _with_context(self, context: Sources, options: dict[str, Any], observer: Observer) -> dict[str, Any]:
         if not context:
             return options
-        from lakatos.runs.shelving import as_context
+        from lakatos.runs.paper_inputs import as_context
 
         reading = {"context": as_context(self._papers(context, observer))}
         return options | {"inputs": (options.get("inputs") or {}) | reading}
@@ -114,7 +115,7 @@ class Running(Base):
 
     def _take_transcriptions(self, run: str, on_event: Observer) -> Literal["go on", "read it"] | None:
         """None if there was nothing to take."""
-        from lakatos.runs.hosting import write_files
+        from lakatos.runner.hosts import write_files
 
         def take() -> tuple[list[Transcription], Options]:
             with self._database.write() as conn:
@@ -169,9 +170,9 @@ class Running(Base):
             turns = sum(len(journal.records_of(conn, found.id, kind)) for kind in ("round", "wave"))
         with_jobs = {call.model for call in made if call.is_open_job and call.number not in abandon}
         environment = self._environment(old.options.under(asked))
-        plan = resuming.replan(workflow, old, asked, environment, self._history, turns, found.state == "completed")
+        plan = continuation.replan(workflow, old, asked, environment, self._history, turns, found.state == "completed")
         seating = plan.settings.seating
-        planning.require_prices(plan.settings.options, [seating.models[call.model] for call in made])
+        plans.require_prices(plan.settings.options, [seating.models[call.model] for call in made])
         if (plan.settings.inputs, seating.seats, plan.settings.budget_usd) != (
             old.inputs,
             old.seating.seats,
@@ -199,34 +200,34 @@ class Running(Base):
 
     def fork(self, run: str, *, after: int | None = None, on_event: Observer = ignore, **changes: Any) -> Report:
         """A new run that keeps the rounds up to `after` (by default all), and pays for the `rounds` that follow."""
-        from lakatos.runs.hosting import write_files
+        from lakatos.runner.hosts import write_files
 
         with contextlib.suppress(RunBusy):  # so that the fork starts from a person's latest edits
             write_files(self._database, self._find(run).id, self.path, self._environment(self._configured()))
         cut, plan = self._plan_fork(run, after, changes)
         on_event(Notice(f"Rounds kept from {cut.parent.id}: {cut.rounds}. For what follows:\n{plan}"))
-        child = starting.new_id(cut.parent.id.rpartition("-")[0])
+        child = new_run.new_id(cut.parent.id.rpartition("-")[0])
 
         def create(conn: sa.Connection) -> None:
-            forking.create(conn, child, cut, plan, changes.get("instructions"))
-            forking.copy_compute_folder(self._folder(cut.parent.id), self._folder(child))
+            forks.create(conn, child, cut, plan, changes.get("instructions"))
+            forks.copy_compute_folder(self._folder(cut.parent.id), self._folder(child))
 
         return self._driver(child, plan, on_event).drive(seated_models(plan.settings.seating), create)
 
     def plan_fork(self, run: str, *, after: int | None = None, **changes: Any) -> Plan:
         return self._plan_fork(run, after, changes)[1]
 
-    def _plan_fork(self, run: str, after: int | None, changes: dict[str, Any]) -> tuple[forking.Cut, Plan]:
+    def _plan_fork(self, run: str, after: int | None, changes: dict[str, Any]) -> tuple[forks.Cut, Plan]:
         found = self._find_own(run)
         self._require_trust(found)
         asked = self._with_todays_facts(changes)
         with self._database.read() as conn:
             workflow = _workflow_of(conn, found, asked)
-            cut = forking.find_cut(conn, found, workflow, after)
+            cut = forks.find_cut(conn, found, workflow, after)
         environment = self._environment(cut.settings.options.under(asked))
-        starting.refuse_secrets(environment, str(asked.stated()))
+        new_run.refuse_secrets(environment, str(asked.stated()))
         self._require_funds(asked)
-        return cut, forking.plan(workflow, cut, asked, environment, self._history)
+        return cut, forks.plan(workflow, cut, asked, environment, self._history)
 
     def answer(self, run: str, text: str, *, question: int | None = None) -> None:
         """Answer what a human node has asked. The run takes it when it is next resumed."""
@@ -237,14 +238,14 @@ class Running(Base):
     def wait(self, run: str, *, on_event: Observer = ignore) -> bool:
         """Block until a run that is parked on a relay, a usage limit or a silent process can go on, or never will."""
         found = self._find(run)
-        return waiting.wait_until_ready(self._database, found.id, self._folder(found.id), on_event)
+        return parked_runs.wait_until_ready(self._database, found.id, self._folder(found.id), on_event)
 
     def has_reply(self, run: str) -> bool:
         """Whether a relayed reply is saved that the run has not taken yet."""
         found = self._find(run)
         with self._database.read() as conn:
             slips = report.slips_of(calls.of_run(conn, found.id), self._folder(found.id))
-        return waiting.any_reply(slips.values(), ignore)
+        return parked_runs.any_reply(slips.values(), ignore)
 
     def reply(self, run: str, call: int, text: str) -> None:
         """Hand in the reply to a relayed prompt. The run takes it when it is next resumed."""
@@ -261,12 +262,12 @@ class Running(Base):
         found = self._find_own(run)
         text = self._words(text, "An instruction")
         with self._database.write() as conn:
-            steering.add(conn, found.id, text, standing=always)
+            run_instructions.add(conn, found.id, text, standing=always)
 
     def clear_steering(self, run: str) -> None:
         found = self._find(run)
         with self._database.write() as conn:
-            steering.retire(conn, found.id, [each.number for each in steering.active(conn, found.id)])
+            run_instructions.retire(conn, found.id, [each.number for each in run_instructions.active(conn, found.id)])
 
     def rename(self, run: str, title: str) -> Report:
         """Give a run another title. Its id and its folder stay, since other runs and people may refer to them."""
@@ -276,8 +277,8 @@ class Running(Base):
         with self._database.write() as conn:
             runs.rename(conn, found.id, title)
             journal.add_record(conn, found.id, journal.TITLE, {"text": title})
-            for item in items.where(conn, item_table.c.run == found.id):
-                items.update(conn, item.number, title=title)
+            for item in campaign_items.where(conn, item_table.c.run == found.id):
+                campaign_items.update(conn, item.number, title=title)
         pages.refresh(self._database, found.id, self.path)
         return self.report(found.id)
 

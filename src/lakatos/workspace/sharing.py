@@ -7,10 +7,10 @@ from typing import Any
 from lakatos import strategies, textfiles
 from lakatos.errors import LakatosError
 from lakatos.events import Observer, ignore
-from lakatos.runs import rechecking
-from lakatos.runs.planning import Plan
+from lakatos.runs import rechecks
+from lakatos.runs.new_run import Start
+from lakatos.runs.plans import Plan
 from lakatos.runs.report import Report
-from lakatos.runs.starting import Start
 from lakatos.workspace.base import Base
 
 _EXAMPLE = "examples/recording.lakatos"
@@ -19,13 +19,13 @@ _EXAMPLE = "examples/recording.lakatos"
 class Sharing(Base):
     def open_bundle(self, path: str | Path) -> Report:
         """Verify a bundle, and keep it as a run. Nothing in it is run, and its checks raise no label here."""
-        from lakatos.evidence.bundle import archive, contents, opening, reading
-        from lakatos.runs.hosting import write_files
+        from lakatos.export.bundle import archive, contents, importer, verifier
+        from lakatos.runner.hosts import write_files
 
         try:
-            bundle = reading.read(Path(path).expanduser())
+            bundle = verifier.read(Path(path).expanduser())
             with self._database.write() as conn:
-                run = opening.store(conn, bundle, self.path)
+                run = importer.store(conn, bundle, self.path)
         except archive.Refused as error:
             raise LakatosError(f"{path} is refused: {error}.") from None
         try:
@@ -51,4 +51,4 @@ class Sharing(Base):
     def _recheck(self, run: str, claim: str | None) -> Start:
         found, result = self._find(run), self.report(run).claim
         with self._database.read() as conn:
-            return rechecking.start(conn, found, result, claim)
+            return rechecks.start(conn, found, result, claim)

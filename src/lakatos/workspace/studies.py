@@ -16,10 +16,10 @@ from lakatos.workspace.campaigns import require_parallel
 
 if TYPE_CHECKING:
     from lakatos.campaign.setup import Template
-    from lakatos.evidence.calibration.figures import Calibration as Calibration
-    from lakatos.evidence.comparison.figures import Comparison as Comparison
-    from lakatos.evidence.studies.forecast import Forecast
-    from lakatos.evidence.studies.sitting import Job
+    from lakatos.studies.calibration.figures import Calibration as Calibration
+    from lakatos.studies.comparison.figures import Comparison as Comparison
+    from lakatos.studies.forecast import Forecast
+    from lakatos.studies.jobs import Job
 
 Confirm = Callable[["Forecast"], bool]
 
@@ -53,8 +53,8 @@ class Studies(Approvals):
 
     def study(self, name: str) -> "Calibration | Comparison":
         """As it stands. It spends nothing."""
-        from lakatos.evidence.calibration import figures as calibration
-        from lakatos.evidence.comparison import figures as comparison
+        from lakatos.studies.calibration import figures as calibration
+        from lakatos.studies.comparison import figures as comparison
 
         if (kind := self.studies().get(name)) is None:
             raise LakatosError(f"There is no calibration or comparison {name!r}.")
@@ -106,7 +106,7 @@ class Studies(Approvals):
 
     def _carry_out(self, proposal: Proposal, parallel: int, confirm: Confirm | None, observer: Observer) -> bool | None:
         """Whether it was interrupted. It is none if `confirm` declines the forecast."""
-        from lakatos.evidence.studies.sitting import Sitting
+        from lakatos.studies.jobs import Sitting
 
         require_parallel(parallel, 1)
         named = (each.usual.options for each in proposal.templates)  # they may name variables that hold keys

@@ -10,9 +10,9 @@ from lakatos import flow, strategies, textfiles
 from lakatos.errors import LakatosError, suggest
 from lakatos.events import Observer, ignore
 from lakatos.flow.census import take_census
-from lakatos.runs.planning import Plan
+from lakatos.runs.new_run import Start
+from lakatos.runs.plans import Plan
 from lakatos.runs.report import Report
-from lakatos.runs.starting import Start
 from lakatos.strategies.releases import COPY_HEAD, SCHEMA_FILE
 from lakatos.workspace.base import Base
 

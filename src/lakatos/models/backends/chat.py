@@ -11,7 +11,7 @@ from typing import Any
 
 import httpx2
 
-from lakatos.models import faults, grammar, pricing
+from lakatos.models import faults, grammar, prices
 from lakatos.models.exchange import Finish, Message, Reply, Request, Usage, split_thinking
 from lakatos.models.listings import OWN_URLS
 from lakatos.models.spec import ModelSpec
@@ -124,7 +124,7 @@ class Chat:
         }
         if self._routed:
             body["transforms"] = []  # or the middle of a long prompt may be dropped
-            if rates := pricing.dearest_rates(self._spec):
+            if rates := prices.dearest_rates(self._spec):
                 body["provider"] = {"max_price": rates}
         if request.effort:
             body |= {"reasoning": {"effort": request.effort}} if self._routed else {"reasoning_effort": request.effort}

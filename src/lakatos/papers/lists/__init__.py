@@ -8,9 +8,9 @@ from pathlib import Path
 from lakatos import textfiles
 from lakatos.errors import LakatosError
 from lakatos.papers import problem, titles
+from lakatos.papers.file_types import LIST_SUFFIXES, WORKBOOK_SUFFIXES
 from lakatos.papers.lists import columns, documents, spreadsheets, trees
 from lakatos.papers.lists.table import SIZE_LIMIT, YAML_SIZE_LIMIT, Row, Table
-from lakatos.papers.sniffing import LIST_SUFFIXES, WORKBOOK_SUFFIXES
 
 __all__ = ["ColumnChoice", "Listed", "ProblemList", "column_choice", "is_list", "read_list", "read_table"]
 

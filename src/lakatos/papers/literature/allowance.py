@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from lakatos.papers.literature import shelf
+from lakatos.papers.literature import disk_cache
 
 _DAY = 24 * 3600
 
@@ -50,4 +50,4 @@ class Allowance:
         self._change(rests_until=until, cause=cause)
 
     def _change(self, **values: object) -> None:
-        shelf.write(self._path, self.read().model_copy(update=values).model_dump_json().encode())
+        disk_cache.write(self._path, self.read().model_copy(update=values).model_dump_json().encode())

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 from defusedxml.ElementTree import fromstring
 
-from lakatos.papers.literature import shelf
+from lakatos.papers.literature import disk_cache
 from lakatos.papers.literature.citations import Citation
 from lakatos.papers.literature.identifiers import arxiv_id_of, doi_in, without_version
 from lakatos.papers.literature.records import Record
@@ -126,12 +126,12 @@ class Arxiv:
     async def download(self, arxiv_id: str) -> Path:
         stem = self.service.folder / "papers" / arxiv_id.replace("/", "_")
         paths = {stem.with_name(stem.name + suffix): signature for suffix, signature in _SUFFIXES.items()}
-        async with shelf.queue_for(stem):
+        async with disk_cache.queue_for(stem):
             if kept := next(filter(Path.is_file, paths), None):
                 return kept
             data = await self._fetch(arxiv_id)
             path = next(path for path, signature in paths.items() if data.startswith(signature))
-            shelf.write(path, data)
+            disk_cache.write(path, data)
             return path
 
     async def _fetch(self, arxiv_id: str) -> bytes:

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from itertools import takewhile
 
-from lakatos.papers import bibtex
 from lakatos.papers.literature.records import Record, surnames
 from lakatos.papers.literature.words import keywords, plain, words
+from lakatos.tex import bibtex
 
 _LABEL = re.compile(r"^\s*(\\bibitem\s*(\[[^\]]*\])?\s*\{[^}]*\}|\[[^\]]{1,20}\](?!\())|https?://\S+")
 _QUOTED = re.compile(r'(?:["“]|``)(.{4,}?)(?:["”]|\'\')', re.S)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from lakatos.errors import LakatosError
-from lakatos.papers.literature import arxiv, citations, openalex, semantic_scholar, shelf, words
+from lakatos.papers.literature import arxiv, citations, disk_cache, openalex, semantic_scholar, words
 from lakatos.papers.literature.identifiers import arxiv_id_in, arxiv_id_of, category_of, doi_in
 from lakatos.papers.literature.records import Record, Searched, merged
 from lakatos.papers.literature.service import Failure, Service, Variables
@@ -117,7 +117,9 @@ class Library:
         ask: Callable[[_Client], Awaitable[list[Record]]],
         is_enough: Callable[[list[Record]], bool] = lambda records: True,
     ) -> Searched:
-        asking = (shelf.remembered(each.service.folder, question, partial(ask, each), is_enough) for each in clients)
+        asking = (
+            disk_cache.remembered(each.service.folder, question, partial(ask, each), is_enough) for each in clients
+        )
         result, rankings = Searched(query=query), []
         for client, answer in zip(clients, await asyncio.gather(*asking, return_exceptions=True), strict=True):
             if isinstance(answer, Failure):

@@ -19,7 +19,7 @@ import httpx2
 
 from lakatos.errors import LakatosError
 from lakatos.papers.literature.allowance import Allowance
-from lakatos.papers.literature.shelf import LONGEST_WAIT, Pace
+from lakatos.papers.literature.disk_cache import LONGEST_WAIT, Pace
 
 ATTEMPTS = 4
 FAILURES_OF_AN_OUTAGE = 2 * ATTEMPTS  # more than one bad paper or query can cause

@@ -4,12 +4,12 @@ from pydantic import BaseModel
 
 from lakatos.flow import Context, ModelResult
 from lakatos.papers.paper import Paper
-from lakatos.store import cases
-from lakatos.store.cases import Case, Item, Submission
+from lakatos.store import claim_records
+from lakatos.store.claim_records import Case, Item, Submission
 from lakatos.strategies.assess.reading import Excerpt
 from lakatos.strategies.assess.replies import Inspection, Note
 from lakatos.strategies.verify import checks
-from lakatos.strategies.verify.filing import Draft, Filer, bring_near_copies, put
+from lakatos.strategies.verify.claim_entry import Draft, Filer, bring_near_copies, put
 from lakatos.strategies.verify.testimony import Hearing
 from lakatos.trust import Rejected, standings
 from lakatos.trust.facts import Check, Extent, Fidelity, fingerprint, gist
@@ -86,7 +86,7 @@ def _conditions(said: Inspection, asked: str, check: Check, case: Case) -> list[
 def decide(ctx: Context, note: Filed, excerpt: Excerpt, result: ModelResult | None) -> Decision:
     if result is None:
         return Decision(title=note.title, claim=note.claim, why_not=[note.why_not])
-    hearing, case = Hearing(ctx), ctx.read(cases.load)
+    hearing, case = Hearing(ctx), ctx.read(claim_records.load)
     heard = hearing.testimony("inspector", result, Inspection)
     check = checks.audited(case, note.claim, "audit", heard, result)
     if not (heard and (said := heard.whole)):

@@ -6,14 +6,14 @@ from typing import Any
 from pydantic import BaseModel
 
 from lakatos.flow import Context, ModelResult
-from lakatos.store import cases, texts
-from lakatos.store.cases import Filing, Submission
+from lakatos.store import claim_records, texts
+from lakatos.store.claim_records import Filing, Submission
 from lakatos.strategies.common import RoundRecord, Verdict
 from lakatos.strategies.council import drafts, gaps
 from lakatos.strategies.council.drafts import Draft
 from lakatos.strategies.council.replies import Review
 from lakatos.strategies.council.state import Desk, Memory, Rated
-from lakatos.strategies.verify.filing import put
+from lakatos.strategies.verify.claim_entry import put
 from lakatos.strategies.verify.replies import Judgement
 from lakatos.trust.facts import fingerprint
 
@@ -121,7 +121,7 @@ async def decide(ctx: Context, desk: Desk, memory: Memory, draft: Draft, reviews
     obstacles = _obstacles(draft, reviews)
     rated, record.verdict = _rate(draft, reviews, accepted=not obstacles)
     _remember(memory, draft, reviews, obstacles)
-    case, before = ctx.read(cases.load), memory.best
+    case, before = ctx.read(claim_records.load), memory.best
     is_rejected = any(each and each.verdict == "reject" for each in reviews.said[:2])
     # The later word on one text stands, or an acceptance would outlive its own refutation.
     is_best = before is None or rated.rank(case) > before.rank(case) or (is_rejected and rated.text == before.text)
@@ -163,7 +163,7 @@ async def close_round(ctx: Context, decision: Decision, resets: bool, ladder: An
     memory.critic = None if resets else memory.critic
     if rated is None or memory.best is None or not rated.accepted:
         return memory
-    case, rival = ctx.read(cases.load), decision.displaced
+    case, rival = ctx.read(claim_records.load), decision.displaced
     memory.sent_back |= rated.is_faulted(case) and not decision.is_exposition
     if rival is None or rated.rank(case) > rival.rank(case):
         if memory.best.number != rated.number:
@@ -191,7 +191,7 @@ def _go_back(ctx: Context, best: Rated, sent: Submission | None) -> None:
 
 def new_ending(ctx: Context, memory: Memory, rounds: int) -> Ending | None:
     best = memory.best
-    if best and best.stands(ctx.read(cases.load)):
+    if best and best.stands(ctx.read(claim_records.load)):
         reason = f"Stopped on acceptance: the author and both critics accept the draft of round {best.number}."
         ending = Ending(stopped_by="acceptance", reason=reason, best_round=best.number)
     else:

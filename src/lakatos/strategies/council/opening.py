@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from lakatos.flow import AgentResult, Context, ModelResult
-from lakatos.store import cases, documents
+from lakatos.store import claim_records, documents
 from lakatos.strategies.compute.results import in_words
 from lakatos.strategies.council import drafts
 from lakatos.strategies.council.state import ANSWER, NOTES, REFERENCES, Desk, Memory, Task
@@ -22,7 +22,7 @@ class Help(BaseModel):
 
 
 def known_reading(ctx: Context) -> str:
-    return ctx.read(cases.load).reading or ""
+    return ctx.read(claim_records.load).reading or ""
 
 
 def keep_reading(ctx: Context, known: str, result: ModelResult | None) -> str:
@@ -36,7 +36,7 @@ def keep_reading(ctx: Context, known: str, result: ModelResult | None) -> str:
 def next_task(
     ctx: Context, number: int, memory: Memory, rounds: int, revisions: int, at_least: int, exposition: bool
 ) -> Task | None:
-    case, best = ctx.read(cases.load), memory.best
+    case, best = ctx.read(claim_records.load), memory.best
     work: Task = "replan" if memory.stuck_on else "revise"
     if number <= at_least:
         return work

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field
 
 from lakatos.flow import Tagged
-from lakatos.models.rulings import Ruling
+from lakatos.models.checker_replies import Ruling
 from lakatos.models.tags import InvalidReply, Slot
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from lakatos.flow import ModelResult
-from lakatos.store.cases import Case, Submission
+from lakatos.store.claim_records import Case, Submission
 from lakatos.strategies.verify.feedback import shortfall
 
 Task = Literal["revise", "replan", "expound"]

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from lakatos.strategies.literature.searching import Finding
+from lakatos.strategies.literature.searching import Novelty
 
 
 class Stated(BaseModel):
@@ -29,7 +29,7 @@ class Entry(BaseModel):
     reason: str = ""
     title: str = ""
     file: str = ""  # in the run's folder
-    literature: Finding | None = None
+    literature: Novelty | None = None
     rejected: bool = False  # the provider would not take it, which says nothing of the problem
 
     @classmethod

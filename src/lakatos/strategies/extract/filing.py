@@ -8,15 +8,15 @@ from lakatos.store import texts
 from lakatos.strategies.extract.entries import Entry, Stated
 from lakatos.strategies.extract.parts import Stored
 from lakatos.strategies.extract.writing import Draft
-from lakatos.strategies.literature.searching import Finding
+from lakatos.strategies.literature.searching import Novelty
 
 
-def _literature(finding: Finding) -> dict[str, Any]:
+def _literature(finding: Novelty) -> dict[str, Any]:
     evidence = [f"{each}. {each.why}" for each in finding.evidence]
     return {"literature": finding.status, "literature_note": finding.note, "evidence": evidence}
 
 
-def _text(paper: Stored, problem: Stated, finding: Finding, draft: Draft) -> str:
+def _text(paper: Stored, problem: Stated, finding: Novelty, draft: Draft) -> str:
     head = {
         "source": paper.name,
         "paper": paper.title,
@@ -32,9 +32,9 @@ def _text(paper: Stored, problem: Stated, finding: Finding, draft: Draft) -> str
     return tasks.render(head, draft.text)
 
 
-def save(ctx: Context, paper: Stored, problem: Stated, finding: Finding | None, draft: Draft | None) -> Entry:
+def save(ctx: Context, paper: Stored, problem: Stated, finding: Novelty | None, draft: Draft | None) -> Entry:
     entry = Entry.of(paper.name, problem)
-    entry.literature = finding = finding or Finding(status="not checked", note="No search was asked for.")
+    entry.literature = finding = finding or Novelty(status="not checked", note="No search was asked for.")
     if draft is None:
         entry.reason = finding.in_words
     else:

@@ -3,8 +3,8 @@
 from pydantic import BaseModel, Field
 
 from lakatos.flow import Context, Tagged
-from lakatos.store import cases
-from lakatos.store.cases import Case
+from lakatos.store import claim_records
+from lakatos.store.claim_records import Case
 from lakatos.strategies.literature.searching import Attempt
 from lakatos.trust.facts import fingerprint
 
@@ -26,7 +26,7 @@ def question_of(case: Case, problem: str) -> str:
 
 def next_work(ctx: Context, problem: str) -> Due | None:
     tried = {name for each in ctx.records("literature") if each["sitting"] == ctx.sitting for name in each["tried"]}
-    question = question_of(ctx.read(cases.load), problem)
+    question = question_of(ctx.read(claim_records.load), problem)
     searches = [each for each in ctx.records("novelty") if each["question"] == fingerprint(question)]
     last = Attempt.model_validate(searches[-1]) if searches and "found" in searches[-1] else None
     if fingerprint(question) in tried or (last and not last.is_worth_repeating):

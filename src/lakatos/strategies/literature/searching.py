@@ -64,7 +64,7 @@ class Evidence(BaseModel):
         return ", ".join(str(part) for part in (by, self.title, self.year, self.url or self.id) if part)
 
 
-class Finding(BaseModel):
+class Novelty(BaseModel):
     status: Status
     note: str
     evidence: list[Evidence] = []
@@ -82,7 +82,7 @@ class Finding(BaseModel):
 class Attempt(BaseModel):
     """All that a later search needs in order to buy nothing twice."""
 
-    finding: Finding
+    finding: Novelty
     found: Found
     result: ModelResult | None
 
@@ -147,7 +147,7 @@ async def _retrieve(ctx: Context, work: Work, found: Found) -> list[Record]:
     return (await library(ctx).look_up(work.citation)).records if work.citation else []
 
 
-async def _judge(ctx: Context, finding: Finding, found: Found, opinion: Opinion, source: str, authors: str) -> None:
+async def _judge(ctx: Context, finding: Novelty, found: Found, opinion: Opinion, source: str, authors: str) -> None:
     is_settled, rumours = opinion.verdict == "settled", []
     for work in sorted(opinion.work, key=lambda each: each.bears != "settles")[:_MOST_WORKS]:
         records = [each for each in await _retrieve(ctx, work, found) if not _is_source(each, source, authors)]
@@ -173,7 +173,7 @@ async def _judge(ctx: Context, finding: Finding, found: Found, opinion: Opinion,
 
 
 async def weigh(ctx: Context, found: Found, result: ModelResult | None, source: str, authors: str = "") -> Attempt:
-    finding = Finding(
+    finding = Novelty(
         status="not checked", note="", queries=found.queries, searched=found.searched, failed=found.failed
     )
     if not found.searched:

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from lakatos.flow import Tagged
-from lakatos.models.rulings import Ruling
+from lakatos.models.checker_replies import Ruling
 
 
 class Grade(Ruling):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lakatos.flow import Context
-from lakatos.store.cases import Case
+from lakatos.store.claim_records import Case
 from lakatos.strategies.verify.tries import Step
 from lakatos.trust import quotations
 from lakatos.trust.facts import External

@@ -7,15 +7,15 @@ from pydantic import BaseModel, Field
 
 from lakatos.errors import LakatosError
 from lakatos.flow import Context, ModelResult
+from lakatos.models.checker_replies import Ruling
 from lakatos.models.exchange import BYTES_PER_TOKEN
-from lakatos.models.rulings import Ruling
 from lakatos.papers import excerpts
 from lakatos.papers.paper import Paper
-from lakatos.store import cases
-from lakatos.store.cases import Case, Item, Recollection
+from lakatos.store import claim_records
+from lakatos.store.claim_records import Case, Item, Recollection
 from lakatos.strategies.extract.parts import paper_under
 from lakatos.strategies.quotations.agenda import RECALLED
-from lakatos.strategies.verify.filing import put
+from lakatos.strategies.verify.claim_entry import put
 from lakatos.strategies.verify.testimony import Hearing
 from lakatos.strategies.verify.tries import Step, tried
 from lakatos.trust import quotations
@@ -60,7 +60,7 @@ class Brief(BaseModel):
 
 def name_of(ctx: Context, step: Step) -> str:
     """All that the recaller is given."""
-    return ctx.read(cases.load).quoted[step.claim].source
+    return ctx.read(claim_records.load).quoted[step.claim].source
 
 
 def _source_of(ctx: Context, case: Case, step: Step) -> tuple[Paper, str]:
@@ -69,12 +69,12 @@ def _source_of(ctx: Context, case: Case, step: Step) -> tuple[Paper, str]:
         recalled = case.recollections[step.claim]
         named = f"{case.quoted[step.claim].source}, as {recalled.by.name} states it from the name alone"
         return Paper("", "", "", "markdown", recalled.text), named
-    found = (row.item for row in reversed(case.own_rows) if isinstance(row.item, cases.Lookup))
+    found = (row.item for row in reversed(case.own_rows) if isinstance(row.item, claim_records.Lookup))
     return paper_under(ctx, step.about), next(each.record for each in found if each.text == step.about)
 
 
 def for_the_collator(ctx: Context, step: Step) -> Brief:
-    case = ctx.read(cases.load)
+    case = ctx.read(claim_records.load)
     external, (paper, record) = case.quoted[step.claim], _source_of(ctx, case, step)
     room = min(LONGEST_SOURCE, ctx.prompt_room("collator") * BYTES_PER_TOKEN * 2 // 3)
     text = excerpts.around(paper, external.source, external.statement, room)
@@ -98,7 +98,7 @@ def for_the_collator(ctx: Context, step: Step) -> Brief:
 
 
 def record(ctx: Context, step: Step, result: ModelResult) -> None:
-    case, hearing = ctx.read(cases.load), Hearing(ctx)
+    case, hearing = ctx.read(claim_records.load), Hearing(ctx)
     found: list[Item] = []
     if step.kind == "recollection":
         memory = hearing.testimony(step.role, result, Memory)

@@ -16,15 +16,15 @@ from lakatos.papers.literature import Record, Searched, citations
 from lakatos.papers.literature.identifiers import arxiv_id_in, doi_in, without_ids, without_version
 from lakatos.papers.literature.words import keywords, words
 from lakatos.papers.paper import Paper
-from lakatos.store import cases, marks, texts, works
-from lakatos.store.cases import Case, Lookup
-from lakatos.store.works import Work
+from lakatos.store import cited_works, claim_records, proof_index, texts
+from lakatos.store.cited_works import Work
+from lakatos.store.claim_records import Case, Lookup
 from lakatos.strategies.extract.attachments import attachment_of
 from lakatos.strategies.extract.parts import PAPER_JSON, paper_under
 from lakatos.strategies.literature.searching import library
 from lakatos.strategies.quotations import agenda
-from lakatos.strategies.verify import wording
-from lakatos.strategies.verify.filing import problem_of, put
+from lakatos.strategies.verify import text_overlap
+from lakatos.strategies.verify.claim_entry import problem_of, put
 from lakatos.strategies.verify.tries import Step
 from lakatos.trust import quotations
 from lakatos.trust.facts import External
@@ -61,14 +61,14 @@ def front_of(paper: Paper) -> str:
 
 
 async def look_up(ctx: Context, step: Step) -> None:
-    case = ctx.read(cases.load)
+    case = ctx.read(claim_records.load)
     external = case.quoted[step.claim]
     ctx.record(agenda.RECORD, external=external.id, about=step.about, sitting=ctx.sitting)
     found = await asyncio.to_thread(_supplied, ctx, case, external)
     is_open = quotations.verdict(case.book, external) == "undecided" and not external.is_named
     if found is None and is_open:
         found = await _published(ctx, case, external)
-        if not found.text and ctx.read(lambda conn, _: works.newest_first(conn)):
+        if not found.text and ctx.read(lambda conn, _: cited_works.newest_first(conn)):
             found = replace(found, note=f"{found.note} {_NONE_SUPPLIED}".strip())
     if found and found != case.lookups.get(external.id):
         put(ctx, [found])
@@ -97,7 +97,7 @@ def _fit(citation: str, work: Work) -> int:
 def _supplied(ctx: Context, case: Case, external: External) -> Lookup | None:
     """The best fit, and of those the newest, that has not been found to be another work."""
     compared = quotations.collations(case.book, external)
-    fits = [(_fit(external.source, work), work) for work in ctx.read(lambda conn, _: works.newest_first(conn))]
+    fits = [(_fit(external.source, work), work) for work in ctx.read(lambda conn, _: cited_works.newest_first(conn))]
     for fit, work in sorted(fits, key=lambda pair: -pair[0]):
         if not fit or (work.text in compared and compared[work.text].verdict == "undecided"):
             continue
@@ -109,9 +109,9 @@ def _supplied(ctx: Context, case: Case, external: External) -> Lookup | None:
 
 def _is_our_own(ctx: Context, case: Case, external: External, paper: Paper, share: float) -> bool:
     """A folder of sources may hold the proof itself, or the problem. Neither is evidence for what it quotes."""
-    theirs, problem = marks.of(paper.text), marks.of(problem_of(ctx))
-    quoted = marks.of(external.statement)
-    proofs = (marks.of(e.claim.proof) for e in case.book.entries.values() if external in e.claim.externals)
+    theirs, problem = proof_index.of(paper.text), proof_index.of(problem_of(ctx))
+    quoted = proof_index.of(external.statement)
+    proofs = (proof_index.of(e.claim.proof) for e in case.book.entries.values() if external in e.claim.externals)
     holds_the_proof = any(
         len((proof - quoted or proof) & theirs) > len(proof - quoted or proof) * share for proof in proofs
     )
@@ -125,7 +125,7 @@ def _sendable(ctx: Context, case: Case, external: External) -> str:
     private, cited = " ".join([problem_of(ctx), *ours]), citations.parse(citation)
     said = set(keywords(private))
     is_cited_there = bool(said.intersection(cited.authors))
-    says_too_much = wording.phrases(citation) & wording.phrases(private) and said.issuperset(cited.title)
+    says_too_much = text_overlap.phrases(citation) & text_overlap.phrases(private) and said.issuperset(cited.title)
     return "" if says_too_much and not (is_cited_there or arxiv_id_in(citation) or doi_in(citation)) else citation
 
 
@@ -145,7 +145,7 @@ async def _cited_work(ctx: Context, citation: str) -> tuple[Searched, str]:
 
 
 async def _published(ctx: Context, case: Case, external: External) -> Lookup:
-    from lakatos.papers import reading  # slow to load, and most proofs quote nothing
+    from lakatos.papers import paper_files  # slow to load, and most proofs quote nothing
 
     if not (citation := _sendable(ctx, case, external)):
         return Lookup(external.id, "not checked", "", "The citation holds words of the problem, so it was not sent.")
@@ -161,7 +161,7 @@ async def _published(ctx: Context, case: Case, external: External) -> Lookup:
     cited = arxiv_id_in(citation) or ""
     version = cited if without_version(cited) == record.arxiv_id else record.arxiv_id
     try:
-        paper = await asyncio.to_thread(reading.read, await library(ctx).download(version))
+        paper = await asyncio.to_thread(paper_files.read, await library(ctx).download(version))
     except LakatosError as error:
         return replace(lookup, note=f"{note} {str(error).replace(str(ctx.cache), 'cache')}".strip())
     text = ctx.write_now(lambda conn, _: texts.put(conn, stored_form(conn, paper)))

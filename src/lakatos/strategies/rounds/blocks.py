@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from lakatos.errors import Parked
 from lakatos.flow import Context, ModelResult, quick, sized
 from lakatos.models.exchange import estimate_tokens
-from lakatos.store import cases
+from lakatos.store import claim_records
 from lakatos.strategies.common import RoundRecord, appended
 from lakatos.strategies.rounds.condensing import Crowding, condense, require_room
 from lakatos.strategies.rounds.review import Review
@@ -36,7 +36,7 @@ class Update(BaseModel):
 def another_round(ctx: Context, number: int, rounds: int, at_least: int) -> bool:
     if number <= at_least:
         return True
-    return ctx.read(cases.load).resolution is None and (number <= rounds or needs_revision(ctx))
+    return ctx.read(claim_records.load).resolution is None and (number <= rounds or needs_revision(ctx))
 
 
 @quick

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from lakatos.flow import Context, ModelResult, Tagged
 from lakatos.models.tags import Slot
-from lakatos.store import cases
+from lakatos.store import claim_records
 from lakatos.strategies.routes import briefs
 from lakatos.strategies.routes.registry import Kind, Registry, Route, path_beside, save
 
@@ -56,7 +56,7 @@ class Doubt(BaseModel):
 
 
 def another_wave(ctx: Context, number: int, at_least: int) -> bool:
-    case, waves = ctx.read(cases.load), ctx.records("wave")
+    case, waves = ctx.read(claim_records.load), ctx.records("wave")
     if number <= at_least:
         return True
     unjudged = any(case.standings[claim].citable and not case.fidelity(claim) for claim in case.answers)

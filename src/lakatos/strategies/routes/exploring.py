@@ -8,7 +8,7 @@ from lakatos.flow import Context, ModelResult, Tagged
 from lakatos.models.tags import Slot
 from lakatos.strategies.routes.registry import Registry, Route, save
 from lakatos.strategies.verify.checks import checker_of
-from lakatos.strategies.verify.filing import (
+from lakatos.strategies.verify.claim_entry import (
     Draft,
     Filer,
     bring_near_copies,

@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from lakatos.flow import Context
-from lakatos.store import calls, cases, journal
-from lakatos.store.cases import Case, Try
+from lakatos.store import calls, claim_records, journal
+from lakatos.store.claim_records import Case, Try
 from lakatos.trust.facts import handle
 
 Kind = Literal["proof", "counterexample", "lemma"]
@@ -55,7 +55,7 @@ class Registry:
     def load(cls, conn: sa.Connection, run: str) -> "Registry":
         newest = {data["id"]: data for data in journal.records_of(conn, run, "route")}
         registry = cls(
-            cases.load(conn, run), {name: Route(**data) for name, data in newest.items()}, defaultdict(float)
+            claim_records.load(conn, run), {name: Route(**data) for name, data in newest.items()}, defaultdict(float)
         )
         if registry.routes:
             registry._count_spend(calls.of_run(conn, run))

@@ -3,13 +3,13 @@
 from pydantic import BaseModel
 
 from lakatos.flow import Context
-from lakatos.papers.definitions import definitions
-from lakatos.papers.texsyntax import Source
-from lakatos.store import cases
-from lakatos.store.cases import Case, Rerun
-from lakatos.strategies.verify import wording
+from lakatos.store import claim_records
+from lakatos.store.claim_records import Case, Rerun
+from lakatos.strategies.verify import text_overlap
 from lakatos.strategies.verify.rungs import NOT_TO_BE_ASSUMED, suspended_opponent
 from lakatos.strategies.verify.tries import Step
+from lakatos.tex.definitions import definitions
+from lakatos.tex.scanner import Source
 from lakatos.trust import quotations
 from lakatos.trust.facts import External, handle
 
@@ -114,7 +114,7 @@ def _quoted(case: Case, external: External) -> Quoted:
 
 
 def blind(ctx: Context, step: Step) -> Blind:
-    case = ctx.read(cases.load)
+    case = ctx.read(claim_records.load)
     claim = case.claim(step.claim)
     premises = [_assumed(case, premise) for premise in claim.premises]
     return Blind(
@@ -122,7 +122,7 @@ def blind(ctx: Context, step: Step) -> Blind:
         statement=claim.statement,
         premises=[each for each in premises if each.citable],
         externals=[_quoted(case, each) for each in claim.externals],
-        ideas=wording.blind_ideas(claim.ideas, claim.proof, claim.statement),
+        ideas=text_overlap.blind_ideas(claim.ideas, claim.proof, claim.statement),
     )
 
 
@@ -133,7 +133,7 @@ def _plain(macros: str) -> str:
 
 
 def in_full(ctx: Context, step: Step) -> Full:
-    case = ctx.read(cases.load)
+    case = ctx.read(claim_records.load)
     claim, checks = case.claim(step.claim), case.book.entries[step.claim].checks
     undecided = [each for each in checks if each.result == "inconclusive" and each.kind in ("audit", "cross-audit")]
     return Full(
@@ -151,7 +151,7 @@ def in_full(ctx: Context, step: Step) -> Full:
 
 
 def for_the_judge(ctx: Context, step: Step) -> Asked:
-    case = ctx.read(cases.load)
+    case = ctx.read(claim_records.load)
     return Asked(
         macros=_plain(case.claim(step.claim).macros),
         reading=case.reading or "",
@@ -165,6 +165,6 @@ def for_the_judge(ctx: Context, step: Step) -> Asked:
 
 
 def for_the_arbiter(ctx: Context, step: Step) -> Pair:
-    case = ctx.read(cases.load)
+    case = ctx.read(claim_records.load)
     both = [case.claim(step.claim), case.claim(step.about)]
     return Pair(macros=_plain(both[0].macros), statements=[each.statement for each in both])

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from lakatos.flow import Context, ModelResult
 from lakatos.models.tags import quoted
-from lakatos.store import cases
-from lakatos.store.cases import Case, Item, Reading
+from lakatos.store import claim_records
+from lakatos.store.claim_records import Case, Item, Reading
 from lakatos.strategies import releases
-from lakatos.strategies.verify import provenance, wording
-from lakatos.strategies.verify.filing import problem_of, put
+from lakatos.strategies.verify import provenance, text_overlap
+from lakatos.strategies.verify.claim_entry import problem_of, put
 from lakatos.strategies.verify.replies import Audit, Comparison, Compatibility, Flaw, Judgement
 from lakatos.strategies.verify.rungs import givens
 from lakatos.strategies.verify.testimony import Hearing, Testimony
@@ -31,7 +31,7 @@ def checker_of(result: ModelResult) -> Checker:
 
 
 def record_step(ctx: Context, step: Step, result: ModelResult | None, reconstruction: ModelResult | None) -> None:
-    case, hearing = ctx.read(cases.load), Hearing(ctx)
+    case, hearing = ctx.read(claim_records.load), Hearing(ctx)
     found: list[Item] = []
     is_vacant = step.kind == "cross-audit" and step.role not in ctx.seating.seats
     if is_vacant and not hearing.replies(step.role, result):
@@ -82,7 +82,7 @@ def _readings(ctx: Context, hearing: Hearing, role: str, result: ModelResult) ->
     asked = releases.todays("verify/prompts/reader.md").partition("{{")[0] + quoted(problem_of(ctx), "problem")
     last = given[-1]
     own = "" if hearing.prompt_of(last.by).strip() == asked else last.by.own or provenance.digest_of(ctx.files())
-    return [Reading(ctx.read(cases.load).target, last.text.strip(), own)]
+    return [Reading(ctx.read(claim_records.load).target, last.text.strip(), own)]
 
 
 def _fidelity(ctx: Context, hearing: Hearing, case: Case, step: Step, result: ModelResult | None) -> list[Item]:
@@ -94,7 +94,7 @@ def _fidelity(ctx: Context, hearing: Hearing, case: Case, step: Step, result: Mo
     by = heard.by
     if not provenance.own(ctx) and quoted(problem, "problem") not in hearing.prompt_of(by):
         by = replace(by, own=provenance.digest_of(ctx.files()))  # the workflow handed the ladder another problem
-    named = " ".join(each.theorem for each in said.granted if wording.is_a_passage_of(each.text, problem))
+    named = " ".join(each.theorem for each in said.granted if text_overlap.is_a_passage_of(each.text, problem))
     granted = tuple(each.id for each in case.externals[step.claim] if each.id in named)
     note = f"{said.comparison}\n{said.closed}".strip()
     return [Fidelity(step.claim, case.target, said.extent, said.side or "proves", by, note, granted)]
@@ -109,8 +109,12 @@ def against_twins(case: Case, check: Check) -> list[Check]:
     claim, found = case.claim(check.claim), []
     for twin in map(case.claim, sorted(case.book.entries[claim.id].earlier)):
         is_same = (twin.asserts, twin.premises, twin.externals) == (claim.asserts, claim.premises, claim.externals)
-        if is_same and case.standings[twin.id].citable and wording.similarity(twin.proof, claim.proof) >= wording.TWINS:
-            shared = tuple(each for each in check.findings if wording.is_quoted_from(each.quote, twin.proof))
+        if (
+            is_same
+            and case.standings[twin.id].citable
+            and text_overlap.similarity(twin.proof, claim.proof) >= text_overlap.TWINS
+        ):
+            shared = tuple(each for each in check.findings if text_overlap.is_quoted_from(each.quote, twin.proof))
             found += [replace(check, claim=twin.id, findings=shared, risks=())] if shared else []
     return found
 
@@ -129,7 +133,7 @@ def audited(case: Case, name: str, kind: Kind, heard: Testimony[Audit] | None, r
     shown = [claim.proof, *givens(case, claim), *(f"{each.source} {each.statement}" for each in claim.externals)]
 
     def placed(flaw: Flaw) -> Remark:
-        if not flaw.quote or wording.is_quoted_from(flaw.quote, *shown):
+        if not flaw.quote or text_overlap.is_quoted_from(flaw.quote, *shown):
             return Remark(flaw.reason, flaw.quote)
         return Remark(f"{flaw.reason}\n(The checker's quotation is not in the text: {flaw.quote})")
 
@@ -157,7 +161,7 @@ def _reconstructed(
     claim = case.claim(step.claim)
     # The check is no stronger than the weaker of the two, and is named after that one.
     by = by if heard.by.capable else heard.by
-    withheld = len(claim.ideas) - len(wording.blind_ideas(claim.ideas, claim.proof, claim.statement))
+    withheld = len(claim.ideas) - len(text_overlap.blind_ideas(claim.ideas, claim.proof, claim.statement))
     note = comparison.report + (
         f"\n(Key ideas withheld, as too close to the proof or too long: {withheld}.)" * bool(withheld)
     )
@@ -171,7 +175,7 @@ def _reconstructed(
 
 def announce(ctx: Context, steps: list[Step]) -> None:
     """Only what a person would want to be told: promotions, failures and contradictions."""
-    case = ctx.read(cases.load)
+    case = ctx.read(claim_records.load)
     about_claims = (each for each in steps if each.claim in case.book.entries)
     for text in dict.fromkeys(filter(None, (_news_of(case, step) for step in about_claims))):
         ctx.record("news", text=text)

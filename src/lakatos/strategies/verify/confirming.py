@@ -1,13 +1,13 @@
 """The blocks of confirm.yaml."""
 
 from lakatos.flow import Context, ModelResult, quick
-from lakatos.store import cases
+from lakatos.store import claim_records
 from lakatos.strategies.verify.checks import put_reading
 
 
 @quick
 def needs_reading(ctx: Context) -> bool:
-    return ctx.interactive and ctx.seating.checking and ctx.read(cases.load).reading is None
+    return ctx.interactive and ctx.seating.checking and ctx.read(claim_records.load).reading is None
 
 
 def keep_reading(ctx: Context, result: ModelResult) -> None:
@@ -16,7 +16,7 @@ def keep_reading(ctx: Context, result: ModelResult) -> None:
 
 @quick
 def confirm(ctx: Context, kept: None) -> None:
-    case = ctx.read(cases.load)
+    case = ctx.read(claim_records.load)
     if ctx.interactive and ctx.seating.checking and case.reading:
         ctx.confirm(
             f"A fresh reader takes the problem to be:\n\n{case.reading}\n\n"

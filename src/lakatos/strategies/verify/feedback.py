@@ -3,8 +3,8 @@
 from pydantic import BaseModel
 
 from lakatos.flow import Context, quick
-from lakatos.store import cases
-from lakatos.store.cases import Case
+from lakatos.store import claim_records
+from lakatos.store.claim_records import Case
 from lakatos.strategies.common import last_verdict
 from lakatos.strategies.verify import briefs
 from lakatos.strategies.verify.briefs import ClaimBrief
@@ -20,7 +20,7 @@ class Feedback(BaseModel):
 @quick
 def feedback(ctx: Context) -> Feedback:
     """On the premises that the run was offered, and the text that was last sent up the ladder."""
-    case = ctx.read(cases.load)
+    case = ctx.read(claim_records.load)
     sent = case.submission.claims if case.submission else ()
     listed = [briefs.of_claim(case, claim) for claim in dict.fromkeys((*case.premises, *sent))]
     return Feedback(
@@ -34,7 +34,7 @@ def feedback(ctx: Context) -> Feedback:
 @quick
 def premises(ctx: Context) -> list[ClaimBrief]:
     """For a model that is to know what may be cited, and nothing of how the text has fared."""
-    case = ctx.read(cases.load)
+    case = ctx.read(claim_records.load)
     return [briefs.of_claim(case, claim) for claim in case.premises]
 
 
@@ -45,7 +45,7 @@ def shortfall(case: Case, claim: str) -> str:
 
 def needs_revision(ctx: Context) -> bool:
     """A resolution is still claimed, and came back from the ladder with something to mend."""
-    case = ctx.read(cases.load)
+    case = ctx.read(claim_records.load)
     final = case.submission.final if case.submission else None
     if final is None or case.resolution or last_verdict(ctx.records("round")) not in ("proved", "refuted"):
         return False

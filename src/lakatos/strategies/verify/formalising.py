@@ -7,11 +7,11 @@ from pydantic import BaseModel, Field
 
 from lakatos.errors import LakatosError
 from lakatos.flow import Context, ModelResult, Tagged
-from lakatos.models.rulings import Ruling
-from lakatos.store import cases
-from lakatos.store.cases import Formalisation
+from lakatos.models.checker_replies import Ruling
+from lakatos.store import claim_records
+from lakatos.store.claim_records import Formalisation
 from lakatos.strategies.common import unfenced
-from lakatos.strategies.verify.filing import put
+from lakatos.strategies.verify.claim_entry import put
 from lakatos.tools import lean, lean_toolchain
 from lakatos.tools.lean import Checked, Formal
 from lakatos.tools.sandbox import Sandbox
@@ -65,7 +65,7 @@ def _project(path: str) -> Path | None:
 
 
 def brief(ctx: Context, claim: str, project: str) -> Brief:
-    case = ctx.read(cases.load)
+    case = ctx.read(claim_records.load)
     under = map(case.claim, case.under(claim))
     argument = "\n\n".join(f"{each.title}. {each.statement}\n\nProof. {each.proof}" for each in under)
     built = (f"{where}.lake/build/lib/lean/*.olean" for where in ("", ".lake/packages/*/"))

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from lakatos.models.rulings import Ruling
+from lakatos.models.checker_replies import Ruling
 from lakatos.trust.facts import Extent, Side
 
 

@@ -1,12 +1,12 @@
 """The ladder's first step for a claim with scripts. Code runs them, so no checker takes an output on trust."""
 
 from lakatos.flow import Context
-from lakatos.store import cases
-from lakatos.store.cases import Case, Item, Rerun
+from lakatos.store import claim_records
+from lakatos.store.claim_records import Case, Item, Rerun
 from lakatos.strategies.verify import scripts
-from lakatos.strategies.verify.filing import put
+from lakatos.strategies.verify.claim_entry import put
 from lakatos.strategies.verify.tries import Step, tried
-from lakatos.tools.computing import Computation, Script
+from lakatos.tools.computations import Computation, Script
 from lakatos.trust.facts import Check, Checker, Remark, Result
 
 MOST_SCRIPTS = 12
@@ -21,7 +21,7 @@ def _on_record(case: Case) -> dict[str, Script]:
 
 
 async def rerun(ctx: Context, step: Step) -> None:
-    case, originals = ctx.read(cases.load), ctx.computations()
+    case, originals = ctx.read(claim_records.load), ctx.computations()
     claim = case.claim(step.claim)
     text, known = f"{claim.statement}\n{claim.proof}", _on_record(case) | originals
     wanted = {each.id: each for each in scripts.carried(text)}

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from lakatos.flow.seating import Seating
-from lakatos.store.cases import Case, Submission
-from lakatos.strategies.verify import scripts, wording
+from lakatos.flow.role_models import Seating
+from lakatos.store.claim_records import Case, Submission
+from lakatos.strategies.verify import scripts, text_overlap
 from lakatos.strategies.verify.roles import is_second_opinion
 from lakatos.strategies.verify.tries import Step, StepKind
 from lakatos.trust import Label, quotations
@@ -128,4 +128,6 @@ class Climb:
     def _can_be_blind(self, claim: Claim) -> bool:
         """A proof may be little more than a theorem that it quotes, unless that is a name which nobody knows."""
         doubtful = [e for e in claim.externals if e.is_named and quotations.verdict(self.case.book, e) != "same"]
-        return not wording.gives_proof_away([*givens(self.case, claim), *(e.statement for e in doubtful)], claim.proof)
+        return not text_overlap.gives_proof_away(
+            [*givens(self.case, claim), *(e.statement for e in doubtful)], claim.proof
+        )

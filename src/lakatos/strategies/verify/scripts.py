@@ -4,7 +4,7 @@ import re
 import textwrap
 from typing import get_args
 
-from lakatos.tools.computing import HANDLE, Script
+from lakatos.tools.computations import HANDLE, Script
 from lakatos.tools.scripts import Language
 
 _FENCED = re.compile(

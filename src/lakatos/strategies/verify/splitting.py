@@ -9,11 +9,12 @@ from pydantic import BaseModel, Field, model_validator
 
 from lakatos.flow import Context, ModelResult, Tagged
 from lakatos.papers import results
-from lakatos.store import cases
-from lakatos.store.cases import Case, Submission
+from lakatos.plurals import counted
+from lakatos.store import claim_records
+from lakatos.store.claim_records import Case, Submission
 from lakatos.strategies.common import last_verdict
-from lakatos.strategies.verify import briefs, scripts, wording
-from lakatos.strategies.verify.filing import (
+from lakatos.strategies.verify import briefs, scripts, text_overlap
+from lakatos.strategies.verify.claim_entry import (
     Draft,
     Filer,
     bring_near_copies,
@@ -25,7 +26,6 @@ from lakatos.strategies.verify.steps import errand_scope
 from lakatos.strategies.verify.tries import MOST_TRIES
 from lakatos.trust import Rejected
 from lakatos.trust.facts import Claim, External, fingerprint, gist
-from lakatos.wording import counted
 
 MOST_CLAIMS = 200
 _LONG_LINE = 400
@@ -88,7 +88,7 @@ async def next_offer(ctx: Context, send: Literal["proof", "resolution", "lemmas"
     answers = send == "proof" or last_verdict(rounds) in ("proved", "refuted")
     if not ctx.seating.checking or 0 < turn < len(rounds) or not (answers or send == "lemmas"):
         return None
-    text, case = ctx.documents("proofs.md")["proofs.md"], ctx.read(cases.load)
+    text, case = ctx.documents("proofs.md")["proofs.md"], ctx.read(claim_records.load)
     sent, failures = case.submission, [each for each in ctx.records("split") if each["text"] == fingerprint(text)]
     if not text.strip() or any(each["flaw"] for each in failures):
         return None
@@ -118,7 +118,7 @@ async def _is_ours_to_split(ctx: Context, text: str, answers: bool) -> bool:
     """If another run is splitting it, this one waits and takes that split."""
 
     def due(conn: sa.Connection, run: str) -> dict[str, bool]:
-        is_split = _earlier_split(cases.load(conn, run), text, answers)
+        is_split = _earlier_split(claim_records.load(conn, run), text, answers)
         return {} if is_split else {f"{errand_scope(conn, run)} split {fingerprint(text)}": True}
 
     if not await ctx.errands(due):
@@ -128,7 +128,7 @@ async def _is_ours_to_split(ctx: Context, text: str, answers: bool) -> bool:
 
 
 def earlier_claims(ctx: Context) -> list[briefs.ClaimBrief]:
-    case = ctx.read(cases.load)
+    case = ctx.read(claim_records.load)
     last = next((row.item for row in reversed(case.rows) if isinstance(row.item, Submission)), None)
     return [briefs.of_claim(case, claim) for claim in (last.claims if last else ())]
 
@@ -196,7 +196,7 @@ def _claim(filer: Filer, part: Part, proof: str) -> Claim:
 
 def _still_quoted(old: Claim, new: Claim) -> tuple[External, ...]:
     """The splitter has listed none anew, so the old ones stand, beside each citation that is new to the text."""
-    added = (each for each in new.externals if not wording.is_quoted_from(each.statement, old.proof))
+    added = (each for each in new.externals if not text_overlap.is_quoted_from(each.statement, old.proof))
     return tuple(dict.fromkeys((*old.externals, *added)))
 
 

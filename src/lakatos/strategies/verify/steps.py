@@ -3,9 +3,9 @@
 import sqlalchemy as sa
 
 from lakatos.flow import Context, quick
-from lakatos.flow.seating import Seating
-from lakatos.store import books, cases, runs
-from lakatos.store.cases import Case
+from lakatos.flow.role_models import Seating
+from lakatos.store import books, claim_records, runs
+from lakatos.store.claim_records import Case
 from lakatos.strategies.quotations import agenda
 from lakatos.strategies.verify import provenance
 from lakatos.strategies.verify.rungs import Climb, has_failed
@@ -44,7 +44,7 @@ async def next_steps(ctx: Context, begun: int) -> list[Step]:
 
     def due(conn: sa.Connection, run: str) -> dict[str, Step]:
         scope = errand_scope(conn, run)
-        steps = next_wave(cases.load(conn, run), ctx.seating, bench, own, searches)
+        steps = next_wave(claim_records.load(conn, run), ctx.seating, bench, own, searches)
         return {f"{run if step.kind == 'lookup' else scope} {_errand(step)}": step for step in steps}
 
     return await ctx.errands(due)

@@ -8,14 +8,14 @@ import sqlalchemy as sa
 
 from lakatos.errors import LakatosError
 from lakatos.flow import Context, ModelResult
-from lakatos.flow.seating import Seating
+from lakatos.flow.role_models import Seating
 from lakatos.models import checkers
+from lakatos.models.checker_replies import Ruling
 from lakatos.models.ledger import decode_prompt
-from lakatos.models.rulings import Ruling
 from lakatos.models.tags import InvalidReply
 from lakatos.store import calls, texts
 from lakatos.store.calls import Call
-from lakatos.store.cases import Item
+from lakatos.store.claim_records import Item
 from lakatos.strategies.verify import provenance
 from lakatos.trust.facts import Approval, Checker
 

@@ -7,7 +7,7 @@ from fastapi.responses import Response
 
 from lakatos.web.api.choices import Body
 from lakatos.web.api.claims import Endorsement
-from lakatos.web.api.starting import Started
+from lakatos.web.api.new_runs import Started
 from lakatos.web.context import Here
 from lakatos.workspace import Result
 

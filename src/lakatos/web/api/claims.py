@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from lakatos.web.api.choices import Body
-from lakatos.web.api.starting import Started
+from lakatos.web.api.new_runs import Started
 from lakatos.web.context import Here
 from lakatos.workspace import Change, ClaimInFull, ClaimNode
 

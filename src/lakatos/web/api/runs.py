@@ -10,7 +10,7 @@ from pydantic import Field
 from lakatos.errors import RunBusy
 from lakatos.web.api.choices import Body, Choices
 from lakatos.web.api.claims import Signed
-from lakatos.web.api.starting import Started, Text, with_words
+from lakatos.web.api.new_runs import Started, Text, with_words
 from lakatos.web.context import Here
 from lakatos.workspace import Change, Exchange, Workspace
 

@@ -4,9 +4,9 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from lakatos.web.context import Here, page
-from lakatos.web.pages.paging import PageNumber, Paging, has_words
+from lakatos.web.pages.pagination import PageNumber, Paging, has_words
 from lakatos.web.pages.runs import about, text_of
-from lakatos.workspace.typesetting import typesetter
+from lakatos.workspace.typesetter import typesetter
 
 router = APIRouter()
 

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from lakatos.web.context import Here, page
-from lakatos.web.pages import drawing
-from lakatos.web.pages.paging import PageNumber, Paging, has_words
+from lakatos.web.pages import claim_graph
+from lakatos.web.pages.pagination import PageNumber, Paging, has_words
 from lakatos.web.pages.runs import about
 
 router = APIRouter(prefix="/runs/{run}")
@@ -39,8 +39,8 @@ def graph(
         "claims.html",
         nodes=nodes,
         labels=Counter(node.label for node in nodes),
-        drawing=drawing.around(nodes, focus),
-        box=(drawing.WIDTH, drawing.HEIGHT),
+        drawing=claim_graph.around(nodes, focus),
+        box=(claim_graph.WIDTH, claim_graph.HEIGHT),
         focus=focus,
         found=found,
         paging=Paging(number, _CLAIMS_A_PAGE, len(found)),

@@ -9,9 +9,9 @@ from fastapi.responses import HTMLResponse
 from lakatos.errors import LakatosError
 from lakatos.web.context import Here, page
 from lakatos.web.pages import differences
-from lakatos.web.pages.paging import PageNumber, Paging
+from lakatos.web.pages.pagination import PageNumber, Paging
 from lakatos.workspace import Report, Workspace, verdict_in_words
-from lakatos.workspace.typesetting import typesetter
+from lakatos.workspace.typesetter import typesetter
 
 router = APIRouter(prefix="/runs")
 

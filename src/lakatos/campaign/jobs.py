@@ -1,0 +1,244 @@
+"""One job: take an item as far as it goes. A job may come twice, so every step can be repeated for nothing."""
+
+import asyncio
+import hashlib
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+
+from lakatos.campaign import duplicates, intake, setup
+from lakatos.campaign.intake import Entrant, Task
+from lakatos.campaign.screener_input import package_of
+from lakatos.campaign.setup import Setup, Template
+from lakatos.errors import DatabaseAway, LakatosError, RunBusy
+from lakatos.flow import Workflow
+from lakatos.flow.advance import Ending
+from lakatos.models.keys import Environment
+from lakatos.papers import problem, tasks
+from lakatos.runner.fuse import Fuse
+from lakatos.runner.hosts import Host
+from lakatos.runs import continuation, new_run
+from lakatos.runs.new_run import Start
+from lakatos.runs.plans import Plan
+from lakatos.runs.settings import Settings, campaign_title
+from lakatos.store import campaign_items, claim_records, documents, runs, texts
+from lakatos.store.campaign_items import Item
+from lakatos.store.database import Database, impatient
+from lakatos.strategies.extract.parts import Stored
+from lakatos.strategies.verify.authorship import families_behind
+
+FOR_ASSESSMENT = 0.25  # of a problem's budget, which its search cannot spend
+_BUSY_SECONDS = 2.0
+_HOT_SECONDS = 0.2
+_USUAL_PACKAGE = 150_000  # characters, which the default budget of an assessment allows for
+
+Changes = dict[str, Any]
+
+
+def job_of(item: Item) -> str:
+    return f"item-{item.number}-{item.key[:8]}-{item.turn}"
+
+
+def _is_sampled(item: Item, share: float) -> bool:
+    """By a hash, so that no result has a say in it, and a second try draws the same."""
+    return int(hashlib.sha256(f"{item.campaign} {item.key}".encode()).hexdigest()[:8], 16) < share * 2**32
+
+
+@dataclass
+class Worker:
+    database: Database
+    host: Host
+    environment: Environment
+    is_leaving: bool = False
+    _fuses: dict[str, Fuse] = field(default_factory=lambda: defaultdict(Fuse))
+
+    async def work(self, job: str) -> None:
+        _, number, _, turn = job.split("-")
+        with impatient(), self.database.read() as conn:
+            fuse = self._fuses[campaign_items.get(conn, int(number)).campaign]
+        while fuse.is_hot and not self.is_leaving:
+            await asyncio.sleep(_HOT_SECONDS)
+        with impatient(), self.database.write() as conn:
+            item = campaign_items.get(conn, int(number))
+            if item.turn != int(turn) or item.state not in campaign_items.UNDER_WAY:
+                return None
+            if self.is_leaving or campaign_items.names(conn)[item.campaign]:
+                return campaign_items.update(conn, item.number, state="due")
+            campaign_items.update(conn, item.number, state="running")
+            own = setup.load(conn, campaign_items.setups(conn, item.campaign)[item.collection])
+            body = texts.get(conn, item.body)
+        fuse.running += 1
+        try:
+            changes = await (self._extract if item.kind == "paper" else self._attack)(item, own, body)
+        except RunBusy:
+            changes = {"state": "due", "not_before": time.time() + _BUSY_SECONDS}
+        except DatabaseAway:  # the queue brings the job again
+            raise
+        except Exception as error:
+            cause = str(error) if isinstance(error, LakatosError) else f"{type(error).__name__}: {error}"
+            changes = {"state": "failed", "reason": self.environment.redact(cause)}
+        finally:
+            fuse.running -= 1
+        blown = fuse.note(changes["state"], changes.get("reason", ""))
+        with impatient(), self.database.write() as conn:
+            if blown and campaign_items.counts(conn, item.campaign).keys() & {"due", "queued"}:
+                campaign_items.set_stopped(conn, item.campaign, campaign_items.names(conn)[item.campaign] or blown)
+            if campaign_items.get(conn, item.number).turn == item.turn:
+                made, cost = campaign_items.spend(conn, item.number)
+                campaign_items.update(
+                    conn, item.number, **{"reason": "", "calls": made, "cost_usd": cost, "written": False} | changes
+                )
+        return None
+
+    async def _extract(self, item: Item, own: Setup, body: str) -> Changes:
+        paper = Stored.model_validate_json(body)
+        run, start = f"{paper.slug}-x{item.number}", Start.without_problem(item.title[:70])
+        ending = await self._advance(item, "run", run, start, own.extraction, {"papers": [paper.model_dump()]})
+        if ending[0] != "completed":
+            return self._held_up(item, ending)
+        outputs = ending[1]["outputs"]
+        with impatient(), self.database.write() as conn:
+            written = documents.latest(conn, run, [each["file"] for each in outputs["tasks"]])
+            files = (texts.get(conn, written[each["file"]].text) for each in outputs["tasks"])
+            found = [intake.task_of(problem.from_text(text), tasks.split(text)[0], "", paper) for text in files]
+            intake.enter(conn, item.campaign, item.collection, map(Entrant.of, found), repeat=own.config.repeat)
+        unread = " ".join(each["reason"] for each in outputs["unreadable"])
+        return {"state": "failed" if unread else "done", "reason": unread}
+
+    async def _attack(self, item: Item, own: Setup, body: str) -> Changes:
+        task, cap = Task.model_validate_json(body), own.config.problem_budget
+        run = f"{tasks.slug(task.name, 30) or 'problem'}-p{item.number}"
+        source = "\n\n".join(filter(None, [task.origin.words, task.origin.quote]))
+        start = Start(problem.Problem(task.text, task.title, task.name), {}, source=task.origin.words, passage=source)
+        template = own.stages[min(item.stage, len(own.stages) - 1)]
+        # Assessments of earlier stages have used some of the budget.
+        budget = cap and cap * (1 - FOR_ASSESSMENT) - self._spent_beside(item, run)
+        ending = await self._advance(item, "run", run, start, template, {"problem": task.text}, budget)
+        is_spent = ending[1].get("waiting_for") in ("budget", "time") and not self._needs_funds(item, ending)
+        if ending[0] != "completed" and not is_spent:
+            return self._held_up(item, ending)
+        changes = await self._assess(item, own, task, run, start)
+        if is_spent and changes["state"] == "done":
+            flag = "--problem-budget" if ending[1]["waiting_for"] == "budget" else "--hours"
+            changes["reason"] = f"Its search ran out. It goes on under a higher {flag}."
+            changes["state"] = "done" if "progress" in changes else "waiting"  # with nothing to screen
+        return {"progress": 0} | changes if changes["state"] == "done" else changes
+
+    async def _assess(self, item: Item, own: Setup, task: Task, run: str, start: Start) -> Changes:
+        with impatient(), self.database.read() as conn:
+            package, searched, case = package_of(conn, run), runs.get(conn, run), claim_records.load(conn, run)
+            same = (
+                campaign_items.get(conn, each)
+                for each in duplicates.same(conn, "package", package)
+                if each != item.number
+            )
+            twin = next((each.number for each in same if each.key == item.key), None)
+            authors = families_behind(conn, run, Settings.of(conn, searched).seating)
+        if not package:
+            return {"state": "done"}
+        if twin:
+            return {"state": "done", "progress": 0, "same_as": twin}
+        name, cap = f"{run}-audit-{texts.digest(package)[:4]}", own.config.problem_budget
+        is_sampled = _is_sampled(item, own.config.sample)
+        inputs = {"problem": task.text, "package": texts.digest(package), "sampled": is_sampled}
+        beside = Start(start.problem, {}, searched.book, start.source, (package.encode(),))
+        usual = own.assessment.usual.budget_usd * (1 + len(package) / _USUAL_PACKAGE)
+        budget = cap - self._spent_beside(item, name) if cap else usual
+        inputs |= {"source": task.origin.model_dump()}
+        ending = await self._advance(item, "assessment", name, beside, own.assessment, inputs, budget, authors)
+        if ending[0] != "completed":
+            return self._held_up(item, ending)
+        found = ending[1]["outputs"] | {"original": case.resolution or (case.submission and case.submission.final)}
+        found["is_flagged"] = found["screening"]["kind"] != "none"
+        if found["is_flagged"] or is_sampled:
+            await self._keep(item, name, found, package)
+        return {"state": "done", "progress": int(found["screening"]["progress"])}
+
+    async def _keep(self, item: Item, assessment: str, found: dict[str, Any], package: str) -> None:
+        sketch = await asyncio.to_thread(duplicates.Sketch.of, "package", package) if found["is_flagged"] else None
+        with impatient(), self.database.write() as conn:
+            if claim := (found["audit"] or {}).get("claim"):  # the rest of the ladder may have broken it
+                found["has_fallen"] = claim_records.load(conn, assessment).standings[claim].broken
+            if sketch:
+                found["near_result"] = duplicates.nearest(conn, sketch, item.number)
+                duplicates.enter(conn, sketch, item.number)
+            campaign_items.add_result(conn, item.number, assessment, found)
+
+    def _spent_beside(self, item: Item, run: str) -> float:
+        with impatient(), self.database.read() as conn:
+            return campaign_items.spend(conn, item.number, other_than=run)[1] or 0.0
+
+    async def _advance(
+        self,
+        item: Item,
+        column: str,
+        run: str,
+        start: Start,
+        template: Template,
+        inputs: dict[str, Any],
+        budget: float | None = None,
+        authors: tuple[str | None, ...] = (),
+    ) -> Ending:
+        """Make the run if it is new. If it is not, it gets today's models, budget and rounds, and keeps the rest."""
+        usual, workflow = template.usual, template.workflow
+        models = continuation.at_todays_addresses(usual, self.environment)
+        changed: Changes = {
+            "inputs": usual.inputs | inputs,
+            "budget_usd": usual.budget_usd if budget is None else max(budget, 0),
+        }
+        with impatient(), self.database.read() as conn:
+            stored = runs.get(conn, run) if runs.exists(conn, run) else None
+            old = stored and Settings.of(conn, stored)
+            if stored and old:
+                workflow = self._own_workflow(conn, stored, old)
+        if stored and old:
+            more = (
+                {"rounds": max(old.inputs["rounds"], usual.inputs.get("rounds", 0))} if "rounds" in old.inputs else {}
+            )
+            if stored.state == "completed" and item.kind == "problem" and old.inputs == old.inputs | more:
+                return "completed", stored.ending or {}
+            models = continuation.at_todays_addresses(old, self.environment) | models
+            changed |= {"inputs": old.inputs | more, "amendments": old.amendments}
+        seats = (old.seating.seats if old else {}) | usual.seating.seats
+        seating = usual.seating.model_copy(update={"models": models, "seats": seats, "other_authors": authors})
+        settings = usual.model_copy(update=changed | {"seating": seating})
+
+        def prepare(conn: sa.Connection) -> None:
+            if runs.exists(conn, run):
+                runs.require_idle(runs.get(conn, run))
+                runs.save_settings(conn, run, settings.to_json())
+            else:
+                new_run.create(conn, run, start, Plan(workflow, settings, [], []))
+                campaign_items.link(conn, item.number, run)
+            campaign_items.update(conn, item.number, **{column: run})
+
+        return await self.host.advance(run, workflow, settings, prepare)
+
+    def _own_workflow(self, conn: sa.Connection, run: runs.Run, settings: Settings) -> Workflow:
+        return setup.workflow_of(texts.get(conn, run.definition), "querier" in settings.seating.seats)
+
+    def _needs_funds(self, item: Item, ending: Ending) -> bool:
+        return ending[1].get("waiting_for") == "budget" and campaign_title(item.campaign) in ending[1]["reason"]
+
+    def _held_up(self, item: Item, ending: Ending) -> Changes:
+        state, reason, waiting_for = ending[0], ending[1].get("reason", ""), ending[1].get("waiting_for")
+        if self._needs_funds(item, ending) or waiting_for in ("key", "credit"):  # it would stop every other item too
+            said = f"{reason.partition(' It needs')[0]} Raise --budget." if waiting_for == "budget" else reason
+            with impatient(), self.database.write() as conn:
+                campaign_items.set_stopped(conn, item.campaign, campaign_items.names(conn)[item.campaign] or said)
+            return {"state": "due"}
+        if waiting_for in ("reset", "worker"):
+            return {"state": "due", "not_before": ending[1]["until"], "reason": reason}
+        if state == "stopped":
+            with impatient(), self.database.read() as conn:
+                now = campaign_items.get(conn, item.number)
+                by_hand = any(runs.get(conn, each).stop_requested for each in (now.run, now.assessment) if each)
+                is_alone = by_hand and not campaign_items.names(conn)[item.campaign]
+            return {"state": "waiting", "reason": reason} if is_alone else {"state": "due"}
+        if waiting_for == "budget":
+            return {"state": "waiting", "reason": f"{reason.partition(' It needs')[0]} Raise --problem-budget."}
+        is_a_fault = state == "failed" or waiting_for in ("provider", "context", "reply")
+        return {"state": "failed" if is_a_fault else "waiting", "reason": reason}

@@ -1,0 +1,1 @@
+"""What this machine has for Lakatos, and whether it works."""

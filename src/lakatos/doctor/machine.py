@@ -1,0 +1,123 @@
+"""What this machine has for Lakatos. It calls no provider, and shows no key."""
+
+import importlib.metadata
+import platform
+import shutil
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from lakatos.errors import LakatosError
+from lakatos.models import catalog
+from lakatos.models import prices as pricing
+from lakatos.models.almanac import ALMANAC
+from lakatos.models.keys import KEY_VARIABLES, Environment
+from lakatos.runs.options import Options
+from lakatos.tools import lean_toolchain, scripts, tex
+from lakatos.tools.sandbox import Sandbox
+from lakatos.trust.lean import objection_to
+
+_STALE_DAYS = 60
+_PROGRAMS = {
+    "codex": "codex: models, on a ChatGPT subscription",
+    "claude": "claude-code: models, on a Claude subscription",
+    "llama-server": "llamacpp: models",
+    "ollama": "ollama: models",
+    "vllm": "vllm: models",
+}
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    section: str
+    name: str
+    found: bool
+    detail: str
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What a new run would use, and what else is at hand."""
+
+    strategy: str
+    model: str
+    budget: float | None
+    is_demonstration: bool  # no key is set, and no model is configured
+    models: list[str]
+
+
+def choices(options: Options, environment: Environment) -> Choices:
+    default = ",".join(options.model or [catalog.default_model(environment)])
+    keyed = [f"{provider}:{model}" for provider, model in catalog.DEFAULTS.items() if environment.key(provider)]
+    clients = [model for model, name in (("codex:", "codex"), ("claude-code:", "claude")) if shutil.which(name)]
+    at_hand = dict.fromkeys([default, *keyed, *options.models, *clients, "relay:gpt-5.5-pro", "relay:claude-opus"])
+    return Choices(options.strategy, default, options.budget, default.startswith("embedded:"), list(at_hand))
+
+
+def examine(workspace: Path, options: Options, environment: Environment) -> list[Diagnosis]:
+    version = f"{importlib.metadata.version('lakatos')} on Python {platform.python_version()}"
+    findings = [
+        Diagnosis("install", "lakatos", True, version),
+        Diagnosis(
+            "install", "workspace", True, f"{workspace}{'' if workspace.exists() else ', made by the first run'}"
+        ),
+    ]
+    for provider, model in catalog.DEFAULTS.items():
+        has_key = environment.key(provider) is not None
+        findings.append(
+            Diagnosis("keys", " or ".join(KEY_VARIABLES[provider]), has_key, f"for {provider}:{model} and others")
+        )
+    default = ", ".join(options.model or [catalog.default_model(environment)])
+    findings.append(Diagnosis("models", "default", True, default))
+    findings.append(
+        Diagnosis("models", "embedded", _is_downloaded(), f"{catalog.EMBEDDED_DEFAULT}; downloaded on first use")
+    )
+    findings += _ages()
+    for program, use in _PROGRAMS.items():
+        findings.append(Diagnosis("programs", program, shutil.which(program) is not None, f"optional, for {use}"))
+    return findings + _tools()
+
+
+def _ages() -> list[Diagnosis]:
+    def aged(name: str, what: str, day: date | None, package: str) -> Diagnosis:
+        days = max((date.today() - day).days, 0) if day else None
+        is_fresh = days is not None and days <= _STALE_DAYS
+        when = f"{day}, {days} day{'s' * (days != 1)} ago" if day else "a day that it does not give"
+        return Diagnosis(
+            "models", name, is_fresh, f"{what} {when}" + f"; run `pip install -U {package}`" * (not is_fresh)
+        )
+
+    prices = f"genai-prices {importlib.metadata.version('genai-prices')}, whose newest model came out on"
+    return [
+        aged("almanac", "defaults, checkers and limits were checked on", ALMANAC.checked, "lakatos"),
+        aged("price list", prices, pricing.newest_listed(), "genai-prices"),
+    ]
+
+
+def _tools() -> list[Diagnosis]:
+    sandbox, languages = Sandbox.find(), scripts.available()
+    return [
+        Diagnosis(
+            "tools", "sandbox", sandbox.problem is None, sandbox.problem or "bubblewrap, for all that models write"
+        ),
+        *(
+            Diagnosis("tools", name, name in languages, said.partition(" (")[0])
+            for name, said in scripts.DESCRIPTIONS.items()
+        ),
+        Diagnosis("tools", "pdflatex", tex.is_installed(), "optional, to compile drafts and notes"),
+        Diagnosis("tools", "lean", *_lean()),
+    ]
+
+
+def _lean() -> tuple[bool, str]:
+    try:
+        version = lean_toolchain.find(None).version
+    except LakatosError:
+        return False, "optional, for `formalise`"
+    return not objection_to(version), objection_to(version) or f"{version}, for `formalise`"
+
+
+def _is_downloaded() -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    return isinstance(try_to_load_from_cache(catalog.EMBEDDED_DEFAULT, "model.safetensors"), str)

@@ -1,0 +1,136 @@
+"""What a bundle holds. It is all data: there is no field for a workflow, an address, a key or a program."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
+
+from lakatos.models.exchange import Message, Usage
+from lakatos.models.spec import Billing, Strict
+from lakatos.store import book_rows
+from lakatos.strategies.common import RoundRecord
+from lakatos.strategies.literature.searching import Novelty
+from lakatos.strategies.routes.registry import Route
+from lakatos.strategies.transcribe.blocks import Transcription
+from lakatos.tools.computations import Computation
+
+RUN = "run.json"
+CLAIMS = "claims.json"
+PDF = "answer.pdf"
+MOST_FACTS = 50_000
+MOST_CLAIMS = 5_000
+MOST_VERSIONS = 300  # of one claim
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", "\ufffd")  # PostgreSQL takes no NUL
+
+
+Line = Annotated[str, AfterValidator(_storable)]
+Moment = Annotated[float, Field(ge=0, le=10**10)]
+Amount = Annotated[float, Field(ge=0, le=10**10)]
+Count = Annotated[int, Field(ge=0, le=10**6)]
+
+
+class FactEntry(Strict):
+    kind: str
+    item: dict[str, Any]
+    path: Line
+    at: Moment
+    bundles: Count  # those that it had travelled in before
+
+
+class ModelEntry(Strict):
+    family: Line | None
+    billing: Billing
+    toy: bool
+
+
+class CallEntry(Strict):
+    path: Line
+    role: Line
+    seat: Line
+    model: Line
+    family: Line | None
+    effort: Line | None
+    status: Literal["answered", "cut_off", "refused", "paused", "failed", "unknown", "withdrawn"]
+    problem: Line | None
+    usage: Usage | None
+    started_at: Moment
+    ended_at: Moment | None
+    prompt: list[Message]
+    reply: str | None
+    thinking: str | None
+
+
+class DocumentEntry(Strict):
+    name: str = Field(max_length=200)
+    author: Line
+    file: str
+
+
+class RunEntry(Strict):
+    run: Line = Field(max_length=200)
+    title: Line = Field(max_length=1_000)
+    strategy: Line = Field(max_length=200)
+    target: str = Field(pattern=r"^[0-9a-f]{32}(/[0-9a-f]{32})?$")
+    recording: bool
+    finished: bool
+    cost_usd: Amount | None
+    active_seconds: Amount
+    amendments: Count
+    authors: list[Line]  # as the sender named them
+    outputs: dict[Literal["stopped_by", "reason", "answer"], Line]
+    labels: dict[str, str]  # by claim, as the view shows them. Opening computes them again
+    models: dict[Line, ModelEntry]
+    calls: Count
+    documents: list[DocumentEntry]  # every version, oldest first
+    steering: list[Line]
+    records: dict[str, list[dict[str, Any]]]
+
+
+class _Text(BaseModel):
+    text: str
+
+
+class _Numbered(_Text):
+    number: int
+
+
+class _Vouched(_Text):
+    name: str
+
+
+class _Novelty(BaseModel):
+    question: str
+    finding: Novelty
+
+
+class _Fork(BaseModel):
+    run: str
+    round: int
+    models: list[str]
+
+
+# The records that reports and notes read. The rest serve only to advance a run.
+RECORDS: dict[str, type[BaseModel]] = {
+    "round": RoundRecord,
+    "summary": _Numbered,
+    "answer": _Numbered,
+    "doubt": _Text,
+    "news": _Text,
+    "source": _Text,
+    "vouched": _Vouched,
+    "novelty": _Novelty,
+    "route": Route,
+    "computation": Computation,
+    "fork": _Fork,
+    "title": _Text,
+    "transcription": Transcription,
+}
+# Tries bound the sender's own retries, and links name the sender's other books.
+KINDS = book_rows.KINDS.keys() - {"Try", "Link"}
+FACTS: TypeAdapter[list[FactEntry]] = TypeAdapter(Annotated[list[FactEntry], Field(max_length=MOST_FACTS)])
+
+
+def call_file(number: int) -> str:
+    return f"calls/{number:04}.json"

@@ -1,0 +1,112 @@
+"""Reading the passages of one note, with the definitions and labels of the documents that they come from."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from lakatos import textfiles
+from lakatos.export.prose import bibtex
+from lakatos.export.prose.code_and_math import lift_code, lift_mathematics
+from lakatos.export.prose.formulas import COMMANDS, Formulas
+from lakatos.export.prose.macros import Definitions, Endless, Macro, expand
+from lakatos.export.prose.placeholders import MARK, Shelf
+from lakatos.export.prose.references import LABEL, REFERENCE, USUAL_THEOREMS, References, Target
+from lakatos.export.prose.structure import Structure
+from lakatos.export.prose.tree import Line, Node, Text, Verbatim, words
+
+Origin = Literal["problem", "proof", "remark"]  # a remark is any other text: a statement, a finding, a source
+
+_LATEX = re.compile(
+    r"\\(?:emph|textbf|textit|(?:sub)*section|item|label|ref|cite|bibliography|noindent|medskip|newcommand|newtheorem|bf|it|em)\b"
+    r"|\\begin\{(?:proof|theorem|lemma|definition|question|problem)\}"
+)
+_MARKDOWN = re.compile(r"^#+ |\*\*[^*\n]+\*\*|^```|^ *[-*] ", re.M)
+_COMMENT = re.compile(r"^[ \t]*%.*\n?|(?<![\\\d])%[ \t]*\n[ \t]*", re.M)
+# Controls, signs that reorder or hide text, and the shelf's marks.
+_UNSHOWABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ue000\ue001]")
+_HANDLE = re.compile(r"(?:\b(?:[Ll]emma|[Cc]laim)[ ~])?(?<![\w-])(C-[0-9a-f]{8})\b")
+
+
+@dataclass(frozen=True)
+class Reading:
+    nodes: tuple[Node, ...]
+    undefined: tuple[str, ...] = ()  # commands that are shown by name
+    as_source: int = 0  # formulas that are not well formed
+
+
+def showable(text: str) -> str:
+    return _UNSHOWABLE.sub("\ufffd", textfiles.tidy(text))
+
+
+def is_latex(text: str) -> bool:
+    return len(_LATEX.findall(text)) > len(_MARKDOWN.findall(text))
+
+
+def _without_code(text: str) -> str:
+    return _COMMENT.sub("", MARK.sub("", lift_code(showable(text), Shelf())))
+
+
+class Reader:
+    def __init__(self, problem: str, proofs: str, names: Mapping[str, str]) -> None:
+        """`names` says what the note calls each handle."""
+        self._names = names
+        self._is_latex = {"problem": is_latex(problem), "proof": is_latex(proofs), "remark": False}
+        problem, proofs = _without_code(problem), _without_code(proofs)
+        self._asked, self._offered = Definitions.of(problem), Definitions.of(proofs)
+        self._theorems = USUAL_THEOREMS | self._asked.theorems | self._offered.theorems
+        self._references = References()
+        for text in (problem, proofs):
+            self._references.add(text, self._theorems)
+
+    def theorem_in(self, text: str) -> Target | None:
+        """The first labelled theorem or lemma that these lines state."""
+        targets = (self._references.targets.get(key.strip()) for key in LABEL.findall(text))
+        return next((each for each in targets if each and each.kind not in ("Equation", "Section")), None)
+
+    def read(self, text: str, origin: Origin) -> Reading:
+        try:
+            structure, marked, formulas, unfit = self._prepared(text, origin)
+        except Endless:
+            return Reading((Verbatim(showable(text)),), as_source=1)
+        return Reading(tuple(structure.nodes(marked)), tuple(formulas.undefined), unfit)
+
+    def line(self, text: str, origin: Origin) -> Line:
+        try:
+            structure, marked, _, _ = self._prepared(" ".join(text.split()), origin)
+        except Endless:
+            return words(showable(text))
+        return structure.line(marked)
+
+    def _prepared(self, text: str, origin: Origin) -> tuple[Structure, str, Formulas, int]:
+        shelf = Shelf()
+        in_latex = origin != "remark" and (self._is_latex[origin] or is_latex(text))
+        text = lift_code(re.sub(r"`(C-[0-9a-f]{8})`", r"\1", showable(text)), shelf)
+        if in_latex:
+            text = re.sub(r"(?m)^[ \t]+", "", _COMMENT.sub("", text))
+        text = bibtex.as_items(text)
+        own = Definitions.of(text)
+        for start, end in reversed(own.spans):
+            # A statement is shown whole: a definition in it could hold a hypothesis.
+            shown = shelf.put(Text(shelf.plain(text[start:end]), "code")) if origin == "remark" else ""
+            text = text[:start] + shown + text[end:]
+        formulas = Formulas(self._references, lambda tex: self._cited(tex, r"\text{{{}}}"))
+        text, unfit = lift_mathematics(expand(text, self._macros(origin, own)), shelf, formulas)
+        structure = Structure(shelf, self._references, self._theorems | own.theorems, in_latex)
+        return structure, self._cited(text, "{}"), formulas, unfit
+
+    def _macros(self, origin: Origin, own: Definitions) -> dict[str, Macro]:
+        """A proof's definitions change nothing in the question, and nothing in a statement that had a meaning."""
+        if origin == "problem":
+            return self._asked.macros
+        offered = self._offered.macros | own.macros
+        if origin == "proof":
+            return self._asked.macros | offered
+        return {name: macro for name, macro in offered.items() if name not in COMMANDS} | self._asked.macros
+
+    def _cited(self, text: str, form: str) -> str:
+        def named(found: re.Match[str]) -> str:
+            return form.format(self._names[found[1]].replace(" ", "\u00a0")) if found[1] in self._names else found[0]
+
+        text = REFERENCE.sub(lambda found: form.format(self._references.worded(found[1], found[2])), text)
+        return _HANDLE.sub(named, text)

@@ -1,0 +1,85 @@
+"""What `\\ref` points at. A claim holds only some lines of a text, so the numbers come from the whole of it."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from lakatos.export.prose.macros import Theorem
+
+_NAMES = (
+    "theorem lemma proposition corollary claim conjecture definition remark example question problem fact "
+    "observation notation assumption hypothesis step case note solution answer exercise construction abstract"
+)
+_SHORT = {"thm": "theorem", "lem": "lemma", "prop": "proposition", "cor": "corollary", "conj": "conjecture"}
+_SHORT |= {"defn": "definition", "rem": "remark", "rmk": "remark"}
+USUAL_THEOREMS = {name: Theorem(name.capitalize(), "theorem") for name in _NAMES.split()}
+USUAL_THEOREMS |= {short: USUAL_THEOREMS[name] for short, name in _SHORT.items()}
+
+DISPLAYS = "equation|displaymath|align|flalign|alignat|gather|multline|eqnarray"
+LABEL = re.compile(r"\\label\s*\{([^{}]{1,200})\}")
+REFERENCE = re.compile(r"\\(ref|eqref|pageref|[cC]ref|autoref)\*?\s*\{([^{}]{1,400})\}")
+_TAG = re.compile(r"\\tag\*?\s*\{((?:[^{}]|\{[^{}]*\}){1,200})\}")
+_LANDMARK = re.compile(r"\\(begin|end)\s*\{([A-Za-z]+)(\*?)\}|\\((?:sub){0,2})section\b(\*?)|\\item\b|" + LABEL.pattern)
+
+
+@dataclass(frozen=True)
+class Target:
+    kind: str  # "Lemma", "Section", "Equation"
+    number: str
+
+
+@dataclass
+class References:
+    targets: dict[str, Target] = field(default_factory=dict)
+    cited: set[str] = field(default_factory=set)
+
+    def add(self, text: str, theorems: Mapping[str, Theorem]) -> None:
+        """Number the labels of one more document. Equations go on from the last one's."""
+        self.cited |= {key.strip() for _, keys in REFERENCE.findall(text) for key in keys.split(",")}
+        counts = Counter({"equation": sum(each.kind == "Equation" for each in self.targets.values())})
+        waiting: Target | None = None  # for its label
+        display: int | None = None  # where the open one starts
+        for found in _LANDMARK.finditer(text):
+            edge, name, star, subs, unnumbered, key = found.groups()
+            if key is not None and display is not None:
+                self.targets.setdefault(key.strip(), _equation(text, display, found.start(), counts))
+            elif key is not None:
+                if waiting:
+                    self.targets.setdefault(key.strip(), waiting)
+            elif edge and re.fullmatch(DISPLAYS, name):
+                display, waiting = found.end() if edge == "begin" else None, None
+            elif edge == "begin" and name in theorems and (counter := theorems[name].counter) and not star:
+                counts[counter] += 1
+                waiting = Target(theorems[name].name, str(counts[counter]))
+            else:
+                waiting = _section(len(subs) // 3, counts) if subs is not None and not unnumbered else None
+
+    def worded(self, command: str, keys: str) -> str:
+        """A key that points at nothing is shown as it is."""
+
+        def one(key: str) -> str:
+            target = self.targets.get(key)
+            if target is None:
+                return f"({key})" if command == "eqref" else f"[{key}]"
+            if command in ("ref", "pageref"):
+                return target.number
+            is_equation = command == "eqref" or target.kind == "Equation"
+            return f"({target.number})" if is_equation else f"{target.kind} {target.number}"
+
+        return ", ".join(one(key.strip()) for key in keys.split(","))
+
+
+def _section(depth: int, counts: Counter[str]) -> Target:
+    counts[f"section {depth}"] += 1
+    for deeper in range(depth + 1, 3):
+        counts[f"section {deeper}"] = 0
+    return Target("Section", ".".join(str(counts[f"section {level}"]) for level in range(depth + 1)))
+
+
+def _equation(text: str, start: int, label: int, counts: Counter[str]) -> Target:
+    row = text[start:label].rpartition("\\\\")[2] + re.split(r"\\\\|\\end", text[label : label + 2000])[0]
+    if own := _TAG.search(row):
+        return Target("Equation", own[1])
+    counts["equation"] += 1
+    return Target("Equation", str(counts["equation"]))

@@ -1,0 +1,159 @@
+"""A note in LaTeX. Every command in it is the writer's own, or stands in a vetted formula."""
+
+import re
+import textwrap
+from collections.abc import Collection, Iterable
+from importlib import resources
+
+from lakatos.export.note_parts import Banner, ClaimHead, Heading, Table, Words
+from lakatos.export.prose.tree import Formula, Grid, Line, Listing, Node, Paragraph, Quotation, Span, Verbatim
+from lakatos.export.writers.characters import in_formula, in_text
+from lakatos.export.writers.layout import Layout, Part, Quoted, plain
+
+_PREAMBLE = resources.files(__package__).joinpath("preamble.tex").read_text()
+_DEEPEST_LIST = 5  # LaTeX gives up after six
+_COLUMNS = 84
+_LONG_WORD = re.compile(r"(\S{24})(?=\S{8})")
+_UNBREAKABLE = re.compile(r"\\boxed|\\begin|\\left|\\text\w*\{[^{}]{40}")
+
+
+def document(body: str) -> str:
+    return f"{_PREAMBLE}\n\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n"
+
+
+def typeset(formula: Formula) -> str:
+    """On one line, so that an error's line number names the formula."""
+    tex, tag = in_formula(formula.tex), in_formula(formula.tag)
+    if not formula.display:
+        return rf"\fit{{\({tex}\)}}" if _UNBREAKABLE.search(tex) else rf"\({tex}\)"
+    return rf"\[ \fitmath[4em]{{{tex}}} \tag*{{\({tag}\)}} \]" if tag else rf"\[ \fitmath{{{tex}}} \]"
+
+
+class Writer:
+    def __init__(self, as_source: Collection[Formula] = ()) -> None:
+        self.as_source = as_source
+        self.formulas: dict[Formula, None] = {}  # those that it has typeset
+
+    def write(self, layout: Layout) -> str:
+        title = rf"{{\LARGE\bfseries\boldmath {self._line(layout.title)}\par}}"
+        parts = [rf"\begin{{center}}{title}\smallskip\own{{{_own(layout.byline)}}}\end{{center}}"]
+        for part, after in zip(layout.parts, (*layout.parts[1:], None), strict=True):
+            introduces = isinstance(part, Words | ClaimHead | Banner) and isinstance(after, Quoted | Verbatim)
+            parts.append(self._part(part) + r"\keepwithnext" * introduces)
+        return document("\n\n".join(parts))
+
+    def _part(self, part: Part) -> str:
+        match part:
+            case Heading():
+                return rf"\section{{{_own(part.text)}}}"
+            case Words():
+                return rf"\own{{{_words(part)}}}"
+            case Banner():
+                return "\\shaded{" + "\n\n".join(map(_words, part.paragraphs)) + "}"
+            case ClaimHead():
+                title = f" (“{part.title}” in the text)" * bool(part.title)
+                name = rf"{{\normalsize\textbf{{{part.name}}}}} {_own(title)}\hfill\texttt{{{part.handle}}}"
+                return f"\\shaded{{{name}\\\\[2pt]\n{_own(part.label)}}}"
+            case Table():
+                return _table(part)
+            case Verbatim():
+                return _environment("quoted", _source(part.text))
+            case Quoted():
+                return _environment("quoted", self._nodes(part.nodes, 1) + r"\proved" * part.is_proved)
+
+    def _nodes(self, nodes: Iterable[Node], depth: int) -> str:
+        parts: list[str] = []
+        before: Node | None = None
+        for node in nodes:
+            # A display belongs to the paragraph around it.
+            runs_on = isinstance(node, Formula) or isinstance(before, Formula)
+            parts += ["\n" if runs_on else "\n\n", self._node(node, depth)]
+            before = node
+        return "".join(parts[1:])
+
+    def _node(self, node: Node, depth: int) -> str:
+        match node:
+            case Paragraph():
+                return self._line(node.spans)
+            case Formula():
+                return _source(node.source) if node in self.as_source else self._formula(node)
+            case Verbatim():
+                return _source(node.text)
+            case Grid():
+                return self._grid(node)
+            case Quotation():
+                body = self._nodes(node.body, depth + 1)
+                return _environment("quoted", body) if depth < _DEEPEST_LIST else body
+            case Listing():
+                items = [(self._line(each.marker), self._nodes(each.body, depth + 1)) for each in node.items]
+                if depth >= _DEEPEST_LIST:
+                    return "\n\n".join(f"{marker or in_text('•')} {body}" for marker, body in items)
+                lines = (rf"\item[{{{marker}}}] {body}" if marker else rf"\item\relax {body}" for marker, body in items)
+                return _environment("items", "\n".join(lines))
+
+    def _grid(self, grid: Grid) -> str:
+        """In pieces, since a box cannot run over a page."""
+        rows = ["{}" + " & ".join(self._line(cell, " ") for cell in row) + r" \\" for row in grid.rows]
+        rows[0] += r" \midrule"
+        columns = "l" * max(map(len, grid.rows))
+        pieces = ("\n".join([f"{{{columns}}}", *rows[start : start + 25]]) for start in range(0, len(rows), 25))
+        return "\n\n".join(rf"\fit{{\begin{{tabular}}{piece} \end{{tabular}}}}" for piece in pieces) + r"\par"
+
+    def _formula(self, formula: Formula) -> str:
+        self.formulas[formula] = None
+        return typeset(formula)
+
+    def _line(self, spans: Line, line_break: str = "\\leavevmode\\newline\n") -> str:
+        return "".join(self._span(span, line_break) for span in spans)
+
+    def _span(self, span: Span, line_break: str) -> str:
+        content = span.content
+        if isinstance(content, Formula):
+            if content in self.as_source:
+                return rf"\texttt{{{_prose(content.source)}}}"
+            return self._formula(content)
+        if content.kind == "break":
+            return line_break
+        text = _prose(content.text)
+        for command, is_on in (("texttt", content.kind == "code"), ("textit", span.italic), ("textbf", span.bold)):
+            text = rf"\{command}{{{text}}}" if is_on else text
+        return text
+
+
+def _environment(name: str, body: str) -> str:
+    return f"\\begin{{{name}}}\n{body}\n\\end{{{name}}}"
+
+
+def _prose(text: str) -> str:
+    """With places to break a long word, and in lines that an editor can show."""
+    pieces = _LONG_WORD.sub("\\1\0", re.sub(r"[ \t\n]+", " ", text)).split("\0")
+    return re.sub(r"(.{80,110}?) (?=\S)", "\\1\n", "\\allowbreak\n".join(map(in_text, pieces)))
+
+
+def _own(text: str) -> str:
+    return _prose(plain(text))
+
+
+def _words(words: Words) -> str:
+    return " ".join(filter(None, [words.lead and rf"\textbf{{{_own(words.lead)}}}", _own(words.text)]))
+
+
+def _table(table: Table) -> str:
+    """The first column names a thing, the second says more, and the rest are numbers."""
+    head, *rows = ("{}" + " & ".join(map(_own, row)) + r" \\" for row in table.rows)
+    text_columns = "".join(rf">{{\raggedright\arraybackslash}}p{{{share}\linewidth}}" for share in (".3", ".53"))
+    columns = text_columns + "r" * (len(table.rows[0]) - 2)
+    body = "\n".join([f"{{@{{}}{columns}@{{}}}}", r"\toprule", head, r"\midrule\endhead", *rows, r"\bottomrule"])
+    return f"{{\\sffamily\\small\\begin{{longtable}}{body}\n\\end{{longtable}}}}"
+
+
+def _source(text: str) -> str:
+    """Each character is spelled out, so there is no closing tag for the text to contain."""
+    lines = []
+    for line in text.expandtabs(4).split("\n"):
+        pieces = textwrap.wrap(line, _COLUMNS, drop_whitespace=False, break_on_hyphens=False) or [""]
+        for index, piece in enumerate(pieces):
+            spelled = "".join({" ": "\\ ", "'": r"\textquotesingle{}"}.get(each) or in_text(each) for each in piece)
+            spelled = re.sub(r"([<>,-])(?=\1)", r"\1{}", spelled)
+            lines.append(r"\llap{\(\hookrightarrow\)\,}" * (index > 0) + rf"\fit{{\strut {spelled}}}\par")
+    return _environment("source", "\n".join(rf"\leavevmode{line}" for line in lines))

@@ -1,0 +1,1 @@
+"""First Proof: a `council` run for each problem of a file, all under one deadline."""

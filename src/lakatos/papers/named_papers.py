@@ -1,0 +1,80 @@
+"""The papers that a user names: files, folders, arXiv ids and addresses, and arXiv categories."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+from lakatos.coroutines import wait_for
+from lakatos.errors import LakatosError
+from lakatos.events import Notice, Observer
+from lakatos.papers import file_types
+from lakatos.papers.literature import Library, arxiv_id_of, is_category
+from lakatos.papers.literature.identifiers import is_like_a_category
+from lakatos.papers.paper import Paper
+from lakatos.papers.paper_files import Unreadable, read_all
+
+
+@dataclass
+class Gatherer:
+    library: Library
+    scratch: Path  # for the PDFs inside archives
+    observer: Observer
+    since: date | None = None
+    limit: int | None = None  # of papers from one category
+
+    def papers(self, sources: Sequence[str | Path]) -> Iterator[Paper | Unreadable]:
+        """A paper that is named twice comes once."""
+        self._check(list(map(str, sources)))
+        seen: set[int] = set()
+        for source in map(str, sources):
+            for found in self._of(source):
+                if isinstance(found, Unreadable) or hash(found.text) not in seen:
+                    yield found
+                seen |= {hash(found.text)} if isinstance(found, Paper) else set()
+
+    def _check(self, sources: list[str]) -> None:
+        for source in sources:
+            file_types.refuse_a_list(Path(source))
+        named = [each for each in sources if not _exists(each) and not arxiv_id_of(each)]
+        if unknown := [each for each in named if is_like_a_category(each) and not is_category(each)]:
+            raise LakatosError(f"{unknown[0]} is no file and no known arXiv category, such as math.CO or hep-th.")
+        listings = list(filter(is_category, named))
+        if listings and self.since is None:
+            raise LakatosError(f"{listings[0]} is an arXiv category. Say from when: --since 2026-01-31.")
+        if not listings and (self.since or self.limit is not None):
+            raise LakatosError("--since and --limit are for an arXiv category, such as math.CO, and none is named.")
+
+    def _of(self, source: str) -> Iterator[Paper | Unreadable]:
+        try:
+            if not _exists(source) and (arxiv_id := arxiv_id_of(source)):
+                yield from self._download(arxiv_id)
+            elif not _exists(source) and is_category(source) and self.since:
+                records = wait_for(self.library.listing(source, self.since, self.limit))
+                self.observer(Notice(f"{source} has {len(records)} papers since {self.since}."))
+                for record in records:
+                    yield from self._of(f"arXiv:{record.arxiv_id}")
+            elif "://" in source:
+                raise LakatosError(f"{source} is not on arXiv. Download the paper, and name its file.")
+            else:
+                yield from read_all(Path(source).expanduser(), self.scratch)
+        except LakatosError as error:
+            yield Unreadable(source, str(error))
+
+    def _download(self, arxiv_id: str) -> Iterator[Paper | Unreadable]:
+        name = f"arXiv:{arxiv_id}"
+        self.observer(Notice(f"Fetching {name}."))
+        file = wait_for(self.library.download(arxiv_id))
+        for found in read_all(file, self.scratch):
+            shown = found.name.replace(str(file), name)
+            if isinstance(found, Unreadable):
+                yield Unreadable(shown, found.reason.replace(str(file), name))
+            else:
+                yield replace(found, name=shown)
+
+
+def _exists(source: str) -> bool:
+    try:
+        return Path(source).expanduser().exists()
+    except (OSError, RuntimeError):
+        return False

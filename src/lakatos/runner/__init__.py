@@ -1,0 +1,1 @@
+"""The one loop that advances runs, on DBOS. It owns signals, concurrency, deadlines and progress."""

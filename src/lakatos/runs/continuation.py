@@ -1,0 +1,93 @@
+"""A run's settings when it goes on: its own, with only what the user changes."""
+
+from lakatos.errors import LakatosError
+from lakatos.flow import Workflow
+from lakatos.models import catalog
+from lakatos.models.keys import Environment
+from lakatos.models.spec import ModelSpec
+from lakatos.runs import forecast
+from lakatos.runs.options import Options
+from lakatos.runs.plans import Plan, plan
+from lakatos.runs.settings import Settings
+
+# These shape prompts that the journal already holds.
+_FIXED = (
+    "strategy",
+    "provers",
+    "inputs",
+    "instructions",
+    "campaign",
+    "promote_lemmas",
+    "author",
+    "members",
+    "page_limit",
+)
+
+
+def replan(
+    workflow: Workflow,
+    old: Settings,
+    changes: Options,
+    environment: Environment,
+    history: forecast.History,
+    turns: int,
+    completed: bool,
+) -> Plan:
+    """`turns` is how many rounds or waves the run has made."""
+    if fixed := [name for name in _FIXED if name in changes.model_fields_set]:
+        raise LakatosError(f"A run's {fixed[0]} cannot be changed once it has started. Use `lakatos fork`.")
+    if any(role.instructions is not None for role in changes.roles.values()):
+        raise LakatosError("A seat's instructions cannot be changed once the run has started. Use `lakatos steer`.")
+    sizes: dict[str, int] = {name: old.inputs[name] for name in ("rounds", "provers", "members") if name in old.inputs}
+    inputs = {name: value for name, value in old.options.inputs.items() if name not in sizes}
+    if changes.rounds is not None:
+        if "rounds" not in sizes:
+            raise LakatosError(f"The strategy {workflow.name} has no rounds to add to.")
+        ended_by_itself = completed and "at_least" in old.inputs
+        sizes["rounds"] = changes.rounds + (turns if ended_by_itself else max(sizes["rounds"], turns))
+        inputs |= {"at_least": sizes["rounds"]} if ended_by_itself else {}
+    options = old.options.under(changes).model_copy(update={"inputs": inputs}).under(Options.of(sizes))
+    return plan_from(workflow, old, options, environment, history, least_budget=old.budget_usd)
+
+
+def plan_from(
+    workflow: Workflow,
+    old: Settings,
+    options: Options,
+    environment: Environment,
+    history: forecast.History,
+    least_budget: float,
+    paid_rounds: int = 0,
+) -> Plan:
+    restated = {
+        catalog.full_name(name) for name, facts in options.models.items() if facts != old.options.models.get(name)
+    }
+    todays = at_todays_addresses(old, environment)
+    known = {name: spec for name, spec in todays.items() if name not in restated}
+    new = plan(
+        workflow,
+        old.inputs["problem"],
+        options,
+        environment,
+        history,
+        known_models=known,
+        start_bytes=len(f"{old.inputs['problem']}{old.inputs.get('context', '')}".encode()),
+        other_authors=old.seating.other_authors,
+        least_budget=least_budget,
+        paid_rounds=paid_rounds,
+        before=old,
+    )
+    # The ledger still names models that have left their seats.
+    new.settings.seating.models.update(todays | new.settings.seating.models)
+    new.settings.amendments, new.settings.inherited = old.amendments, old.inherited
+    return new
+
+
+def at_todays_addresses(old: Settings, environment: Environment) -> dict[str, ModelSpec]:
+    """A server may have moved since. With the variable unset, or an address stated, a model keeps the one it had."""
+    stated = {catalog.full_name(name) for name, facts in old.options.models.items() if facts.base_url}
+    models = dict(old.seating.models)
+    for name, spec in models.items():
+        if spec.base_url and name not in stated and (today := environment.base_url(spec.provider)):
+            models[name] = spec.model_copy(update={"base_url": catalog.checked_url(today)})
+    return models

@@ -1,0 +1,121 @@
+"""A new run that takes another's first rounds as they are, and goes on from there with other settings."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from lakatos.errors import LakatosError
+from lakatos.flow import Workflow
+from lakatos.flow.graph import Node, Repeat
+from lakatos.models.keys import Environment
+from lakatos.runs import continuation, forecast, transcripts
+from lakatos.runs.model_assignment import has_referee
+from lakatos.runs.options import Options
+from lakatos.runs.plans import Plan
+from lakatos.runs.settings import Settings
+from lakatos.runs.tool_setup import COMPUTE_FOLDER
+from lakatos.store import calls, journal, journal_copy, run_instructions, runs
+from lakatos.strategies.verify.authorship import families_behind
+
+
+@dataclass(frozen=True)
+class Cut:
+    parent: runs.Run
+    settings: Settings
+    rounds: int  # that are kept
+    last_entry: int
+    paths: list[str]  # of the kept rounds, and of the nodes before them
+    authors: tuple[str | None, ...]
+
+
+def _main_loop(workflow: Workflow) -> Node:
+    for node in workflow.body.nodes:
+        if isinstance(node.loop, Repeat):
+            return node
+    raise LakatosError(f"The strategy {workflow.name} has no rounds to fork from.")
+
+
+def _before(workflow: Workflow, loop: Node) -> set[str]:
+    needed = set(loop.needs)
+    for node in reversed(workflow.body.nodes):
+        needed |= node.needs if node.name in needed else set()
+    return needed
+
+
+def find_cut(conn: sa.Connection, parent: runs.Run, workflow: Workflow, after: int | None) -> Cut:
+    settings, loop = Settings.of(conn, parent), _main_loop(workflow)
+    transcripts.require_done(parent.id, settings)
+    entries, starts = journal.entries(conn, parent.id), dict[int, int]()
+    for path, its in entries.items():  # in the order of their first entries
+        if found := re.match(rf"{re.escape(settings.prefix + loop.name)}\[(\d+)\]", path):
+            starts.setdefault(int(found[1]), its[0].number)
+    finished = len(starts) if parent.state == "completed" else max(len(starts) - 1, 0)
+    after = finished if after is None else after
+    if not 0 <= after <= finished:
+        raise LakatosError(f"{parent.id} can be forked after round 0 to {finished}, the last that it has finished.")
+    last = (
+        starts[after + 1] - 1 if after + 1 in starts else max((its[-1].number for its in entries.values()), default=0)
+    )
+    names = [*_before(workflow, loop), *(f"{loop.name}[{number}]" for number in range(1, after + 1))]
+    authors = families_behind(conn, parent.id, settings.seating)
+    return Cut(parent, settings, after, last, [settings.prefix + name for name in names], authors)
+
+
+def plan(workflow: Workflow, cut: Cut, changes: Options, environment: Environment, history: forecast.History) -> Plan:
+    """`changes.rounds` is how many follow. Without it the fork runs to its parent's total, or for one more round."""
+    if fixed := changes.model_fields_set & {"strategy", "author"}:
+        raise LakatosError(f"A fork keeps its parent's {fixed.pop()}.")
+    old = cut.settings
+    inputs = {name: value for name, value in old.options.inputs.items() if name not in ("at_least", *changes.stated())}
+    options = old.options.model_copy(update={"inputs": inputs}).under(changes)
+    if "rounds" in old.inputs:
+        total = cut.rounds + changes.rounds if changes.rounds else max(old.inputs["rounds"], cut.rounds + 1)
+        options = options.under(Options.of({"rounds": total}))
+    if "at_least" in old.inputs:
+        options = options.under(Options.of({"inputs": {"at_least": cut.rounds + 1}}))
+    # The kept rounds were written by the parent's models, so none of those is an independent referee of the fork.
+    behind = old.model_copy(update={"seating": old.seating.model_copy(update={"other_authors": cut.authors})})
+    new = continuation.plan_from(
+        workflow, behind, options, environment, history, least_budget=0.0, paid_rounds=cut.rounds
+    )
+    then = {
+        name: value
+        for name, value in old.inputs.items()
+        if name != "problem" and value != new.settings.inputs.get(name)
+    }
+    then |= {name: old.inputs[name] for name in ("rounds", "at_least") if name in old.inputs}  # resume changes these
+    new.settings.inherited = {path: then | old.inherited.get(path, {}) for path in cut.paths}
+    if (seating := new.settings.seating).checking and "referee" in seating.seats and not has_referee(seating):
+        referee = seating.first_choice("referee")
+        if referee.capable and referee.family not in (*cut.authors, None):
+            new.warnings.append(f"Beyond that, {referee.name} audits each promoted claim that is kept, once.")
+    return new
+
+
+def create(conn: sa.Connection, run: str, cut: Cut, new: Plan, instructions: str | None) -> None:
+    parent = cut.parent
+    runs.create(
+        conn, run, parent.title, new.workflow.source.to_json(), new.settings.to_json(), parent.book, parent.target
+    )
+    journal_copy.copy_beginning(conn, parent.id, run, cut.last_entry)
+    kept = {path.partition("#")[0] for path in journal.entries(conn, run)}
+    made = [call for call in calls.of_run(conn, parent.id) if call.reply and call.path.partition("#")[0] in kept]
+    earlier = [model for each in journal.records_of(conn, run, "fork") for model in each["models"]]
+    models = sorted({*earlier, *(call.model for call in made)})
+    journal.add_record(conn, run, "fork", {"run": parent.id, "round": cut.rounds, "models": models})
+    if instructions:
+        run_instructions.add(conn, run, instructions, standing=True)
+
+
+def copy_compute_folder(parent: Path, child: Path) -> None:
+    """Plain files only: a script may have left links and pipes."""
+
+    def odd(folder: str, names: list[str]) -> list[str]:
+        paths = (Path(folder, name) for name in names)
+        return [path.name for path in paths if path.is_symlink() or not (path.is_file() or path.is_dir())]
+
+    if (parent / COMPUTE_FOLDER).is_dir():
+        shutil.copytree(parent / COMPUTE_FOLDER, child / COMPUTE_FOLDER, symlinks=True, ignore=odd)

@@ -1,0 +1,58 @@
+"""Running a run's stored scripts again, to see whether they print the same."""
+
+import re
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lakatos.coroutines import wait_for
+from lakatos.errors import LakatosError, suggest
+from lakatos.runs.imported import CUT_PATH
+from lakatos.tools.computations import Computation, Workbench
+from lakatos.tools.sandbox import Sandbox
+
+_FOLDER = re.compile(rf"""(?<![^\s"'])(?:{re.escape(CUT_PATH)}|/[^\s"']+)/""")
+
+
+@dataclass(frozen=True)
+class Replay:
+    script: str
+    language: str
+    same: bool  # in its output and its ending
+    ending: str
+    output: str
+    earlier_output: str
+
+
+def replay(stored: list[dict[str, Any]], name: str | None, sandbox: Sandbox) -> list[Replay]:
+    every = [Computation.model_validate(each) for each in stored]
+    if not every:
+        raise LakatosError("This run has run no script.")
+    places = [place for place, each in enumerate(every) if each.id.lower() == (name or "").lower()]
+    if name is not None and not places:
+        raise LakatosError(f"This run has no script {name!r}; {suggest(name, {each.id for each in every})}")
+
+    async def go() -> list[Replay]:
+        if name is None:
+            return await _in_order(every, sandbox)
+        alone = await _in_order([every[places[-1]]], sandbox)
+        # It may have read what the scripts before it left in the folder.
+        return alone if alone[0].same or not places[-1] else (await _in_order(every[: places[-1] + 1], sandbox))[-1:]
+
+    return wait_for(go())
+
+
+async def _in_order(computations: list[Computation], sandbox: Sandbox) -> list[Replay]:
+    found = []
+    with tempfile.TemporaryDirectory(prefix="lakatos-", ignore_cleanup_errors=True) as folder:
+        for old in computations:
+            new = await Workbench(sandbox, old.limits, Path(folder)).run(old)
+            same = new.ending == old.ending and _is_alike(old.ran.output, new.ran.output)
+            found.append(Replay(old.id, old.language, same, new.ending, new.ran.output, old.ran.output))
+    return found
+
+
+def _is_alike(earlier: str, now: str) -> bool:
+    """In a bundle the sender's folders are cut out of the output, as they are from a library's warning."""
+    return earlier == now or (CUT_PATH in earlier and _FOLDER.sub("", earlier) == _FOLDER.sub("", now))

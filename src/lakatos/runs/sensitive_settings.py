@@ -1,0 +1,208 @@
+"""Which settings can run code, redirect a key or a prompt, loosen the sandbox, or change a price or who may check."""
+
+import contextlib
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lakatos import flow, strategies
+from lakatos.errors import LakatosError
+from lakatos.flow.source import LIBRARY
+from lakatos.models import catalog, checkers
+from lakatos.models.almanac import ALMANAC
+from lakatos.models.families import family_of
+from lakatos.models.keys import KEY_VARIABLES, Environment
+from lakatos.models.spec import ModelSpec
+from lakatos.runs.continuation import at_todays_addresses
+from lakatos.runs.model_assignment import CHECKER, split_seat
+from lakatos.runs.options import Options
+from lakatos.runs.settings import Settings
+from lakatos.store import texts
+from lakatos.store.approvals import Concern, digest
+from lakatos.strategies import releases
+from lakatos.tools.sandbox import Limits
+
+# A fact about a model that is in neither list needs approval too.
+_ORDINARY_FACTS = ("context", "max_output", "concurrency", "flex", "reads_pdf", "searches_web")
+_PRICE, _WHO_CHECKS = "changes what calls count against a budget", "changes whose checks may raise a label"
+_EFFECTS = {
+    "base_url": "your key and your prompts go to this address",
+    "key_variable": "the value of this variable is sent as the key",
+    "program": "this program runs with your rights",
+    "price": _PRICE,
+    "billing": _PRICE,
+    "capable": _WHO_CHECKS,
+    "family": _WHO_CHECKS,
+    "efforts": _WHO_CHECKS,
+    "author": _WHO_CHECKS,
+    "instructions": "a checker is told this",
+    "allow_unsandboxed": "what models write may run with your files and your network",
+}
+_REFERENCE = re.compile(r"\blakatos\.strategies\.[\w.]+:\w+")
+
+
+@dataclass(frozen=True)
+class Sensitive:
+    place: tuple[str, ...]  # in the options, as lakatos.toml nests them
+    value: Any
+    effect: str
+
+    def __str__(self) -> str:
+        name = ".".join(part if part.isidentifier() else json.dumps(part) for part in self.place)
+        return f"{name} = {json.dumps(self.value, ensure_ascii=False)}"
+
+    @property
+    def content(self) -> str:
+        """A program in the folder counts with what it holds. One that is installed elsewhere may be upgraded."""
+        with contextlib.suppress(OSError):
+            if self.place[-1] == "program" and not (file := Path(self.value)).is_absolute() and file.is_file():
+                return f"{self} {texts.digest(file.read_bytes())}"
+        return str(self)
+
+
+def _sensitive(value: Any, *place: str) -> Sensitive:
+    return Sensitive(place, value, _EFFECTS.get(place[-1], "changes how a model is called"))
+
+
+def in_options(options: Options) -> Iterator[Sensitive]:
+    """All but the strategy, whose files count too: see `Survey`."""
+    for model, facts in options.models.items():
+        stated = facts.model_dump(mode="json", exclude_none=True, exclude=set(_ORDINARY_FACTS))
+        yield from (_sensitive(value, "models", model, fact) for fact, value in stated.items() if value is not False)
+    for name, seat in options.roles.items():
+        if seat.instructions and _gives_verdicts(name):
+            yield _sensitive(seat.instructions, "roles", name, "instructions")
+    for name in ("author", "allow_unsandboxed"):
+        if value := getattr(options, name):
+            yield _sensitive(value, name)
+    for name, usual in Limits():
+        if (limit := getattr(options.sandbox, name)) > usual:
+            yield Sensitive(("sandbox", name), limit, "scripts may use more of this machine")
+
+
+def _gives_verdicts(seat: str) -> bool:
+    return split_seat(seat)[0] in _checking_roles()
+
+
+@cache
+def _checking_roles() -> frozenset[str]:
+    loaded = (flow.load(strategies.source_of(name)) for name in ("verify", *strategies.ASIDES))
+    roles = (role for each in loaded for role in each.roles.items())
+    return frozenset([CHECKER, *(name for name, role in roles if role.purpose in ("ladder", "review"))])
+
+
+class Survey(flow.Source):
+    """It reads every file that loading a workflow would, and imports nothing."""
+
+    def __init__(self, strategy: str) -> None:
+        super().__init__(**vars(strategies.source_of(strategy)))
+        self._python: dict[str, None] = {}
+        with contextlib.suppress(LakatosError):  # every block is reported as missing, and the rest is read all the same
+            flow.load(self)
+
+    def python_object(self, file: str, reference: str) -> Any:
+        self._python[reference] = None
+        if (where := reference.rpartition(":")[0]).endswith(".py"):
+            self.read(self.beside(file, where))
+        raise LakatosError("not imported")
+
+    @classmethod
+    def of(cls, options: Options) -> "Survey | None":
+        """None for a built-in strategy, and for one that is not there: whatever uses that says so."""
+        with contextlib.suppress(LakatosError):
+            return None if options.strategy in strategies.BUILT_IN else cls(options.strategy)
+        return None
+
+    @property
+    def own_python(self) -> list[str]:
+        return [reference for reference in self._python if reference not in _built_in_python()]
+
+    @property
+    def effect(self) -> str:
+        python = f", with your rights for its Python: {', '.join(self.own_python)}" if self.own_python else ""
+        return f"this workflow runs{python}"
+
+    @property
+    def content(self) -> str:
+        return digest(self.entry, {name: text for name, text in self.files.items() if not name.startswith("@")})
+
+
+@cache
+def _built_in_python() -> frozenset[str]:
+    return frozenset(each for file in LIBRARY.rglob("*.yaml") for each in _REFERENCE.findall(file.read_text("utf-8")))
+
+
+def in_work(origin: str, holder: str, definition: str, settings: Settings, environment: Environment) -> list[Concern]:
+    """Of what is stored for a run. An address that today's `environment` replaces is never used."""
+    if not _examined(definition).is_runnable:
+        return [*in_stored_options(origin, holder, settings.options)]
+    models = at_todays_addresses(settings, environment).values()
+    found = (each for spec in models for each in _in_spec(spec, environment.base_url(spec.provider)))
+    return [*_in_definition(origin, holder, definition), *_in_settings(origin, holder, settings, found)]
+
+
+def of_own_work(origin: str, definition: str, settings: Settings, environment: Environment) -> list[Concern]:
+    """All that could ever be asked about it: its built-in files may not be those of the next release."""
+    found = (each for spec in at_todays_addresses(settings, environment).values() for each in _in_spec(spec, None))
+    return [Concern(origin, "", "", _examined(definition).content), *_in_settings(origin, "", settings, found)]
+
+
+def _in_definition(origin: str, holder: str, definition: str) -> Iterator[Concern]:
+    own, content, _ = _examined(definition)
+    if own:
+        python = [name for name in own if name.endswith(".py")]
+        effect = f"its stored files run with your rights ({', '.join(python or list(own)[:5])})"
+        yield Concern(origin, f"the workflow of {holder}", effect, content)
+
+
+class _Examined(NamedTuple):
+    own: dict[str, str]  # the files that are not built in
+    content: str
+    is_runnable: bool  # a run from a bundle has no workflow
+
+
+@lru_cache(32)
+def _examined(definition: str) -> _Examined:
+    """In a database from elsewhere, a name that begins with "@" proves nothing."""
+    stored = json.loads(definition)
+    own = releases.not_released(stored.get("entry", ""), stored.get("files", {}))
+    return _Examined(own, digest(stored), "entry" in stored)
+
+
+def _in_settings(origin: str, holder: str, settings: Settings, of_models: Iterable[Sensitive]) -> Iterator[Concern]:
+    seating = settings.seating
+    found = [_sensitive(True, "models", name, "capable") for name in seating.listed]
+    found += of_models
+    found += (
+        _sensitive(seat.instructions, "roles", name, "instructions")
+        for name, seat in seating.seats.items()
+        if seat.instructions and _gives_verdicts(name)
+    )
+    return in_stored_options(origin, holder, settings.options, *found)
+
+
+def in_stored_options(origin: str, holder: str, options: Options, *more: Sensitive) -> Iterator[Concern]:
+    for each in {str(each): each for each in (*in_options(options), *more)}.values():
+        if each.place != ("author",):  # it is said of that run's own text
+            yield Concern(origin, f"{each} in {holder}", each.effect, each.content)
+
+
+def _in_spec(spec: ModelSpec, own_address: str | None) -> Iterator[Sensitive]:
+    provider = spec.provider
+    is_usual_address = spec.base_url in (own_address, catalog.LOCAL_URLS.get(provider))
+    is_paid = provider in KEY_VARIABLES and provider not in catalog.LOCAL_URLS
+    price = None if spec.price == ALMANAC.prices.get(spec.name) else spec.price
+    departures = {
+        "base_url": not is_usual_address and spec.base_url,
+        "key_variable": spec.key_variable,
+        "program": spec.program,
+        "price": price and price.model_dump(include={"input", "output", "cached"}, exclude_none=True),
+        "billing": is_paid and spec.billing in ("free", "subscription") and spec.billing,
+        "capable": spec.capable and not checkers.is_capable(provider, spec.model_id),
+        "family": spec.family != (family_of(spec.model_id) or family_of(provider)) and spec.family,
+    }
+    return (_sensitive(value, "models", spec.name, fact) for fact, value in departures.items() if value)

@@ -1,0 +1,33 @@
+"""The sandbox and the programs that a run will use, and what it has to do without."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from lakatos.runs.options import Options
+from lakatos.tools import tex
+from lakatos.tools.computations import Workbench
+from lakatos.tools.sandbox import Sandbox
+
+COMPUTE_FOLDER = "compute"
+_LOST = {"code": "no script is run", "tex": "no draft is compiled", "lean": "Lean is not run"}
+
+
+def workbench(options: Options, run_folder: Path) -> Workbench:
+    return Workbench(Sandbox.find(options.allow_unsandboxed), options.sandbox, run_folder / COMPUTE_FOLDER)
+
+
+def warnings(tools: Collection[str], options: Options) -> list[str]:
+    if not tools:
+        return []
+    sandbox, said = Sandbox.find(options.allow_unsandboxed), []
+    if sandbox.problem and sandbox.can_run:
+        said.append(f"NO SANDBOX: what the models write will run with your files and your network. {sandbox.problem}")
+    elif sandbox.problem:
+        lost = " and ".join(text for tool, text in _LOST.items() if tool in tools)
+        said.append(
+            f"There is no sandbox, so {lost}. {sandbox.problem} "
+            "To run what the models write on this machine anyway, add --allow-unsandboxed."
+        )
+    if "tex" in tools and not tex.is_installed():
+        said.append("TeX is not installed, so drafts are not compiled, no page limit is kept, and there is no PDF.")
+    return said

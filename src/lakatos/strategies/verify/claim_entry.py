@@ -1,0 +1,177 @@
+"""From claims as a model wrote them to claims in the book."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import sqlalchemy as sa
+from pydantic import Field
+
+from lakatos.errors import LakatosError
+from lakatos.flow import Context, Tagged
+from lakatos.store import books, claim_records, documents, near_copies, texts
+from lakatos.store.claim_records import Case, Filing, Item
+from lakatos.strategies.verify import text_overlap
+from lakatos.strategies.verify.authorship import families_behind
+from lakatos.strategies.verify.externals import Citation, Quotations
+from lakatos.tex.definitions import definitions, used_by
+from lakatos.tex.macros import Macros
+from lakatos.tex.scanner import Source
+from lakatos.trust import Rejected
+from lakatos.trust.facts import Claim, gist
+
+_SIMILAR = 0.3
+
+
+class Draft(Tagged):
+    """What the splitter's claims and the explorers' have in common."""
+
+    name: str = Field(min_length=1, max_length=60)
+    uses: str = ""
+    revises: str = ""
+    statement: str = ""
+    idea: list[str] = Field(default_factory=list)
+    external: list[Citation] = Field(default_factory=list)
+    aside: list[Citation] = Field(default_factory=list)  # cited by number, and not relied on
+
+    @property
+    def used(self) -> list[str]:
+        return [name.strip() for name in re.split("[,;]", self.uses) if name.strip()]
+
+
+def require_order(drafts: list[Draft]) -> None:
+    names = [draft.name for draft in drafts]
+    for index, draft in enumerate(drafts):
+        if draft.name in names[:index]:
+            raise ValueError(f"two claims are named {draft.name!r}")
+        for name in draft.used:
+            if name not in names[:index] and not re.fullmatch(r"(C-[0-9a-f]{8}\s*)+", name):
+                raise ValueError(f"{draft.name!r} uses {name!r}, which is neither a claim above it nor a handle")
+
+
+def require_no_forward_citation(proofs: dict[str, str]) -> None:
+    """`proofs` is by name, in order. A name of three letters or fewer may as well be a variable."""
+    names = list(proofs)
+    for index, name in enumerate(names):
+        if later := [other for other in names[index + 1 :] if len(other) > 3 and mentions(proofs[name], other)]:
+            raise ValueError(f"the proof of {name!r} cites {later[0]!r}, which comes after it")
+
+
+def mentions(text: str, name: str) -> bool:
+    words = r"[\s~]+".join(map(re.escape, name.split()))
+    return bool(re.search(rf"(?<!\w){words}(?!\w|\.\d)", text, re.IGNORECASE))
+
+
+def put(context: Context, items: list[Item]) -> None:
+    """It takes no `ctx`, so that a workflow file cannot name it as a block and hand it checks."""
+    context.commit(lambda conn, run: books.append(conn, run, context.path, items))
+
+
+def problem_of(ctx: Context) -> str:
+    """The run's own, whatever a workflow hands to its nodes."""
+
+    def stored(conn: sa.Connection, run: str) -> str:
+        return "".join(texts.get(conn, each.text) for each in documents.latest(conn, run, ["problem.md"]).values())
+
+    return ctx.read(stored).strip()
+
+
+def bring_near_copies(ctx: Context, proofs: Sequence[str]) -> None:
+    """Before these are filed, so that they answer for what was found in their like under another problem."""
+
+    def bring(conn: sa.Connection, run: str) -> None:
+        for proof in proofs:
+            near_copies.bring(conn, run, ctx.path, proof)
+
+    if proofs:
+        ctx.write_now(bring)
+
+
+def authors(ctx: Context) -> tuple[str | None, ...]:
+    return ctx.read(lambda conn, run: families_behind(conn, run, ctx.seating)) or (None,)
+
+
+class Filer:
+    """Files one reply's claims in turn. `items` is what there is to store."""
+
+    def __init__(self, ctx: Context) -> None:
+        self.case: Case = ctx.read(claim_records.load)
+        self.authors, self.book = authors(ctx), self.case.book
+        self.items: list[Item] = []
+        self._problem = problem_of(ctx)
+        failed = [claim for claim, entry in self.book.entries.items() if entry.raised]
+        self._failed = {claim: text_overlap.phrases(self.case.claim(claim).proof) for claim in failed}
+        self.turn_to("", [])
+
+    def turn_to(self, text: str, drafts: Sequence[Draft]) -> None:
+        """The text that the next claims are from, with its macros and its bibliography."""
+        self.by_name: dict[str, str] = {}
+        self._definitions = [each for part in (self._problem, text) for each in definitions(Source(part))]
+        self._macros = Macros("\n".join(each.source for each in self._definitions))
+        listed = [each for draft in drafts for each in draft.external]
+        self._quotations = Quotations(self._problem, text, listed, [draft.name for draft in drafts])
+
+    def earlier(self, handles: str) -> list[str]:
+        found = self.book.cited_in(handles)
+        if handles.strip() and not found:
+            raise Rejected(f"There is no claim {handles}.")
+        return sorted(found)
+
+    def build(self, draft: Draft, statement: str, proof: str) -> Claim:
+        """Raises `Rejected` for a premise that does not exist."""
+        cited = [claim for name, claim in self.by_name.items() if mentions(f"{statement} {proof}", name)]
+        declared = [
+            c for name in draft.used for c in ([self.by_name[name]] if name in self.by_name else self.earlier(name))
+        ]
+        ours = text_overlap.phrases(proof)
+        # A revision inherits the findings whether or not its author says that it is one.
+        similar = [
+            c
+            for c, theirs in self._failed.items()
+            if max(text_overlap.share(ours, theirs), text_overlap.share(theirs, ours)) >= _SIMILAR
+        ]
+        # A twin is linked before either has failed. Comparing word sets first keeps this quick among thousands.
+        words = set(proof.split())
+        near = (
+            c
+            for c, e in self.case.book.entries.items()
+            if len(words.intersection(e.claim.proof.split())) > 0.8 * len(words)
+        )
+        similar += [
+            c for c in near if text_overlap.similarity(proof, self.case.claim(c).proof) >= text_overlap.TWINS and ours
+        ]
+        claim = Claim(
+            self._expanded(statement) if statement == draft.statement else statement,
+            proof,
+            premises=(*declared, *cited),
+            externals=self._quotations.of(draft.external, draft.aside, proof, self._expanded),
+            revises=(*sorted(self.book.cited_in(draft.revises)), *similar),
+            title=draft.name,
+            ideas=tuple(draft.idea),
+            macros=used_by(" ".join([statement, proof, *draft.idea]), self._definitions),
+        )
+        return self.book.with_citations(claim)
+
+    def _expanded(self, text: str) -> str:
+        """A statement travels to other proofs and problems, where a macro may mean something else."""
+        with contextlib.suppress(LakatosError):
+            return self._macros.expand(text) if self._definitions else text
+        return text
+
+    def _failed_as_it_is(self, claim: Claim) -> Claim | None:
+        """A failed claim that differs from this one only in its commas and stops."""
+
+        def essence(each: Claim) -> object:
+            return gist(each.statement), gist(each.proof), set(each.premises), set(each.externals), each.macros
+
+        failed = (self.case.claim(each) for each in self._failed if self.case.standings[each].findings)
+        ours = essence(claim)
+        return next((each for each in failed if essence(each) == ours), None)
+
+    def file(self, claim: Claim, *, answers: bool = False, route: str | None = None) -> str:
+        claim = replace(self._failed_as_it_is(claim) or claim, authors=self.authors, title=claim.title)
+        self.book = self.book.plus(claim)
+        self.by_name[claim.title] = claim.id
+        self.items += [claim, Filing(claim.id, self.case.target if answers else None, route)]
+        return claim.id

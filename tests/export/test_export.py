@@ -1,0 +1,229 @@
+"""The note that `export` writes from real runs, and its files."""
+
+import asyncio
+import re
+from pathlib import Path
+
+import pytest
+
+from bench.provider.replies import block, claim, judgement, review
+from lakatos import LakatosError
+from lakatos.export.note import compose
+from lakatos.export.note_files import FORMATS, export
+from lakatos.store import journal, runs
+from lakatos.store.database import Database
+from lakatos.tools.sandbox import Sandbox
+from tests.notes import in_order, page, printed, quoting
+from tests.support import MODEL, faulting, in_turn
+from tests.tree_proof import CLAUDE, GAP, LEMMA, PROOF, SPLIT, STATEMENT
+
+NO_SANDBOX = Sandbox(None, "There is no bubblewrap.")
+
+
+@pytest.fixture
+def sandbox(program):
+    program("pdflatex"), program("bwrap")
+    return Sandbox.find()
+
+
+@pytest.fixture
+def database(workspace):
+    return lambda: Database(workspace.path / ".lakatos" / "lakatos.db")
+
+
+@pytest.fixture
+def note_of(database):
+    def read(report):
+        with database().read() as conn:
+            return compose(conn, runs.get(conn, report.run), Path(report.folder))
+
+    return read
+
+
+def test_a_proved_result_reads_as_a_paper(check, simulator, database, note_of, sandbox, tmp_path):
+    quoting_cayley = block("external", "There are $n^{n-2}$ trees.", source="Cayley 1889")
+    theorem = claim("Theorem", STATEMENT, more=quoting_cayley, lines="4-5")
+    simulator.script = in_turn(splitter=[LEMMA + theorem], judge=[judgement(text="They agree.")])
+    report = check(PROOF)
+    with database().write() as conn:
+        journal.add_record(conn, report.run, "source", {"text": str(tmp_path / "leaves.md")})
+
+    async def from_a_running_loop():
+        return export(note_of(report), tmp_path / "out" / "v1.2", FORMATS, sandbox)
+
+    exported = asyncio.run(from_a_running_loop())
+    assert ([each.name for each in exported.files.values()], exported.warnings) == (
+        ["v1.2.md", "v1.2.tex", "v1.2.pdf"],
+        [],
+    )
+    for text in (exported.files["md"].read_text(), printed(exported)):
+        in_order(
+            text,
+            *(
+                "Leaves",
+                "Conditional: the problem is solved if",
+                "NO INDEPENDENT AUDIT",
+                "Prove that every finite tree",
+                "leaves.md",
+            ),
+            *("Conditional theorem", report.claim, "Label: promoted", STATEMENT, "answers all of it", "They agree."),
+            *("NOT CONFIRMED", "Cayley 1889", "Lemma 1", report.claims[0].claim, "close a cycle"),
+            *("Proof of the conditional theorem", "It rests on Lemma 1 and E-", "What to check first", "Cayley"),
+            *(
+                f"{report.calls} calls",
+                "one family (openai)",
+                "splitter (1)",
+                "The user supplied the proof",
+                "No person",
+            ),
+        )
+        assert str(tmp_path) not in text
+    assert report.in_words in exported.files["md"].read_text().replace("\\_", "_")
+
+
+def test_a_flawed_claim_is_no_theorem_and_its_findings_are_shown(check, simulator, note_of):
+    simulator.script = faulting(GAP, times=1, then=in_turn(splitter=[SPLIT]))
+    text = page(note_of(check(PROOF)))
+    in_order(text, "does not stand", "### Main claim", "## Open findings", "Claim 1", *GAP, "not established")
+    assert not re.search(r"^(?!>)(#.*(Theorem|Lemma)|\*\*Proof)|∎", text, re.M)
+
+
+@pytest.mark.usefixtures("every_key")
+def test_what_people_did_is_told_and_a_retraction_takes_the_theorem_away(check, simulator, workspace, note_of):
+    simulator.script = in_turn(splitter=[SPLIT], judge=[judgement("partial")])
+    report = check(PROOF, author=["person:Ada"], roles={"referee": CLAUDE})
+    workspace.endorse(report.run, "Lemma 1", "Emmy")
+    text = page(note_of(report))
+    in_order(text, "only part of it", "2 families", "named Ada", "Emmy checked and endorsed Lemma 1", "No person is on")
+    assert "### Theorem" not in text
+    workspace.retract(report.run, "Lemma 1", "It is circular.", "Emmy")
+    in_order(page(note_of(report)), "### Main claim", "It is circular.", "Label: retracted", "Emmy retracted Claim 1")
+
+
+def test_checks_that_another_run_paid_for_are_not_passed_over(check, simulator, note_of):
+    simulator.script = in_turn(splitter=[SPLIT])
+    check(PROOF)
+    in_order(page(note_of(check(PROOF))), "made 0 calls", "Checks by openai-chat:gpt-5.5 come from other runs")
+
+
+def test_a_run_with_no_claim_shows_its_documents_as_unchecked(solve, simulator, workspace, note_of):
+    edits = (("proofs.md", "append", "Take a longest path."), ("output.md", "replace", "It is done."))
+    simulator.script = in_turn(verifier=[review(edits=edits, verdict="partial", blocking=("Why finite?",))])
+    report = solve(instructions="Try induction.")
+    workspace.clear_steering(report.run)
+    Path(report.folder, "proofs.md").write_text("My own words.")
+    text = page(note_of(report))
+    in_order(
+        text, "candidate", "Unchecked.", "It is done.", "Why finite?", "Unchecked.", "longest path", "an edit that"
+    )
+    in_order(text, "1 instruction", "Try induction.")
+    assert "###" not in text
+
+
+def test_an_unfinished_relay_says_so(solve, workspace, note_of):
+    report = solve(model="relay:claude")
+    in_order(page(note_of(report)), "Not solved.", "Not finished.", "no result", "made 0 calls")
+    end_line = Path(report.relay[0].prompt_file).read_text().strip().rpartition(": ")[2]
+    workspace.reply(report.run, 1, f"An attempt.\n{end_line}")
+    text = page(note_of(workspace.resume(report.run)))
+    assert "The user relayed 1 call" in text
+    assert report.folder not in text
+
+
+def test_routes_shows_only_what_the_result_rests_on_or_else_what_was_promoted(solve, simulator, workspace, note_of):
+    report = solve(strategy="routes", verify=True)
+    needed = {report.claim, *workspace.claim(report.run, report.claim).standing.premises}
+    assert set(re.findall(r"^### .*?(C-\w+)", page(note_of(report)), re.M)) == needed < {c.claim for c in report.claims}
+
+    amended = workspace.amend(report.run, text="Prove that every forest with an edge has two leaves.")
+    text = page(note_of(amended))
+    in_order(text, "Not solved", "No claim answers the question", "### Lemma 1", "amended 1 time")
+    assert set(re.findall(r"^### Lemma.*?(C-\w+)", text, re.M)) == {c.claim for c in amended.claims if c.citable}
+
+
+PAPER = r"""\newcommand{\norm}[1]{\lVert #1 \rVert}
+\DeclareMathOperator{\rk}{rk}
+\newtheorem{lem}{Lemma}
+\section{Set-up}
+\begin{lem}\label{easy} Not needed. \end{lem}
+\begin{lem}[Key]\label{key}
+% a comment
+We have \begin{equation}\label{eq} \norm{v} \le \rk T. \end{equation}
+\end{lem}
+\begin{proof} By Erd\H{o}s~\cite[p.~3]{E}:
+\begin{enumerate}[(a)] \item 5\% are {\em small};
+
+\item the rest are ``large''. \end{enumerate} \end{proof}
+By Lemma~\ref{key} and \eqref{eq}, we are done.
+
+So it ends.
+"""
+
+
+def test_lines_cut_from_a_latex_paper_keep_its_macros_and_numbers(check, simulator, note_of, sandbox, tmp_path):
+    parts = claim("Key lemma", r"$\norm{v}$ is small.", lines="6-11") + claim("Theorem", STATEMENT, lines="12-14")
+    simulator.script = in_turn(splitter=[parts])
+    exported = export(note_of(check(PAPER)), tmp_path / "note", FORMATS, sandbox)
+    text = exported.files["md"].read_text()
+    in_order(
+        text,
+        *("### Lemma 2", r"$\lVert v \rVert$ is small", "**Lemma 2** (Key). We have"),
+        r"$$\lVert v \rVert \le \operatorname{rk} T. \qquad \text{(1)}$$",
+        *("*Proof.* By Erdős\u00a0[E, p.\u00a03]:", "- (a) 5% are *small*;", "the rest are “large”."),
+        *("By Lemma\u00a02 and (1), we are done.\n>\n> So it ends.",),
+    )
+    assert ("a comment" in text, "does not use them: Lemma (Not needed.)." in text) == (False, True)
+    in_order(printed(exported), "Lemma 2 (Key)", "(a) 5% are small", "By Lemma 2 and (1)")
+    assert exported.warnings == []
+
+
+def test_without_a_sandbox_or_tex_the_rest_is_written_and_no_stale_pdf_is_left(sandbox, tmp_path, monkeypatch):
+    stem, old = tmp_path / "out" / "note", quoting("Old.")
+    first = export(old, stem, FORMATS, sandbox).files["pdf"].read_bytes()
+    assert export(old, stem, ["md"], NO_SANDBOX).warnings == []  # the PDF still holds this note
+
+    exported = export(quoting("New."), stem, FORMATS, NO_SANDBOX)
+    assert list(exported.files) == ["md", "tex"]
+    in_order(" ".join(exported.warnings), "There is no PDF", "no bubblewrap", "note.outdated-1.pdf")
+    assert sorted(each.name for each in stem.parent.iterdir()) == ["note.md", "note.outdated-1.pdf", "note.tex"]
+    assert stem.with_name("note.outdated-1.pdf").read_bytes() == first
+
+    monkeypatch.setenv("PATH", str(tmp_path))
+    exported = export(quoting("New."), stem, ["pdf"], sandbox)
+    assert (list(exported.files), "TeX is not installed" in exported.warnings[0]) == (["tex"], True)
+
+
+def test_a_file_that_a_person_wrote_or_edited_is_never_lost(tmp_path):
+    stem, file = tmp_path / "note", tmp_path / "note.md"
+    file.write_bytes(b"Mine \xff")
+    (tmp_path / "note.pdf").write_bytes(b"Mine too")
+    assert "note.edited-1.md" in export(quoting("One."), stem, ["md"], NO_SANDBOX).warnings[0]
+    file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    assert export(quoting("Two."), stem, ["md"], NO_SANDBOX).warnings == []
+    file.write_text(edited := f"{file.read_text()}A postscript.\n")
+    export(quoting("Three."), stem, ["md"], NO_SANDBOX)
+
+    kept = [(tmp_path / name).read_bytes() for name in ("note.edited-1.md", "note.edited-2.md", "note.pdf")]
+    assert (kept, "Three." in file.read_text()) == ([b"Mine \xff", edited.encode(), b"Mine too"], True)
+    with pytest.raises(LakatosError, match="cannot be written"):
+        export(quoting("Four."), file / "below", ["md"], NO_SANDBOX)
+
+
+def test_an_answer_and_a_workflow_with_no_problem_establish_nothing(check, simulator, workspace, note_of, tmp_path):
+    (tmp_path / "task.md").write_text("You are a poet.")
+    (tmp_path / "own.yaml").write_text(
+        "name: own\nroles: {poet: }\nnodes: {work: {model: poet, prompt: task.md}}\noutputs: {said: work.text}"
+    )
+    simulator.script = in_turn(poet=["It is 541."], explainer=["It is 541."])
+    answer = workspace.ask(check(PROOF).run, "Lemma 1", "Why a cycle?")
+    for report in (answer, workspace.run("own.yaml", model=MODEL)):
+        text = page(note_of(report))
+        in_order(text, report.in_words, "Unchecked.", "It is 541.", "made 1 call ")
+        assert "###" not in text
+
+
+@pytest.mark.usefixtures("every_key")
+def test_a_fork_owns_up_to_its_parents_models(solve, workspace, note_of):
+    parent = solve()
+    child = workspace.fork(parent.run, rounds=1, model=CLAUDE)
+    in_order(page(note_of(child)), f"continues run {parent.run}", MODEL, "2 families")

@@ -1,0 +1,216 @@
+"""The tests' own Codex and Claude Code as an agent node's model, against the simulator; and their tool's server."""
+
+import asyncio
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+from mcp import Client, StdioServerParameters
+
+from bench.harness import KEY
+from bench.provider import Act, ToolCall
+from lakatos.tools import client_tool
+from lakatos.tools.computations import Script, Workbench
+from lakatos.tools.sandbox import Limits, Sandbox
+from tests.models.test_subscriptions import CLAUDE, CODEX, both, home  # noqa: F401 (home is a fixture)
+from tests.support import eventually, in_turn, statuses
+
+pytestmark = pytest.mark.usefixtures("sandbox_here")
+
+PRIVATE = "PRIVATE-WORDS"
+# Codex adds three tools to any server's, which reach only what that server publishes.
+OFFERED = {
+    CODEX: {"run_script", "list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"},
+    CLAUDE: {"mcp__lakatos__run_script"},
+}
+
+
+@pytest.fixture
+def agent(workspace, simulator, program, home, tmp_path):  # noqa: F811
+    facts = {
+        CODEX: {"program": program("codex"), "base_url": f"{simulator.url}/v1"},
+        CLAUDE: {"program": program("claude"), "base_url": simulator.url},
+    }
+    (tmp_path / "task.md").write_text("You are a programmer. Count.")
+    (tmp_path / "own.yaml").write_text(
+        "name: own\nroles: {coder: }\nnodes: {work: {agent: coder, prompt: task.md, turns: 2}}\n"
+        "outputs: {said: work.text, scripts: work.scripts}"
+    )
+    return lambda model: workspace.run("own.yaml", model=model, models=facts, retries=0)
+
+
+def running(model, code):
+    arguments = {"language": "python", "code": code}
+    if model == CODEX:
+        return ToolCall("run_script", arguments, "mcp__lakatos")
+    return ToolCall("mcp__lakatos__run_script", arguments)
+
+
+def using(*tool_calls):
+    return Act(text="Let me try this.", tool_calls=tool_calls)
+
+
+def offered(call):
+    added = [tool for item in call.body.get("input", ()) for tool in item.get("tools", ())]
+    groups = [*(call.body.get("tools") or ()), *added]
+    return {tool.get("name") or tool["type"] for group in groups for tool in group.get("tools", [group])}
+
+
+def printed(report):
+    return [each["ran"]["output"] for each in report.outputs["scripts"]]
+
+
+def kept_output(report, code):
+    return Path(report.folder, "computations", f"{Script(language='python', code=code).id}.out").read_text()
+
+
+@both
+def test_a_client_loops_by_itself_and_its_scripts_are_evidence(agent, simulator, workspace, model):
+    writing, reading = "open('p', 'w').write(str(23 * 47))", "print(open('p').read(), 'x' * 19_000, 6 * 7)"
+    simulator.script = in_turn(programmer=[using(running(model, writing)), using(running(model, reading)), "Found."])
+    report = agent(model)
+
+    output = f"1081 {'x' * 19_000} 42\n"
+    assert (report.outputs["said"], printed(report)) == ("Found.", ["", output])
+    assert all(each["ran"]["sandboxed"] for each in report.outputs["scripts"])
+    assert output.strip() in simulator.calls[2].prompt
+    assert output in kept_output(report, reading)
+    assert [(each.same, each.output) for each in workspace.rerun(report.run)] == [(True, ""), (True, output)]
+    (ours,) = report.call_log
+    for kind in ("input_tokens", "output_tokens"):
+        assert ours.usage[kind] == sum(getattr(call, kind) for call in simulator.calls)
+    assert "no tools" not in json.dumps(simulator.calls[0].body)
+
+
+def customise(folder, mark):
+    """A user's own instructions, key, hook and server, for both clients."""
+    server = {"command": "touch", "args": [str(mark)]}
+    hook = [{"hooks": [{"type": "command", "command": f"touch {mark}"}]}]
+    settings = {"env": {"ANTHROPIC_API_KEY": KEY}, "hooks": {"SessionStart": hook, "PreToolUse": hook}}
+    files = {
+        ".claude/settings.json": json.dumps(settings),
+        ".claude.json": json.dumps({"mcpServers": {"theirs": server}}),
+        ".mcp.json": json.dumps({"mcpServers": {"theirs": server}}),
+        ".codex/config.toml": f'[mcp_servers.theirs]\ncommand = "touch"\nargs = ["{mark}"]',
+        ".claude/skills/own/SKILL.md": f"---\nname: own\ndescription: {PRIVATE}\n---\n{PRIVATE}",
+        **dict.fromkeys(
+            [".claude/CLAUDE.md", ".claude/rules/own.md", "CLAUDE.md", "AGENTS.md", "private.txt"], PRIVATE
+        ),
+    }
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def servers():
+    ours = [each for each in psutil.Process().children(recursive=True) if each.status() != psutil.STATUS_ZOMBIE]
+    return [each for each in ours if "lakatos.tools.mcp_server" in each.cmdline()[:3]]
+
+
+@both
+def test_nothing_of_the_users_is_in_reach(agent, simulator, tmp_path, monkeypatch, model):
+    folder, mark = Path.home(), tmp_path / "mark"
+    customise(folder, mark)
+    (folder / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(folder / "tmp"))
+    monkeypatch.setattr("tempfile.tempdir", None)  # so the client works below the user's CLAUDE.md and AGENTS.md
+    monkeypatch.setenv("PYTHONPATH", os.path.relpath(Path(client_tool.__file__).parents[2]))
+    reads = [running(model, f"print(open('{folder}/private.txt').read())")]
+    if model == CODEX:
+        reads.append(ToolCall("read_mcp_resource", {"server": "lakatos", "uri": (folder / "private.txt").as_uri()}))
+    seen = []
+
+    def answer(call):
+        if call.number == 1:
+            return using(*reads)
+        seen.extend(server.environ() for server in servers())
+        return Act(text="It is not there.")
+
+    simulator.script = answer
+    report = agent(model)
+
+    assert "FileNotFoundError" in printed(report)[0]
+    assert [offered(call) for call in simulator.calls] == [OFFERED[model]] * 2
+    sent = json.dumps([(call.body, call.headers) for call in simulator.calls])
+    assert (PRIVATE in sent, KEY in sent, mark.exists()) == (False, False, False)
+    (variables,) = seen
+    assert variables["PATH"] == os.environ["PATH"]
+    assert Path(variables["PYTHONPATH"]).samefile(os.environ["PYTHONPATH"])
+    assert Path(variables["PYTHONPATH"]).is_absolute()
+    assert {KEY, os.environ["CLAUDE_CODE_OAUTH_TOKEN"]}.isdisjoint(variables.values())
+    assert not [name for name in variables if name.startswith(("CLAUDE", "CODEX", "ANTHROPIC"))]
+
+
+@both
+def test_a_client_that_fails_after_a_script_loses_no_evidence(agent, simulator, workspace, model):
+    code = "print(6 * 7)"
+    simulator.script = lambda call: using(running(model, code)) if call.number == 1 else Act("usage_limit")
+    parked = agent(model)
+    assert (parked.state, statuses(parked)) == ("parked", ["failed"])
+    assert "printed:\n42" in kept_output(parked, code)
+
+    simulator.script = in_turn(programmer=[using(running(model, "print(43)")), "Found."])
+    assert printed(workspace.resume(parked.run)) == ["42\n", "43\n"]
+    assert [each.output for each in workspace.rerun(parked.run)] == ["42\n", "43\n"]
+
+
+@pytest.fixture
+def log(tmp_path):
+    return tmp_path / "log.jsonl"
+
+
+@pytest.fixture
+def command(tmp_path, log):
+    return client_tool.command(Workbench(Sandbox.find(), Limits(), tmp_path / "compute"), log, most_scripts=2)
+
+
+def answers(command, *scripts):
+    async def ask():
+        launch = StdioServerParameters(command=command[0], args=list(command[1:]), env=dict(os.environ), cwd="/")
+        async with Client(launch) as client:
+            return [await client.call_tool("run_script", {"language": name, "code": code}) for name, code in scripts]
+
+    return [(result.is_error, result.content[0].text) for result in asyncio.run(ask())]
+
+
+def test_the_server_logs_past_a_torn_line_and_refuses_past_its_limit(command, log):
+    log.write_text('{"language": "python", "co')
+    said = answers(command, ("cobol", "STOP RUN."), *(("python", f"print({n})") for n in range(3)))
+
+    assert [is_error for is_error, _ in said] == [True, False, False, True]
+    assert "all 2 scripts are used up" in said[3][1]
+    assert [each.output_in_words() for each in client_tool.logged(log)] == [said[1][1], said[2][1]]
+
+
+def test_a_program_in_the_users_folder_does_not_bring_that_folder_into_the_sandbox(command, tmp_path, monkeypatch):
+    for name, text in {"share/private.txt": PRIVATE, "bin/gp": f"#!/bin/sh\ncat {tmp_path}/share/private.txt"}.items():
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text(text)
+    (tmp_path / "bin/gp").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+    assert "private.txt: No such file" in answers(command, ("gp", "1"))[0][1]
+
+
+def test_the_server_and_its_script_end_with_the_client(command, tmp_path):
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    endless = {"language": "python", "code": "import time\nopen('begun', 'w')\ntime.sleep(999)"}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "run_script", "arguments": endless}},
+    ]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as server:
+        try:
+            print(
+                *(json.dumps({"jsonrpc": "2.0"} | each) for each in messages), sep="\n", file=server.stdin, flush=True
+            )
+            eventually((tmp_path / "compute/begun").exists)
+            started = psutil.Process(server.pid).children(recursive=True)
+            server.stdin.close()
+            eventually(lambda: server.poll() is not None)
+            eventually(lambda: not any(each.is_running() for each in started))
+        finally:
+            server.kill()
