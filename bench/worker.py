@@ -16,6 +16,7 @@ from lakatos.runner.hosts import Host
 from lakatos.runner.queues import Queue
 from lakatos.runs import new_run
 from lakatos.runs.new_run import Start
+from lakatos.runs.preparation import plan_of
 from lakatos.store import runs
 
 
@@ -24,9 +25,9 @@ class Worker:
         self, path: Path, url: str | None = None, observer: Observer = ignore, keeps_files: bool = False, **options: Any
     ) -> None:
         self.workspace = Workspace(path, url)
-        self.database = self.workspace._database
-        self.plan = self.workspace._plan(_start("any"), options)
-        self.environment = self.workspace._environment(self.plan.settings.options)
+        self.database = self.workspace.database
+        self.plan = plan_of(self.workspace, _start("any"), options)
+        self.environment = self.workspace.environment(self.plan.settings.options)
         self.host = Host(self.database, path, self.environment, observer, keeps_files=keeps_files)
         self.queue = Queue(self.database, "problems")
         self.endings: dict[str, Any] = {}

@@ -10,8 +10,8 @@ import pytest
 from bench.provider import Act
 from bench.provider.replies import audit, judgement, revision, script
 from lakatos import LakatosError, Workspace
+from lakatos.export import api
 from lakatos.export.bundle import archive
-from lakatos.workspace import sharing
 from tests.bundles import edited, members, packed
 from tests.support import MODEL, in_turn
 from tests.tree_proof import CLAUDE, GAP, PROOF, SPLIT, WHOLE, labels, roles
@@ -135,7 +135,7 @@ def test_a_recorded_council_run_travels_with_its_pdf_and_scripts_and_none_is_run
     programmer = in_turn(programmer=[script("import sympy\nprint(sympy.factorint(1681), sympy)"), "It is composite."])
     simulator.script = lambda call: programmer(call) or author(call)
     sent = solve(strategy="council", rounds=2, verify=True, inputs={"exposition": False})
-    monkeypatch.setattr(sharing, "_EXAMPLE", str(bundle(sent, recording=True)))
+    monkeypatch.setattr(api, "_EXAMPLE", str(bundle(sent, recording=True)))
     with monkeypatch.context() as patch:
         patch.setenv("PATH", "")
         patch.setattr("lakatos.flow.load", None)

@@ -193,7 +193,7 @@ def test_a_quick_blocks_result_is_stored_before_a_call_and_when_the_walk_ends(ru
     stored = []
 
     def look(call):
-        with workspace._database.read() as conn:
+        with workspace.database.read() as conn:
             stored.extend(journal.entries(conn, workspace.runs()[0].run))
 
     simulator.script = look

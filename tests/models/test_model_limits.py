@@ -145,7 +145,7 @@ def test_a_cap_that_cannot_be_had_is_refused_before_any_call(solve, simulator, o
 
 def as_stored_earlier(workspace, run, cap=None, **options):
     """Settings as earlier versions wrote them: with no source of the limits, and perhaps a cap that was cut."""
-    with workspace._database.write() as conn:
+    with workspace.database.write() as conn:
         settings = json.loads(texts.get(conn, runs.get(conn, run).settings))
         settings["options"] |= options
         for spec in settings["seating"]["models"].values():

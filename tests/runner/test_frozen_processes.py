@@ -33,7 +33,7 @@ def release(simulator, set_everywhere):
 
 
 def freeze(pid, workspace):
-    with workspace._database.write():  # so that it is not frozen with the write lock
+    with workspace.database.write():  # so that it is not frozen with the write lock
         psutil.Process(pid).send_signal(signal.SIGSTOP)
         eventually(lambda: psutil.Process(pid).status() == psutil.STATUS_STOPPED)
 

@@ -10,7 +10,7 @@ from bench.provider import Act
 from bench.worker import Worker
 from lakatos.errors import LakatosError, RunBusy, Stopped
 from lakatos.models.ledger import Ledger
-from lakatos.runner.hosts import write_files
+from lakatos.runs.folders import write_files
 from lakatos.store import accounts, runs
 from tests.support import MODEL, eventually, statuses
 

@@ -52,7 +52,7 @@ def send(process, number):
 
 
 def completed(workspace):
-    with workspace._database.read() as conn:
+    with workspace.database.read() as conn:
         return sum(run.state == "completed" for run in runs.oldest_first(conn))
 
 
@@ -103,7 +103,7 @@ def test_a_frozen_worker_is_taken_over_and_hands_in_its_replies(shared_database,
 def test_with_sqlite_a_suspended_worker_keeps_its_jobs(workspace, simulator, release, launch):
     suspended = launch("a", 1, workspace.path)
     eventually(lambda: roles(simulator)["verifier"] == 1)
-    with workspace._database.write() as conn:  # so that it is not frozen with the write lock
+    with workspace.database.write() as conn:  # so that it is not frozen with the write lock
         send(suspended, signal.SIGSTOP)
         eventually(lambda: psutil.Process(suspended.pid).status() == psutil.STATUS_STOPPED)
         conn.exec_driver_sql("UPDATE workers SET expires = 0")
@@ -143,7 +143,7 @@ def test_three_workers_a_kill_a_freeze_and_a_restart(postgres, workspace, simula
     eventually(lambda: len(simulator.calls) >= 20)
     killed.kill()
     send(frozen, signal.SIGSTOP)
-    with workspace._database.read() as conn:
+    with workspace.database.read() as conn:
         finished = [(run.id, call) for run in runs.oldest_first(conn) for call in calls.of_run(conn, run.id)]
     finished = [workspace.call(run, call.number).prompt[0]["text"] for run, call in finished if call.reply]
     postgres.restart()
@@ -157,7 +157,7 @@ def test_three_workers_a_kill_a_freeze_and_a_restart(postgres, workspace, simula
     assert len(simulator.calls) <= 24 * 3 + 4  # only the killed worker's are bought again
     reports = workspace.runs()
     cost, possibly = sum(each.cost_usd for each in reports), sum(each.possibly_billed_usd for each in reports)
-    with workspace._database.read() as conn:
+    with workspace.database.read() as conn:
         assert accounts.get(conn, ["campaign/all"])[0].used_usd == pytest.approx(cost + possibly)
     assert cost - 1e-9 <= simulator.billed_usd <= cost + possibly + 1e-9 <= 13.0
     assert {each.state for each in reports} == {"completed"}
@@ -172,12 +172,12 @@ def _with_a_slow_clock(*arguments):
 def test_a_worker_whose_clock_is_wrong_keeps_its_runs(shared_database, workspace, simulator, release, launch):
     launch("a", 1, work=_with_a_slow_clock)
     eventually(lambda: roles(simulator)["verifier"] == 1)
-    with workspace._database.read() as conn:
+    with workspace.database.read() as conn:
         assert (runs.get(conn, "a").is_live, list(workers.roll_call(conn).values())) == (True, [True])
 
 
 def _freeze_while_writing(path, *_):
-    with Workspace(path)._database.write() as conn:
+    with Workspace(path).database.write() as conn:
         accounts.set_limit(conn, "half done", 1)
         psutil.Process().suspend()
 
@@ -185,12 +185,12 @@ def _freeze_while_writing(path, *_):
 def test_a_worker_frozen_in_a_transaction_is_dropped(shared_database, workspace, launch):
     frozen = launch("", 0, work=_freeze_while_writing)
     eventually(lambda: psutil.Process(frozen.pid).status() == psutil.STATUS_STOPPED)
-    with workspace._database.write() as conn:
+    with workspace.database.write() as conn:
         assert accounts.get(conn, ["half done"]) == []
 
 
 def _count(path, *_):
-    database = Workspace(path)._database
+    database = Workspace(path).database
     for _ in range(30):
         with database.write() as conn:
             so_far = accounts.get(conn, ["count"])
@@ -201,7 +201,7 @@ def test_workers_that_start_together_migrate_once_and_write_in_turn(postgres, wo
     set_everywhere("LAKATOS_DATABASE", postgres.new_database())
     processes = [launch("", 0, work=_count) for _ in range(4)]
     assert [harness.exit_code(process, 90) for process in processes] == [0] * 4
-    with workspace._database.read() as conn:
+    with workspace.database.read() as conn:
         assert accounts.get(conn, ["count"])[0].limit_usd == 120
 
 

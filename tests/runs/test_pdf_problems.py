@@ -55,7 +55,7 @@ def test_a_pdf_is_transcribed_once_and_shares_the_book_of_its_text(workspace, si
     forked, longer = workspace.fork(first.run, rounds=1), workspace.resume(first.run, rounds=1)
 
     assert [each.calls for each in (first, again, forked, longer)] == [4, 3, 3, 7]
-    assert len({workspace._find(each.run).book for each in (first, typed, again, forked)}) == 1
+    assert len({workspace.find(each.run).book for each in (first, typed, again, forked)}) == 1
     assert "transcription of renamed.pdf" in again.in_words
     assert workspace.plan(PDF, model=BLIND, **SMALL).calls == 3
     another = workspace.solve(PDF, model=READER, roles={"transcriber": "openai:"}, **SMALL)

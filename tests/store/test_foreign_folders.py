@@ -28,7 +28,7 @@ def test_a_document_is_not_written_outside_its_folder(solve, workspace):
     report, outside = solve(), Path("outside").absolute()
     outside.mkdir()
     Path(report.folder, "linked").symlink_to(outside)
-    with workspace._database.write() as conn:
+    with workspace.database.write() as conn:
         for name in ("../../outside/a.md", str(outside / "b.md"), "linked/c.md"):
             documents.write(conn, report.run, "plain.md", "Planted.", "somewhere")
             conn.exec_driver_sql("UPDATE documents SET name = ? WHERE name = 'plain.md'", (name,))

@@ -63,9 +63,9 @@ def test_a_write_that_is_only_slow_gets_longer_the_next_time(shared_database, wo
 
     def write_slowly():
         assert len(tries) < 10
-        with workspace._database.write() as conn:
+        with workspace.database.write() as conn:
             tries.append(time.sleep(0.8))
             accounts.set_limit(conn, "slow", 1)
 
-    workspace._database.persist(write_slowly)
+    workspace.database.persist(write_slowly)
     assert len(tries) > 1

@@ -14,6 +14,7 @@ from lakatos.events import CampaignProgress, Notice, Observer, ignore
 from lakatos.models.keys import Environment
 from lakatos.runner import hosts, signals
 from lakatos.runner.queues import Queue
+from lakatos.runs.folders import write_files
 from lakatos.store import campaign_items
 from lakatos.store.campaign_tables import items as table
 from lakatos.store.database import Database
@@ -122,7 +123,7 @@ class Sitting:
             notes = [run for run, result in kept[item.number].items() if result["audit"]]
             for run in filter(None, {item.run, *notes, item.assessment if item.state != "done" else None}):
                 try:
-                    hosts.write_files(self.database, run, self.workspace, self.environment)
+                    write_files(self.database, run, self.workspace, self.environment)
                 except RunBusy:
                     continue  # whoever holds it writes them
                 except OSError as error:

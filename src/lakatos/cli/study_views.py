@@ -8,7 +8,7 @@ from lakatos.events import dollars
 from lakatos.plurals import counted
 
 if TYPE_CHECKING:
-    from lakatos.workspace.studies import Calibration, Comparison
+    from lakatos.workspace import Calibration, Comparison
 
 _TROUBLES_SHOWN = 10
 _CAUSES = {

@@ -8,8 +8,7 @@ from datetime import date
 from pathlib import Path
 
 from lakatos.errors import LakatosError
-from lakatos.models import catalog
-from lakatos.models import prices as pricing
+from lakatos.models import catalog, prices
 from lakatos.models.almanac import ALMANAC
 from lakatos.models.keys import KEY_VARIABLES, Environment
 from lakatos.runs.options import Options
@@ -87,10 +86,10 @@ def _ages() -> list[Diagnosis]:
             "models", name, is_fresh, f"{what} {when}" + f"; run `pip install -U {package}`" * (not is_fresh)
         )
 
-    prices = f"genai-prices {importlib.metadata.version('genai-prices')}, whose newest model came out on"
+    listed = f"genai-prices {importlib.metadata.version('genai-prices')}, whose newest model came out on"
     return [
         aged("almanac", "defaults, checkers and limits were checked on", ALMANAC.checked, "lakatos"),
-        aged("price list", prices, pricing.newest_listed(), "genai-prices"),
+        aged("price list", listed, prices.newest_listed(), "genai-prices"),
     ]
 
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from lakatos import flow, strategies, textfiles
-from lakatos.editor import library as registry
+from lakatos.editor import library
 from lakatos.editor.library import YAML_SUFFIXES
 from lakatos.editor.mentions import edges_of, mapping, mentioned, nodes_in
 from lakatos.editor.yaml_edit import Sheet
@@ -138,13 +138,13 @@ def drawn(files: Files, *entries: str) -> Picture:
             if box.file:
                 used |= {box.file, *includes(box.file, files.get(box.file, ""))}
                 waiting += [box.file] * (box.kind == "workflow")
-    library = {name: files[name] for name in sorted(used) if name.startswith("@") and name in files}
-    return Picture(entries[0], graphs, library, [])
+    built_in = {name: files[name] for name in sorted(used) if name.startswith("@") and name in files}
+    return Picture(entries[0], graphs, built_in, [])
 
 
 def check(files: Files) -> tuple[Picture, Files]:
     """Also the files that the workflow uses."""
-    picture, source = drawn(files | registry.library(), ENTRY), registry.Confined(ENTRY, files)
+    picture, source = drawn(files | library.library(), ENTRY), library.Confined(ENTRY, files)
     if sum(len(graph.boxes) for file, graph in picture.graphs.items() if file in files) > MOST_NODES:
         raise LakatosError(f"The editor takes up to {MOST_NODES} nodes.")
     try:

@@ -24,7 +24,9 @@ from lakatos.flow.advance import Advance
 from lakatos.models.faults import TRANSIENT
 from lakatos.runner.driver import GRACE, Driver
 from lakatos.runner.signals import Interrupts
+from lakatos.runner.single_run import driver_of, resume
 from lakatos.runs import new_run, report
+from lakatos.runs.home import Home
 from lakatos.runs.model_assignment import seated_models
 from lakatos.runs.new_run import Start
 from lakatos.runs.options import Options
@@ -33,7 +35,6 @@ from lakatos.store import calls, documents, runs, texts
 from lakatos.strategies.council.state import ANSWER, REFERENCES
 from lakatos.tools import tex
 from lakatos.tools.sandbox import Sandbox
-from lakatos.workspace.running import Running
 
 T = TypeVar("T")
 
@@ -93,21 +94,21 @@ class _BatchDriver(Driver):
         super()._wait(future, advance, loop, self.presses)
 
 
-class BatchWorkspace(Running):
+class BatchWorkspace(Home):
     """The workspace as the runs of one batch use it."""
 
     def __init__(self, path: Path, deadline: Deadline, presses: Interrupts, database: str | None = None) -> None:
         super().__init__(path, database)
-        self.deadline, self.presses, self.database = deadline, presses, self._database
+        self.deadline, self.presses = deadline, presses
 
     def begin(self, run: str, start: Start, plan: Plan, observer: Observer) -> None:
         options = plan.settings.options.under(Options.of({"hours": self.deadline.hours_for(0)}))
         plan = replace(plan, settings=plan.settings.model_copy(update={"options": options}))
         create = partial(new_run.create, run=run, start=start, plan=plan)
-        self._driver(run, plan, observer).drive(seated_models(plan.settings.seating), create)
+        driver_of(self, run, plan, observer).drive(seated_models(plan.settings.seating), create)
 
-    def _driver(self, run: str, plan: Plan, observer: Observer) -> Driver:
-        return _BatchDriver(**vars(super()._driver(run, plan, observer)), deadline=self.deadline, presses=self.presses)
+    def adapt(self, driver: Driver) -> Driver:
+        return _BatchDriver(**vars(driver), deadline=self.deadline, presses=self.presses)
 
 
 def _in_background(work: Callable[[], T]) -> Future[T]:
@@ -180,7 +181,7 @@ class Contender:
         else:
             changes = {**self.changes}
             changes["hours"] = self.workspace.deadline.hours_for(self._run.active_seconds)
-            self.advancing = _in_background(partial(self.workspace.resume, run, on_event=self._hear, **changes))
+            self.advancing = _in_background(partial(resume, self.workspace, run, on_event=self._hear, **changes))
 
     def _read(self, conn: sa.Connection) -> bool:
         entry = self.entry

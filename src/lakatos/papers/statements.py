@@ -19,7 +19,8 @@ _FENCE = re.compile(r"^[ \t>]*+:{3,}+(.*+)|<div\b([^<>]*+)>|</div>", re.M)
 _MARKUP = r"(?:[#>*_{ \t]|\\(?:noindent|medskip|smallskip|bigskip|textbf|textit|textsc|emph|bf|it|sc|em|proclaim"
 _MARKUP += r"|(?:sub){0,2}section|paragraph|item ?\[)){0,20}+"
 _LEAD = re.compile(
-    rf"^(?P<markup>{_MARKUP})(?:\d{{1,2}}(?:\.\d{{1,2}}){{1,2}}\.?[ ~])?(?=[A-Z])(?P<title>{open_phrases.LEAD})(?![a-z])"
+    rf"^(?P<markup>{_MARKUP})(?:\d{{1,2}}(?:\.\d{{1,2}}){{1,2}}\.?[ ~])?(?=[A-Z])"
+    rf"(?P<title>{open_phrases.LEAD})(?![a-z])"
     r"(?P<number>[ ~](?:[A-Z]\.?)?\d[\d.]{0,8}(?<!\.)[a-z']?|[ ~][A-Z](?=[.:*}]))?"
     r"(?P<rest>[ ]?[.:(\[*_}\]]|[ ]*+$|[ ](?=[A-Z]))",
     re.M,

@@ -9,18 +9,16 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
-from lakatos.errors import DatabaseAway, Halt, LeaseLost, RunBusy
-from lakatos.events import CallEnded, CallStarted, Event, Observer, ignore
+from lakatos.errors import DatabaseAway, Halt, RunBusy
+from lakatos.events import CallEnded, CallStarted, Event, Observer
 from lakatos.flow import Workflow
 from lakatos.flow.advance import LEFT_AT_ONCE, Advance, Ending
 from lakatos.models.keys import Environment
 from lakatos.runner.equipment import Equipment, Prepare, Taking
-from lakatos.runs import pages
-from lakatos.runs.folders import LocalFolder, NoFolder, QuietFolder
+from lakatos.runs.folders import NoFolder, QuietFolder
 from lakatos.runs.model_assignment import seated_models
-from lakatos.runs.new_run import refuse_secrets
 from lakatos.runs.settings import Settings
-from lakatos.store import calls, documents, runs
+from lakatos.store import calls, documents
 from lakatos.store.database import Database
 
 _CHECKPOINT_SECONDS = 1.0  # between two, while many runs end
@@ -146,14 +144,3 @@ class Host:
         if not self._is_abandoned:
             self.in_flight += isinstance(event, CallStarted) - isinstance(event, CallEnded)
         self._observer(event)
-
-
-def write_files(database: Database, run: str, workspace: Path, environment: Environment) -> None:
-    """Bring the folder of an idle run up to date, without changing its state. Raises `RunBusy` if it is not idle."""
-    with database.read() as conn:
-        as_it_is = runs.while_idle(runs.get(conn, run))
-    try:
-        LocalFolder(database, as_it_is, workspace / run, ignore, partial(refuse_secrets, environment)).sync()
-    except LeaseLost:
-        raise RunBusy(f"Another process has just taken run {run}.") from None
-    pages.refresh(database, run, workspace)

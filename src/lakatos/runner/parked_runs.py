@@ -1,20 +1,16 @@
 """Waiting, off the clock and with no lease, for what a parked run needs: a reply from elsewhere, or a limit's reset."""
 
 import time
-from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from lakatos.errors import LakatosError
-from lakatos.events import Event, Notice, Observer
+from lakatos.events import Event, Observer
 from lakatos.models.strays import is_wait_over
+from lakatos.runs.controls import any_reply
 from lakatos.runs.report import slips_of, state_of
 from lakatos.store import calls, runs
 from lakatos.store.database import Database
-
-if TYPE_CHECKING:
-    from lakatos.models.backends.relay import Slip
 
 WORTH_WAITING_FOR = ("relay", "reset", "worker")
 _LOOK_EVERY = 0.25
@@ -49,13 +45,3 @@ def wait_until_ready(database: Database, run_id: str, folder: Path, observer: Ob
 def _has_come(database: Database, ending: dict[str, Any]) -> bool:
     with database.write() as conn:
         return is_wait_over(conn, ending)
-
-
-def any_reply(slips: Iterable["Slip"], observer: Observer) -> bool:
-    for slip in slips:
-        try:
-            if slip.read() is not None:
-                return True
-        except LakatosError as error:
-            observer(Notice(str(error)))
-    return False

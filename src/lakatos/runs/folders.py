@@ -1,11 +1,18 @@
 """How much of a run is kept in its folder."""
 
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
 
-from lakatos.store import documents, texts
+from lakatos.errors import LeaseLost, RunBusy
+from lakatos.events import ignore
+from lakatos.models.keys import Environment
+from lakatos.runs import pages
+from lakatos.runs.new_run import refuse_secrets
+from lakatos.store import documents, runs, texts
+from lakatos.store.database import Database
 from lakatos.store.documents import Version
 from lakatos.store.folder import RunFolder
 
@@ -41,3 +48,14 @@ class NoFolder(RunFolder):
 
     def keep_copy(self, name: str, why: str) -> None:
         pass
+
+
+def write_files(database: Database, run: str, workspace: Path, environment: Environment) -> None:
+    """Bring the folder of an idle run up to date, without changing its state. Raises `RunBusy` if it is not idle."""
+    with database.read() as conn:
+        as_it_is = runs.while_idle(runs.get(conn, run))
+    try:
+        LocalFolder(database, as_it_is, workspace / run, ignore, partial(refuse_secrets, environment)).sync()
+    except LeaseLost:
+        raise RunBusy(f"Another process has just taken run {run}.") from None
+    pages.refresh(database, run, workspace)

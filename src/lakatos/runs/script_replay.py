@@ -8,7 +8,11 @@ from typing import Any
 
 from lakatos.coroutines import wait_for
 from lakatos.errors import LakatosError, suggest
+from lakatos.runs import tool_setup
+from lakatos.runs.home import Home
 from lakatos.runs.imported import CUT_PATH
+from lakatos.runs.settings import Settings
+from lakatos.store import claim_records, journal
 from lakatos.tools.computations import Computation, Workbench
 from lakatos.tools.sandbox import Sandbox
 
@@ -56,3 +60,16 @@ async def _in_order(computations: list[Computation], sandbox: Sandbox) -> list[R
 def _is_alike(earlier: str, now: str) -> bool:
     """In a bundle the sender's folders are cut out of the output, as they are from a library's warning."""
     return earlier == now or (CUT_PATH in earlier and _FOLDER.sub("", earlier) == _FOLDER.sub("", now))
+
+
+def rerun(home: Home, run: str, script: str | None = None) -> list[Replay]:
+    """Run one of a run's scripts again, or all in their order, under the stored limits. Nothing is changed."""
+    found = home.find(run)
+    home.require_trust(found)
+    with home.database.read() as conn:
+        options = Settings.of(conn, found).options
+        stored = journal.records_of(conn, found.id, "computation")
+    # A sender does not set this machine's limits, and those in a script's own record were never approved.
+    limits = home.configured().sandbox if found.book.startswith(claim_records.IMPORTED) else options.sandbox
+    stored = [each | {"limits": limits} for each in stored]
+    return replay(stored, script, tool_setup.workbench(options, home.folder(found.id)).sandbox)

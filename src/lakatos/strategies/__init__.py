@@ -23,8 +23,14 @@ PDFS = "pdfs_to_transcribe"  # the input that such a run gets
 ASIDES = (ASK, FORMALISE, ASSESS, RECHECK, GRADE, PLANT, TRANSCRIBE)  # small jobs beside a search
 
 
-def source_of(strategy: str) -> flow.Source:
-    if strategy in BUILT_IN or strategy in ASIDES:
+Named = flow.Workflow | str | Path  # a built-in one, a file or its folder
+
+
+def source_of(named: Named) -> flow.Source:
+    if isinstance(named, flow.Workflow):
+        return named.source
+    strategy = str(named)
+    if named in BUILT_IN or named in ASIDES:
         return flow.Source(strategy if strategy in ASIDES else f"@{strategy}/workflow.yaml", library=LIBRARY)
     if strategy.lower().endswith((".yaml", ".yml")):
         return flow.Source.at(Path(strategy).expanduser(), LIBRARY)

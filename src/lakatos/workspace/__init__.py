@@ -1,35 +1,52 @@
-"""The Python API. The terminal and the pages use nothing else."""
+"""The Python API. The terminal and the pages use nothing else.
 
+Each method is a function of a lower package that takes the workspace first, so its signature is written once.
+"""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from lakatos.campaign import api as campaign_api
+from lakatos.campaign import review
+from lakatos.campaign.api import CampaignInterrupted
 from lakatos.campaign.review_queue import Result
 from lakatos.campaign.status import Status
+from lakatos.claims import api as claim_api
 from lakatos.claims.claim_graph import ClaimNode, Paragraph
 from lakatos.claims.claim_views import ClaimInFull, FindingView
 from lakatos.claims.quotation_views import ExternalView
 from lakatos.claims.rulings import Change
+from lakatos.doctor import api as doctor_api
 from lakatos.doctor.live_calls import Checkup
 from lakatos.doctor.machine import Diagnosis
+from lakatos.editor import saved_workflows as saved
+from lakatos.editor import workflow_files
+from lakatos.export import api as export_api
+from lakatos.first_proof import batch
+from lakatos.first_proof.batch import BatchInterrupted, BatchPlan
+from lakatos.runner import background, extraction, side_runs, single_run
+from lakatos.runner.background import Job
 from lakatos.runner.driver import Interrupted
+from lakatos.runner.extraction import Scan
+from lakatos.runs import controls, lookup, preparation, script_replay, sources, uploads
+from lakatos.runs.home import Home
 from lakatos.runs.imported import Imported
+from lakatos.runs.lookup import Version
 from lakatos.runs.plans import Plan
 from lakatos.runs.report import Exchange, Report, RoundView, verdict_in_words
 from lakatos.store.approvals import Concern, Untrusted, in_words
+from lakatos.store.database import Database
 from lakatos.store.questions import Question
+from lakatos.studies import api as study_api
+from lakatos.studies.api import StudyInterrupted
+from lakatos.studies.calibration import api as calibration_api
+from lakatos.studies.comparison import api as comparison_api
+from lakatos.workspace import approvals
 from lakatos.workspace.approvals import fingerprint
-from lakatos.workspace.background import Background, Job
-from lakatos.workspace.browsing import Browsing, Version
-from lakatos.workspace.calibrating import Calibrating
-from lakatos.workspace.campaigns import CampaignInterrupted, Campaigns
-from lakatos.workspace.checkups import Checkups
-from lakatos.workspace.claims import Claims
-from lakatos.workspace.comparing import Comparing
-from lakatos.workspace.first_proof import BatchInterrupted, BatchPlan, FirstProof
-from lakatos.workspace.papers import Papers, Scan
-from lakatos.workspace.reading import Reading
-from lakatos.workspace.running import Running
-from lakatos.workspace.sharing import Sharing
-from lakatos.workspace.studies import StudyInterrupted
-from lakatos.workspace.uploads import Uploads
-from lakatos.workspace.workflows import Workflows
+
+if TYPE_CHECKING:
+    from lakatos.studies.calibration.figures import Calibration as Calibration
+    from lakatos.studies.comparison.figures import Comparison as Comparison
 
 __all__ = [
     "BatchInterrupted",
@@ -65,20 +82,135 @@ __all__ = [
 ]
 
 
-class Workspace(
-    Calibrating,
-    Comparing,
-    Campaigns,
-    Browsing,
-    Checkups,
-    Claims,
-    Running,
-    Reading,
-    Sharing,
-    Papers,
-    Workflows,
-    Background,
-    Uploads,
-    FirstProof,
-):
+class Workspace(Home):
     """A folder with the database, an optional lakatos.toml, and a folder of plain files for each run."""
+
+    # Runs
+    solve = single_run.solve
+    check = single_run.check
+    run = single_run.run_workflow
+    resume = single_run.resume
+    fork = single_run.fork
+    wait = single_run.wait
+    plan_run = single_run.plan_run
+    plan_fork = single_run.plan_fork
+    plan = preparation.plan_solve
+    plan_check = preparation.plan_check
+    add_sources = sources.add_sources
+    in_background = background.in_background
+
+    # Steering a run
+    steer = controls.steer
+    clear_steering = controls.clear_steering
+    stop = controls.stop
+    answer = controls.answer
+    relay_prompt = controls.relay_prompt
+    has_reply = controls.has_reply
+    reply = controls.reply
+    rename = controls.rename
+    amend = controls.amend
+    fund = controls.fund
+
+    # Reading a run
+    runs = lookup.all_runs
+    find_runs = lookup.find_runs
+    call = lookup.exchange
+    document = lookup.document
+    versions = lookup.versions
+    run_file = lookup.run_file
+    export_folder = lookup.export_folder
+    rerun = script_replay.rerun
+
+    # Claims
+    claim = claim_api.claim_in_full
+    claim_graph = claim_api.graph_of
+    paragraphs = claim_api.paragraphs
+    endorse = claim_api.endorse
+    object_to = claim_api.object_to
+    plan_objection = claim_api.plan_objection
+    withdraw_objection = claim_api.withdraw_objection
+    approve = claim_api.approve
+    retract = claim_api.retract
+    ask = side_runs.ask
+    formalise = side_runs.formalise
+
+    # Notes and bundles
+    export = export_api.export_run
+    open_bundle = export_api.open_bundle
+    open_example = export_api.open_example
+    recheck = side_runs.recheck
+    plan_recheck = side_runs.plan_recheck
+
+    # Papers, lists and uploads
+    scan = extraction.scan_papers
+    extract = extraction.extract
+    plan_extract = extraction.plan_extract
+    import_list = extraction.import_list
+    import_lists = extraction.import_lists
+    lists_among = staticmethod(extraction.lists_among)
+    keep_upload = uploads.keep_upload
+    uploaded = uploads.uploaded
+    uploaded_text = uploads.uploaded_text
+    paper_named = uploads.paper_named
+    columns_of = staticmethod(uploads.columns_of)
+
+    # Campaigns
+    campaign = campaign_api.run_campaign
+    plan_campaign = campaign_api.plan_campaign
+    work = campaign_api.work
+    campaigns = campaign_api.campaign_names
+    campaign_status = campaign_api.campaign_status
+    campaign_items = campaign_api.list_items
+    campaign_of = campaign_api.campaign_of
+    stop_campaign = campaign_api.stop_campaign
+    review_queue = review.waiting_results
+    review_page = review.review_page
+    review_neighbours = review.review_neighbours
+    result = review.result_of
+    rule = review.rule
+    yield_table = review.yield_rows
+    yield_report = review.yield_report
+
+    # Studies and First Proof
+    calibrate = calibration_api.calibrate
+    plan_calibration = calibration_api.plan_calibration
+    calibration = calibration_api.calibration
+    compare = comparison_api.compare
+    plan_comparison = comparison_api.plan_comparison
+    comparison = comparison_api.comparison
+    studies = study_api.study_kinds
+    study = study_api.study_figures
+    stop_study = study_api.stop_study
+    first_proof = batch.first_proof
+    plan_first_proof = batch.plan_first_proof
+
+    # Workflows
+    built_in_workflows = staticmethod(workflow_files.built_in_workflows)
+    copy_workflow = staticmethod(workflow_files.copy_workflow)
+    validate = staticmethod(workflow_files.validate)
+    draw = staticmethod(workflow_files.draw)
+    workflow_schema = staticmethod(workflow_files.workflow_schema)
+    saved_workflows = saved.saved_names
+    list_workflows = saved.list_workflows
+    workflow_file = saved.workflow_file
+    open_workflow = saved.open_workflow
+    edit_workflow = staticmethod(saved.edit_workflow)
+    save_workflow = saved.save_workflow
+    palette = staticmethod(saved.palette)
+    run_graph = saved.run_graph
+    run_progress = saved.run_progress
+
+    # This machine and this folder
+    doctor = doctor_api.examine
+    choices = doctor_api.choices
+    checkup = doctor_api.checkup
+    checkup_models = doctor_api.checkup_models
+    last_checkup = doctor_api.last_checkup
+    untrusted = approvals.untrusted
+    trust = approvals.trust
+    distrust = approvals.distrust
+
+    def _upgrade(self, database: Database) -> None:
+        from lakatos.workspace import upgrade
+
+        database.persist(partial(upgrade.finish, database, self.path))

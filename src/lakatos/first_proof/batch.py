@@ -1,4 +1,4 @@
-"""First Proof: a `council` run for each problem of a file, all under one deadline."""
+"""Planning a batch, and seeing it through."""
 
 import contextlib
 import math
@@ -15,12 +15,13 @@ from lakatos.first_proof.jobs import BatchWorkspace, Contender, Deadline
 from lakatos.first_proof.output_files import Entry, OutputFolder, short_hash, slug
 from lakatos.papers import lists, problem
 from lakatos.runner import signals
+from lakatos.runs.home import Home
 from lakatos.runs.new_run import Start
 from lakatos.runs.options import Options
 from lakatos.runs.plans import Plan
+from lakatos.runs.preparation import plan_of
 from lakatos.runs.settings import Settings
 from lakatos.store import calls, runs
-from lakatos.workspace.base import Base
 
 HOURS, PAGES, POINTS = 24.0, 12, 12  # First Proof's own limits
 MOST_AT_ONCE = 32
@@ -75,129 +76,133 @@ class BatchPlan:
         return "\n".join([*lines, *(f"{id_} is not run: {why}" for id_, why in self.refused.items()), *self.warnings])
 
 
-class FirstProof(Base):
-    def plan_first_proof(
-        self,
-        problems: str | Path,
-        output: str | Path,
-        *,
-        hours: float | None = None,
-        parallel: int | None = None,
-        **options: Any,
-    ) -> BatchPlan:
-        """The forecast of `first_proof` with the same arguments. It spends and stores nothing."""
-        file = Path(problems).expanduser()
-        listed = lists.read_list(file)
-        return self._plan_batch(file, listed, _folder_for(listed, output), hours, parallel, options)
+def plan_first_proof(
+    home: Home,
+    problems: str | Path,
+    output: str | Path,
+    *,
+    hours: float | None = None,
+    parallel: int | None = None,
+    **options: Any,
+) -> BatchPlan:
+    """The forecast of `first_proof` with the same arguments. It spends and stores nothing."""
+    file = Path(problems).expanduser()
+    listed = lists.read_list(file)
+    return _plan_batch(home, file, listed, _folder_for(listed, output), hours, parallel, options)
 
-    def first_proof(
-        self,
-        problems: str | Path,
-        output: str | Path,
-        *,
-        hours: float | None = None,
-        parallel: int | None = None,
-        wait: bool = False,
-        on_event: Observer = ignore,
-        **options: Any,
-    ) -> dict[str, Any]:
-        """Run or resume the batch that writes to `output`, and return what its run_summary.json says.
 
-        `options` are those of `solve`, for each problem. With `wait` it stays for relayed replies.
-        """
-        file, tell = Path(problems).expanduser(), partial(_tell, on_event)
-        listed = lists.read_list(file)
-        folder = _folder_for(listed, output)
-        with folder.held():
-            plan = self._plan_batch(file, listed, folder, hours, parallel, options)
-            tell(Notice(str(plan)))
-            with signals.counted() as presses:
-                workspace = BatchWorkspace(self.path, plan.deadline, presses, self._database_url)
-                presses.on_second = workspace.database.stop_waiting
-                if folder.record.started_at != plan.deadline.started_at:  # no run came of the last start
-                    folder.record.finished_at = None
-                folder.record.started_at, folder.record.workspace = plan.deadline.started_at, str(self.path)
-                self._shelf(folder).mkdir(parents=True, exist_ok=True)
-                changes, contenders = _changeable(options), []
-                for each in listed.problems:
-                    entry = Entry(each.id, _run_id(folder, each), error=plan.refused.get(each.id))
-                    folder.record.runs[entry.run] = each.id
-                    task = plan.tasks.get(each.id)
-                    contenders.append(Contender(entry, workspace, task, changes, self._shelf(folder), tell, wait))
-                summary = _Batch(workspace, folder, contenders, plan.parallel, tell).run()
-        if presses.count:
-            raise BatchInterrupted(summary)
-        if all(each.entry.error and not each.entry.report for each in contenders):  # such as a missing key
-            raise LakatosError(contenders[0].entry.error)
-        return summary
+def first_proof(
+    home: Home,
+    problems: str | Path,
+    output: str | Path,
+    *,
+    hours: float | None = None,
+    parallel: int | None = None,
+    wait: bool = False,
+    on_event: Observer = ignore,
+    **options: Any,
+) -> dict[str, Any]:
+    """Run or resume the batch that writes to `output`, and return what its run_summary.json says.
 
-    def _shelf(self, folder: OutputFolder) -> Path:
-        """The batch's own folder in the workspace. It also shows that this is the workspace that has its runs."""
-        return self.path / ".lakatos" / "first-proof" / folder.record.batch
+    `options` are those of `solve`, for each problem. With `wait` it stays for relayed replies.
+    """
+    file, tell = Path(problems).expanduser(), partial(_tell, on_event)
+    listed = lists.read_list(file)
+    folder = _folder_for(listed, output)
+    with folder.held():
+        plan = _plan_batch(home, file, listed, folder, hours, parallel, options)
+        tell(Notice(str(plan)))
+        with signals.counted() as presses:
+            workspace = BatchWorkspace(home.path, plan.deadline, presses, home.database_url)
+            presses.on_second = workspace.database.stop_waiting
+            if folder.record.started_at != plan.deadline.started_at:  # no run came of the last start
+                folder.record.finished_at = None
+            folder.record.started_at, folder.record.workspace = plan.deadline.started_at, str(home.path)
+            _shelf(home, folder).mkdir(parents=True, exist_ok=True)
+            changes, contenders = _changeable(options), []
+            for each in listed.problems:
+                entry = Entry(each.id, _run_id(folder, each), error=plan.refused.get(each.id))
+                folder.record.runs[entry.run] = each.id
+                task = plan.tasks.get(each.id)
+                contenders.append(Contender(entry, workspace, task, changes, _shelf(home, folder), tell, wait))
+            summary = _Batch(workspace, folder, contenders, plan.parallel, tell).run()
+    if presses.count:
+        raise BatchInterrupted(summary)
+    if all(each.entry.error and not each.entry.report for each in contenders):  # such as a missing key
+        raise LakatosError(contenders[0].entry.error)
+    return summary
 
-    def _plan_batch(
-        self,
-        file: Path,
-        listed: lists.ProblemList,
-        folder: OutputFolder,
-        hours: float | None,
-        parallel: int | None,
-        options: dict[str, Any],
-    ) -> BatchPlan:
-        self._require_trust()
-        hours = HOURS if hours is None else hours
-        if not (math.isfinite(hours) and 0 < hours <= _LONGEST_HOURS):
-            raise LakatosError(f"--hours must be above 0 and at most {_LONGEST_HOURS:,}, not {hours:g}.")
-        if parallel is not None and not 1 <= parallel <= MOST_AT_ONCE:
-            raise LakatosError(f"--parallel must be from 1 to {MOST_AT_ONCE}, not {parallel}.")
-        started = self._started_runs(folder)
-        deadline = Deadline(folder.record.started_at if started else time.time(), hours)
-        given = self._council_options(options) | {"hours": hours}
-        tasks, refused = {}, {}
-        for each in listed.problems:
-            try:
-                start = Start(problem.from_text(each.statement), {}, source=f"{file.name}, problem {each.id}")
-                tasks[each.id] = start, self._plan(start, given)
-            except LakatosError as error:
-                refused[each.id] = str(error)
-        if not tasks:
-            raise LakatosError(next(iter(refused.values())))
-        warnings = [*listed.notes, *(f"Left out, at {place}: {why}." for place, why in listed.skipped)]
-        ours = {each.id: _run_id(folder, each) for each in listed.problems if each.id in tasks}
-        kept = [(started[run], tasks[id_][1].settings) for id_, run in ours.items() if run in started]
-        if kept:
-            warnings.append(f"Runs that exist already: {len(kept)}. The figures include what they have paid for.")
-        if any(_fixed(old) != _fixed(new) for old, new in kept):
-            warnings.append("A run that has started keeps its strategy, rounds, members, page limit and ladder.")
-        if time.time() >= deadline.calls_end:
-            warnings.append("The deadline is reached, so nothing is started. A higher --hours moves it.")
-        return BatchPlan(tasks, refused, min(parallel or MOST_AT_ONCE, len(tasks)), deadline, warnings)
 
-    def _started_runs(self, folder: OutputFolder) -> dict[str, Settings]:
-        if not folder.record.runs:
-            return {}
-        if not (self._exists and self._shelf(folder).is_dir()):
-            raise LakatosError(
-                f"{folder.path} was written from the workspace {folder.record.workspace}, and {self.path} does not "
-                "have its runs. Name that workspace with --workspace, or another --output to start afresh."
-            )
-        with self._database.read() as conn:
-            return {run: Settings.of(conn, runs.get(conn, run)) for run in folder.record.runs if runs.exists(conn, run)}
+def _shelf(home: Home, folder: OutputFolder) -> Path:
+    """The batch's own folder in the workspace. It also shows that this is the workspace that has its runs."""
+    return home.path / ".lakatos" / "first-proof" / folder.record.batch
 
-    def _council_options(self, options: dict[str, Any]) -> dict[str, Any]:
-        configured = self._configured()
-        usual = {
-            "strategy": "council",
-            "page_limit": configured.page_limit or PAGES,
-            "inputs": {"font_size": configured.inputs.get("font_size", POINTS)},
-        }
-        asked = Options.of(usual).under(Options.of(options))
-        if not {"page_limit", "font_size"} <= set(strategies.load(strategies.source_of(asked.strategy)).inputs):
-            raise LakatosError(
-                f"First Proof needs council or a copy of it, and {asked.strategy} takes no page_limit and font_size. "
-                "To make a copy: lakatos workflow copy council FOLDER"
-            )
-        return asked.stated() | {"interactive": False}
+
+def _plan_batch(
+    home: Home,
+    file: Path,
+    listed: lists.ProblemList,
+    folder: OutputFolder,
+    hours: float | None,
+    parallel: int | None,
+    options: dict[str, Any],
+) -> BatchPlan:
+    home.require_trust()
+    hours = HOURS if hours is None else hours
+    if not (math.isfinite(hours) and 0 < hours <= _LONGEST_HOURS):
+        raise LakatosError(f"--hours must be above 0 and at most {_LONGEST_HOURS:,}, not {hours:g}.")
+    if parallel is not None and not 1 <= parallel <= MOST_AT_ONCE:
+        raise LakatosError(f"--parallel must be from 1 to {MOST_AT_ONCE}, not {parallel}.")
+    started = _started_runs(home, folder)
+    deadline = Deadline(folder.record.started_at if started else time.time(), hours)
+    given = _council_options(home, options) | {"hours": hours}
+    tasks, refused = {}, {}
+    for each in listed.problems:
+        try:
+            start = Start(problem.from_text(each.statement), {}, source=f"{file.name}, problem {each.id}")
+            tasks[each.id] = start, plan_of(home, start, given)
+        except LakatosError as error:
+            refused[each.id] = str(error)
+    if not tasks:
+        raise LakatosError(next(iter(refused.values())))
+    warnings = [*listed.notes, *(f"Left out, at {place}: {why}." for place, why in listed.skipped)]
+    ours = {each.id: _run_id(folder, each) for each in listed.problems if each.id in tasks}
+    kept = [(started[run], tasks[id_][1].settings) for id_, run in ours.items() if run in started]
+    if kept:
+        warnings.append(f"Runs that exist already: {len(kept)}. The figures include what they have paid for.")
+    if any(_fixed(old) != _fixed(new) for old, new in kept):
+        warnings.append("A run that has started keeps its strategy, rounds, members, page limit and ladder.")
+    if time.time() >= deadline.calls_end:
+        warnings.append("The deadline is reached, so nothing is started. A higher --hours moves it.")
+    return BatchPlan(tasks, refused, min(parallel or MOST_AT_ONCE, len(tasks)), deadline, warnings)
+
+
+def _started_runs(home: Home, folder: OutputFolder) -> dict[str, Settings]:
+    if not folder.record.runs:
+        return {}
+    if not (home.exists and _shelf(home, folder).is_dir()):
+        raise LakatosError(
+            f"{folder.path} was written from the workspace {folder.record.workspace}, and {home.path} does not "
+            "have its runs. Name that workspace with --workspace, or another --output to start afresh."
+        )
+    with home.database.read() as conn:
+        return {run: Settings.of(conn, runs.get(conn, run)) for run in folder.record.runs if runs.exists(conn, run)}
+
+
+def _council_options(home: Home, options: dict[str, Any]) -> dict[str, Any]:
+    configured = home.configured()
+    usual = {
+        "strategy": "council",
+        "page_limit": configured.page_limit or PAGES,
+        "inputs": {"font_size": configured.inputs.get("font_size", POINTS)},
+    }
+    asked = Options.of(usual).under(Options.of(options))
+    if not {"page_limit", "font_size"} <= set(strategies.load(strategies.source_of(asked.strategy)).inputs):
+        raise LakatosError(
+            f"First Proof needs council or a copy of it, and {asked.strategy} takes no page_limit and font_size. "
+            "To make a copy: lakatos workflow copy council FOLDER"
+        )
+    return asked.stated() | {"interactive": False}
 
 
 def _folder_for(listed: lists.ProblemList, output: str | Path) -> OutputFolder:

@@ -1,0 +1,197 @@
+"""Starting, following and stopping campaigns, and serving them as a worker."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from lakatos.campaign import status
+from lakatos.campaign.review import write_report
+from lakatos.campaign.status import Status
+from lakatos.campaign.stored_work import in_named_workflows, require_trust_in_all, stored_setups, vouch_for_all
+from lakatos.errors import LakatosError
+from lakatos.events import Notice, Observer, ignore
+from lakatos.papers import tasks
+from lakatos.runs.home import Home, Sources
+from lakatos.runs.preparation import plan_of
+from lakatos.runs.sources import add_sources, named_papers, read_sources, with_context
+from lakatos.store import campaign_items
+from lakatos.store.campaign_tables import items as item_table
+
+if TYPE_CHECKING:
+    from lakatos.campaign.forecast import Forecast
+    from lakatos.campaign.proposals import Proposal
+
+MOST_PARALLEL = 2_000
+_ENTERED_AT_ONCE = 200
+_OF_A_COLLECTION = ("stages", "problem_budget", "sample", "repeat")
+
+
+class CampaignInterrupted(KeyboardInterrupt):
+    """Ctrl-C, raised once the runs have been put away."""
+
+    def __init__(self, status: Status) -> None:
+        super().__init__(f"campaign {status.campaign} is {status.state}")
+        self.status = status
+
+
+def require_parallel(parallel: int, least: int) -> None:
+    if not least <= parallel <= MOST_PARALLEL:
+        raise LakatosError(f"--parallel is from {least} to {MOST_PARALLEL:,}.")
+
+
+def _name_after(source: str) -> str:
+    path = Path(source).expanduser()
+    return tasks.slug(path.resolve().stem if path.exists() else source, 40) or "campaign"
+
+
+def run_campaign(
+    home: Home,
+    sources: Sources = (),
+    *,
+    parallel: int = 16,
+    source: Sources = (),
+    confirm: Callable[["Forecast"], bool] | None = None,
+    on_event: Observer = ignore,
+    **options: Any,
+) -> Status | None:
+    """Add what is new, and work until nothing more can be done. It is none if `confirm` declines the forecast.
+
+    `options` are those of `plan_campaign`, and `source` names cited works. On a shared database, `parallel=0`
+    leaves the work to the workers.
+    """
+    from lakatos.campaign import proposals
+    from lakatos.campaign.schedule import Sitting
+
+    require_parallel(parallel, 0 if home.database_url else 1)
+    proposal = _propose(home, sources, on_event, **options)
+    add_sources(home, source, on_event=on_event)
+    on_event(Notice(str(proposal.forecast)))
+    if confirm and proposal.forecast.calls and not confirm(proposal.forecast):
+        return None
+    stored = [own for _, own in stored_setups(home)]
+    setups = [(proposal.request.campaign, own) for own in proposal.setups.values() if own not in stored]
+    vouch_for_all(home, (each for _, own in setups for each in own.templates), setups)
+    with home.database.write() as conn:
+        proposals.accept(conn, proposal)
+    for start in range(0, len(proposal.request.found.entrants), _ENTERED_AT_ONCE):
+        with home.database.write() as conn:
+            proposals.enter(conn, proposal, start, _ENTERED_AT_ONCE)
+    name = proposal.request.campaign
+    named = (each.stages[-1].usual.options for each in proposal.setups.values())
+    environment = home.environment(max(named, key=lambda each: len(each.models)))
+    del proposal  # it holds every paper
+    was_interrupted = Sitting(home.database, home.path, environment, on_event, name).hold(parallel)
+    write_report(home, name)
+    if was_interrupted:
+        raise CampaignInterrupted(campaign_status(home, name))
+    return campaign_status(home, name)
+
+
+def plan_campaign(home: Home, sources: Sources = (), *, on_event: Observer = ignore, **options: Any) -> "Forecast":
+    """It spends and stores nothing. `options` are `name`, `collection`, `budget` (the total), `retry`, `column`,
+    `read_as`, `since`, `limit`, `problem_budget`, `stages`, `sample`, `repeat`, and those of `solve`."""
+    read_sources(home, options.pop("source", ()))
+    return _propose(home, sources, on_event, **options).forecast
+
+
+def work(home: Home, *, parallel: int = 16, on_event: Observer = ignore) -> None:
+    """Serve every campaign of a shared database, until Ctrl-C."""
+    from lakatos.campaign.schedule import Sitting
+
+    require_parallel(parallel, 1)
+    home.require_trust()
+    if not home.database_url:
+        raise LakatosError("A worker needs a shared database: --database postgresql://USER@HOST/NAME.")
+    on_event(Notice(f"Working for {home.database.name}, on up to {parallel} problems at once."))
+    Sitting(home.database, home.path, home.environment(home.configured()), on_event, None).hold(parallel)
+
+
+def campaign_names(home: Home) -> list[str]:
+    """Oldest first."""
+    if not home.exists:
+        return []
+    with home.database.read() as conn:
+        return list(campaign_items.names(conn))
+
+
+def campaign_status(home: Home, name: str) -> Status:
+    with home.database.read() as conn:
+        return status.of(conn, name, home.path)
+
+
+def list_items(home: Home, name: str) -> list[dict[str, Any]]:
+    """Each paper and problem, with its state and its runs."""
+    shown = ("number", "collection", "kind", "title", "state", "reason", "stage", "run", "assessment", "same_as")
+    names = (*shown, "near", "progress", "calls", "cost_usd")
+    columns = (item_table.c[each] for each in names)
+    query = item_table.select().with_only_columns(*columns).where(item_table.c.campaign == name)
+    with home.database.read() as conn:
+        return [dict(zip(names, row, strict=True)) for row in conn.execute(query.order_by(item_table.c.number))]
+
+
+def campaign_of(home: Home, run: str) -> str | None:
+    found = home.find(run)
+    with home.database.read() as conn:
+        return campaign_items.campaign_of(conn, found.id)
+
+
+def stop_campaign(home: Home, name: str) -> None:
+    from lakatos.campaign import admission
+
+    with home.database.write() as conn:
+        campaign_items.require(conn, name)
+        admission.stop(conn, name)
+
+
+def _propose(
+    home: Home,
+    sources: Sources,
+    observer: Observer,
+    name: str | None = None,
+    collection: str | None = None,
+    budget: float | None = None,
+    retry: bool = False,
+    column: str | dict[str, str] | None = None,
+    read_as: Literal["problems", "papers"] | None = None,
+    since: date | None = None,
+    limit: int | None = None,
+    **options: Any,
+) -> "Proposal":
+    from lakatos.campaign import intake, proposals
+    from lakatos.runs.options import Options
+
+    require_trust_in_all(home)
+    named: Sequence[str] = [str(sources)] if isinstance(sources, str | Path) else list(map(str, sources))
+    usual = _name_after(named[0]) if named else None
+    name = proposals.require_name(name or usual or _only_campaign(home))
+    if not named and name not in campaign_names(home):
+        raise LakatosError(f"There is no campaign {name!r} yet. Name the papers, tasks or list to start it from.")
+    papers = partial(named_papers, home, observer=observer, since=since, limit=limit)
+    found = intake.Reader(papers, home.environment(home.configured()), column, read_as).read(named)
+    if named and not found.entrants and name not in campaign_names(home):
+        raise LakatosError("\n".join(found.notes) or "There is nothing in these sources to work on.")
+    config = {each: value for each in _OF_A_COLLECTION if (value := options.pop(each, None)) is not None}
+    stated = Options.of(with_context(home, options.pop("context", ()), options, observer)).stated()
+    if stated := {key: each for key, each in stated.items() if each != {}}:
+        config["options"] = stated
+    if config and "strategy" not in stated:
+        home.require(in_named_workflows(home, (each for each in stored_setups(home) if each[0] == name)))
+    collection = collection and " ".join(home.words(collection, "A collection's name").split())
+    request = proposals.Request(
+        name, collection or usual or None, found, config, Options.of({"budget": budget}).budget, retry
+    )
+    with home.database.read() if home.exists else contextlib.nullcontext() as conn:
+        if conn and not named and collection and collection not in campaign_items.setups(conn, name):
+            raise LakatosError(f"The campaign {name} has no collection {collection!r}.")
+        return proposals.propose(conn, request, partial(plan_of, home), home.configured())
+
+
+def _only_campaign(home: Home) -> str:
+    if len(known := campaign_names(home)) != 1:
+        raise LakatosError(
+            f"Say which campaign with --name: {', '.join(known)}." if known else "Name the papers, tasks or list."
+        )
+    return known[0]

@@ -1,0 +1,69 @@
+"""Small runs about the claims of another: a question, a proof in Lean, a new check of a bundle."""
+
+from pathlib import Path
+from typing import Any
+
+from lakatos import strategies
+from lakatos.events import Observer, ignore
+from lakatos.papers.problem import Problem
+from lakatos.runner.single_run import start_run
+from lakatos.runs import rechecks
+from lakatos.runs.home import Home
+from lakatos.runs.new_run import Start
+from lakatos.runs.options import Options
+from lakatos.runs.plans import Plan
+from lakatos.runs.preparation import plan_of
+from lakatos.runs.report import Report
+from lakatos.runs.settings import Settings
+from lakatos.store import claim_records
+from lakatos.tools.sandbox import Sandbox
+from lakatos.trust.facts import handle
+
+
+def ask(home: Home, run: str, claim: str, question: str, *, on_event: Observer = ignore, **options: Any) -> Report:
+    """One call about one claim, kept as a small run of its own. The answer is in `outputs`."""
+    question = home.words(question, "A question")
+    given = options | {"strategy": strategies.ASK, "inputs": {"question": question}}
+    return _aside(home, run, claim, " ".join(question.split())[:50], "question", given, on_event)
+
+
+def formalise(
+    home: Home, run: str, claim: str, *, project: str | Path | None = None, on_event: Observer = ignore, **options: Any
+) -> Report:
+    """State a claim in Lean 4 and seek a proof in at most `rounds` tries, as a small run of its own."""
+    from lakatos.strategies.verify.formalising import require_lean  # it brings in much of the ladder
+
+    home.require_trust()
+    lake = Path(project).expanduser().absolute() if project else None
+    require_lean(Sandbox.find(home.configured().under(Options.of(options)).allow_unsandboxed), lake)
+    given = options | {"strategy": strategies.FORMALISE, "inputs": {"project": str(lake or "")}}
+    return _aside(home, run, claim, "in Lean", "lean", given, on_event)
+
+
+def recheck(home: Home, run: str, claim: str | None = None, *, on_event: Observer = ignore, **options: Any) -> Report:
+    """Send a bundle's claims up the ladder here, as a run of its own. The labels count for both runs."""
+    return start_run(home, _recheck(home, run, claim), options | {"strategy": strategies.RECHECK}, on_event)
+
+
+def plan_recheck(home: Home, run: str, claim: str | None = None, **options: Any) -> Plan:
+    return plan_of(home, _recheck(home, run, claim), options | {"strategy": strategies.RECHECK})
+
+
+def _aside(
+    home: Home, run: str, claim: str, title: str, name: str, given: dict[str, Any], on_event: Observer
+) -> Report:
+    found = home.find(run)
+    home.require_trust(found)
+    with home.database.read() as conn:
+        settings, claim = Settings.of(conn, found), claim_records.load(conn, found.id).find(claim)
+    checker = settings.seating.seats.get("auditor")
+    usual = {"model": checker and checker.choices[0].model, "models": settings.options.stated().get("models")}
+    asked = Options.of(usual).under(Options.of(given)).under(Options.of({"inputs": {"claim": claim}}))
+    about = Problem(settings.inputs["problem"], f"About {handle(claim)}: {title}", name)
+    return start_run(home, Start(about, {}, found.book), asked.stated(), on_event)
+
+
+def _recheck(home: Home, run: str, claim: str | None) -> Start:
+    found, result = home.find(run), home.report(run).claim
+    with home.database.read() as conn:
+        return rechecks.start(conn, found, result, claim)

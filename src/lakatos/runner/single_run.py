@@ -1,0 +1,246 @@
+"""Starting one run, and going on with it."""
+
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import sqlalchemy as sa
+
+from lakatos import flow, strategies
+from lakatos.errors import RunBusy
+from lakatos.events import Notice, Observer, ignore
+from lakatos.models import ledger
+from lakatos.runner import parked_runs
+from lakatos.runner.driver import Driver, Interrupted
+from lakatos.runs import continuation, forks, new_run, plans, transcripts
+from lakatos.runs.folders import write_files
+from lakatos.runs.home import Home, Sources
+from lakatos.runs.model_assignment import seated_models
+from lakatos.runs.new_run import Start
+from lakatos.runs.options import Options
+from lakatos.runs.plans import Plan
+from lakatos.runs.preparation import offering, plan_of, require_funds, with_transcriptions
+from lakatos.runs.report import Report
+from lakatos.runs.settings import Settings
+from lakatos.runs.sources import add_sources, with_context
+from lakatos.store import calls, journal, runs, texts
+from lakatos.strategies import Named
+from lakatos.strategies.transcribe.blocks import Transcription
+
+if TYPE_CHECKING:
+    pass
+
+
+def _workflow_of(conn: sa.Connection, run: runs.Run, changes: Options) -> flow.Workflow:
+    """Once the literature has been asked for, its roles stay in the run."""
+    literature = bool(changes.literature or "querier" in Settings.of(conn, run).seating.seats)
+    return strategies.load(flow.Source.from_json(texts.get(conn, run.definition)), literature=literature)
+
+
+def solve(
+    home: Home,
+    problem: str | Path | None = None,
+    *,
+    text: str | None = None,
+    notes: str | Path | None = None,
+    proofs: str | Path | None = None,
+    context: Sources = (),
+    premises: str | Sequence[str] = (),
+    source: Sources = (),
+    on_event: Observer = ignore,
+    **options: Any,
+) -> Report:
+    """Start a run, and return when it completes, parks, stops or fails. `options` are those of lakatos.toml.
+
+    `source` names cited works, as for `add_sources`.
+    `premises` are promoted claims that it may cite: each is RUN/CLAIM, or RUN for all of that run's.
+    """
+    start = offering(home, Start.read(problem, text, {"notes.md": notes, "proofs.md": proofs}), premises)
+    options = with_context(home, context, options | {"source": source}, on_event)
+    return _past_transcription(home, partial(start_run, home, start, options, on_event), on_event)
+
+
+def check(
+    home: Home,
+    problem: str | Path,
+    proof: str | Path,
+    *,
+    premises: str | Sequence[str] = (),
+    source: Sources = (),
+    on_event: Observer = ignore,
+    **options: Any,
+) -> Report:
+    """Send a proof of one's own up the ladder."""
+    start = offering(home, Start.with_proof(problem, proof), premises)
+    options |= {"strategy": "verify", "source": source}
+    return _past_transcription(home, partial(start_run, home, start, options, on_event), on_event)
+
+
+def run_workflow(
+    home: Home, workflow: Named, inputs: Mapping[str, Any] | None = None, *, on_event: Observer = ignore, **options: Any
+) -> Report:
+    """Run a workflow that takes no problem. Its results are in `outputs`."""
+    source = strategies.source_of(workflow)
+    start = Start.without_problem(flow.load(source).name)
+    return start_run(home, start, options | {"inputs": inputs}, on_event, source)
+
+
+def plan_run(home: Home, workflow: Named, inputs: Mapping[str, Any] | None = None, **options: Any) -> Plan:
+    source = strategies.source_of(workflow)
+    return plan_of(home, Start.without_problem(flow.load(source).name), options | {"inputs": inputs}, source)
+
+
+def resume(
+    home: Home,
+    run: str,
+    *,
+    abandon: Sequence[int] = (),
+    source: Sources = (),
+    on_event: Observer = ignore,
+    **changes: Any,
+) -> Report:
+    """Go on with the run's own settings. `rounds` adds that many; `budget` and `hours` are new totals.
+
+    `abandon` names background jobs, or calls of a silent process, to give up. They count as possibly billed,
+    and are bought again.
+    """
+    found = home.find_own(run)
+    runs.require_idle(found)
+    home.require_trust(found)
+    asked = _with_todays_facts(home, changes)
+    if _take_transcriptions(home, found.id, on_event) == "read it" and not changes:
+        return home.report(found.id)
+    return _past_transcription(home, partial(_go_on, home, found.id, asked, abandon, source, on_event), on_event)
+
+
+def fork(home: Home, run: str, *, after: int | None = None, on_event: Observer = ignore, **changes: Any) -> Report:
+    """A new run that keeps the rounds up to `after` (by default all), and pays for the `rounds` that follow."""
+
+    with contextlib.suppress(RunBusy):  # so that the fork starts from a person's latest edits
+        write_files(home.database, home.find(run).id, home.path, home.environment(home.configured()))
+    cut, plan = _plan_fork(home, run, after, changes)
+    on_event(Notice(f"Rounds kept from {cut.parent.id}: {cut.rounds}. For what follows:\n{plan}"))
+    child = new_run.new_id(cut.parent.id.rpartition("-")[0])
+
+    def create(conn: sa.Connection) -> None:
+        forks.create(conn, child, cut, plan, changes.get("instructions"))
+        forks.copy_compute_folder(home.folder(cut.parent.id), home.folder(child))
+
+    return driver_of(home, child, plan, on_event).drive(seated_models(plan.settings.seating), create)
+
+
+def plan_fork(home: Home, run: str, *, after: int | None = None, **changes: Any) -> Plan:
+    return _plan_fork(home, run, after, changes)[1]
+
+
+def wait(home: Home, run: str, *, on_event: Observer = ignore) -> bool:
+    """Block until a run that is parked on a relay, a usage limit or a silent process can go on, or never will."""
+    found = home.find(run)
+    return parked_runs.wait_until_ready(home.database, found.id, home.folder(found.id), on_event)
+
+
+def start_run(
+    home: Home, start: Start, options: dict[str, Any], on_event: Observer, source: flow.Source | None = None
+) -> Report:
+    start = with_transcriptions(home, start, options)
+    plan = plan_of(home, start, options | {"source": ()}, source)
+    add_sources(home, options.get("source") or (), on_event=on_event)
+    on_event(Notice("\n".join([str(plan), *map(transcripts.shown, start.transcriptions)])))
+    run = new_run.new_id(start.problem.name)
+    driver = driver_of(home, run, plan, on_event)
+    return driver.drive(seated_models(plan.settings.seating), lambda conn: new_run.create(conn, run, start, plan))
+
+
+def driver_of(home: Home, run: str, plan: Plan, observer: Observer) -> Driver:
+    environment = home.environment(plan.settings.options)
+    home.vouch_for(plan.workflow.source.to_json(), plan.settings)
+    driver = Driver(home.database, run, home.folder(run), plan.workflow, plan.settings, environment, observer)
+    return home.adapt(driver) if hasattr(home, "adapt") else driver
+
+
+def _past_transcription(home: Home, advance: Callable[[], Report], on_event: Observer) -> Report:
+    """A run parks once it has the text of its PDFs. It goes on from there, unless a person has to read it first."""
+    try:
+        so_far = advance()
+    except Interrupted as interrupt:
+        if interrupt.report.waiting_for == "person":
+            _take_transcriptions(home, interrupt.report.run, on_event)
+        raise
+    if so_far.waiting_for != "person":
+        return so_far
+    if _take_transcriptions(home, so_far.run, on_event) == "go on" and not home.find(so_far.run).stop_requested:
+        return _go_on(home, so_far.run, Options(), (), (), on_event)
+    return home.report(so_far.run)
+
+
+def _take_transcriptions(home: Home, run: str, on_event: Observer) -> Literal["go on", "read it"] | None:
+    """None if there was nothing to take."""
+
+    def take() -> tuple[list[Transcription], Options]:
+        with home.database.write() as conn:
+            found = runs.get(conn, run)
+            return transcripts.take_in(conn, found), Settings.of(conn, found).options
+
+    new, options = home.database.persist(take)
+    if not new:
+        return None
+    on_event(Notice("\n".join(map(transcripts.shown, new))))
+    with contextlib.suppress(RunBusy, OSError):  # the next advance writes them
+        write_files(home.database, run, home.path, home.environment(options))
+    return "read it" if options.interactive or any(each.is_suspect for each in new) else "go on"
+
+
+def _with_todays_facts(home: Home, changes: dict[str, Any]) -> Options:
+    """Of today's lakatos.toml only the facts about models count: a price or an address may have changed."""
+    return Options.of({"models": home.configured().stated().get("models")}).under(Options.of(changes))
+
+
+def _go_on(home: Home, run: str, asked: Options, abandon: Sequence[int], source: Sources, on_event: Observer) -> Report:
+    found = home.find(run)
+    with home.database.read() as conn:
+        old = Settings.of(conn, found)
+        workflow = _workflow_of(conn, found, asked)
+        made = calls.of_run(conn, found.id)
+        turns = sum(len(journal.records_of(conn, found.id, kind)) for kind in ("round", "wave"))
+    with_jobs = {call.model for call in made if call.is_open_job and call.number not in abandon}
+    environment = home.environment(old.options.under(asked))
+    plan = continuation.replan(workflow, old, asked, environment, home.history, turns, found.state == "completed")
+    seating = plan.settings.seating
+    plans.require_prices(plan.settings.options, [seating.models[call.model] for call in made])
+    if (plan.settings.inputs, seating.seats, plan.settings.budget_usd) != (
+        old.inputs,
+        old.seating.seats,
+        old.budget_usd,
+    ):
+        on_event(Notice(f"The whole run, with what is already paid for, is now:\n{plan}"))
+    add_sources(home, source, on_event=on_event)
+    needed = {spec.name for spec in seated_models(seating)} | with_jobs
+    if found.state == "completed" and plan.settings.inputs == old.inputs:
+        needed = {name for name in needed if not name.startswith("embedded:") or workflow.open_ended}  # slow to load
+
+    def save(conn: sa.Connection) -> None:
+        if runs.get(conn, found.id).settings != found.settings:
+            raise RunBusy(f"Another process has just changed run {found.id}. Try again.")
+        runs.require_idle(runs.get(conn, found.id))
+        runs.save_settings(conn, found.id, plan.settings.to_json())
+        runs.save_definition(conn, found.id, workflow.source.to_json())
+        for number in abandon:
+            calls.abandon(conn, found.id, number)
+        ledger.price_earlier_calls(conn, found.id, seating.models)
+
+    return driver_of(home, found.id, plan, on_event).drive([seating.models[name] for name in sorted(needed)], save)
+
+
+def _plan_fork(home: Home, run: str, after: int | None, changes: dict[str, Any]) -> tuple[forks.Cut, Plan]:
+    found = home.find_own(run)
+    home.require_trust(found)
+    asked = _with_todays_facts(home, changes)
+    with home.database.read() as conn:
+        workflow = _workflow_of(conn, found, asked)
+        cut = forks.find_cut(conn, found, workflow, after)
+    environment = home.environment(cut.settings.options.under(asked))
+    new_run.refuse_secrets(environment, str(asked.stated()))
+    require_funds(home, asked)
+    return cut, forks.plan(workflow, cut, asked, environment, home.history)

@@ -1,0 +1,114 @@
+"""From what a user asks to the plan of a new run. Nothing here spends or stores anything."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lakatos import flow, strategies
+from lakatos.claims import premises
+from lakatos.errors import LakatosError
+from lakatos.events import ignore
+from lakatos.runs import new_run, plans, transcripts
+from lakatos.runs.home import Home, Sources
+from lakatos.runs.new_run import Start
+from lakatos.runs.options import Options
+from lakatos.runs.plans import Plan
+from lakatos.runs.settings import campaign_account
+from lakatos.runs.sources import read_sources, with_context
+from lakatos.store import accounts
+from lakatos.strategies.verify.scripts import relies_on_scripts
+
+if TYPE_CHECKING:
+    pass
+
+
+def plan_solve(
+    home: Home,
+    problem: str | Path | None = None,
+    *,
+    text: str | None = None,
+    notes: str | Path | None = None,
+    proofs: str | Path | None = None,
+    context: Sources = (),
+    premises: str | Sequence[str] = (),
+    **options: Any,
+) -> Plan:
+    """The calls, cost range and budget of `solve` with the same arguments. It spends and stores nothing."""
+    return plan_of(
+        home,
+        offering(home, Start.read(problem, text, {"notes.md": notes, "proofs.md": proofs}), premises),
+        with_context(home, context, options, ignore),
+    )
+
+
+def plan_check(
+    home: Home, problem: str | Path, proof: str | Path, *, premises: str | Sequence[str] = (), **options: Any
+) -> Plan:
+    return plan_of(home, offering(home, Start.with_proof(problem, proof), premises), options | {"strategy": "verify"})
+
+
+def plan_of(home: Home, start: Start, given: dict[str, Any], source: flow.Source | None = None) -> Plan:
+    home.require_trust()
+    read_sources(home, given.get("source") or ())  # so that a forecast refuses what a run would
+    start = with_transcriptions(home, start, given)
+    configured, asked = home.configured(), Options.of(given | {"source": None})
+    both = configured.under(asked)
+    workflow = strategies.load(
+        source or strategies.source_of(both.strategy),
+        literature=bool(both.literature),
+        transcribes=bool(start.pdfs or start.transcriptions),
+    )
+    options = plans.relevant_to(workflow, configured, asked).under(asked)
+    environment = home.environment(options)
+    new_run.refuse_secrets(environment, start.problem.text, *start.documents.values(), str(options.stated()))
+    new_run.refuse_secrets(environment, *(pdf.rough_text for pdf in start.pdfs.values()))
+    require_funds(home, options)
+    if start.problem.text == "" and "problem" in workflow.inputs:
+        raise LakatosError(f"The workflow {workflow.name} needs a problem: lakatos solve PROBLEM --strategy ...")
+    if both.strategy == "verify" and not source and "proofs.md" not in start.documents:
+        raise LakatosError("`verify` checks a proof, and seeks none: lakatos check PROBLEM PROOF")
+    if relies_on_scripts(start.documents.get("proofs.md", "")):
+        workflow = replace(workflow, tools=workflow.tools | {"code"})
+    if workflow.name in ("verify", "recheck") and "claims" in workflow.inputs:
+        options = Options.of({"inputs": start.to_check}).under(options)
+    if start.pdfs:
+        options = options.under(Options.of({"inputs": {strategies.PDFS: transcripts.to_transcribe(start)}}))
+    planned = partial(
+        plans.plan,
+        workflow,
+        start.problem.text,
+        environment=environment,
+        history=home.history,
+        known_models={},
+        start_bytes=start.size + len(str(options.inputs.get("context", "")).encode()),
+        other_authors=new_run.other_authors(start, options.author),
+    )
+    plan = planned(options)
+    if start.pdfs and (with_reader := transcripts.reader_among(plan.settings.seating, options, start)):
+        plan = planned(with_reader)
+    return replace(plan, warnings=[*plan.warnings, *start.warnings, *premises.in_words(start.premises)])
+
+
+def offering(home: Home, start: Start, named: str | Sequence[str]) -> Start:
+    if not (names := [named] if isinstance(named, str) else named):
+        return start
+    home.find(names[0].partition("/")[0].strip())  # says so if there is no workspace
+    with home.database.read() as conn:
+        return replace(start, premises=premises.choose(conn, names))
+
+
+def with_transcriptions(home: Home, start: Start, given: dict[str, Any]) -> Start:
+    if not (start.pdfs and home.exists) or start.transcriptions:
+        return start
+    options = home.configured().under(Options.of({"roles": given.get("roles")}))
+    with home.database.read() as conn:
+        return transcripts.from_before(conn, start, options)
+
+
+def require_funds(home: Home, options: Options) -> None:
+    if options.campaign is not None:
+        with home.database.read() as conn:
+            if not accounts.get(conn, [campaign_account(options.campaign)]):
+                raise LakatosError(f"The campaign {options.campaign!r} has no budget. Give it one with `fund`.")

@@ -1,0 +1,126 @@
+"""What calibrating and comparing share: naming a study, funding it and carrying it out."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from lakatos.campaign.api import require_parallel
+from lakatos.campaign.stored_work import vouch_for_all
+from lakatos.errors import LakatosError
+from lakatos.events import Notice, Observer
+from lakatos.runs.home import Home
+from lakatos.runs.settings import campaign_account
+from lakatos.store import accounts, runs, studies, texts
+from lakatos.store.studies import Kind, Study
+
+if TYPE_CHECKING:
+    from lakatos.campaign.setup import Template
+    from lakatos.studies.calibration.figures import Calibration
+    from lakatos.studies.comparison.figures import Comparison
+    from lakatos.studies.forecast import Forecast
+    from lakatos.studies.jobs import Job
+
+Confirm = Callable[["Forecast"], bool]
+
+
+class StudyInterrupted(KeyboardInterrupt):
+    """Ctrl-C, raised once the runs have been put away."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} is stopped")
+        self.name = name
+
+
+@dataclass(frozen=True)
+class Proposal:
+    kind: Kind
+    key: str
+    design: str
+    forecast: "Forecast"
+    jobs: Sequence["Job"]
+    templates: Sequence["Template"]
+    retry: bool
+
+
+def study_kinds(home: Home) -> dict[str, Kind]:
+    """The calibrations and comparisons by name, oldest first."""
+    if not home.exists:
+        return {}
+    with home.database.read() as conn:
+        return {each.name: each.kind for each in studies.oldest_first(conn)}
+
+
+def study_figures(home: Home, name: str) -> "Calibration | Comparison":
+    """As it stands. It spends nothing."""
+    from lakatos.studies.calibration import figures as calibration
+    from lakatos.studies.comparison import figures as comparison
+
+    if (kind := study_kinds(home).get(name)) is None:
+        raise LakatosError(f"There is no calibration or comparison {name!r}.")
+    found = find_study(home, name, kind)
+    with home.database.read() as conn:
+        return (calibration.of if kind == "calibration" else comparison.of)(conn, found, home.path)
+
+
+def stop_study(home: Home, name: str) -> None:
+    with home.database.write() as conn:
+        if not studies.update(conn, name, stop_requested=True):
+            raise LakatosError(f"There is no calibration or comparison {name!r}.")
+
+
+def find_study(home: Home, name: str | None, kind: Kind) -> Study:
+    """With no name, the only one of its kind."""
+    with home.reading() as conn:
+        known = {each.name: each for each in studies.oldest_first(conn) if each.kind == kind} if conn else {}
+    if name in known or (name is None and len(known) == 1):
+        return known[name or next(iter(known))]
+    if name is None and known:
+        raise LakatosError(f"Say which {kind} with --name: {', '.join(known)}.")
+    raise LakatosError(f"There is no {kind}{f' {name!r}' * bool(name)} in {home.path}. Name a file to start one.")
+
+
+def as_it_is(home: Home, name: str | None, kind: Kind, asked: dict[str, Any]) -> Study:
+    study = find_study(home, name, kind)
+    if changed := [setting for setting, value in asked.items() if value is not None]:
+        raise LakatosError(f"{study.name} goes on as it is. To set {changed[0]!r}, give the whole command again.")
+    return study
+
+
+def design_of(home: Home, study: Study) -> str:
+    with home.database.read() as conn:
+        return texts.get(conn, study.design)
+
+
+def name_for(home: Home, name: str | None, kind: Kind, key: str) -> tuple[str, Study | None]:
+    """The same design finds its study again, so that nothing is bought twice."""
+    if name is not None and not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,59}", name, re.ASCII):
+        raise LakatosError(f"{name!r} cannot name a {kind}: use at most 60 letters, digits, '.', '-' and '_'.")
+    with home.reading() as conn:
+        known = studies.oldest_first(conn) if conn else []
+        name = name or next((s.name for s in reversed(known) if s.key == key), f"{kind}-{key[:6]}")
+        found = next((each for each in known if each.name == name), None)
+        is_taken = conn and (accounts.get(conn, [campaign_account(name)]) or runs.exists(conn, name))
+    if found.key != key if found else is_taken:
+        raise LakatosError(f"The name {name!r} is taken by other work, or by other models or another sample.")
+    return name, found
+
+
+def carry_out(
+    home: Home, proposal: Proposal, parallel: int, confirm: Confirm | None, observer: Observer
+) -> bool | None:
+    """Whether it was interrupted. It is none if `confirm` declines the forecast."""
+    from lakatos.studies.jobs import Sitting
+
+    require_parallel(parallel, 1)
+    named = (each.usual.options for each in proposal.templates)  # they may name variables that hold keys
+    forecast, environment = proposal.forecast, home.environment(max(named, key=lambda each: len(each.models)))
+    observer(Notice(str(forecast)))
+    if confirm and forecast.calls and not confirm(forecast):
+        return None
+    vouch_for_all(home, proposal.templates)
+    with home.database.write() as conn:
+        studies.save(conn, forecast.name, proposal.kind, proposal.key, proposal.design)
+        accounts.set_limit(conn, campaign_account(forecast.name), forecast.budget_usd)
+    sitting = Sitting(home.database, home.path, environment, observer, forecast.name, proposal.retry)
+    return sitting.hold(proposal.jobs, parallel)

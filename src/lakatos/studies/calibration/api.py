@@ -1,0 +1,145 @@
+"""Measuring how often the ladder is wrong."""
+
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lakatos import textfiles
+from lakatos.campaign.stored_work import require_trust_in_all
+from lakatos.errors import LakatosError
+from lakatos.events import Notice, Observer, ignore
+from lakatos.runs import new_run
+from lakatos.runs.home import Home, Sources
+from lakatos.runs.options import Options
+from lakatos.runs.preparation import plan_of
+from lakatos.runs.sources import add_sources, read_sources
+from lakatos.store import studies
+from lakatos.studies.api import (
+    Confirm,
+    Proposal,
+    StudyInterrupted,
+    as_it_is,
+    carry_out,
+    design_of,
+    find_study,
+    name_for,
+)
+
+if TYPE_CHECKING:
+    from lakatos.studies.calibration.design import Design
+    from lakatos.studies.calibration.figures import Calibration
+    from lakatos.studies.forecast import Forecast
+
+
+def calibrate(
+    home: Home,
+    file: str | Path | None = None,
+    *,
+    parallel: int = 16,
+    source: Sources = (),
+    confirm: Confirm | None = None,
+    on_event: Observer = ignore,
+    **options: Any,
+) -> "Calibration | None":
+    """Send graded proofs up the ladder, as far as they go now. The same call again goes on.
+
+    It is none if `confirm` declines the forecast. `options` are those of `plan_calibration`.
+    """
+    proposal = _propose_calibration(home, file, **options)
+    add_sources(home, source, on_event=on_event)
+    if (was_interrupted := carry_out(home, proposal, parallel, confirm, on_event)) is None:
+        return None
+    found = _publish(home, proposal, on_event)
+    if was_interrupted:
+        raise StudyInterrupted(found.name)
+    return found
+
+
+def plan_calibration(home: Home, file: str | Path | None = None, **options: Any) -> "Forecast":
+    """It spends and stores nothing. `options` are `name`, `sample`, `seed`, `exclude` (rows), `plant`,
+    `budget` (the total), `retry`, and those of `check`. With no file, `name` goes on as it is."""
+    read_sources(home, options.pop("source", ()))
+    return _propose_calibration(home, file, **options).forecast
+
+
+def calibration(home: Home, name: str | None = None) -> "Calibration":
+    from lakatos.studies.calibration import figures
+
+    study = find_study(home, name, "calibration")
+    with home.database.read() as conn:
+        return figures.of(conn, study, home.path)
+
+
+def _publish(home: Home, proposal: Proposal, observer: Observer) -> "Calibration":
+    """Put the figures where labels look for them, and draw them."""
+    from lakatos.studies.calibration import figures, plot
+    from lakatos.studies.calibration.design import Design
+
+    found = calibration(home, proposal.forecast.name)
+    with home.database.read() as conn:
+        measured = figures.for_labels(conn, found, Design.model_validate_json(proposal.design))
+    with home.database.write() as conn:
+        studies.update(conn, found.name, measured=measured)
+    try:
+        textfiles.write(Path(found.plot), plot.svg(found))
+    except OSError as error:
+        observer(Notice(f"The plot cannot be written ({error}). The database has everything."))
+    return found
+
+
+def _propose_calibration(
+    home: Home,
+    file: str | Path | None,
+    name: str | None = None,
+    budget: float | None = None,
+    retry: bool = False,
+    **asked: Any,
+) -> Proposal:
+    from lakatos.studies import forecast
+    from lakatos.studies.calibration.design import Design
+
+    require_trust_in_all(home)
+    if file is not None:
+        key, design, warnings = _design_calibration(home, Path(file).expanduser(), name, **asked)
+    else:
+        study = as_it_is(home, name, "calibration", asked)
+        key, design, warnings = study.key, Design.model_validate_json(design_of(home, study)), []
+    with home.reading() as conn:
+        to_do = forecast.left_to_do(conn, design.planned, retry)
+        said = forecast.make(conn, design.name, design.in_words, to_do, design.templates, budget, warnings)
+    return Proposal("calibration", key, design.model_dump_json(), said, design.jobs, design.templates, retry)
+
+
+def _design_calibration(
+    home: Home,
+    path: Path,
+    name: str | None,
+    sample: int | None = None,
+    seed: int = 1,
+    exclude: Collection[int] = (),
+    plant: int = 0,
+    **options: Any,
+) -> tuple[str, "Design", list[str]]:
+    from lakatos.campaign.setup import template_of
+    from lakatos.studies import seats
+    from lakatos.studies.calibration import corpus, design
+
+    graded = corpus.read(path)
+    proofs = corpus.draw(graded, sample, seed, exclude)
+    if not 0 <= plant <= (correct := sum(each.is_correct for each in proofs)):
+        raise LakatosError(f"--plant is from 0 to {correct}, the number of correct proofs in the sample.")
+    seats.refuse_role_budgets(stated := Options.of(options).stated())
+    plans = design.plans(partial(plan_of, home), proofs, stated, plants=plant > 0)
+    environment = home.environment(plans[0].settings.options)
+    new_run.refuse_secrets(environment, *(text for each in proofs for text in (each.problem, each.proof)))
+    name, earlier = name_for(home, name, "calibration", key := design.key_of(proofs, *plans[:2]))
+    templates = dict(zip(("ladder", "critic", "planter"), (template_of(each, name) for each in plans), strict=False))
+    drawn = {"corpus": path.name, "seed": seed, "excluded": sorted(set(exclude)), "proofs": proofs}
+    made = design.Design.model_validate({"name": name, "planted": plant} | drawn | templates)
+    warnings = [*graded.notes, *(warning for plan in plans for warning in plan.warnings)]
+    if earlier:
+        old = design.Design.model_validate_json(design_of(home, earlier))
+        made.planted, made.planter = max(plant, old.planted), made.planter or old.planter
+        warnings += seats.keep_prompts(made.templates, old.templates)
+    return key, made, warnings
