@@ -112,3 +112,13 @@ def test_a_finding_or_a_retraction_reaches_a_twin(check, simulator, workspace, c
     assert first.claim in cli("retract", reworded.run, "Theorem").err
     check(PROOF.replace("zookeeper.", "zookeeper?"))
     assert workspace.report(first.run).outcome == "flawed"
+
+
+def test_a_revision_whose_earlier_failure_was_overruled_rests_on_that_person(check, simulator, workspace):
+    simulator.script = in_turn(splitter=[WHOLE, WHOLE], auditor=[audit(GAP)])
+    failed = check(PROOF)
+    workspace.endorse(failed.run, failed.claim, by="Ada", overrule=True)
+    revised = check(PROOF.replace("Thanks to the zookeeper.", "A tree has no cycle, which settles that case."))
+    assert (revised.claim != failed.claim, revised.label) == (True, "promoted")
+    assert "were overruled" in revised.in_words
+    assert "rests on a person's ruling" in revised.calibration.in_words

@@ -126,6 +126,17 @@ class Rules:
         ever_failed = any(each == (claim, False) and not self.quotation_of(n) for n, each in self.findings.items())
         return bool(self.passers(claim, "audit") and self.passers(claim, "reconstruction")) and not ever_failed
 
+    def overruled(self, claim):
+        dismissed = {n for version in self.versions(claim) for e in self.here(Dismissal, version) for n in e.findings}
+        return [number for number in sorted(dismissed) if not self.findings[number][1]]
+
+    def rests_on_a_person(self, claim):
+        return bool(self.overruled(claim) or (self.passers(claim, "endorsement") and not self.by_models(claim)))
+
+    def weak_premises(self, claim):
+        enough = ["independently audited"] if self.label(claim) in CITABLE else CITABLE
+        return [each for each in self.claims[claim].premises if self.label(each) not in enough]
+
     def backed(self, claim):
         return not self.failed(claim) and bool(self.by_models(claim) or self.passers(claim, "endorsement"))
 

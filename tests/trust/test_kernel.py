@@ -50,6 +50,7 @@ def more_of(seed):
     readings = {(c, target): rules.reading(c, target) for c in rules.claims for target in TARGETS}
     return (
         {c: (rules.hold_up(c), rules.conditions(c)) for c in rules.claims},
+        {c: (rules.overruled(c), rules.rests_on_a_person(c), rules.weak_premises(c)) for c in rules.claims},
         {key: (r, r and rules.uncompared(key[0], r), rules.settlement(*key)) for key, r in readings.items()},
         rules.findings_due(),
         [next(reversed(rules.vouchers(each)), None) for each in (THEOREM, NAMED)],
@@ -68,7 +69,7 @@ def agree(book, answers, quotations, labels, seed):
     assert empty == book.Book()
     found = labels.standings(kept)
     assert {c: (s.label, [f.number for f in s.findings], s.attempts, s.broken) for c, s in found.items()} == expected
-    of_claims, of_answers, due, vouchers = more_of(seed)
+    of_claims, grounds, of_answers, due, vouchers = more_of(seed)
     conditions, readings = quotations.conditions(kept), answers.fidelities(kept)
     assert {c: (labels.hold_up(kept, found, c), set(conditions[c])) for c in found} == of_claims
     raised = quotations.findings_due(kept)
@@ -78,7 +79,10 @@ def agree(book, answers, quotations, labels, seed):
     citable = {claim for claim in found if found[claim].citable}
     for claim, entry in kept.entries.items():
         assert found[claim].citable == (expected[claim][0] in ("promoted", "independently audited"))
-        assert labels.is_independent("google", entry.claim) == rules.families_known(claim)
+        assert labels.is_independent("google", entry.claim.authors) == rules.families_known(claim)
+        overruled = [each.number for each in labels.overruled_findings(kept, entry)]
+        weak = labels.weak_premises(kept, found, claim)
+        assert (overruled, labels.rests_on_a_person(kept, entry), weak) == grounds[claim]
         for target in TARGETS:
             ours = readings.get((target, entry.claim.asserts))
             settled = answers.settlement(kept, claim, ours, citable, conditions[claim])
@@ -115,12 +119,23 @@ def test_a_finding_that_a_source_lacks_a_result_has_both_statements():
     show_both_statements(book, quotations)
 
 
+def ask_referees(labels):
+    known, unknown = ("openai",), ("openai", None)
+    asked = [("google", "google", known), ("google", "openai", unknown)]
+    idle = [("openai", "google", known), ("google", "google", unknown), (None, "google", known)]
+    assert [labels.is_second_opinion(*each) for each in asked + idle] == [True] * 2 + [False] * 3
+
+
+def test_a_referee_is_asked_if_it_can_raise_a_label_or_is_of_a_new_family():
+    ask_referees(labels)
+
+
 def test_the_kernel_agrees_with_the_rules_on_random_histories():
     for seed in SEEDS:
         agree(*KERNEL, seed)
     seen = Counter(label for seed in SEEDS for label, *_ in trial(seed)[2].values())
     assert min(seen[label] for label in labels.Label) >= 10
-    settled = Counter(each[2] for seed in SEEDS for each in more_of(seed)[1].values())
+    settled = Counter(each[2] for seed in SEEDS for each in more_of(seed)[2].values())
     assert min(settled[each] for each in ("settled", "conditional", "unsettled")) >= 10
 
 
@@ -137,6 +152,7 @@ def test_every_mutation_of_a_rule_is_caught():
             for seed in SEEDS:
                 agree(*modules, seed)
             cite_twins(modules[0])
+            ask_referees(modules[3])
             show_both_statements(modules[0], modules[2])
         except Exception:
             return False

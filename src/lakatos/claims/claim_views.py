@@ -8,7 +8,6 @@ from lakatos.claims.error_rates import ErrorRates, of_claims
 from lakatos.claims.quotation_views import ExternalView, views_of
 from lakatos.store.claim_records import Case, Formalisation, Rerun
 from lakatos.trust import Label, labels, lean
-from lakatos.trust.book import Finding
 from lakatos.trust.facts import UNSTATED, Check, Checker, handle
 
 _MEANING: dict[str, str] = {
@@ -22,7 +21,6 @@ _MEANING: dict[str, str] = {
     Label.RETRACTED: "a person has withdrawn it",
 }
 _NOT_HERE = "it has not passed the checks in this workspace"
-_BY_MODELS = ("audit", "reconstruction")
 _RISKS = ("high", "medium", "low")
 _MOST_RISKS = 10
 
@@ -174,7 +172,7 @@ def in_full(conn: sa.Connection, case: Case, claim: str) -> ClaimInFull:
 
 def _check_view(case: Case, check: Check) -> CheckView:
     by = check.by
-    approved = "" if by.own in case.book.approvals else ", not approved"
+    approved = "" if case.book.is_approved(by.own) else ", not approved"
     name = by.in_words + f" (the user's own prompts{approved})" * bool(by.own)
     return CheckView(
         check.kind, check.result, name, by.family, by.capable, check.note, list(check.closes), by.imported, by.call
@@ -194,14 +192,14 @@ def _rests_on_a_senders_word(case: Case, claim: str) -> bool:
 
 
 def _who_checked(case: Case, claim: str) -> str:
-    passed = case.book.passes(claim)
+    entry, passed = case.book.entries[claim], case.book.passes(claim)
 
     def by(kind: str) -> str:
         return " and ".join(dict.fromkeys(check.by.name for check in passed if check.kind == kind))
 
     said = []
-    overruled = _overruled(case, claim)
-    if by_models := by("audit") and by("reconstruction") and not any(each.claim == claim for each in overruled):
+    overruled = labels.overruled_findings(case.book, entry)
+    if by_models := labels.has_passed_the_models(case.book, entry):
         said.append(f"survived a hostile audit by {by('audit')} and a blind reconstruction by {by('reconstruction')}")
     if any(each.succeeded for each in case.reruns.get(claim, {}).values()):
         said.append("its scripts were run again")
@@ -222,13 +220,6 @@ def _own_checkers(case: Case, claim: str) -> list[str]:
     return [f"with the user's own checkers, approved by {' and '.join(people)}"] * bool(people)
 
 
-def _overruled(case: Case, claim: str) -> list[Finding]:
-    entry = case.book.entries[claim]
-    versions = (case.book.entries[each] for each in (claim, *entry.earlier))
-    numbers = sorted({number for each in versions for number in each.dismissed})
-    return [finding for number in numbers if not (finding := case.book.findings[number - 1]).is_objection]
-
-
 def _to_confirm(case: Case, externals: list[ExternalView]) -> str:
     unseen = [each for each in externals if each.is_assumed and each.verdict != "differs" and not each.objections]
     if not unseen:
@@ -241,10 +232,12 @@ def _to_confirm(case: Case, externals: list[ExternalView]) -> str:
 
 def _unheard(case: Case, claim: str) -> str:
     """What to do about a pass that does not count."""
-    passed = (each for each in case.book.entries[claim].checks if each.result == "pass" and each.kind in _BY_MODELS)
+    passed = (
+        each for each in case.book.entries[claim].checks if each.result == "pass" and each.kind in labels.EXAMINATIONS
+    )
     counted = {each.kind for each in case.book.passes(claim)}
     for by in (each.by for each in passed if each.kind not in counted and not each.by.imported):
-        if by.capable:
+        if by.capable and not case.book.is_approved(by.own):
             run = by.call.rpartition("/")[0] or case.run
             return f"Its checkers were the user's own. If you trust them: `lakatos approve {run}`, and then resume."
         return f"{by.name} answered, which as it was set is no capable checker. Resume with --role checker=MODEL."
@@ -268,8 +261,7 @@ def _to_raise(case: Case, claim: str) -> str:
         return f"Run the checks here, with `{recheck}`, or check it and its premises: {endorse}."
     if not standing.citable and (advice := _unheard(case, claim)):
         return advice
-    needed = (Label.INDEPENDENTLY_AUDITED,) if standing.citable else labels.CITABLE
-    weak = [handle(premise) for premise in entry.claim.premises if case.standings[premise].label not in needed]
+    weak = list(map(handle, labels.weak_premises(case.book, case.standings, claim)))
     if weak and not standing.citable:
         return f"Its premises have to be promoted first: {', '.join(weak)}."
     if standing.citable:
@@ -298,7 +290,7 @@ def check_first(case: Case, claim: str) -> list[Risk]:
         entry = case.book.entries[each]
         closed = [case.book.findings[n - 1].remark for check in case.book.passes(each) for n in check.closes]
         risks += [Risk(handle(each), "high", r.quote, f"An earlier version failed here: {r.text}") for r in closed]
-        overruled = (finding.remark for finding in _overruled(case, each))
+        overruled = (finding.remark for finding in labels.overruled_findings(case.book, entry))
         risks += [Risk(handle(each), "high", r.quote, f"A person overruled this finding: {r.text}") for r in overruled]
         risks += [Risk(handle(each), r.risk, r.quote, r.text) for check in entry.checks for r in check.risks]
     if case.machine_checked(claim):

@@ -13,6 +13,7 @@ from lakatos.runs.model_assignment import has_referee
 from lakatos.runs.settings import Settings
 from lakatos.store import calls, runs, studies, texts
 from lakatos.store.claim_records import Case
+from lakatos.trust import labels
 from lakatos.trust.facts import Check, Fidelity
 
 Setup = dict[str, Any]
@@ -105,17 +106,10 @@ def _is_measured_by(conn: sa.Connection, run: str, measured: dict[str, Any]) -> 
     return all(list(seat) in answered for seat in calls.seats_used(conn, run) if seat[0] in roles)
 
 
-def _rests_on_a_person(case: Case, claim: str) -> bool:
-    entry = case.book.entries[claim]
-    kinds = {check.kind for check in case.book.passes(claim)}
-    is_overruled = any(not case.book.findings[number - 1].is_objection for number in entry.dismissed)
-    return is_overruled or ("endorsement" in kinds and not {"audit", "reconstruction"} <= kinds)
-
-
 def of_claims(conn: sa.Connection, case: Case, claims: Collection[str]) -> ErrorRates:
     """`claims` has their premises too, since each check on those has a part in the label."""
     wanted = set(claims)
-    if any(_rests_on_a_person(case, claim) for claim in wanted):
+    if any(labels.rests_on_a_person(case.book, case.book.entries[claim]) for claim in wanted):
         return _uncalibrated("it rests on a person's ruling")
     behind = [
         row

@@ -14,7 +14,7 @@ from lakatos.models.keys import Environment
 from lakatos.models.spec import Choice, ModelFacts, ModelSpec, Seat
 from lakatos.runs.options import Options, SeatOptions
 from lakatos.runs.settings import Settings
-from lakatos.strategies.verify.roles import is_checker, is_second_opinion, writes
+from lakatos.strategies.verify.roles import adds_an_opinion, asks_the_referee, is_checker, writers, writes
 
 CHECKER = "checker"  # stands for the ladder's roles that give verdicts
 _NOBODY = ("none",)  # as the referee
@@ -35,11 +35,11 @@ def cast(
     """`known` holds the models that the run has already; they are not looked up again. `before` is how it was set."""
     vacant = {"referee"} if "referee" in options.roles and options.roles["referee"].model == _NOBODY else set()
     options = options.model_copy(update={"roles": {n: each for n, each in options.roles.items() if n not in vacant}})
-    casting = _Casting(workflow, options, environment, dict(known), before)
+    assignment = _Assignment(workflow, options, environment, dict(known), before)
     names = [*workflow.roles, *(name for name in options.roles if name != CHECKER or "auditor" not in workflow.roles)]
     seating = Seating(
-        seats={name: casting.seat(name) for name in names if name not in vacant},
-        models=casting.models,
+        seats={name: assignment.seat(name) for name in names if name not in vacant},
+        models=assignment.models,
         listed=tuple(catalog.full_name(name) for name, facts in options.models.items() if facts.capable),
     )
     checking = options.verify and "auditor" in workflow.roles and not incapable_checkers(seating)
@@ -55,16 +55,8 @@ def incapable_checkers(seating: Seating) -> list[str]:
     )
 
 
-def _adds_a_family(seating: Seating, family: str | None) -> bool:
-    writing = [seat for seat in seating.seats.values() if writes(seat.role, seat.purpose)]
-    writers = (*(seating.models[seat.choices[0].model].family for seat in writing), *seating.other_authors)
-    return is_second_opinion(family, seating.first_choice("auditor").family, writers)
-
-
 def has_referee(seating: Seating) -> bool:
-    """Whether the referee will be asked."""
-    referee = seating.first_choice("referee") if {"referee", "auditor"} <= seating.seats.keys() else None
-    return bool(referee and referee.capable and _adds_a_family(seating, referee.family))
+    return asks_the_referee(seating, writers(seating))
 
 
 def second_family(workflow: Workflow, seating: Seating, options: Options, environment: Environment) -> Options | None:
@@ -80,7 +72,7 @@ def second_family(workflow: Workflow, seating: Seating, options: Options, enviro
         if (
             environment.key(provider)
             and family_of(model) != auditor.family
-            and _adds_a_family(seating, family_of(model))
+            and adds_an_opinion(seating, family_of(model), writers(seating))
         ):
             name, stated = f"{provider}:{model}", stated_facts(options)
             spec = seating.models.get(name) or catalog.describe(name, stated.get(name, ModelFacts()), environment)
@@ -108,7 +100,7 @@ def _wishes(options: Options, name: str, group: str) -> list[SeatOptions]:
 
 
 @dataclass
-class _Casting:
+class _Assignment:
     workflow: Workflow
     options: Options
     environment: Environment
@@ -190,8 +182,8 @@ class _Casting:
         capable = [name for seat in seats for name in (seat and seat.model) or () if self.spec_of(name).capable]
         if role == "referee":
             writing = [name for name in (*self.workflow.roles, *self.options.roles) if self._writes(name)]
-            writers = {self.spec_of(self.seat(name).choices[0].model).family for name in writing}
-            if others := [name for name in capable if self.spec_of(name).family not in {*writers, None}]:
+            families = {self.spec_of(self.seat(name).choices[0].model).family for name in writing}
+            if others := [name for name in capable if self.spec_of(name).family not in {*families, None}]:
                 return (others[0],)
         return usual if self.spec_of(usual[0]).capable or not capable else (capable[0],)
 

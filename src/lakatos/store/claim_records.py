@@ -159,7 +159,7 @@ class Case:
     def reading(self) -> str | None:
         items = (row.item for row in self.own_rows)
         readings = (item for item in items if isinstance(item, Reading) and item.target == self.target)
-        return next((each.text for each in readings if not each.own or each.own in self.book.approvals), None)
+        return next((each.text for each in readings if self.book.is_approved(each.own)), None)
 
     @cached_property
     def tries(self) -> dict[tuple[str, str], list[Try]]:
@@ -273,7 +273,7 @@ class Case:
         said = [row.item for row in self.own_rows if row.run == self.run]
         used = {each.by.own for each in said if isinstance(each, Check | Fidelity | Arbitration | Collation)}
         used |= {each.own for each in said if isinstance(each, Reading)}
-        return sorted(used - {"", *self.book.approvals})
+        return sorted(own for own in used if not self.book.is_approved(own))
 
     @cached_property
     def quoted(self) -> dict[str, External]:

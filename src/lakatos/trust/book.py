@@ -71,7 +71,11 @@ class Book:
 
     def counts(self, by: Checker) -> bool:
         """Whether its word can speak for a claim: it is capable, spoke here, and had prompts that are approved."""
-        return by.capable and not by.imported and (not by.own or by.own in self.approvals)
+        return by.capable and not by.imported and self.is_approved(by.own)
+
+    def is_approved(self, own: str) -> bool:
+        """The ladder's prompts need no approval. A user's own need a person's."""
+        return not own or own in self.approvals
 
     def passes(self, claim: str) -> list[Check]:
         """Those that count. An inconclusive check is none."""

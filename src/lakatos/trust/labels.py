@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from lakatos.trust import answers, quotations
 from lakatos.trust.book import Book, Entry, Finding
-from lakatos.trust.facts import UNSTATED, Claim
+from lakatos.trust.facts import UNSTATED
 
 
 class Label(StrEnum):
@@ -23,7 +23,8 @@ class Label(StrEnum):
 
 CITABLE = (Label.PROMOTED, Label.INDEPENDENTLY_AUDITED)
 HoldUp = Literal["failed", "waiting on a premise", "not examined", "undecided"]
-_EXAMINATIONS = ("audit", "reconstruction")
+EXAMINATIONS = ("audit", "reconstruction")
+Authors = tuple[str | None, ...]  # families; None is an unknown one
 
 
 class Standing(NamedTuple):
@@ -65,9 +66,36 @@ def standings(book: Book) -> dict[str, Standing]:
     return under(suspended | dict.fromkeys(facing(established), Label.REFUTED))
 
 
-def is_independent(family: str | None, claim: Claim) -> bool:
+def is_independent(family: str | None, authors: Authors) -> bool:
     """An unknown family, on either side, may be the same one."""
-    return family is not None and family not in claim.authors and {None, UNSTATED}.isdisjoint(claim.authors)
+    return family is not None and family not in authors and {None, UNSTATED}.isdisjoint(authors)
+
+
+def is_second_opinion(referee: str | None, auditor: str | None, authors: Authors) -> bool:
+    """Of families. Where an author is not known, a new family raises no label, but may still find a fault."""
+    return is_independent(referee, authors) or referee not in (None, auditor, *authors)
+
+
+def has_passed_the_models(book: Book, entry: Entry) -> bool:
+    """Where a person has overruled a failure, it is that person's word and not the models'."""
+    kinds = {check.kind for check in book.passes(entry.claim.id)}
+    return kinds.issuperset(EXAMINATIONS) and not _failed(each for each in entry.raised if each.external is None)
+
+
+def endorsers(book: Book, entry: Entry) -> set[str | None]:
+    return {check.by.family for check in book.passes(entry.claim.id) if check.kind == "endorsement"}
+
+
+def overruled_findings(book: Book, entry: Entry) -> list[Finding]:
+    """The failures that a person has set aside, in this version or an earlier one."""
+    numbers = entry.dismissed.union(*(book.entries[each].dismissed for each in entry.earlier))
+    return [found for number in sorted(numbers) if not (found := book.findings[number - 1]).is_objection]
+
+
+def rests_on_a_person(book: Book, entry: Entry) -> bool:
+    """Then no error rate of the models applies to its label."""
+    stands_in = endorsers(book, entry) and not has_passed_the_models(book, entry)
+    return bool(stands_in or overruled_findings(book, entry))
 
 
 def open_findings(book: Book, entry: Entry) -> tuple[Finding, ...]:
@@ -93,10 +121,7 @@ def _own_label(book: Book, entry: Entry, findings: tuple[Finding, ...]) -> Label
     if _failed(findings):
         return Label.CANDIDATE
     passed = book.passes(entry.claim.id)
-    kinds = {check.kind for check in passed}
-    people = {check.by.family for check in passed if check.kind == "endorsement"}
-    # Where a person has overruled a failure, it is that person's word and not the models'.
-    by_models = {"audit", "reconstruction"} <= kinds and not _failed(f for f in entry.raised if f.external is None)
+    by_models, people = has_passed_the_models(book, entry), endorsers(book, entry)
     if not (by_models or people):
         by_author = any(check.kind == "self-audit" and check.by.family in entry.claim.authors for check in passed)
         return Label.SELF_AUDITED if by_author else Label.CANDIDATE
@@ -105,7 +130,8 @@ def _own_label(book: Book, entry: Entry, findings: tuple[Finding, ...]) -> Label
     # Someone who stands in for the models is not also the second opinion, nor is someone who may be the author.
     one_is_enough = by_models and UNSTATED not in entry.claim.authors
     by_person = people.difference(entry.claim.authors) and (one_is_enough or len(people) > 1)
-    by_family = any(check.kind == "cross-audit" and is_independent(check.by.family, entry.claim) for check in passed)
+    referees = (check.by.family for check in passed if check.kind == "cross-audit")
+    by_family = any(is_independent(family, entry.claim.authors) for family in referees)
     return Label.INDEPENDENTLY_AUDITED if by_person or by_family else Label.PROMOTED
 
 
@@ -115,9 +141,19 @@ def _capped(label: Label, premises: list[Standing], has_fallen: bool) -> Label:
         return Label.CANDIDATE
     if label not in CITABLE:
         return label
-    if not all(premise.citable for premise in premises):
+    if any(_falls_short(premise, Label.PROMOTED) for premise in premises):
         return Label.VERIFIER_BACKED
-    return Label.PROMOTED if any(premise.label is Label.PROMOTED for premise in premises) else label
+    return Label.PROMOTED if any(_falls_short(premise, label) for premise in premises) else label
+
+
+def _falls_short(premise: Standing, label: Label) -> bool:
+    return premise.label not in CITABLE[CITABLE.index(label) :]
+
+
+def weak_premises(book: Book, found: dict[str, Standing], claim: str) -> list[str]:
+    """Those that would keep it from the next citable label."""
+    higher = Label.INDEPENDENTLY_AUDITED if found[claim].citable else Label.PROMOTED
+    return [each for each in book.entries[claim].claim.premises if _falls_short(found[each], higher)]
 
 
 def hold_up(book: Book, found: dict[str, Standing], claim: str) -> HoldUp | None:
@@ -129,8 +165,7 @@ def hold_up(book: Book, found: dict[str, Standing], claim: str) -> HoldUp | None
         return "failed"
     if any(found[premise].broken for premise in entry.claim.premises):
         return "waiting on a premise"
-    if not any(check.kind in _EXAMINATIONS and not check.by.imported for check in entry.checks):
+    if not any(check.kind in EXAMINATIONS and not check.by.imported for check in entry.checks):
         return "not examined"
     has_passed = any(check.kind == "audit" for check in book.passes(claim))
-    is_waiting = has_passed and not all(found[premise].citable for premise in entry.claim.premises)
-    return "waiting on a premise" if is_waiting else "undecided"
+    return "waiting on a premise" if has_passed and weak_premises(book, found, claim) else "undecided"

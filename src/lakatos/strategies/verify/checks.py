@@ -61,8 +61,8 @@ def _settles(case: Case, step: Step, hearing: Hearing, item: Item) -> bool:
     if isinstance(item, Check) and item.result != "pass":
         return item.result == "fail"
     by = item.by if isinstance(item, Check | Fidelity | Arbitration) else None
-    own = item.own if isinstance(item, Reading) else by and by.own
-    is_heard = not own or bool(step.own or hearing.approvals) or own in case.book.approvals
+    own = item.own if isinstance(item, Reading) else by.own if by else ""
+    is_heard = case.book.is_approved(own) or bool(step.own or hearing.approvals)
     is_fresh = step.kind != "cross-audit" or (by and by.family == step.about)
     return bool(is_heard and is_fresh and (by is None or by.capable))
 

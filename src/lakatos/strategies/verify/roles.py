@@ -1,8 +1,8 @@
 """Which roles count as authors of a claim, and which give the verdicts on it."""
 
+from lakatos.flow.role_models import Seating
 from lakatos.models.spec import Purpose
-from lakatos.trust.facts import Claim
-from lakatos.trust.labels import is_independent
+from lakatos.trust.labels import Authors, is_second_opinion
 
 
 def writes(role: str, purpose: Purpose) -> bool:
@@ -15,6 +15,17 @@ def is_checker(role: str, purpose: Purpose) -> bool:
     return purpose == "ladder" and role not in ("splitter", "referee")
 
 
-def is_second_opinion(referee: str | None, auditor: str | None, authors: tuple[str | None, ...]) -> bool:
-    """Of families. Where an author is not known, a new family raises no label, but may still find a fault."""
-    return is_independent(referee, Claim("", "", authors=authors)) or referee not in (None, auditor, *authors)
+def writers(seating: Seating) -> Authors:
+    """The families that will have a part in the run's claims, unless a fallback answers."""
+    seats = (seat for seat in seating.seats.values() if writes(seat.role, seat.purpose))
+    return (*(seating.models[seat.choices[0].model].family for seat in seats), *seating.other_authors)
+
+
+def adds_an_opinion(seating: Seating, family: str | None, authors: Authors) -> bool:
+    return is_second_opinion(family, seating.first_choice("auditor").family, authors)
+
+
+def asks_the_referee(seating: Seating, authors: Authors) -> bool:
+    """About a claim by these authors. The forecast and the ladder both go by this."""
+    referee = seating.first_choice("referee") if {"referee", "auditor"} <= seating.seats.keys() else None
+    return bool(referee and referee.capable and adds_an_opinion(seating, referee.family, authors))

@@ -6,7 +6,7 @@ from functools import cached_property
 from lakatos.flow.role_models import Seating
 from lakatos.store.claim_records import Case, Submission
 from lakatos.strategies.verify import scripts, text_overlap
-from lakatos.strategies.verify.roles import is_second_opinion
+from lakatos.strategies.verify.roles import adds_an_opinion, asks_the_referee
 from lakatos.strategies.verify.tries import Step, StepKind
 from lakatos.trust import Label, quotations
 from lakatos.trust.facts import Claim
@@ -113,17 +113,13 @@ class Climb:
         return any(each.label in NOT_TO_BE_ASSUMED or (each.broken and not is_current) for each in premises)
 
     def _cross_audit(self, claim: Claim) -> Step | None:
-        if "referee" not in self.seating.seats:
+        referees = (check.by.family for check in self.case.book.passes(claim.id) if check.kind == "cross-audit")
+        if not asks_the_referee(self.seating, claim.authors):
             return None
-        referee, auditor = (self.seating.first_choice(role) for role in ("referee", "auditor"))
-
-        def adds_something(family: str | None) -> bool:
-            return is_second_opinion(family, auditor.family, claim.authors)
-
-        audits = (check for check in self.case.book.passes(claim.id) if check.kind == "cross-audit")
-        if not (referee.capable and adds_something(referee.family)) or any(adds_something(c.by.family) for c in audits):
+        if any(adds_an_opinion(self.seating, family, claim.authors) for family in referees):
             return None
-        return Step(claim=claim.id, kind="cross-audit", about=referee.family or "", differing=self._differing(claim.id))
+        family = self.seating.first_choice("referee").family
+        return Step(claim=claim.id, kind="cross-audit", about=family or "", differing=self._differing(claim.id))
 
     def _can_be_blind(self, claim: Claim) -> bool:
         """A proof may be little more than a theorem that it quotes, unless that is a name which nobody knows."""
