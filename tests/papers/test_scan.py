@@ -1,9 +1,8 @@
 import pytest
 
 from bench.scan import score
-from lakatos.papers.paper import Paper
+from lakatos.papers.paper import Paper, Section
 from lakatos.papers.paper_files import read
-from lakatos.papers.places import Section
 from lakatos.papers.scan import scan
 from tests.papers.support import DATA, folder_of, needs_data, paper_of, pdf_of
 

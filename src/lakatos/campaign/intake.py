@@ -13,7 +13,6 @@ from lakatos.campaign import duplicates
 from lakatos.errors import LakatosError
 from lakatos.models.keys import Environment
 from lakatos.papers import lists, problem, tasks, titles
-from lakatos.papers.inputs import surveyed
 from lakatos.papers.paper import Paper
 from lakatos.papers.paper_files import Unreadable
 from lakatos.runs import paper_inputs
@@ -21,6 +20,7 @@ from lakatos.store import campaign_items, texts
 from lakatos.store.campaign_tables import items as item_table
 from lakatos.strategies.assess.reading import Origin
 from lakatos.strategies.extract.parts import Stored
+from lakatos.tex.inputs import surveyed
 from lakatos.trust.facts import fingerprint
 
 ReadAs = Literal["problems", "papers"]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lakatos.errors import LakatosError
-from lakatos.papers import bibliography, inclusions, titles
-from lakatos.papers.inputs import Tree
-from lakatos.papers.paper import Paper
-from lakatos.papers.places import Section
+from lakatos.papers import included_pdfs, titles
+from lakatos.papers.paper import Paper, Section
+from lakatos.tex import bibliography
 from lakatos.tex.definitions import Definition, definitions, is_layout, used_by
+from lakatos.tex.inputs import Tree
 from lakatos.tex.macros import Macros
 from lakatos.tex.scanner import BEGIN_DOCUMENT, Source, without_comments
 
@@ -30,7 +30,7 @@ def is_whole_document(text: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Document:
+class LatexDocument:
     """A problem or a proof, with its inputs pasted in."""
 
     statement: str
@@ -39,7 +39,7 @@ class Document:
     warnings: tuple[str, ...]
 
 
-def document(text: str, file: Path | None, limit: int) -> Document:
+def document(text: str, file: Path | None, limit: int) -> LatexDocument:
     tree = Tree(file.resolve().parent if file else None, limit, MOST_INPUTS_OF_A_PROBLEM)
     whole = tree.whole(text, file.resolve() if file else None).text
     whole = used_by(whole, _from_styles(tree)) + whole
@@ -50,16 +50,16 @@ def document(text: str, file: Path | None, limit: int) -> Document:
         bibliography.cited(source, source, tree, file)  # for what it warns of
     *preamble, body = BEGIN_DOCUMENT.split(_SETUP.sub("", whole), maxsplit=1)
     statement = "\n\n".join(part.strip() for part in (*preamble, body)) if body.strip() else ""
-    return Document(statement, titles.of(whole), _only_pdf(shown), tuple(tree.warnings))
+    return LatexDocument(statement, titles.of(whole), _only_pdf(shown), tuple(tree.warnings))
 
 
-def _included(whole: str, body: str, tree: Tree) -> inclusions.Included:
+def _included(whole: str, body: str, tree: Tree) -> included_pdfs.Included:
     if not re.search(r"\\include(?:pdf|graphics)", whole):
-        return inclusions.Included({}, is_all=False)
-    return inclusions.included(body, Macros(whole), tree)
+        return included_pdfs.Included({}, is_all=False)
+    return included_pdfs.included(body, Macros(whole), tree)
 
 
-def _only_pdf(shown: inclusions.Included) -> Path | None:
+def _only_pdf(shown: included_pdfs.Included) -> Path | None:
     """Pages that the document leaves out may hold another problem, or the solution."""
     if not shown.pages:
         return None
@@ -84,7 +84,7 @@ def references_beside(statement: str, file: Path) -> str:
     return cited.lines and f"\n\nReferences\n\n{cited.lines}"
 
 
-def paper(text: str, file: Path, name: str, tree: Tree) -> tuple[Paper, inclusions.Included]:
+def paper(text: str, file: Path, name: str, tree: Tree) -> tuple[Paper, included_pdfs.Included]:
     """Without the PDFs that it includes."""
     traced = tree.whole(text, file)
     whole = Source(traced.text)

@@ -9,9 +9,9 @@ from ruamel.yaml.error import YAMLError
 
 from lakatos.errors import LakatosError
 from lakatos.papers import tasks, titles
-from lakatos.papers.paper import Paper
-from lakatos.papers.places import Section, Traced
+from lakatos.papers.paper import Paper, Section
 from lakatos.tex.definitions import definitions, used_by
+from lakatos.tex.places import Traced
 from lakatos.tex.scanner import Source
 
 SUFFIXES = (".md", ".markdown", ".mdown", ".qmd", ".rmd")

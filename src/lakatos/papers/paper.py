@@ -7,10 +7,17 @@ from typing import Literal
 
 from lakatos.errors import LakatosError
 from lakatos.papers import quotations
-from lakatos.papers.places import Place, Section, line_starts
 from lakatos.tex.macros import Macros
+from lakatos.tex.places import Place, line_starts
 
 _MOST_OVERLAP = 1000
+
+
+@dataclass(frozen=True)
+class Section:
+    offset: int
+    title: str
+    level: int  # a subsection's is higher than its section's
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,12 @@ from tempfile import TemporaryDirectory
 
 from lakatos import textfiles
 from lakatos.errors import LakatosError
-from lakatos.papers import file_types, latex, markdown, pdf, pdflines, project
+from lakatos.papers import file_types, latex, markdown, pdf, pdflines
 from lakatos.papers.archives import DEEPEST_ARCHIVE, Unpacking
-from lakatos.papers.inputs import Tree, surveyed
 from lakatos.papers.paper import Paper
-from lakatos.papers.places import Place
+from lakatos.tex import build_files
+from lakatos.tex.inputs import Tree, surveyed
+from lakatos.tex.places import Place
 from lakatos.tex.scanner import BEGIN_DOCUMENT, END_DOCUMENT, without_comments
 
 MOST_FILES = 100_000
@@ -185,7 +186,7 @@ class _Reader:
 
     def _directory(self, files: list[Path], sources: _Sources) -> Iterator[Paper | Unreadable]:
         kinds: dict[Path, file_types.Kind] = {}
-        sources.usages |= project.usages(files[0].parent) if files else {}
+        sources.usages |= build_files.usages(files[0].parent) if files else {}
         for path in (path for path in files if sources.usages.get(path) != "ignore"):
             if not Path(os.path.realpath(path)).is_relative_to(self.top.resolve()):
                 yield Unreadable(self.name(path), f"{self.name(path)} is a link that leads out of the folder.")

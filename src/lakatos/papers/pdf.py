@@ -8,9 +8,9 @@ from pathlib import Path
 
 from lakatos.errors import LakatosError
 from lakatos.papers import pdflines
-from lakatos.papers.paper import Paper
+from lakatos.papers.paper import Paper, Section
 from lakatos.papers.pdflines import Line, Page
-from lakatos.papers.places import Place, Section
+from lakatos.tex.places import Place
 
 NO_TEXT = "is a PDF with no text in it"
 

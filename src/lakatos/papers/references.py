@@ -4,10 +4,10 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass
 
-from lakatos.papers import bibliography
 from lakatos.papers.literature import citations
 from lakatos.papers.literature.identifiers import arxiv_id_in
 from lakatos.papers.literature.words import keywords
+from lakatos.tex import bibliography
 from lakatos.tex.scanner import printed
 
 _LONGEST_SIDE = 600  # of a sentence, before and after its citation

@@ -28,21 +28,21 @@ class Strings(dict[str, str]):
 
 
 @dataclass(frozen=True)
-class _Parsed:
+class _Fields:
     fields: dict[str, str]
     length: int
     is_damaged: bool
 
 
 @dataclass(frozen=True)
-class Entry:
+class BibEntry:
     key: str  # empty for an @string
     start: int
     source: str  # up to the next entry
     strings: Strings
 
     @cached_property
-    def _parsed(self) -> _Parsed:
+    def _parsed(self) -> _Fields:
         parsed = _parse(self.source, self.strings)
         if parsed.is_damaged and "%" in self.source:  # Biber allows comments between fields
             return _parse(_COMMENT_LINE.sub(lambda line: " " * len(line[0]), self.source), self.strings)
@@ -62,20 +62,20 @@ class Entry:
         return self.start, self.start + self._parsed.length
 
 
-def blocks(text: str, strings: Strings | None = None) -> Iterator[Entry]:
+def blocks(text: str, strings: Strings | None = None) -> Iterator[BibEntry]:
     """Entries and @strings, in order. `strings` may come from databases that were read before."""
     strings = Strings() if strings is None else strings
     starts = list(_START.finditer(text))
     for found, end in zip(starts, [*(each.start() for each in starts[1:]), len(text)], strict=False):
-        block = Entry(found[1] or "", found.start(), text[found.start() : end][:_LONGEST_ENTRY], strings)
+        block = BibEntry(found[1] or "", found.start(), text[found.start() : end][:_LONGEST_ENTRY], strings)
         if block.key or not block.is_damaged:  # reading an @string defines it
             yield block
 
 
-def entries(text: str, strings: Strings | None = None) -> dict[str, Entry]:
+def entries(text: str, strings: Strings | None = None) -> dict[str, BibEntry]:
     """Of two with one key the first counts, as in BibTeX, unless it is commented out."""
     found = [each for each in blocks(text, strings) if each.key]
-    first: dict[str, Entry] = {}
+    first: dict[str, BibEntry] = {}
     for entry in sorted(found, key=lambda each: text.endswith(("%", "% "), 0, each.start)):
         first.setdefault(entry.key, entry)
     return first
@@ -89,7 +89,7 @@ def fields_in(text: str) -> dict[str, str]:
     return first.fields if first else _parse(f"@misc{{key, {text[:_LONGEST_ENTRY]}}}", Strings()).fields
 
 
-def _parse(source: str, strings: Strings) -> _Parsed:
+def _parse(source: str, strings: Strings) -> _Fields:
     from pybtex.database.input.bibtex import LowLevelParser  # slow to import, and most texts have no BibTeX
     from pybtex.scanner import PybtexSyntaxError
 
@@ -107,4 +107,4 @@ def _parse(source: str, strings: Strings) -> _Parsed:
         name, value = name.lower(), " ".join("".join(parts).split())
         # amsrefs gives each author a field.
         fields[name] = f"{fields[name]} and {value}" if name == "author" and name in fields else fields.get(name, value)
-    return _Parsed(fields, parser.pos, bool(errors))
+    return _Fields(fields, parser.pos, bool(errors))

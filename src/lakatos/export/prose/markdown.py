@@ -14,9 +14,9 @@ from lakatos.export.prose.placeholders import Piece, Shelf, Switch
 from lakatos.export.prose.tree import (
     Formula,
     Grid,
-    Item,
     Line,
     Listing,
+    ListItem,
     Node,
     Paragraph,
     Quotation,
@@ -63,7 +63,7 @@ class Markdown:
         if node.type == "blockquote":
             return [Quotation(tuple(self._blocks(node)))]
         if node.type in ("bullet_list", "ordered_list"):
-            return [Listing(tuple(Item(_marker(item), tuple(self._blocks(item))) for item in node.children))]
+            return [Listing(tuple(ListItem(_marker(item), tuple(self._blocks(item))) for item in node.children))]
         if node.type == "table":
             rows = (row for part in node.children for row in part.children)
             return [Grid(tuple(tuple(self._line(self._inside(cell)) for cell in row.children) for row in rows))]

@@ -29,7 +29,7 @@ _HANDLE = re.compile(r"(?:\b(?:[Ll]emma|[Cc]laim)[ ~])?(?<![\w-])(C-[0-9a-f]{8})
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadPassage:
     nodes: tuple[Node, ...]
     undefined: tuple[str, ...] = ()  # commands that are shown by name
     as_source: int = 0  # formulas that are not well formed
@@ -64,12 +64,12 @@ class Reader:
         targets = (self._references.targets.get(key.strip()) for key in LABEL.findall(text))
         return next((each for each in targets if each and each.kind not in ("Equation", "Section")), None)
 
-    def read(self, text: str, origin: Origin) -> Reading:
+    def read(self, text: str, origin: Origin) -> ReadPassage:
         try:
             structure, marked, formulas, unfit = self._prepared(text, origin)
         except Endless:
-            return Reading((Verbatim(showable(text)),), as_source=1)
-        return Reading(tuple(structure.nodes(marked)), tuple(formulas.undefined), unfit)
+            return ReadPassage((Verbatim(showable(text)),), as_source=1)
+        return ReadPassage(tuple(structure.nodes(marked)), tuple(formulas.undefined), unfit)
 
     def line(self, text: str, origin: Origin) -> Line:
         try:

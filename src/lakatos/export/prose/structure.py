@@ -10,7 +10,7 @@ from lakatos.export.prose.markdown import Markdown
 from lakatos.export.prose.placeholders import Shelf
 from lakatos.export.prose.references import LABEL, References
 from lakatos.export.prose.tokens import group, option, split
-from lakatos.export.prose.tree import Grid, Item, Line, Listing, Node, words
+from lakatos.export.prose.tree import Grid, Line, Listing, ListItem, Node, words
 
 _HEAD = re.compile(r"\\(begin|end)\s*\{([A-Za-z]+)\*?\}|\\((?:sub){0,2}section|(?:sub)?paragraph|title)\b\*?")
 _LIST = re.compile(
@@ -142,7 +142,7 @@ class Structure:
 
     def _close(self) -> None:
         if self._lists and (items := self._lists.pop().items):
-            self._body().append(Listing(tuple(Item(marker, tuple(body)) for marker, body in items)))
+            self._body().append(Listing(tuple(ListItem(marker, tuple(body)) for marker, body in items)))
 
     def _grid(self, table: str) -> Grid:
         table = table[group(table, option(table, 0)[1])[1] :]

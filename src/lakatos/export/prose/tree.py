@@ -42,14 +42,14 @@ class Verbatim:
 
 
 @dataclass(frozen=True)
-class Item:
+class ListItem:
     marker: Line  # empty for a bullet
     body: tuple["Node", ...]
 
 
 @dataclass(frozen=True)
 class Listing:
-    items: tuple[Item, ...]
+    items: tuple[ListItem, ...]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from importlib import resources
 from lakatos.export.note_parts import Banner, ClaimHead, Heading, Table, Words
 from lakatos.export.prose.tree import Formula, Grid, Line, Listing, Node, Paragraph, Quotation, Span, Verbatim
 from lakatos.export.writers.characters import in_formula, in_text
-from lakatos.export.writers.layout import Layout, Part, Quoted, plain
+from lakatos.export.writers.layout import Layout, Part, QuotedText, plain
 
 _PREAMBLE = resources.files(__package__).joinpath("preamble.tex").read_text()
 _DEEPEST_LIST = 5  # LaTeX gives up after six
@@ -38,7 +38,7 @@ class Writer:
         title = rf"{{\LARGE\bfseries\boldmath {self._line(layout.title)}\par}}"
         parts = [rf"\begin{{center}}{title}\smallskip\own{{{_own(layout.byline)}}}\end{{center}}"]
         for part, after in zip(layout.parts, (*layout.parts[1:], None), strict=True):
-            introduces = isinstance(part, Words | ClaimHead | Banner) and isinstance(after, Quoted | Verbatim)
+            introduces = isinstance(part, Words | ClaimHead | Banner) and isinstance(after, QuotedText | Verbatim)
             parts.append(self._part(part) + r"\keepwithnext" * introduces)
         return document("\n\n".join(parts))
 
@@ -58,7 +58,7 @@ class Writer:
                 return _table(part)
             case Verbatim():
                 return _environment("quoted", _source(part.text))
-            case Quoted():
+            case QuotedText():
                 return _environment("quoted", self._nodes(part.nodes, 1) + r"\proved" * part.is_proved)
 
     def _nodes(self, nodes: Iterable[Node], depth: int) -> str:

@@ -12,12 +12,12 @@ _FOLDERS = re.compile(r"(?<![^\s:(])(?:~?/(?:[^\s/]+/)+|[A-Z]:\\(?:[^\s\\]+\\)+)
 
 
 @dataclass(frozen=True)
-class Quoted:
+class QuotedText:
     nodes: tuple[Node, ...]
     is_proved: bool
 
 
-Part = Heading | Words | Banner | ClaimHead | Quoted | Verbatim | Table
+Part = Heading | Words | Banner | ClaimHead | QuotedText | Verbatim | Table
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def lay_out(note: Note) -> Layout:
             parts.append(replace(block, text=showable(block.text)) if isinstance(block, Verbatim) else block)
             continue
         reading = reader.read(block.text, block.origin)
-        parts += [Quoted(reading.nodes, block.is_proved)] * bool(reading.nodes)
+        parts += [QuotedText(reading.nodes, block.is_proved)] * bool(reading.nodes)
         if new := [name for name in reading.undefined if name not in undefined]:
             parts.append(Words(f"These commands are not defined, and are shown by name: {', '.join(new)}."))
         undefined |= dict.fromkeys(new)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from lakatos.export.note_parts import Banner, ClaimHead, Heading, Table, Words
 from lakatos.export.prose.tree import Formula, Grid, Line, Listing, Node, Paragraph, Quotation, Span, Text, Verbatim
-from lakatos.export.writers.layout import Layout, Part, Quoted, plain
+from lakatos.export.writers.layout import Layout, Part, QuotedText, plain
 
 _SPECIAL = re.compile(r"[\\`*_$<~|]|&(?=#?\w+;)|#(?=[#\s]*$)")
 _OPENS_A_BLOCK = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[#>+=:-])", re.M)
@@ -16,7 +16,7 @@ _STYLES = (("bold", "**"), ("italic", "*"))
 def write(layout: Layout) -> str:
     parts = [f"# {_line(layout.title, one_line=True)}", f"*{_own(layout.byline)}*"]
     for before, part in zip((None, *layout.parts), layout.parts, strict=False):
-        if isinstance(before, Quoted) and isinstance(part, Quoted):
+        if isinstance(before, QuotedText) and isinstance(part, QuotedText):
             parts[-1] += f"\n>\n{_part(part)}"
         else:
             parts.append(_part(part))
@@ -38,7 +38,7 @@ def _part(part: Part) -> str:
             return _table([[_own(cell) for cell in row] for row in part.rows])
         case Verbatim():
             return _node(part)
-        case Quoted():
+        case QuotedText():
             return _quoted(_nodes(part.nodes) + "\n\n∎" * part.is_proved)
 
 

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from lakatos.papers.inputs import Tree
-from lakatos.papers.texfiles import Absent, Illegible, NotAtHand
 from lakatos.tex import bibtex
+from lakatos.tex.files import Illegible, NoSuchFile, NotAtHand
+from lakatos.tex.inputs import Tree
 from lakatos.tex.scanner import Source, Span, printed, without_comments
 
 BIBLIOGRAPHY_LIMIT = 20_000_000
@@ -17,11 +17,11 @@ _NAME_PART = re.compile(r"\b(family|given)=\{((?:[^{}]|\{[^{}]*+\})*+)\}")
 _PRINTED_FIELDS = ("author", "title", "journal", "journaltitle", "booktitle", "volume", "year", "date", "note")
 _EXACT_FIELDS = ("eprint", "doi", "url")
 
-_Entry = str | dict[str, str] | bibtex.Entry  # running text, or fields
+_Entry = str | dict[str, str] | bibtex.BibEntry  # running text, or fields
 
 
 @dataclass(frozen=True)
-class Cited:
+class Bibliography:
     lines: str
     unreadable: list[str]  # a sentence for each database that is there, is needed, and cannot be read
 
@@ -31,7 +31,7 @@ def lists(source: Source) -> list[Span]:
     return [found.span() for found in _LIST.finditer(source.code)]
 
 
-def cited(body: Source, whole: Source, tree: Tree, main: Path) -> Cited:
+def cited(body: Source, whole: Source, tree: Tree, main: Path) -> Bibliography:
     keys = body.listed(r"[A-Za-z]{0,10}[cC]ite[A-Za-z]{0,10}")
     entries: dict[str, _Entry] = {}
     for start, end in lists(body):
@@ -46,7 +46,7 @@ def cited(body: Source, whole: Source, tree: Tree, main: Path) -> Cited:
         try:
             text = tree.files.read(tree.find(name.removesuffix(suffix) + suffix), BIBLIOGRAPHY_LIMIT)
         except NotAtHand as reason:
-            if suffix == ".bib" or not isinstance(reason, Absent):
+            if suffix == ".bib" or not isinstance(reason, NoSuchFile):
                 unread[f"{main.name} takes references from {name}, {reason}"] = reason
             continue
         entries = {**(bibtex.entries(text, strings) if suffix == ".bib" else _items(without_comments(text))), **entries}
@@ -56,11 +56,11 @@ def cited(body: Source, whole: Source, tree: Tree, main: Path) -> Cited:
     if len(wanted) > MOST_ENTRIES:
         tree.warnings.append(f"Only the first {MOST_ENTRIES:,} references are kept.")
     wanted = wanted[:MOST_ENTRIES]
-    if damaged := [key for key in wanted if isinstance(entry := entries[key], bibtex.Entry) and entry.is_damaged]:
+    if damaged := [key for key in wanted if isinstance(entry := entries[key], bibtex.BibEntry) and entry.is_damaged]:
         tree.warnings.append(f"These BibTeX entries are damaged, and were read in part: {', '.join(damaged[:10])}.")
     unreadable = [said for said, reason in unread.items() if isinstance(reason, Illegible)]
     lines = "\n".join(f"[{key}] {_line(entries[key], entries)}" for key in wanted)
-    return Cited(lines, unreadable if absent or "*" in keys else [])
+    return Bibliography(lines, unreadable if absent or "*" in keys else [])
 
 
 def entries_in(text: str) -> dict[str, str]:
@@ -98,7 +98,7 @@ def _line(entry: _Entry, others: dict[str, _Entry]) -> str:
     if isinstance(entry, str):
         return printed(re.sub(r"\\bib(?:info|field)\s*+\{\w*+\}", "", entry).replace("\\bysame", "---"))
     fields = entry if isinstance(entry, dict) else entry.fields
-    if isinstance(volume := others.get(fields.get("crossref", "")), bibtex.Entry):
+    if isinstance(volume := others.get(fields.get("crossref", "")), bibtex.BibEntry):
         fields = volume.fields | {"booktitle": volume.fields.get("title", "")} | fields
     exact = [f"{name}: {fields[name].strip()}".replace("\\", "") for name in _EXACT_FIELDS if fields.get(name)]
     words = ". ".join(fields[name].strip().rstrip(".") for name in _PRINTED_FIELDS if fields.get(name))

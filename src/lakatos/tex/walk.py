@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lakatos.errors import LakatosError
-from lakatos.papers import project
-from lakatos.papers.hidden import Stretch, Switches
-from lakatos.papers.macro_state import SEARCH_PATH, Meanings
-from lakatos.papers.places import Traced
-from lakatos.papers.texfiles import Files
+from lakatos.tex import build_files
 from lakatos.tex.definitions import Definition, argument, definitions, is_layout
+from lakatos.tex.files import Files
+from lakatos.tex.hidden_text import Stretch, Switches
+from lakatos.tex.macro_state import SEARCH_PATH, Meanings
+from lakatos.tex.places import Traced
 from lakatos.tex.scanner import Source, comments
 
 _MOST_EXPANSIONS = 5000  # of macros and loops that read files
@@ -29,7 +29,7 @@ Pasted = tuple[Traced, int] | None  # what stands for a command, and where the c
 
 
 @dataclass(frozen=True)
-class Context:
+class InputContext:
     name: str  # of the file
     chain: tuple[Path, ...]  # the files that are being read, the outermost first
     imported: tuple[Path, ...] = ()  # the folders of \import, the innermost first
@@ -45,7 +45,7 @@ class Use:
     end: int
     source: Source
     traced: Traced
-    context: Context
+    context: InputContext
 
     def shown(self, end: int) -> str:
         return f"{self.context.name} has {self.source.text[self.start : min(end, self.start + 200)]}"
@@ -90,13 +90,13 @@ class Walk:
         self._characters = len(text)
         if file and (root := self.files.root):
             starts = dict.fromkeys([file.parent, root])
-            self._home = [*starts, *(each for start in starts for each in project.search_path(start, root))]
+            self._home = [*starts, *(each for start in starts for each in build_files.search_path(start, root))]
             self.meanings.assign("\\jobname", file.stem)
-        context = Context(file.name if file else "The problem", (file.resolve(),) if file else ())
+        context = InputContext(file.name if file else "The problem", (file.resolve(),) if file else ())
         visible = self._visible(text, context)
         return Traced.joined([*([] if self.has_begun else self._hooked[_AT_BEGIN]), visible, *self._hooked[_AT_END]])
 
-    def _visible(self, text: str, context: Context) -> Traced:
+    def _visible(self, text: str, context: InputContext) -> Traced:
         for found in _WRITTEN.finditer(text) if self._home and "{filecontents" in text else ():
             if "%" not in text[text.rfind("\n", 0, found.start()) + 1 : found.start()]:
                 self.files.written.setdefault(
@@ -104,7 +104,7 @@ class Walk:
                 )
         return self._walk(uncommented(text, context.name), context)
 
-    def _walk(self, traced: Traced, context: Context) -> Traced:
+    def _walk(self, traced: Traced, context: InputContext) -> Traced:
         source = Source(traced.text)
         made = {each.span[0]: each for each in definitions(source)}
         pieces: list[Traced] = []

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from lakatos.errors import LakatosError
 from lakatos.papers import titles
-from lakatos.papers.inputs import Tree
-from lakatos.papers.texfiles import NotAtHand
 from lakatos.tex.definitions import without_definitions
+from lakatos.tex.files import NotAtHand
+from lakatos.tex.inputs import Tree
 from lakatos.tex.macros import Macros
 from lakatos.tex.scanner import COMMAND, Source
 

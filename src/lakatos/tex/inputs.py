@@ -7,12 +7,12 @@ from pathlib import Path
 
 from lakatos import textfiles
 from lakatos.errors import LakatosError
-from lakatos.papers.macro_state import SEARCH_PATH
-from lakatos.papers.places import Traced
-from lakatos.papers.texfiles import Absent, Ambiguous, Illegible, NotAtHand
-from lakatos.papers.texwalk import Context, Handlers, Pasted, Use, Walk, uncommented
 from lakatos.tex.definitions import argument
+from lakatos.tex.files import Ambiguous, Illegible, NoSuchFile, NotAtHand
+from lakatos.tex.macro_state import SEARCH_PATH
+from lakatos.tex.places import Traced
 from lakatos.tex.scanner import BEGIN_DOCUMENT, COMMAND, END_DOCUMENT, Source
+from lakatos.tex.walk import Handlers, InputContext, Pasted, Use, Walk, uncommented
 
 MOST_INPUTS = 500
 DEEPEST_INPUT = 20
@@ -70,7 +70,7 @@ class Tree(Walk):
             raise Ambiguous(list(found))
         return next(iter(found))
 
-    def _find(self, name: str, context: Context, *suffixes: str) -> Path:
+    def _find(self, name: str, context: InputContext, *suffixes: str) -> Path:
         return self.find(name, *suffixes, first=context.imported, last=tuple(f.parent for f in context.chain[-1:]))
 
     def _input(self, use: Use) -> Pasted:
@@ -104,11 +104,13 @@ class Tree(Walk):
         try:
             return self._paste_any(name, use, position, context), position
         except NotAtHand as reason:
-            if not (isinstance(reason, Absent) and (_COMES_WITH_TEX.fullmatch(plain) or plain.endswith(_MADE_BY_TEX))):
+            if not (
+                isinstance(reason, NoSuchFile) and (_COMES_WITH_TEX.fullmatch(plain) or plain.endswith(_MADE_BY_TEX))
+            ):
                 self.missing.append(f"{use.shown(position)}, {reason}")
             return Traced("", ()), position
 
-    def _paste_any(self, name: str, use: Use, end: int, context: Context) -> Traced:
+    def _paste_any(self, name: str, use: Use, end: int, context: InputContext) -> Traced:
         """Each file that the name may stand for."""
         try:
             paths = [self._find(name, context, ".tex")]
@@ -150,13 +152,13 @@ class Tree(Walk):
         self.pasted.add(path)
         return text
 
-    def _paste(self, path: Path, context: Context, is_subfile: bool = False) -> Traced:
+    def _paste(self, path: Path, context: InputContext, is_subfile: bool = False) -> Traced:
         if path in context.chain:
             raise NotAtHand("which is a file that reads it in, or itself.")
         if len(context.chain) > DEEPEST_INPUT:
             raise LakatosError(f"The document nests its inputs more than {DEEPEST_INPUT} deep.")
         imported = (path.parent, *context.imported) if is_subfile else context.imported
-        context = Context(self.files.shown(path), (*context.chain, path), imported)
+        context = InputContext(self.files.shown(path), (*context.chain, path), imported)
         text = self._read(path, self._limit)
         if "{document}" not in text or not (self.has_begun or is_subfile):
             return self._visible(text, context).stripped()
@@ -187,7 +189,7 @@ class Tree(Walk):
         except NotAtHand as reason:
             said = f"{use.shown(use.source.name(use.end)[1])}, {reason}"
             if not _COMES_WITH_TEX.fullmatch(name) and use.command != "\\@input":
-                (self.warnings if isinstance(reason, Absent) else self.missing).append(said)
+                (self.warnings if isinstance(reason, NoSuchFile) else self.missing).append(said)
             return self._expand(use, otherwise), end
 
     def _listing(self, use: Use) -> Pasted:
@@ -254,7 +256,7 @@ class Tree(Walk):
             self.missing.append(f"{use.shown(end)}, {reason}")
         return None
 
-    def _load_style(self, path: Path, context: Context) -> None:
+    def _load_style(self, path: Path, context: InputContext) -> None:
         if path in self.styles or len(context.chain) > DEEPEST_INPUT:
             return
         self.styles[path] = ""

@@ -12,7 +12,7 @@ class NotAtHand(LakatosError):
     """A file that the text names cannot be had. The message ends the sentence "X has \\input{Y}, ..."."""
 
 
-class Absent(NotAtHand):
+class NoSuchFile(NotAtHand):
     """There is no such file, as far as anybody could tell."""
 
 
@@ -37,7 +37,7 @@ class Files:
 
     def find(self, name: str, suffixes: tuple[str, ...], folders: Sequence[Path]) -> Path:
         if self.root is None:
-            raise Absent("which cannot be found from here. Name its file instead.")
+            raise NoSuchFile("which cannot be found from here. Name its file instead.")
         spellings = [*(name + suffix for suffix in suffixes), name]
         wanted = (Path(os.path.realpath(folder / each)) for folder in folders for each in spellings)
         inside: dict[Path, None] = {}
@@ -52,7 +52,7 @@ class Files:
         places = (Path(os.path.realpath(folder / each)) for folder in folders[:1] for each in spellings)
         if not all(path.is_relative_to(self.root) for path in places):
             raise NotAtHand("which is outside its folder. Copy that file in.")
-        raise Absent("and there is no such file beside it.")
+        raise NoSuchFile("and there is no such file beside it.")
 
     def shown(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix() if self.root else path.name

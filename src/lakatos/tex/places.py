@@ -1,4 +1,4 @@
-"""Where each stretch of a paper's text came from."""
+"""Where each stretch of a text came from."""
 
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -21,13 +21,6 @@ class Place:
     offset: int
     file: str
     number: int
-
-
-@dataclass(frozen=True)
-class Section:
-    offset: int
-    title: str
-    level: int  # a subsection's is higher than its section's
 
 
 @dataclass(frozen=True)
