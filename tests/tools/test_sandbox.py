@@ -185,6 +185,26 @@ def test_runs_in_one_folder_take_turns(sandbox, folder):
     assert [ran.ok for ran in asyncio.run(both())] == [True, True]
 
 
+def test_a_supervisor_serves_again_with_nothing_left_over_and_a_dead_one_is_replaced(sandbox, python):
+    def supervisor():
+        return psutil.Process(int(python(OPTED_IN, "print(os.getppid())").output))
+
+    first = supervisor()
+    descriptors = first.num_fds()
+    assert python(sandbox, "os.fork(); time.sleep(60)", seconds=0.1).ended == "time"
+    assert (supervisor(), first.num_fds(), first.children()) == (first, descriptors, [])
+    first.kill()
+    wait_until(lambda: first.status() == psutil.STATUS_ZOMBIE)
+    assert supervisor() != first
+
+
+def test_a_supervisor_that_fails_says_why(folder, tmp_path):
+    (tmp_path / "program").write_text("neither a script nor a binary")
+    (tmp_path / "program").chmod(0o755)
+    with pytest.raises(LakatosError, match=r"The sandbox failed: .*Exec format error"):
+        asyncio.run(OPTED_IN.run([str(tmp_path / "program")], folder, Limits()))
+
+
 def test_cancelling_ends_the_command(either, folder):
     mark = uuid.uuid4().hex
 

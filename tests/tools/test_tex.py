@@ -1,4 +1,6 @@
 import asyncio
+import gzip
+import uuid
 
 import pypdfium2
 import pytest
@@ -92,3 +94,54 @@ def test_what_is_installed_is_known(build, monkeypatch, tmp_path):
     assert not tex.has_package("amsmath")
     with pytest.raises(LakatosError, match="TeX is not installed"):
         build("x")
+
+
+@pytest.fixture
+def commands(monkeypatch):
+    """The inputs of each command that went to the sandbox."""
+    seen, run = [], Sandbox.run
+
+    async def noted(*arguments, **options):
+        seen.append(options["inputs"])
+        return await run(*arguments, **options)
+
+    monkeypatch.setattr(Sandbox, "run", noted)
+    return seen
+
+
+def test_a_text_is_compiled_once_and_held_to_each_page_limit(build, commands):
+    body = rf"{uuid.uuid4().hex}\newpage b" + CITING
+    long, again = build(body, page_limit=1), build(body)
+    assert (long.ok, long.problems) == (False, ["The document has 2 pages, over the limit of 1."])
+    assert (again.ok, again.problems, again.pdf, len(commands)) == (True, [], long.pdf, 1)
+    assert "Polya" in text_of(build(body, bib=BOOK.replace("Lakatos", "Polya")))
+
+
+def test_nothing_of_an_earlier_draft_reaches_the_next(build):
+    assert build(r"\section{A}\label{gone}\ref{gone}" + CITING).ok
+    later = build(r"\ref{gone}\cite{pr}\IfFileExists{answer.bbl}{stale}{fresh}")
+    assert set(later.problems) == {"The reference 'gone' is undefined.", "The citation 'pr' is undefined."}
+    assert "fresh" in text_of(later)
+
+
+def test_references_that_never_settle_are_a_fault(build):
+    body = r"\makeatletter\providecommand\n{0}\immediate\write\@auxout{\gdef\string\n{\the\numexpr\n+1}}pass \n"
+    compiled = build(body)
+    assert compiled.problems == ["The cross-references still change after 5 passes."]
+    assert text_of(compiled).startswith("pass 4")
+
+
+def test_a_damaged_pdf_has_no_pages(build):
+    compiled = build(r"\pdfcatalog{/Pages null}x")
+    assert (compiled.ok, compiled.pages, compiled.pdf) == (False, None, None)
+
+
+def test_a_document_cannot_write_the_count_of_its_pages(build):
+    compiled = build(r"a\newpage b\newpage\immediate\openout5=.pages ", page_limit=1)
+    assert "I can't write on file" in compiled.problems[0]
+
+
+def test_tex_finds_its_own_format_where_there_is_no_packed_one(build, commands, monkeypatch):
+    monkeypatch.setattr(tex, "_unpacked", lambda *_: gzip.decompress(b"not packed"))
+    assert build(uuid.uuid4().hex).ok
+    assert "pdflatex.fmt" not in commands[0]

@@ -1,22 +1,20 @@
 """Runs what a model wrote: in bubblewrap, with no network, no keys and no view of the user's files."""
 
-import asyncio
 import functools
-import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from lakatos.errors import LakatosError
-from lakatos.tools import bubblewrap, mounts, supervisor
+from lakatos.tools import bubblewrap, mounts, supervisor, supervisor_pool
 from lakatos.tools.bubblewrap import FOLDER, INPUTS
 
 __all__ = ["FOLDER", "INPUTS", "Limits", "Ran", "Sandbox"]
@@ -113,7 +111,7 @@ class Sandbox:
                 output_bytes=limits.output_bytes,
                 disk_bytes=limits.disk_mb * _MEGABYTE,
             )
-            ran = await _hand_to_supervisor(order)
+            ran = Ran.model_validate_json(await supervisor_pool.carry_out(order))
         ran.output = _replace(ran.output, {real: fixed for fixed, real in real_paths.items()})
         return ran
 
@@ -137,32 +135,6 @@ def _lay_out(scratch: Path, inputs: Mapping[str, str | bytes], stdin: str) -> No
 def _environment(program: Path, temporary: str) -> dict[str, str]:
     path = dict.fromkeys([str(program.parent), "/usr/local/bin", "/usr/bin", "/bin"])
     return {"PATH": ":".join(path), "HOME": temporary, "TMPDIR": temporary, "LANG": "C.UTF-8", "TERM": "dumb"}
-
-
-async def _hand_to_supervisor(order: supervisor.Order) -> Ran:
-    search = filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")])
-    pipe = subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", supervisor.__name__),
-        stdin=pipe,
-        stdout=pipe,
-        stderr=pipe,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(search)},
-        start_new_session=True,  # out of reach of the terminal's Ctrl-C
-    )
-    assert process.stdin
-    assert process.stdout
-    assert process.stderr
-    try:
-        process.stdin.write(json.dumps(asdict(order)).encode() + b"\n")
-        report, complaint = await asyncio.gather(process.stdout.read(), process.stderr.read())
-    finally:
-        process.stdin.close()  # tells a supervisor that is still at work to end everything
-        await asyncio.gather(process.stdout.read(), process.wait(), return_exceptions=True)
-    if process.returncode:
-        cause = complaint.decode(errors="replace").strip().rpartition("\n")[2] or f"status {process.returncode}"
-        raise LakatosError(f"The sandbox failed: {cause}")
-    return Ran.model_validate_json(report)
 
 
 @functools.cache

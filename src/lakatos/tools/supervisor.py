@@ -1,8 +1,8 @@
-"""The process that starts one command, holds it to its limits and clears up after it.
+"""The process that starts a command, holds it to its limits and clears up after it.
 
 It is a process of its own so that the limits hold while Lakatos is busy or suspended, and so that the command is
-ended and its folder swept even after Lakatos is killed. It reads an Order from stdin, takes the end of stdin as the
-word to stop, and prints a report.
+ended and its folder swept even after Lakatos is killed. It reads one Order after another from stdin and prints a
+report on each. The end of stdin is the word to stop.
 """
 
 import contextlib
@@ -14,6 +14,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -77,6 +78,8 @@ class _Watch:
         # A folder that an earlier run overfilled may not grow, but a script must be able to empty it.
         self.disk_cap = max(order.disk_bytes, usage.folder_bytes(order.folder))
         self.next_walk = 0.0
+        self.pids: list[int] = []
+        self.tree: list[psutil.Process] = []
 
     def until_end(self, child: subprocess.Popen[bytes]) -> str:
         assert child.stdout
@@ -102,7 +105,9 @@ class _Watch:
         return "exit"
 
     def _broken_limit(self) -> str | None:
-        order, tree = self.order, psutil.Process().children(recursive=True)
+        if (pids := psutil.pids()) != self.pids:  # finding the tree means reading about every process on the machine
+            self.pids, self.tree = pids, psutil.Process().children(recursive=True)
+        order, tree = self.order, self.tree
         processes = len(tree) - _BWRAP_PROCESSES * order.sandboxed
         if processes > order.processes or usage.threads(tree) >= threads_for(order.processes):
             return "processes"
@@ -138,7 +143,7 @@ def _start(order: Order) -> subprocess.Popen[bytes]:
         command, descriptors = [command[0], "--seccomp", str(reading), *command[1:]], [reading]
     with Path(order.scratch, "stdin").open("rb") as stdin:
         Path(stdin.name).unlink()  # it can be reopened for writing through /proc; nameless, it counts against the cap
-        return subprocess.Popen(
+        child = subprocess.Popen(
             command,
             stdin=stdin,
             stdout=subprocess.PIPE,
@@ -149,6 +154,9 @@ def _start(order: Order) -> subprocess.Popen[bytes]:
             process_group=0,
             preexec_fn=restrain,
         )
+    for descriptor in descriptors:
+        os.close(descriptor)
+    return child
 
 
 def _adopt_orphans() -> None:
@@ -166,32 +174,32 @@ def _end_tree(child: subprocess.Popen[bytes]) -> None:
     child.wait()
     with contextlib.suppress(ChildProcessError):  # raised once there is no descendant left
         while True:
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
             for process in psutil.Process().children(recursive=True):
                 with contextlib.suppress(psutil.Error):
                     process.kill()
-            while os.waitpid(-1, os.WNOHANG)[0]:
-                pass
             time.sleep(0.002)
 
 
-def _wait_for_turn(folder: str) -> None:
-    """Sweeping is safe only while nothing else runs in the folder. The lock lasts as long as this process."""
+@contextlib.contextmanager
+def _turn_in(folder: str) -> Iterator[None]:
+    """Sweeping is safe only while nothing else runs in the folder."""
     import fcntl
 
     descriptor = os.open(folder, os.O_RDONLY)
-    while True:
-        try:
-            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+    with contextlib.suppress(OSError):  # some network file systems cannot lock a folder
+        while True:
+            with contextlib.suppress(BlockingIOError):
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
             if select.select([sys.stdin], [], [], _TICK)[0]:
                 sys.exit(0)
-        except OSError:  # some network file systems cannot lock a folder
-            return None
+    yield  # an exception ends this process, and the lock with it
+    os.close(descriptor)
 
 
-def carry_out(order: Order) -> dict[str, object]:
-    _adopt_orphans()
-    _wait_for_turn(order.folder)
+def _carry_out(order: Order) -> dict[str, object]:
     sweep(Path(order.folder))
     watch = _Watch(order)
     started = time.monotonic()
@@ -203,8 +211,9 @@ def carry_out(order: Order) -> dict[str, object]:
         _end_tree(child)
         sweep(Path(order.folder))
     assert child.stdout
-    os.set_blocking(child.stdout.fileno(), False)
-    watch.output.add(child.stdout.read() or b"")
+    with child.stdout:
+        os.set_blocking(child.stdout.fileno(), False)
+        watch.output.add(child.stdout.read() or b"")
     if ended == "exit" and watch.overfilled():
         ended = "disk"
     exit_code = child.returncode if child.returncode >= 0 else 128 - child.returncode
@@ -220,8 +229,12 @@ def carry_out(order: Order) -> dict[str, object]:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    given = Order(**json.loads(sys.stdin.readline()))
-    try:
-        json.dump(carry_out(given), sys.stdout)
-    finally:
-        shutil.rmtree(given.scratch, ignore_errors=True)
+    _adopt_orphans()
+    for line in sys.stdin:
+        given = Order(**json.loads(line))
+        try:
+            with _turn_in(given.folder):
+                report = _carry_out(given)
+        finally:
+            shutil.rmtree(given.scratch, ignore_errors=True)
+        print(json.dumps(report), flush=True)

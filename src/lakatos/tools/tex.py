@@ -1,39 +1,38 @@
 """Compiles a LaTeX document in the sandbox, and says what its author has to put right."""
 
 import asyncio
+import contextlib
 import functools
-import json
+import gzip
 import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import zlib
+from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lakatos.errors import LakatosError
-from lakatos.tools import mounts, tex_problems
+from lakatos.tools import mounts, tex_passes, tex_problems
 from lakatos.tools.sandbox import FOLDER, INPUTS, Limits, Ran, Sandbox
 
 LIMITS = Limits(seconds=120, memory_mb=2048, disk_mb=128)
 
-_MOST_PASSES = 5
 _MOST_PROBLEMS = 20
+_LARGEST_KEPT_PDF = 2**20
 _FILE_NAME = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)*")
-_CARRIED_OVER = (".aux", ".bbl", ".toc", ".lof", ".lot", ".out")
 _VARIABLES = {
     "openin_any": "p",
     "openout_any": "p",
     "shell_escape": "f",
     "max_print_line": "10000",
     "TEXMFVAR": f"{FOLDER}/.fonts",  # so that a bitmap font is made once, not on every pass
+    "TEXFORMATS": f"{INPUTS}:",
 }
-_PDF_READER = """import json, sys, pypdfium2
-pages = pypdfium2.PdfDocument(sys.argv[1])
-json.dump([page.get_textpage().get_text_range() for page in pages], open("pages.json", "w"))
-"""
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,10 @@ class Compiled:
     pages: int | None
     pdf: bytes | None
     bbl: str = ""  # the bibliography as BibTeX set it, for a document that has to stand alone
+
+
+# A draft is compiled for its author, again if it is the best, and again if it is handed in.
+_recent = deque[tuple[object, Compiled]](maxlen=64)
 
 
 def is_installed() -> bool:
@@ -73,6 +76,19 @@ def _tex_trees() -> list[Path]:
     return [Path(path) for path in (*found, *programs, *_ask_kpsewhich("-all", "texmf.cnf"))]
 
 
+@functools.lru_cache(maxsize=1)
+def _unpacked(path: Path, changed: float) -> bytes:
+    return gzip.decompress(path.read_bytes())
+
+
+def _format() -> dict[str, bytes]:
+    """TeX Live packs LaTeX's format, and unpacking it is half of a pass. Without this copy TeX finds its own."""
+    with contextlib.suppress(OSError, EOFError, zlib.error):
+        for path in map(Path, _ask_kpsewhich("-engine=pdftex", "pdflatex.fmt")):
+            return {path.name: _unpacked(path, path.stat().st_mtime)}
+    return {}
+
+
 async def compile_pdf(
     sandbox: Sandbox, files: Mapping[str, str], main: str, *, page_limit: int | None = None, limits: Limits = LIMITS
 ) -> Compiled:
@@ -81,96 +97,76 @@ async def compile_pdf(
         raise LakatosError("TeX is not installed. On Debian and Ubuntu: apt install texlive-latex-recommended lmodern")
     if main not in files:
         raise LakatosError(f"{main} is not among the document's files.")
+    request = (sandbox, dict(files), main, limits)
+    compiled = next((result for earlier, result in _recent.copy() if earlier == request), None)
+    if compiled is None:
+        compiled = await _compile(*request)
+        # A fault is looked for again, since it may have been the machine's: a missing package, or too little time.
+        if compiled.ok and len(compiled.pdf or b"") <= _LARGEST_KEPT_PDF:
+            _recent.append((request, compiled))
+    problems = list(compiled.problems)
+    if page_limit is not None and compiled.pages and compiled.pages > page_limit:
+        problems.append(f"The document has {compiled.pages} pages, over the limit of {page_limit}.")
+    return replace(compiled, ok=not problems, problems=problems)
+
+
+async def _compile(sandbox: Sandbox, files: Mapping[str, str], main: str, limits: Limits) -> Compiled:
+    """In an empty folder, so that nothing of another draft can change the result."""
     with tempfile.TemporaryDirectory(prefix="lakatos-tex-") as scratch:
-        job = _Job(sandbox, Path(scratch, "document"), main, limits, await asyncio.to_thread(_tex_trees))
-        job.write(files)
-        problems = await job.compile()
-        pdf, bbl = job.made(".pdf"), job.made(".bbl").decode(errors="replace")
-        texts = await _page_texts(sandbox, pdf, Path(scratch, "reading")) if pdf else []
-        if texts and not problems:
-            problems = tex_problems.unreported(files, job.labels(), "\n".join(texts))
-    problems = list(dict.fromkeys(problems))
-    if len(problems) > _MOST_PROBLEMS:
-        problems[_MOST_PROBLEMS:] = [f"There are {len(problems) - _MOST_PROBLEMS} more problems."]
-    if not texts:
-        return Compiled(False, problems or ["The document has no pages."], None, None)
-    if page_limit is not None and len(texts) > page_limit:
-        problems.append(f"The document has {len(texts)} pages, over the limit of {page_limit}.")
-    return Compiled(not problems, problems, len(texts), pdf, bbl)
-
-
-@dataclass
-class _Job:
-    sandbox: Sandbox
-    folder: Path
-    main: str
-    limits: Limits
-    trees: list[Path]
-    seconds_used: float = 0
-
-    def write(self, files: Mapping[str, str]) -> None:
+        folder, stem = Path(scratch), Path(main).stem
         for name, text in files.items():
             if not _FILE_NAME.fullmatch(name):
                 raise LakatosError(f"{name!r} cannot name a file of a document. Use a plain relative name.")
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / name).write_bytes(text.encode(errors="replace"))
-
-    def made(self, suffix: str) -> bytes:
-        path = self.folder / (Path(self.main).stem + suffix)
-        return path.read_bytes() if path.is_file() else b""
-
-    def labels(self) -> str:
-        return "\n".join(text for path, text in self._carried_over().items() if path.suffix == ".aux")
-
-    def _carried_over(self) -> dict[Path, str]:
-        paths = (path for path in self.folder.rglob("*") if path.suffix in _CARRIED_OVER and path.is_file())
-        return {path: path.read_bytes().decode(errors="replace") for path in sorted(paths)}
-
-    async def compile(self) -> list[str]:
-        bibliography: list[str] = []
-        cited: list[str] = []
-        for _ in range(_MOST_PASSES):
-            before = self._carried_over()
-            ran = await self._run(
-                "pdflatex", "-no-shell-escape", "-interaction=nonstopmode", "-file-line-error", self.main
-            )
-            if ran.ended != "exit":
-                return [self._overrun(ran)]
-            log = self.made(".log").decode(errors="replace")
-            if not ran.ok:
-                return tex_problems.errors(log) or [f"pdflatex failed: {ran.output[-300:]}"]
-            citing = re.findall(r"^\\(?:citation|bibdata|bibstyle)\{.*", self.labels(), re.M)
-            if citing != cited and tex_problems.wants_bibtex(citing):
-                cited, ran = citing, await self._run("bibtex", Path(self.main).stem)
-                if ran.ended != "exit":
-                    return [self._overrun(ran)]
-                bibliography = [] if ran.ok else tex_problems.bibtex_errors(ran.output)
-            if self._carried_over() == before:
-                return bibliography + tex_problems.references(log)
-        return [*bibliography, f"The cross-references still change after {_MOST_PASSES} passes."]
-
-    async def _run(self, *command: str) -> Ran:
-        left = self.limits.model_copy(update={"seconds": max(self.limits.seconds - self.seconds_used, 0.001)})
-        ran = await self.sandbox.run(command, self.folder, left, readable=self.trees, variables=_VARIABLES)
-        self.seconds_used += ran.seconds
-        return ran
-
-    def _overrun(self, ran: Ran) -> str:
-        limit = f"time limit of {self.limits.seconds:g} s" if ran.ended == "time" else f"{ran.ended} limit"
-        return f"TeX was stopped at the {limit}. Look for a macro that calls itself or a loop that never ends."
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(text.encode(errors="replace"))
+        ran = await _run_passes(sandbox, folder, main, limits)
+        if ran.ended != "exit":
+            limit = f"time limit of {limits.seconds:g} s" if ran.ended == "time" else f"{ran.ended} limit"
+            advice = "Look for a macro that calls itself or a loop that never ends."
+            return Compiled(False, [f"TeX was stopped at the {limit}. {advice}"], None, None)
+        problems, texts = _logged(ran, folder, stem), _text(folder / tex_passes.PAGES).split("\0")[:-1]
+        if texts and not problems:
+            labels = "\n".join(map(_text, sorted(folder.rglob("*.aux"))))
+            problems = tex_problems.unreported(files, labels, "\n".join(texts))
+        problems = list(dict.fromkeys(problems))
+        if len(problems) > _MOST_PROBLEMS:
+            problems[_MOST_PROBLEMS:] = [f"There are {len(problems) - _MOST_PROBLEMS} more problems."]
+        if not texts:
+            return Compiled(False, problems or ["The document has no pages."], None, None)
+        pdf, bbl = (folder / f"{stem}.pdf").read_bytes(), _text(folder / f"{stem}.bbl")
+        return Compiled(not problems, problems, len(texts), pdf, bbl)
 
 
-async def _page_texts(sandbox: Sandbox, pdf: bytes, folder: Path) -> list[str]:
-    """Empty if the PDF is damaged. A document chooses its PDF's bytes, so these too are parsed in the sandbox."""
-    packages, search_path = mounts.python_packages(("pypdfium2", "pypdfium2_raw", "pypdfium2_cfg"))
-    ran = await sandbox.run(
-        [sys.executable, "-c", _PDF_READER, f"{INPUTS}/document.pdf"],
+async def _run_passes(sandbox: Sandbox, folder: Path, main: str, limits: Limits) -> Ran:
+    """A document chooses its PDF's bytes, so these too are parsed in the sandbox."""
+    programs = [Path(shutil.which(name) or name).absolute() for name in ("pdflatex", "bibtex")]
+    packages, _ = mounts.python_packages(["pypdfium2_raw"])
+    # The wheels bring the library. Other builds use the system's.
+    pdfium = next((path for package in packages for path in package.glob("libpdfium.*")), "libpdfium.so")
+    arguments = map(str, [f"{INPUTS}/tex_passes.py", main, Path(main).stem, *programs, pdfium])
+    installed = [path for program in programs for path in mounts.installation(program)]
+    return await sandbox.run(
+        [sys.executable, "-I", "-S", *arguments],
         folder,
-        LIMITS,
-        readable=packages,
-        variables={"PYTHONPATH": os.pathsep.join(search_path)},
-        inputs={"document.pdf": pdf},
+        limits,
+        readable=[*await asyncio.to_thread(_tex_trees), *installed, *packages],
+        variables=_VARIABLES | {"PATH": f"{programs[0].parent}:/usr/local/bin:/usr/bin:/bin"},
+        inputs={"tex_passes.py": Path(tex_passes.__file__).read_bytes(), **await asyncio.to_thread(_format)},
     )
-    if ran.ended == "exit" and not ran.ok and "PdfiumError" not in ran.output:
-        raise LakatosError(f"The PDF could not be read in the sandbox: {ran.output[-300:]}")
-    return list(json.loads((folder / "pages.json").read_text())) if ran.ok else []
+
+
+def _logged(ran: Ran, folder: Path, stem: str) -> list[str]:
+    log, complaint = _text(folder / f"{stem}.log"), folder / tex_passes.BIBTEX_COMPLAINT
+    bibliography = tex_problems.bibtex_errors(_text(complaint)) if complaint.exists() else []
+    match ran.exit_code:
+        case tex_passes.SETTLED:
+            return bibliography + tex_problems.references(log)
+        case tex_passes.UNSETTLED:
+            return [*bibliography, f"The cross-references still change after {tex_passes.MOST_PASSES} passes."]
+        case tex_passes.FAILED:
+            return tex_problems.errors(log) or [f"pdflatex failed: {ran.output[-300:]}"]
+    raise LakatosError(f"TeX could not be run, or its PDF not read, in the sandbox: {ran.output[-300:]}")
+
+
+def _text(path: Path) -> str:
+    return path.read_bytes().decode(errors="replace") if path.is_file() else ""

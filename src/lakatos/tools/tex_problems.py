@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 _LONGEST = 300
 _CONTEXT_LINES = 16
@@ -72,11 +72,6 @@ def _undefined(kind: str, key: str) -> str:
 
 def _repeated(key: str) -> str:
     return f"The label '{key}' is multiply defined."
-
-
-def wants_bibtex(requests: Iterable[str]) -> bool:
-    """BibTeX fails on a document that names a database and cites nothing, which is no fault in a draft."""
-    return {"\\bibdata", "\\citation"} <= {request.partition("{")[0] for request in requests}
 
 
 def bibtex_errors(output: str) -> list[str]:
