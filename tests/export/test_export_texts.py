@@ -66,6 +66,31 @@ def test_a_proof_cannot_redefine_the_question_or_a_statement():
     assert "assuming RH" in quoted("\\emph{It} holds\n% assuming RH", origin="remark")
 
 
+def test_a_proof_cannot_give_a_meaning_to_a_macro_of_the_question_that_is_not_expanded():
+    context = {"problem": r"\def\K{\ifmmode Q\fi}", "proofs": r"\def\K{R}"}
+    assert quoted(r"$\K$", origin="remark", **context) == r"${\mathrm{K}}$"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"\NewDocumentCommand\s{O{n} m}{#2_#1} $\s{x}$", "$x_n$"),
+        (r"\def\p#1#2{(#1,#2)}\def\q{\p a} $\q{b}$", "$(a,b)$"),
+        (r"\let\old\phi \renewcommand{\phi}{\old_0} $\phi$", r"$\phi_0$"),
+        (r"\let\t\phi \let\phi\varphi \let\varphi\t $\phi\varphi$", r"$\varphi\phi$"),
+        (r"\DeclarePairedDelimiter\f\lfloor\rfloor $\f*{x}$", r"$\left\lfloor x \right\rfloor$"),
+        (r"\def\a{\a} $\a$", "```\n\\def\\a{\\a} $\\a$\n```"),
+        (r"See \href{x.test}{it}, \lstinline|a_1| and \verb+\b+", "See `x.test` it, `a_1` and `\\b`"),
+    ],
+)
+def test_a_note_reads_macros_and_verbatim_text_as_a_paper_is_read(text, expected):
+    assert quoted(text, proofs=text) == expected
+
+
+def test_a_macro_that_cuts_into_a_piece_of_code_stops_no_note():
+    assert quoted(r"\def\a#1{#199}\a`x` and so on").endswith("and so on")
+
+
 HOSTILE = [
     *(r"\end{document}", r"\iffalse", r"$\iffalse$", r"\renewcommand{\own}[1]{}", r"$\gdef\own#1{}$", "{", "}"),
     *("$", "$$", r"\textbf{"),

@@ -159,31 +159,6 @@ def test_what_amsrefs_and_biblatex_write_is_read(bbl):
     assert paper.bibliography == "[k] Abel, N. Roots. 1824"
 
 
-@pytest.mark.parametrize(
-    ("macros", "text", "expanded"),
-    [
-        (r"\newcommand{\n}[2][2]{\|#2\|_{#1}}", r"\n{x} \n[p]{\n y} \nu", r"\|x\|_{2} \|\|y\|_{2}\|_{p} \nu"),
-        (r"\def\p#1#2{(#1,#2)}\def\q{\p a}", r"\q{b}", "(a,b)"),
-        (r"\let\old\phi \renewcommand{\phi}{\old_0}", r"\phi", r"\phi_0"),
-        (r"\def\a{1}\let\b=\a\def\a{2}\providecommand\a{3}", r"\a\b", "21"),
-        (r"\DeclareMathOperator*{\am}{argmax}", r"\am_x", r"\operatorname*{argmax}_x"),
-        (r"\DeclarePairedDelimiter\f\lfloor\rfloor", r"\f*{x}\f[\big]{y}", r"\lfloor x\rfloor\lfloor y\rfloor"),
-        (r"\NewDocumentCommand\s{O{n} m}{#2_#1}", r"\s{x}", "x_n"),
-        (r"\def\a{\ifmmode x\else y\fi}\def\b#1{#1}", r"\a \b{cut", r"\a \b{cut"),
-    ],
-)
-def test_macros_are_expanded(macros, text, expanded):
-    assert Paper("p", "", "", "latex", "", macros).expand(text) == expanded
-
-
-@pytest.mark.parametrize("macros", [r"\def\a{\a}", r"\def\a{\a\a}", r"\def\b#1{\b{#1#1}}\def\a{\b x}"])
-def test_a_macro_without_end_is_refused_and_does_not_hinder_a_search(macros):
-    paper = paper_of(r"\a Every tree is $\G$ in the usual sense.", macros + r"\def\G{good}")
-    with pytest.raises(LakatosError, match=r"\\a cannot be expanded.*limit"):
-        paper.expand(paper.text)
-    assert paper.find("Every tree is good in the usual sense.")
-
-
 SAID = r"""Erd\H{o}s's ``well-known'' bound --- is it \emph{possible} that $f(n) \leq 2^{n+1} - 10$
 for all~$x \in \R$, with $ad-bc \neq 0.5$, in finite time?"""
 

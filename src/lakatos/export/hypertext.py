@@ -7,9 +7,9 @@ from markupsafe import Markup, escape
 
 from lakatos.export.prose.reader import Origin, Reader
 from lakatos.export.prose.tree import Formula, Grid, Line, Listing, Node, Paragraph, Quotation, Span, Verbatim
+from lakatos.tex.scanner import BEGIN_DOCUMENT, END_DOCUMENT
 
 _HANDLE = re.compile(r"\bC-[0-9a-f]{8}\b")
-_BODY = re.compile(r"\\begin\{document\}(.*?)(?:\\end\{document\}|\Z)", re.S)
 _LONGEST_HEADING = 120
 
 
@@ -19,8 +19,8 @@ class Typesetter:
         self._reader, self._claims_at = Reader(problem, proofs, {}), claims_at
 
     def html(self, text: str, origin: Origin = "remark") -> Markup:
-        if origin != "remark" and (body := _BODY.search(text)):
-            text = body[1]
+        if origin != "remark" and (begin := BEGIN_DOCUMENT.search(text)):
+            text = END_DOCUMENT.split(text[begin.end() :], maxsplit=1)[0]
         return self._nodes(self._reader.read(text, origin).nodes)
 
     def line(self, text: str, origin: Origin = "problem") -> Markup:

@@ -89,7 +89,7 @@ def paper(text: str, file: Path, name: str, tree: Tree) -> tuple[Paper, included
     traced = tree.whole(text, file)
     whole = Source(traced.text)
     known = _from_styles(tree) + definitions(whole)
-    macros = Macros("\n".join(definition.source for definition in known))
+    macros = Macros(known)
     begin = BEGIN_DOCUMENT.search(whole.code)
     traced = traced.cut(begin.end() if begin else 0, len(traced.text))
     if swallowing := macros.swallowing()[:100]:

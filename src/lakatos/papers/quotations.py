@@ -13,7 +13,8 @@ from functools import lru_cache
 from itertools import islice
 
 from lakatos.tex.macros import Macros
-from lakatos.tex.scanner import Span, symbol
+from lakatos.tex.plain_text import symbol
+from lakatos.tex.scanner import Span
 
 SHORTEST_QUOTE = 20
 _SHORTEST_UNIQUE = 4

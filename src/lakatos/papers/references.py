@@ -8,7 +8,7 @@ from lakatos.papers.literature import citations
 from lakatos.papers.literature.identifiers import arxiv_id_in
 from lakatos.papers.literature.words import keywords
 from lakatos.tex import bibliography
-from lakatos.tex.scanner import printed
+from lakatos.tex.plain_text import printed
 
 _LONGEST_SIDE = 600  # of a sentence, before and after its citation
 

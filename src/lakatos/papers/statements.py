@@ -63,7 +63,7 @@ def environments(paper: Paper, code: str) -> Iterator[Statement]:
     """`code` is the paper's text with all that is not prose or markup blanked."""
     known = definitions(Source(paper.macros))
     declared = {definition.name: definition for definition in known}
-    macros, source = Macros(paper.macros), Source(paper.text)
+    macros, source = Macros(known), Source(paper.text)
     shorthands = {d.name: found for d in known if (found := _BEGIN_OR_END.fullmatch((d.body or "").strip()))}
     kinds: dict[str, str | None] = {}
     opened: dict[str, list[tuple[int, str | None]]] = {}

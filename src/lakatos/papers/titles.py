@@ -5,7 +5,8 @@ import re
 from lakatos.papers import tasks
 from lakatos.tex.definitions import definitions, without_definitions
 from lakatos.tex.macros import Macros
-from lakatos.tex.scanner import BEGIN_DOCUMENT, Source, between, printed, without_comments
+from lakatos.tex.plain_text import printed
+from lakatos.tex.scanner import BEGIN_DOCUMENT, Source, between, without_comments
 
 LONGEST_TITLE = 70
 NOT_A_NAME = "thanks|footnote|footnotemark|inst|email|orcid|orcidID|orcidlink|IEEEauthorblockA|affiliation|label"
@@ -67,7 +68,7 @@ def of(text: str, longest: int = LONGEST_TITLE) -> str:
     is_tex = bool(_IS_TEX.search(text) or has_environment) and not _HEADING.match(text.lstrip())
     source = Source(_MARKDOWN_COMMENT.sub("", without_comments(text) if is_tex else text))
     made = definitions(source)
-    macros = Macros("\n".join(each.source for each in made))
+    macros = Macros(made)
     source = Source(_EMPTIED.sub("", without_definitions(source.text))) if made else source
     begin = BEGIN_DOCUMENT.search(source.code) if is_tex else None
     body = without_setup(source.text[begin.end() if begin else 0 :].lstrip()[: 10 * _OPENING])

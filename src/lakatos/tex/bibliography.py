@@ -7,7 +7,8 @@ from pathlib import Path
 from lakatos.tex import bibtex
 from lakatos.tex.files import Illegible, NoSuchFile, NotAtHand
 from lakatos.tex.inputs import Tree
-from lakatos.tex.scanner import Source, Span, printed, without_comments
+from lakatos.tex.plain_text import printed
+from lakatos.tex.scanner import Source, Span, without_comments
 
 BIBLIOGRAPHY_LIMIT = 20_000_000
 MOST_ENTRIES = 2000

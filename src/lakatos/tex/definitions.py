@@ -17,9 +17,9 @@ _DEFINER = re.compile(
 _NAME = re.compile(r"\s*+(?:\{\s*+(\\[A-Za-z@]++|\\.)\s*+\}|(\\[A-Za-z@]++|\\.))")
 _PARAMETERS = re.compile(r"[^{}]{0,60}+(?=\{)")
 _TARGET = re.compile(r"\s*+=?\s*+(\\[A-Za-z@]+|\\.|\S)")
-_ONE_TOKEN = re.compile(r"\s*+(\\[A-Za-z@]+|\\.|[^\s{}])")
 _XPARSE = re.compile(r"(?:O\{([^{}]*+)\})?(m{0,8})")
 _TITLE_OPTION = re.compile(r"\b(?:name|title|heading)\s*+=\s*+(\{[^{}]*+\}|[^,]++)")
+_COUNTER_OPTION = re.compile(r"\b(?:numberlike|sibling|sharenumber)\s*+=\s*+(\w++)|\bnumbered\s*+=\s*+no\b")
 _ENVIRONMENT = re.compile(r"\\begin\s*+\{([^{}]*+)\}|\{([A-Za-z*]++)\}")
 
 
@@ -30,6 +30,7 @@ class Definition:
     body: str | None  # a theorem's title, an environment's opening; None if it is more than a substitution
     arguments: int = 0
     default: str | None = None  # for the first argument, if that is optional
+    counter: str | None = None  # the one that numbers a theorem
     source: str = ""
     span: Span = (0, 0)
 
@@ -57,19 +58,11 @@ def without_definitions(text: str) -> str:
     return "".join(text[a:b] for a, b in between([each.span for each in definitions(Source(text))], len(text)))
 
 
-def argument(source: Source, position: int) -> tuple[str | None, int]:
-    """A group, or else one token."""
-    body, position = source.group(position)
-    if body is None and (token := _ONE_TOKEN.match(source.code, position)):
-        return token[1], token.end()
-    return body, position
-
-
 def _macro(source: Source, definer: re.Match[str], macro: Definition, position: int) -> tuple[Definition, int]:
     if macro.kind == "command":
         count, position = source.group(position, "[")
         default, position = source.group(position, "[")
-        body, position = argument(source, position)
+        body, position = source.argument(position)
         arguments = int(count) if count and re.fullmatch(r" ?[0-9] ?", count) else 0
         return replace(macro, body=body, arguments=arguments, default=default), position
     if macro.kind == "def" and (parameters := _PARAMETERS.match(source.code, position)):
@@ -79,11 +72,11 @@ def _macro(source: Source, definer: re.Match[str], macro: Definition, position: 
     if macro.kind == "let" and (target := _TARGET.match(source.code, position)):
         return replace(macro, body=target[1]), target.end()
     if macro.kind == "operator":
-        body, position = argument(source, position)
+        body, position = source.argument(position)
         return replace(macro, body=f"\\operatorname{definer['star'] or ''}{{{body}}}" if body else None), position
     if macro.kind == "delimiter":
-        left, position = argument(source, position)
-        right, position = argument(source, position)
+        left, position = source.argument(position)
+        right, position = source.argument(position)
         return replace(macro, body=f"{left}#1{right}" if left and right else None, arguments=1), position
     groups, _, position = _arguments(source, position, 2 if macro.kind == "xparse" else 5)
     if macro.kind == "xparse" and len(groups) == 2 and (plain := _XPARSE.fullmatch(groups[0].replace(" ", ""))):
@@ -92,14 +85,14 @@ def _macro(source: Source, definer: re.Match[str], macro: Definition, position: 
     return macro, position
 
 
-def _arguments(source: Source, position: int, most: int) -> tuple[list[str], list[str], int]:
-    """The next groups in braces, the options among and after them, and where they end."""
+def _arguments(source: Source, position: int, most: int) -> tuple[list[str], list[tuple[int, str]], int]:
+    """The next groups in braces, their options with the number of groups before each, and where they end."""
     groups: list[str] = []
-    options: list[str] = []
+    options: list[tuple[int, str]] = []
     while True:
         option, position = source.group(position, "[")
         if option is not None:
-            options.append(option)
+            options.append((len(groups), option))
             continue
         group, position = source.group(position) if len(groups) < most else (None, position)
         if group is None:
@@ -113,11 +106,17 @@ def _environment(source: Source, definer: re.Match[str], kind: str) -> tuple[Def
     most = next((size for word, size in sizes.items() if word in command), 2)
     groups, options, position = _arguments(source, definer.end(), most)
     name = groups[0].strip() if groups else ""
+    first, second = ([option for before, option in options if before == 1] + [None, None])[:2]
+    body = next(iter(groups[2 if "Document" in command else 1 :]), None)
+    if kind == "environment":
+        count = int(first) if first and re.fullmatch("[0-9]", first) else 0
+        return Definition(name, kind, body, count, second if count else None), position
     if "declaretheorem" in command:
-        titled = _TITLE_OPTION.search(",".join(options))
-        return Definition(name, kind, titled[1] if titled else name.capitalize()), position
-    opening = 2 if "Document" in command else 1
-    return Definition(name, kind, groups[opening] if len(groups) > opening else None), position
+        keys = ",".join(option for _, option in options)
+        titled, counted = _TITLE_OPTION.search(keys), _COUNTER_OPTION.search(keys)
+        title = titled[1] if titled else name.capitalize()
+        return Definition(name, kind, title, counter=counted[1] if counted else name), position
+    return Definition(name, kind, body, counter=None if definer["star"] else first or name), position
 
 
 def _names(text: str) -> list[str]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lakatos.tex.scanner import Source, Span
+from lakatos.tex.scanner import COMMAND, Source, Span
 
-_TOKEN = re.compile(r"\\(?:[A-Za-z@]+|.)|[{}]", re.S)
+_TOKEN = re.compile(rf"{COMMAND.pattern}|[{{}}]", re.S)
 # A conditional that is being named or compared here, not used.
 _NAMED = re.compile(r"\\(?:newif|[gex]?def|ifx|ifdefined|let\s*+(?:\\[A-Za-z@]++\s*+=?)?)\s*+(?=\\if)\\[A-Za-z@]+")
 # These look like conditionals and have no \fi.

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from lakatos import textfiles
 from lakatos.errors import LakatosError
-from lakatos.tex.definitions import argument
 from lakatos.tex.files import Ambiguous, Illegible, NoSuchFile, NotAtHand
 from lakatos.tex.macro_state import SEARCH_PATH
 from lakatos.tex.places import Traced
@@ -174,8 +173,8 @@ class Tree(Walk):
 
     def _if_there(self, use: Use) -> Pasted:
         name, end = use.source.name(use.end)
-        then, end = argument(use.source, end) if use.command != "\\@input" else ("", end)
-        otherwise, end = argument(use.source, end) if use.command != "\\@input" else ("", end)
+        then, end = use.source.argument(end) if use.command != "\\@input" else ("", end)
+        otherwise, end = use.source.argument(end) if use.command != "\\@input" else ("", end)
         if name is None or then is None or otherwise is None:
             return None
         only_asks = use.command == "\\IfFileExists"
@@ -213,7 +212,7 @@ class Tree(Walk):
     def _piece(self, use: Use) -> Pasted:
         """A tagged stretch of a file, or a whole one as a macro's body."""
         is_tagged = use.command == "\\ExecuteMetaData"
-        first, end = use.source.group(use.end, "[") if is_tagged else argument(use.source, use.end)
+        first, end = use.source.group(use.end, "[") if is_tagged else use.source.argument(use.end)
         second, end = use.source.name(end)
         if first is None or second is None:
             return None

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from lakatos.tex.definitions import Definition, argument, definitions
+from lakatos.tex.definitions import Definition, definitions
+from lakatos.tex.macros import ended, one_step
 from lakatos.tex.scanner import COMMAND, Source
 
 SEARCH_PATH = "\\input@path"
@@ -109,14 +110,14 @@ class Meanings:
         return any(found[0] in self._reading for found in COMMAND.finditer(text))
 
     def run(self, macro: Definition, source: Source, position: int) -> tuple[str, int] | None:
-        """Like `call`, for one that may look for a star, or leave its arguments to the command that it ends in."""
-        if (called := self.call(macro, source, position)) is None:
+        """Like `one_step`, for one that may look for a star, or leave its arguments to the command that it ends in."""
+        if (called := one_step(macro, source, position)) is None:
             return None
         text, position = called
         if ahead := _LOOK_AHEAD.search(text):
             body, after = Source(text), source.skip_space(position)
-            then, end = argument(body, ahead.end())
-            otherwise, end = argument(body, end)
+            then, end = body.argument(ahead.end())
+            otherwise, end = body.argument(end)
             if then is not None and otherwise is not None and not text[end:].strip():
                 is_next = source.code.startswith(ahead[1] or "*", after)
                 text = text[: ahead.start()] + (then if is_next else otherwise)
@@ -127,29 +128,10 @@ class Meanings:
                 end = source.group(end, opening, 0)[1]
         return text + source.text[position:end], end
 
-    def call(self, macro: Definition | None, source: Source, position: int) -> tuple[str, int] | None:
-        """The macro's body with the arguments that follow, and where they end. None if it is no substitution."""
-        if macro is None or macro.body is None:
-            return None
-        values: list[str] = []
-        if macro.default is not None:
-            option, position = source.group(position, "[")
-            values.append(macro.default if option is None else option)
-        while len(values) < macro.arguments:
-            value, position = argument(source, position)
-            if value is None:
-                return None
-            values.append(value)
-        given = {f"#{number}": value for number, value in enumerate(values, 1)} | {"##": "#"}
-        if macro.body.count("#") * max(map(len, given.values())) > 100 * len(source.text) + _LONGEST_NAME:
-            return None
-        # The space keeps a command at the end of an argument from running into the letters after it.
-        return re.sub(r"#[#1-9]", lambda found: _ended(given.get(found[0], found[0])), macro.body), position
-
     def run_definitions(self, name: str, source: Source, position: int) -> None:
         r"""Those that a macro such as \setfolder makes."""
         body = self.known[name].body or ""
-        if re.search(r"def(?![a-z])|newcommand", body) and (called := self.call(self.known[name], source, position)):
+        if re.search(r"def(?![a-z])|newcommand", body) and (called := one_step(self.known[name], source, position)):
             for made in definitions(Source(called[0])):
                 before, text = self.possible(made.name), called[0][: made.span[0]]
                 self.define(made, text.rstrip().endswith("\\global"))
@@ -171,9 +153,9 @@ class Meanings:
             source = Source(text)
             after = source.skip_space(found.end()) if found[1] else found.end()
             fixed = "" if _TRANSPARENT.fullmatch(found[0]) else {"\\space": " ", "\\_": "_"}.get(found[0])
-            calls = (self.call(each, source, after) for each in reversed(self.possible(found[0])))
+            calls = (one_step(each, source, after) for each in reversed(self.possible(found[0])))
             called = [(fixed, after)] if fixed is not None else filter(None, calls)
-            steps = [(text[: found.start()] + _ended(body) + text[end:], position) for body, end in called]
+            steps = [(text[: found.start()] + ended(body) + text[end:], position) for body, end in called]
             waiting += steps or [(text, found.end())]
         return list(dict.fromkeys([*done, *(text for text, _ in waiting)]))
 
@@ -195,10 +177,6 @@ class Meanings:
 
         whole = " ".join((",".join(self.expansions(listed)) if COMMAND.fullmatch(listed.strip()) else listed).split())
         return list(islice(_at_commas(_RANGE.sub(counted, whole, count=20)), _MOST_TURNS))
-
-
-def _ended(text: str) -> str:
-    return f"{text} " if re.search(r"\\[A-Za-z@]++\Z", text[-100:]) else text
 
 
 def _at_commas(text: str) -> Iterator[str]:

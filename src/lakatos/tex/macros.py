@@ -1,18 +1,20 @@
-"""A paper's own macros, expanded within a limit."""
+"""A text's own macros, expanded within limits."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 from lakatos.errors import LakatosError
 from lakatos.tex.definitions import Definition, definitions
-from lakatos.tex.scanner import Source, between
+from lakatos.tex.scanner import TOKEN, Source, between, joined
 
 MOST_TOKENS = 1_000_000
 _MOST_TOKENS_IN_A_CALL = 20_000
+_LONGEST_STEP = 5000  # characters, beyond a hundred times the text
+_MOST_GROWTH = 200_000  # characters, beyond five times the text. A token may have any length.
 
-_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|#[1-9]|\s+|.", re.S)
+_TOKEN = re.compile(rf"#[1-9]|\s+|{TOKEN.pattern}", re.S)
 _PROGRAM = re.compile(r"\\(?:if(?!f\b)|expandafter|csname|futurelet|[gex]?def\b|let\b|[A-Za-z]*+@[A-Za-z])")
 _SIZES = re.compile(r"\\[bB]igg?")
 # Marks what \let took from TeX itself, so that a later definition of that name does not apply to it.
@@ -20,12 +22,15 @@ _BUILT_IN = "\x00"
 
 
 class Macros:
-    def __init__(self, source: str) -> None:
+    def __init__(self, defined: str | Iterable[Definition] = ()) -> None:
+        """From a text that holds definitions, or from those that were already found in one."""
         self._known: dict[str, tuple[Definition, list[str]]] = {}
-        for definition in definitions(Source(source)):
+        self._names: set[str] = set()  # with those that compute, and so are not expanded
+        for definition in definitions(Source(defined)) if isinstance(defined, str) else defined:
             name, body = definition.name, definition.body
             if not name.startswith("\\") or (name in self._known and definition.source.startswith("\\provide")):
                 continue
+            self._names.add(name)
             if definition.kind == "let" and body in self._known:
                 self._known[name] = (replace(self._known[body][0], name=name), self._known[body][1])
             elif body is None or _PROGRAM.search(body) or (definition.kind == "let" and body == "\\relax"):
@@ -33,6 +38,14 @@ class Macros:
             else:
                 tokens = [_BUILT_IN + body] if definition.kind == "let" else _TOKEN.findall(body)
                 self._known[name] = (definition, [token for token in tokens if token != "\\xspace"])
+
+    def over(self, others: "Macros", excepting: Container[str] = ()) -> "Macros":
+        """These, and the others' under any name that is neither defined here nor excepted."""
+        both = Macros()
+        taken = (name for name in others._known if name not in self._names and name not in excepting)
+        both._known = {name: others._known[name] for name in taken} | self._known
+        both._names = self._names | others._names
+        return both
 
     def swallowing(self) -> list[str]:
         r"""The names of macros such as \ignore, which print nothing of their one argument."""
@@ -45,7 +58,7 @@ class Macros:
         for start, end, expansion in self.calls(text, strict=True):
             pieces += [text[position:start], expansion]
             position = end
-        return _joined([*pieces, text[position:]])
+        return joined([*pieces, text[position:]])
 
     def expanded_if_possible(self, text: str) -> str:
         try:
@@ -59,7 +72,7 @@ class Macros:
             return
         source = Source(text)
         known = dict(self._known)
-        work = 0
+        work, room = 0, 5 * len(text) + _MOST_GROWTH
         for start, end in between([made.span for made in definitions(source)], len(text)):
             tokens = _TOKEN.findall(text[start:end])
             offsets = list(accumulate(map(len, tokens), initial=start))
@@ -69,9 +82,10 @@ class Macros:
                     index += 1
                     continue
                 call = _Call(known, tokens, index, min(_MOST_TOKENS_IN_A_CALL, MOST_TOKENS - work))
-                expansion = call.run()
+                expansion = call.run(room)
                 work += call.work
                 if expansion is not None:
+                    room -= len(expansion)
                     yield offsets[index], offsets[call.index], expansion
                     index = call.index
                 elif strict:
@@ -81,6 +95,30 @@ class Macros:
                     )
                 else:
                     del known[tokens[index]]
+
+
+def one_step(macro: Definition | None, source: Source, position: int) -> tuple[str, int] | None:
+    """The body with the arguments that follow, and where they end, for a caller that carries out the body itself."""
+    if macro is None or macro.body is None:
+        return None
+    values: list[str] = []
+    if macro.default is not None:
+        option, position = source.group(position, "[")
+        values.append(macro.default if option is None else option)
+    while len(values) < macro.arguments:
+        value, position = source.argument(position)
+        if value is None:
+            return None
+        values.append(value)
+    given = {f"#{number}": value for number, value in enumerate(values, 1)} | {"##": "#"}
+    if macro.body.count("#") * max(map(len, given.values())) > 100 * len(source.text) + _LONGEST_STEP:
+        return None
+    return re.sub(r"#[#1-9]", lambda found: ended(given.get(found[0], found[0])), macro.body), position
+
+
+def ended(text: str) -> str:
+    """So that a command at its end cannot run into the letters after it."""
+    return f"{text} " if re.search(r"\\[A-Za-z@]++\Z", text[-100:]) else text
 
 
 @dataclass
@@ -94,7 +132,7 @@ class _Call:
     work: int = 0
     pending: list[str] = field(default_factory=list)  # the next token is the last
 
-    def run(self) -> str | None:
+    def run(self, room: int) -> str | None:
         result: list[str] = []
         self.pending.append(self._take())
         while self.pending and self.work <= self.limit:
@@ -115,7 +153,7 @@ class _Call:
                 self.work += len(replacement)
                 if self.work <= self.limit:
                     self.pending += reversed(replacement)
-        return _joined(result) if self.work <= self.limit else None
+        return joined(result) if self.work <= self.limit and sum(map(len, result)) <= room else None
 
     def _peek(self) -> str:
         return self.pending[-1] if self.pending else "".join(self.tokens[self.index : self.index + 1])
@@ -155,13 +193,3 @@ class _Call:
             values.append(self._until("}") if self._peek() == "{" else [self._take()])
         arguments = {f"#{number}": value for number, value in enumerate(values, 1) if value is not None}
         return arguments if len(arguments) == len(values) else None
-
-
-def _joined(pieces: list[str]) -> str:
-    r"""With a space where \alpha and x would otherwise become \alphax."""
-    joined: list[str] = []
-    for piece in filter(None, pieces):
-        if joined and piece[0].isalpha() and re.search(r"\\[A-Za-z]++\Z", joined[-1][-50:]):
-            joined.append(" ")
-        joined.append(piece)
-    return "".join(joined)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lakatos.errors import LakatosError
 from lakatos.tex import build_files
-from lakatos.tex.definitions import Definition, argument, definitions, is_layout
+from lakatos.tex.definitions import Definition, definitions, is_layout
 from lakatos.tex.files import Files
 from lakatos.tex.hidden_text import Stretch, Switches
 from lakatos.tex.macro_state import SEARCH_PATH, Meanings
@@ -174,7 +174,7 @@ class Walk:
         elif use.command == "\\graphicspath":
             self.meanings.assign("\\Ginput@path", name or "")
         elif use.command in _APPENDING:
-            macro, end = argument(use.source, use.end)
+            macro, end = use.source.argument(use.end)
             if (macro or "").strip() == SEARCH_PATH:
                 self.meanings.extend(SEARCH_PATH, use.source.name(end)[0] or "")
         elif use.command == "\\iffalse" and _IFFALSE.match(use.source.code, use.start):
@@ -183,7 +183,7 @@ class Walk:
 
     def _hook(self, use: Use) -> Pasted:
         """What it reads is printed at one end of the document."""
-        body, end = argument(use.source, use.end)
+        body, end = use.source.argument(use.end)
         if not body or not self.meanings.reads(body) or (use.command == _AT_BEGIN and self.has_begun):
             return None
         before = len(self.pasted)
@@ -229,21 +229,18 @@ class Walk:
         """One whose opening or closing reads a file."""
         if environment.name in use.context.expanding:
             return None
-        count = re.match(r"[^{]*+\{[^{}]*+\}\s*+\[(\d)\]\s*+(?:\[([^\]]*+)\])?", environment.source)
         body = environment.source[environment.source.find("{" + (environment.body or "")) :]
-        if count:
-            environment = replace(environment, arguments=int(count[1]), default=count[2])
         pasted = self._wrapper(use, replace(environment, body=body), position)
         return pasted and (Traced.joined([use.traced.cut(use.start, position), pasted[0]]), pasted[1])
 
     def _loop(self, use: Use) -> Pasted:
         source = use.source
         if use.command.endswith("csvlist"):
-            handler, end = argument(source, use.end) if use.command == "\\forcsvlist" else ("\\do", use.end)
+            handler, end = source.argument(use.end) if use.command == "\\forcsvlist" else ("\\do", use.end)
             listed, end = source.group(end)
             variables, body = ["\\@item"], handler and f"{handler}{{\\@item}}"
         elif head := _LOOP.match(source.code, use.end):
-            listed, end = (head[2], head.end()) if head[2] is not None else argument(source, head.end())
+            listed, end = (head[2], head.end()) if head[2] is not None else source.argument(head.end())
             body, end = source.group(end)
             variables = re.findall(r"\\[A-Za-z@]++", head[1])
         else:

@@ -6,16 +6,15 @@ import textwrap
 from lakatos.export.prose.formulas import INNER, Formulas, Unfit
 from lakatos.export.prose.placeholders import Shelf
 from lakatos.export.prose.references import DISPLAYS
-from lakatos.export.prose.tokens import group
 from lakatos.export.prose.tree import Text, Verbatim
+from lakatos.tex.scanner import VERBATIM, Source
 
 _AS_SOURCE = "tikzpicture|tikzcd|picture|algorithmic|algorithm|asy"
 _CODE = re.compile(
     r"^(?P<indent>[ \t]*)(?P<fence>`{3,}(?=[^`\n]*$)|~{3,})[ \t]*(?P<language>[\w+-]*)[ \t]*\n"
     r"(?P<fenced>(?s:.*?))(?:^[ \t]*(?P=fence)[`~]*[ \t]*$|\Z)"
-    r"|\\begin\{(?P<name>verbatim\*?|Verbatim|lstlisting)\}(?:\[.*\])?(?P<listed>(?s:.*?))(?:\\end\{(?P=name)\}|\Z)"
     rf"|(?P<drawn>\\begin\{{(?P<drawing>{_AS_SOURCE})\}}(?s:.*?)(?:\\end\{{(?P=drawing)\}}|\Z))"
-    r"|\\verb\*?(?P<bar>[^\w\s*])(?P<verb>.*?)(?P=bar)|\\url\{(?P<url>[^{}\n]*)\}|\\."
+    rf"|{VERBATIM}|\\."
     r"|(?P<quoted>``[^`]{0,400}?''|`[^`\n]{0,80}?'(?![^`\n]*`(?!\w)))"
     r"|(?<!`)(?P<ticks>`{1,2})(?!`)(?P<code>.{1,400}?)(?<!`)(?P=ticks)(?!`)",
     re.M,
@@ -30,7 +29,8 @@ def lift_code(text: str, shelf: Shelf) -> str:
     def lifted(found: re.Match[str]) -> str:
         if found["language"] == "math":
             return f"{found['indent']}\\[{found['fenced']}\\]"
-        if (block := found["fenced"] or found["listed"] or found["drawn"]) is not None:
+        listed = found["listed"] and re.sub(r"\A\[.*\]", "", found["listed"])  # without its options
+        if (block := found["fenced"] or listed or found["drawn"]) is not None:
             verbatim = Verbatim(textwrap.dedent(block).strip("\n"), found["language"] or "")
             return (found["indent"] or "") + shelf.put(verbatim)
         code = found["verb"] or found["url"] or found["code"]
@@ -41,9 +41,9 @@ def lift_code(text: str, shelf: Shelf) -> str:
 
 def lift_mathematics(text: str, shelf: Shelf, formulas: Formulas) -> tuple[str, int]:
     """The text, and how many formulas had to be left as source."""
-    parts, at, unfit = [], 0, 0
+    parts, at, unfit, whole = [], 0, 0, Source(text, has_verbatim=False)
     while opener := _OPENER.search(text, at):
-        found = _formula_at(text, opener)
+        found = _formula_at(whole, opener)
         if found is None:
             parts.append(text[at : opener.end()])
             at = opener.end()
@@ -61,12 +61,12 @@ def lift_mathematics(text: str, shelf: Shelf, formulas: Formulas) -> tuple[str, 
     return "".join([*parts, text[at:]]), unfit
 
 
-def _formula_at(text: str, opener: re.Match[str]) -> tuple[str, int, bool] | None:
+def _formula_at(source: Source, opener: re.Match[str]) -> tuple[str, int, bool] | None:
     """Its body, its end, and whether it is displayed. None if this opens nothing, or is never closed."""
-    start, name = opener.end(), opener[1]
+    text, start, name = source.text, opener.end(), opener[1]
     if opener[0] == r"\ensuremath":
-        body, end = group(text, start)
-        return None if body is None else (body, end, False)
+        body, end = source.group(start, longest=_LONGEST_FORMULA)
+        return None if body is None or end - start > _LONGEST_FORMULA else (body, end, False)
     if opener[0] == "$":
         dollar = _closing_dollar(text, start)
         return None if dollar is None else (text[start:dollar], dollar + 1, False)

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from importlib import resources
 
 from lakatos.export.prose.references import DISPLAYS, LABEL, References
-from lakatos.export.prose.tokens import TOKEN, argument, group, joined, option, split
 from lakatos.export.prose.tree import Formula
+from lakatos.tex.scanner import TOKEN, Source, joined, split
 
 COMMANDS = frozenset(f"\\{name}" for name in resources.files(__package__).joinpath("commands.txt").read_text().split())
 INNER = "[pbBvV]?matrix|smallmatrix|cases|aligned|alignedat|gathered|array|subarray"
@@ -33,6 +33,7 @@ _ROW_GAP = re.compile(r"\\\\\*?(?:\[\s*-?[\d.]*\s*(?:pt|em|ex|mm|cm|in|\\[a-z]+)
 _WHOLE = re.compile(rf"\\begin\s*\{{({DISPLAYS})(\*?)\}}(.*)\\end\s*\{{\1\2\}}", re.S)
 _TAG = re.compile(r"\\tag(?![A-Za-z])(\*?)|\\eqno(?![A-Za-z])")
 _PADDING = re.compile(r"[\s\d=+.,{}-]*|\\(?:leq?|geq?|le|quad)")
+_BOXED_SENTENCE = re.compile(r"( ?\{)[^\\$]*+\$")  # with formulas in it, and no \text around it
 _ARRANGED = {"align": "aligned", "flalign": "aligned", "alignat": "aligned", "eqnarray": "array"}
 
 
@@ -54,7 +55,7 @@ class Formulas:
         """Raises `Unfit`. Every display becomes one box, which can be shrunk to the width of the page."""
         body, kind = _ROW_GAP.sub(r"\\\\ ", self.cite(body)).strip(), ""
         if whole := _WHOLE.fullmatch(body):
-            kind, body = whole[1], whole[3][group(whole[3], 0)[1] if whole[1] == "alignat" else 0 :]
+            kind, body = whole[1], whole[3][Source(whole[3]).group(0)[1] if whole[1] == "alignat" else 0 :]
         body = re.sub(r"(\\intertext\s*\{(?:[^{}]|\{[^{}]*\})*\})", r"&\1\\\\", body)
         rows = [self._row(row) for row in split(body, "\\\\") if row.strip()] or [("{}", "")]
         has_columns = any(len(split(tex, "&")) > 1 for tex, _ in rows)
@@ -74,8 +75,8 @@ class Formulas:
         keys, row, tag = [key.strip() for key in LABEL.findall(row)], LABEL.sub("", row), ""
         if found := _TAG.search(row):
             is_plain = found[0] == r"\eqno"
-            tag, end = (row[found.end() :], len(row)) if is_plain else argument(row, found.end())
-            row = row[: found.start()] + row[end:]
+            given, end = (row[found.end() :], len(row)) if is_plain else Source(row).argument(found.end())
+            row, tag = row[: found.start()] + row[end:], given or ""
             if not is_plain and ("$" in tag or r"\(" in tag or not re.search(r"[\\^_]", tag)):
                 tag = rf"\text{{{tag}}}"
             tag = tag if is_plain or found[1] else f"({tag})"
@@ -92,6 +93,8 @@ class Formulas:
 class _Vetting:
     def __init__(self, tex: str, undefined: dict[str, None]) -> None:
         self._tex, self._at, self._undefined = tex, 0, undefined
+        self._source = Source(tex, has_verbatim=False)
+        self._sentence_ends: set[int] = set()  # of boxes that were given a \text
         self._out: list[str] = []
         self._open: list[tuple[str, bool]] = []  # what closes each group, and whether it is text
         self._last = ""
@@ -110,6 +113,10 @@ class _Vetting:
     def _in_text(self) -> bool:
         return bool(self._open) and self._open[-1][1]
 
+    def _argument(self, position: int) -> str:
+        taken, self._at = self._source.argument(position)
+        return taken or ""
+
     def _close(self, closer: str) -> None:
         if not self._open or self._open.pop()[0] != closer:
             raise Unfit
@@ -121,6 +128,7 @@ class _Vetting:
             self._open.append(("}", self._in_text or self._last in _TEXT))
         elif character == "}":
             self._close("}")
+            return "}}" if self._at in self._sentence_ends else "}"
         elif character in "%#" or (self._in_text and character in "_&"):
             return f"\\{character}"
         elif character in "[*" and self._last == "\\\\":  # or it would be an option, which moves the row anywhere
@@ -138,15 +146,19 @@ class _Vetting:
             self._open.append((r"\)", False))
         elif command in (r"\(", r"\)", r"\[", r"\]"):
             self._close(command)
-        elif command == r"\boxed" and re.match(r"[^\\$]*\$", group(self._tex, self._at)[0] or ""):
-            sentence, self._at = argument(self._tex, self._at)  # with formulas in it, and no \text around it
-            self._tex = self._tex[: self._at] + rf"{{\text{{{sentence}}}}}" + self._tex[self._at :]
+        elif command == r"\boxed" and (opening := _BOXED_SENTENCE.match(self._tex, self._at)):
+            end = self._source.group(self._at, longest=0)[1]
+            if opening.end() < end:
+                self._sentence_ends.add(end)
+                self._open.append(("}", True))
+                self._at = opening.end(1)
+                return r"\boxed{\text{"
         elif command not in COMMANDS and command[1:] not in _SYMBOLS:
             return self._stand_in(command)
         return command
 
     def _environment(self, edge: str) -> str:
-        name, self._at = argument(self._tex, self._at)
+        name = self._argument(self._at)
         name = {"split": "aligned", "dcases": "cases", "align": "aligned", "align*": "aligned"}.get(name, name)
         if not re.fullmatch(INNER, name):
             raise Unfit
@@ -157,7 +169,7 @@ class _Vetting:
         if edge == r"\end" or name != "array":
             return f"{edge}{{{name}}}"
         # A column can be given any width, and so put its text anywhere.
-        columns, self._at = argument(self._tex, option(self._tex, self._at)[1])
+        columns = self._argument(self._source.past_option(self._at))
         columns = re.sub(r"\*\{(\d\d?)\}\{([lcr|]+)\}", lambda found: found[2] * int(found[1]), columns)
         return rf"\begin{{array}}{{{re.sub(r'[^lcr|]', '', _without_groups(columns))}}}"
 
@@ -166,12 +178,12 @@ class _Vetting:
         if name in _SAME_AS or _NO_EFFECT.fullmatch(command):
             return _SAME_AS.get(name, "")
         if name in ("hspace", "vspace", "mspace", "color", "textcolor", "vphantom", "cline"):
-            self._at = argument(self._tex, self._at + self._tex.startswith("*", self._at))[1]
+            self._argument(self._at + self._tex.startswith("*", self._at))
             return {"hspace": r"\;", "mspace": r"\;", "cline": r"\hline"}.get(name, "")
         if name in ("kern", "mkern", "hskip", "mskip") and (length := _LENGTH.match(self._tex, self._at)):
             self._at = length.end()
             return r"\,"
-        if name in ("phantom", "hphantom") and _PADDING.fullmatch(argument(self._tex, self._at)[0]):
+        if name in ("phantom", "hphantom") and _PADDING.fullmatch(self._source.argument(self._at)[0] or ""):
             return command
         if not re.fullmatch("[A-Za-z]+", name):
             raise Unfit

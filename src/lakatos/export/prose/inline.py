@@ -3,11 +3,10 @@
 import re
 import unicodedata
 
-from pylatexenc.latex2text import LatexNodes2Text
-
 from lakatos.export.prose.placeholders import Shelf, Style, Switch
-from lakatos.export.prose.tokens import argument, group, option
 from lakatos.export.prose.tree import Text
+from lakatos.tex.plain_text import printed
+from lakatos.tex.scanner import Source
 
 _STYLES: dict[str, Style] = {"textbf": "bold", "emph": "italic", "textit": "italic", "textsl": "italic"}
 _STYLES |= {"underline": "italic", "texttt": "code"}
@@ -32,14 +31,14 @@ _LAYOUT_ARGUMENTS |= {"bibliography": 1}
 _SPACES = {" ": " ", "\n": " ", ",": " ", ";": " ", ":": " ", "!": "", "/": "", "-": "", "@": ""}
 _SPECIAL = re.compile(r"\\[A-Za-z]+|\\\\\*?(?:\[[-\d. ]+[a-z]{2}\])?|\\[^\ue000]|[{}]")
 _DECLARATION = re.compile(rf"\s*\\(?:{'|'.join(_DECLARED)}|{_LAYOUT.pattern})(?![A-Za-z])")
-_to_text = LatexNodes2Text().latex_to_text
 
 
 class Commands:
     """Turns commands into marks. In Markdown a bare brace is a character, as in {1, 2}."""
 
     def __init__(self, text: str, shelf: Shelf, is_latex: bool) -> None:
-        self._text = _ACCENT.sub(lambda found: unicodedata.normalize("NFC", _to_text(found[0])), text)
+        self._text = _ACCENT.sub(lambda found: unicodedata.normalize("NFC", printed(found[0])), text)
+        self._source = Source(self._text, has_verbatim=False)
         self._shelf, self._is_latex, self._at = shelf, is_latex, 0
         self._closers: list[str] = []  # what each open brace will end with
 
@@ -74,20 +73,17 @@ class Commands:
         return "" if is_group else "{"
 
     def _with_argument(self, name: str) -> str | None:
-        shelf, inside = self._shelf, group(self._text, self._at)[0]
-        if name.startswith("cite"):
-            place, after = option(self._text, self._at)
-            keys, after = group(self._text, after)
-            if keys is None:
-                return None
-            self._at = after
-            cited = shelf.literal(", ".join(key.strip() for key in shelf.plain(keys).split(",")))
-            return f"[{cited}, {place}]" if place else f"[{cited}]"
-        if inside is None:
+        shelf, source, is_citation = self._shelf, self._source, name.startswith("cite")
+        if source.group(source.past_option(self._at) if is_citation else self._at, longest=0)[0] is None:
             return None
+        if is_citation:
+            place, after = source.group(self._at, "[")
+            keys, self._at = source.group(after)
+            cited = shelf.literal(", ".join(key.strip() for key in shelf.plain(keys or "").split(",")))
+            return f"[{cited}, {place}]" if place else f"[{cited}]"
         if name == "href":
-            self._at = group(self._text, self._at)[1]
-            return f"{shelf.put(Text(shelf.plain(inside), 'code'))} "
+            address, self._at = source.group(self._at)
+            return f"{shelf.put(Text(shelf.plain(address or ''), 'code'))} {self._with_argument('text') or ''}"
         if style := _STYLES.get(name):
             opening, closing = shelf.put(Switch(style, 1)), shelf.put(Switch(style, -1))
         elif name == "footnote":
@@ -102,9 +98,9 @@ class Commands:
 
     def _alone(self, name: str) -> str:
         if name in _LAYOUT_ARGUMENTS:
-            self._at = option(self._text, self._at + self._text.startswith("*", self._at))[1]
+            self._at = self._source.past_option(self._at + self._text.startswith("*", self._at))
             for _ in range(_LAYOUT_ARGUMENTS[name]):
-                self._at = argument(self._text, self._at)[1]
+                self._at = self._source.argument(self._at)[1]
             return " " * (name == "hspace")
         if name in _DECLARED or _LAYOUT.fullmatch(name):
             self._at += self._text.startswith(" ", self._at)
@@ -113,7 +109,7 @@ class Commands:
             self._closers[-1] = self._shelf.put(Switch(_DECLARED[name], -1)) + self._closers[-1]
             return self._shelf.put(Switch(_DECLARED[name], 1))
         letters = _LETTERS.match(self._text, self._at - len(name))
-        said = _to_text(f"\\{name}") if letters and letters[0] == name else _WORDS.get(name)
+        said = printed(f"\\{name}") if letters and letters[0] == name else _WORDS.get(name)
         if not said:
             return self._shelf.literal(f"\\{name}")
         self._at += 2 * self._text.startswith("{}", self._at)

@@ -7,7 +7,7 @@ from typing import Literal
 from lakatos.export.prose.tree import Formula, Text, Verbatim
 
 Style = Literal["bold", "italic", "code"]
-MARK = re.compile("\ue000([0-9]+)\ue001")
+MARK = re.compile("\ue000([0-9]{1,9})\ue001")
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,11 @@ class Shelf:
 
     def take(self, text: str) -> list[Piece]:
         parts = enumerate(MARK.split(text))
-        return [self.pieces[int(part)] if index % 2 else Text(part) for index, part in parts if part]
+        return [self._piece(int(part)) if index % 2 else Text(part) for index, part in parts if part]
+
+    def _piece(self, number: int) -> Piece:
+        """A macro that takes one token may have cut a mark in two, and put digits into it."""
+        return self.pieces[number] if number < len(self.pieces) else Text("\ufffd")
 
     def plain(self, text: str) -> str:
         """With each piece as it was written."""

@@ -2,10 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from lakatos.export.prose.macros import Theorem
+from lakatos.tex.definitions import Definition
+
+
+@dataclass(frozen=True)
+class Theorem:
+    name: str
+    counter: str | None
+
 
 _NAMES = (
     "theorem lemma proposition corollary claim conjecture definition remark example question problem fact "
@@ -21,6 +28,15 @@ LABEL = re.compile(r"\\label\s*\{([^{}]{1,200})\}")
 REFERENCE = re.compile(r"\\(ref|eqref|pageref|[cC]ref|autoref)\*?\s*\{([^{}]{1,400})\}")
 _TAG = re.compile(r"\\tag\*?\s*\{((?:[^{}]|\{[^{}]*\}){1,200})\}")
 _LANDMARK = re.compile(r"\\(begin|end)\s*\{([A-Za-z]+)(\*?)\}|\\((?:sub){0,2})section\b(\*?)|\\item\b|" + LABEL.pattern)
+
+
+def theorems_among(made: Iterable[Definition]) -> dict[str, Theorem]:
+    """Any other environment that a text defines is shown like a theorem too, under its own name."""
+    return {
+        each.name: Theorem(each.body if each.kind == "theorem" else each.name.capitalize(), each.counter)
+        for each in made
+        if each.kind in ("theorem", "environment") and each.body is not None
+    }
 
 
 @dataclass(frozen=True)

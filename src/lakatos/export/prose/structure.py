@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from lakatos.export.prose.inline import Commands, typeset
-from lakatos.export.prose.macros import Theorem
 from lakatos.export.prose.markdown import Markdown
 from lakatos.export.prose.placeholders import Shelf
-from lakatos.export.prose.references import LABEL, References
-from lakatos.export.prose.tokens import group, option, split
+from lakatos.export.prose.references import LABEL, References, Theorem
 from lakatos.export.prose.tree import Grid, Line, Listing, ListItem, Node, words
+from lakatos.tex.scanner import Source, split
 
 _HEAD = re.compile(r"\\(begin|end)\s*\{([A-Za-z]+)\*?\}|\\((?:sub){0,2}section|(?:sub)?paragraph|title)\b\*?")
 _LIST = re.compile(
@@ -43,15 +42,16 @@ class Structure:
 
     def nodes(self, text: str) -> list[Node]:
         text, at = LABEL.sub(self._anchor, self._with_run_in_heads(text)), 0
+        source = Source(text, has_verbatim=False)
         while found := _LIST.search(text, at):
             self._add_text(text[at : found.start()])
             at = found.end()
             if found["table"] is not None:
                 self._body().append(self._grid(found["table"]))
             elif found["item"]:
-                at = self._item(found["item"], text, at)
+                at = self._item(found["item"], source, at)
             elif found["edge"] == "begin":
-                at = self._open(found["list"], text, at)
+                at = self._open(found["list"], source, at)
             else:
                 self._close()
         self._add_text(text[at:])
@@ -73,17 +73,17 @@ class Structure:
         return self._shelf.literal(f"[{self._shelf.plain(key)}] ") if is_wanted else ""
 
     def _with_run_in_heads(self, text: str) -> str:
-        parts, at = [], 0
+        parts, at, source = [], 0, Source(text, has_verbatim=False)
         while found := _HEAD.search(text, at):
-            head, end = self._head(text, found)
+            head, end = self._head(source, found)
             parts += [text[at : found.start()], head]
             at = end
         return "".join([*parts, text[at:]])
 
-    def _head(self, text: str, found: re.Match[str]) -> tuple[str, int]:
-        edge, name, section = found.groups()
+    def _head(self, source: Source, found: re.Match[str]) -> tuple[str, int]:
+        text, (edge, name, section) = source.text, found.groups()
         if section:
-            title, end = group(text, option(text, found.end())[1])
+            title, end = source.group(source.past_option(found.end()))
             if title is None:
                 return found[0], found.end()
             after = " " if "paragraph" in section else "\n\n"
@@ -92,9 +92,9 @@ class Structure:
             return found[0], found.end()
         if edge == "end":
             return "\n\n", found.end()
-        title, end = option(text, found.end())
         if name in _WRAPPERS:
-            return "\n\n", end if name in ("figure", "table") else found.end()
+            return "\n\n", source.past_option(found.end()) if name in ("figure", "table") else found.end()
+        title, end = source.group(found.end(), "[")
         if name == "proof":
             return f"\n\n{self._shelf.styled('italic', (title or 'Proof').rstrip('.') + '.')} ", end
         head = self._shelf.styled("bold", f"{self._theorems[name].name} {self._number(text, end)}".strip())
@@ -114,10 +114,10 @@ class Structure:
             self._lists[-1].items.append(((), []))
         return self._lists[-1].items[-1][1]
 
-    def _open(self, kind: str, text: str, at: int) -> int:
+    def _open(self, kind: str, source: Source, at: int) -> int:
         if kind == "thebibliography":
             self._add_text(self._shelf.styled("bold", "References"))
-        asked, at = group(text, at) if kind == "thebibliography" else option(text, at)
+        asked, at = source.group(at, "{" if kind == "thebibliography" else "[")
         depth = sum(each.numbering is not None for each in self._lists)
         numbering = _numbering(asked or "") or _USUAL_NUMBERING[depth % len(_USUAL_NUMBERING)]
         if len(self._lists) == _DEEPEST:
@@ -125,13 +125,13 @@ class Structure:
         self._lists.append(_OpenList(numbering if kind == "enumerate" else None))
         return at
 
-    def _item(self, command: str, text: str, at: int) -> int:
+    def _item(self, command: str, source: Source, at: int) -> int:
         if not self._lists:
             self._lists.append(_OpenList(None))
         current = self._lists[-1]
-        own, at = option(text, at)
+        own, at = source.group(at, "[")
         if command == "bibitem":
-            key, at = group(text, at)
+            key, at = source.group(at)
             marker = words(f"[{self._shelf.plain(key or '')}]")
         elif own is not None:
             marker = self.line(own)
@@ -145,7 +145,7 @@ class Structure:
             self._body().append(Listing(tuple(ListItem(marker, tuple(body)) for marker, body in items)))
 
     def _grid(self, table: str) -> Grid:
-        table = table[group(table, option(table, 0)[1])[1] :]
+        table = table[Source(table).name(0)[1] :]
         rows = (tuple(map(self.line, split(row, "&"))) for row in split(table, "\\\\"))
         return Grid(tuple(row for row in rows if any(row)) or (((),),))
 
