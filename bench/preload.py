@@ -4,7 +4,6 @@ import gc
 
 import alembic.command  # noqa: F401
 import httpx2
-import openai
 
 import bench.worker  # noqa: F401
 import lakatos.workspace  # noqa: F401
@@ -20,6 +19,4 @@ for _name in MODELS.values():
     backends.connect(_spec, _environment, httpx2.AsyncClient(), None, print)
 for _name in strategies.BUILT_IN:
     strategies.load(strategies.source_of(_name))
-_client = openai.AsyncOpenAI(api_key="none")
-_lazily_imported = _client.chat.completions, _client.responses
 gc.freeze()

@@ -10,6 +10,7 @@ from pathlib import Path
 from lakatos.errors import LakatosError
 from lakatos.models import catalog, prices
 from lakatos.models.almanac import ALMANAC
+from lakatos.models.backends import embedded
 from lakatos.models.keys import KEY_VARIABLES, Environment
 from lakatos.runs.options import Options
 from lakatos.tools import lean_toolchain, scripts, tex
@@ -67,10 +68,9 @@ def examine(workspace: Path, options: Options, environment: Environment) -> list
             Diagnosis("keys", " or ".join(KEY_VARIABLES[provider]), has_key, f"for {provider}:{model} and others")
         )
     default = ", ".join(options.model or [catalog.default_model(environment)])
-    findings.append(Diagnosis("models", "default", True, default))
-    findings.append(
-        Diagnosis("models", "embedded", _is_downloaded(), f"{catalog.EMBEDDED_DEFAULT}; downloaded on first use")
-    )
+    can_run = embedded.is_installed() or not default.startswith("embedded:")
+    findings.append(Diagnosis("models", "default", can_run, default))
+    findings.append(Diagnosis("models", "embedded", *_embedded()))
     findings += _ages()
     for program, use in _PROGRAMS.items():
         findings.append(Diagnosis("programs", program, shutil.which(program) is not None, f"optional, for {use}"))
@@ -116,7 +116,10 @@ def _lean() -> tuple[bool, str]:
     return not objection_to(version), objection_to(version) or f"{version}, for `formalise`"
 
 
-def _is_downloaded() -> bool:
+def _embedded() -> tuple[bool, str]:
+    if not embedded.is_installed():
+        return False, embedded.NOT_INSTALLED
     from huggingface_hub import try_to_load_from_cache
 
-    return isinstance(try_to_load_from_cache(catalog.EMBEDDED_DEFAULT, "model.safetensors"), str)
+    is_downloaded = isinstance(try_to_load_from_cache(catalog.EMBEDDED_DEFAULT, "model.safetensors"), str)
+    return is_downloaded, f"{catalog.EMBEDDED_DEFAULT}; downloaded on first use"

@@ -69,10 +69,8 @@ class Attempt:
                 return await self.backend.send(replace(self.request, name=f"{self.number:03}-{self.request.name}"))
         except TimeoutError:
             raise _timed_out(seconds) from None
-        except Fault:
-            raise
         except Exception as error:
-            raise faults.from_exception(error) from error
+            raise faults.from_exception(error) from None
 
     async def _follow(self, job: str) -> Reply:
         assert isinstance(self.backend, JobBackend)

@@ -145,15 +145,14 @@ def from_response(status: int | None, body: Any, headers: Mapping[str, str] | No
     )
 
 
-def from_exception(error: BaseException) -> Fault:
-    """Whatever a client library raised with no error from the provider in it."""
-    cause: BaseException | None = error
-    while cause is not None:
-        if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.PoolTimeout):
-            return Fault("connection", f"no connection: {cause or type(cause).__name__}")
-        if isinstance(cause, httpx2.TransportError):
-            return Fault("connection", f"the connection dropped: {cause or type(cause).__name__}", maybe_billed=True)
-        cause = cause.__cause__
+def from_exception(error: Exception) -> Fault:
+    """Whatever was raised while a request was sent or its reply read."""
+    if isinstance(error, Fault):
+        return error
+    if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.PoolTimeout):
+        return Fault("connection", f"no connection: {str(error) or type(error).__name__}")
+    if isinstance(error, httpx2.TransportError):
+        return Fault("connection", f"the connection dropped: {str(error) or type(error).__name__}", maybe_billed=True)
     return Fault("server", f"unreadable reply: {type(error).__name__}: {error}", maybe_billed=True)
 
 

@@ -1,4 +1,4 @@
-"""The back ends. Each makes one request at a time and never retries; its library is imported only when it is used."""
+"""The back ends. Each makes one request at a time and never retries."""
 
 import itertools
 import socket
@@ -11,6 +11,15 @@ import httpx2
 
 from lakatos.errors import LakatosError
 from lakatos.events import Observer
+from lakatos.models.backends.anthropic import Anthropic
+from lakatos.models.backends.chat import Chat
+from lakatos.models.backends.claude_code import ClaudeCode
+from lakatos.models.backends.codex import Codex
+from lakatos.models.backends.embedded import Embedded
+from lakatos.models.backends.gemini import Gemini
+from lakatos.models.backends.ollama import Ollama
+from lakatos.models.backends.relay import Relay
+from lakatos.models.backends.responses import Responses
 from lakatos.models.catalog import DEFAULTS
 from lakatos.models.exchange import Backend
 from lakatos.models.keys import KEY_VARIABLES, Environment
@@ -18,6 +27,13 @@ from lakatos.models.spec import ModelSpec
 
 # Silence is normal while a model thinks. The caller's own time limit ends a call that hangs.
 TIMEOUT = httpx2.Timeout(7 * 24 * 3600, connect=30)
+_CLIENTS: dict[str, Callable[[ModelSpec], Backend]] = {"codex": Codex, "claude-code": ClaudeCode}
+# All other providers speak the chat protocol.
+_PROTOCOLS: dict[str, Callable[[ModelSpec, str, httpx2.AsyncClient], Backend]] = {
+    "openai": Responses,
+    "anthropic": Anthropic,
+    "google": Gemini,
+}
 
 
 class _Pools(httpx2.AsyncBaseTransport):
@@ -55,7 +71,7 @@ def api_key(spec: ModelSpec, environment: Environment) -> str:
     key = environment.key(spec.provider, spec.key_variable)
     variable = spec.key_variable or KEY_VARIABLES[spec.provider][0]
     if key is None and spec.base_url and not spec.key_variable and spec.provider not in DEFAULTS.keys() - {"openai"}:
-        return "none"  # a server of one's own may need no key, but the clients insist on one
+        return "none"  # a server of one's own may need no key
     if key is None:
         raise LakatosError(f"{spec.name} needs a key. Set {variable} in the environment or in a .env file.")
     if not (key.isascii() and key.isprintable()):
@@ -67,40 +83,11 @@ def connect(
     spec: ModelSpec, environment: Environment, http: httpx2.AsyncClient, relay_folder: Path, observer: Observer
 ) -> Backend:
     """Raises `LakatosError` for whatever is missing, before any call is made."""
-    match spec.provider:
-        case "embedded":
-            from lakatos.models.backends.embedded import Embedded
-
-            return Embedded(spec, observer)
-        case "relay":
-            from lakatos.models.backends.relay import Relay
-
-            return Relay(spec, relay_folder)
-        case "codex":
-            from lakatos.models.backends.codex import Codex
-
-            return Codex(spec)
-        case "claude-code":
-            from lakatos.models.backends.claude_code import ClaudeCode
-
-            return ClaudeCode(spec)
-        case "anthropic":
-            from lakatos.models.backends.anthropic import Anthropic
-
-            return Anthropic(spec, api_key(spec, environment), http)
-        case "google":
-            from lakatos.models.backends.gemini import Gemini
-
-            return Gemini(spec, api_key(spec, environment), http)
-        case "openai":
-            from lakatos.models.backends.responses import Responses
-
-            return Responses(spec, api_key(spec, environment), http)
-        case _ if spec.server == "ollama":
-            from lakatos.models.backends.ollama import Ollama
-
-            return Ollama(spec, api_key(spec, environment), http)
-        case _:
-            from lakatos.models.backends.chat import Chat
-
-            return Chat(spec, api_key(spec, environment), http)
+    if spec.provider == "embedded":
+        return Embedded(spec, observer)
+    if spec.provider == "relay":
+        return Relay(spec, relay_folder)
+    if spec.provider in _CLIENTS:
+        return _CLIENTS[spec.provider](spec)
+    protocol = _PROTOCOLS.get(spec.provider, Ollama if spec.server == "ollama" else Chat)
+    return protocol(spec, api_key(spec, environment), http)

@@ -1,81 +1,58 @@
-"""Anthropic's Messages API, streamed. The SDK is used directly, because pydantic-ai drops the resumption token."""
+"""Anthropic's Messages API, streamed."""
 
-import base64
 import json
 import re
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
 
-import anthropic
 import httpx2
-from anthropic.types.beta import BetaMessage
 
 from lakatos.models import faults
 from lakatos.models.almanac import ALMANAC
+from lakatos.models.backends import wire
+from lakatos.models.backends.wire import Json
 from lakatos.models.exchange import MOST_SEARCHES, Message, Reply, Request, Usage
 from lakatos.models.spec import ModelSpec
 
 _THINKING_SHARES = {"low": 0.25, "medium": 0.5}  # of the output cap
 _LEAST_THINKING = 1024
+_VERSION = "2026-10-21"
 _RESUMPTION_BETA = "resumption-2026-10-08"
 
 
 class Anthropic:
     def __init__(self, spec: ModelSpec, key: str, http: httpx2.AsyncClient) -> None:
-        self._model = spec.model_id
-        self._client = anthropic.AsyncAnthropic(api_key=key, base_url=spec.base_url, http_client=http, max_retries=0)
-        self._timeout = http.timeout
+        self._model, self._http, self._url = spec.model_id, http, wire.url_of(spec, "/v1/messages")
+        self._headers = {"authorization": f"Bearer {key}", "anthropic-version": _VERSION}
 
     async def send(self, request: Request) -> Reply:
         earlier = json.loads(request.continuation or '{"blocks": [], "token": null}')
-        partial: list[str] = []
-        try:
-            async with self._client.beta.messages.stream(**self._parameters(request, earlier)) as stream:
-                started = False
-                async for event in stream:
-                    started = True
-                    if event.type == "text":
-                        partial.append(event.text)
-                if not started or stream.current_message_snapshot.stop_reason is None:
-                    raise faults.early_end("".join(partial))
-                return _reply(stream.current_message_snapshot, earlier["blocks"], "".join(partial))
-        except faults.Fault:
-            raise
-        except anthropic.APIStatusError as error:
-            status = error.status_code if error.status_code != 200 else None
-            fault = faults.from_response(status, error.body, error.response.headers)
-        except Exception as error:
-            fault = faults.from_exception(error)
-        fault.partial = "".join(partial)
-        raise fault
+        body = self._body(request, earlier)
+        headers = self._headers | ({"anthropic-beta": _RESUMPTION_BETA} if "resumption" in body else {})
+        return await wire.read_into(_Stream(earlier["blocks"]), self._http, self._url, headers, body)
 
-    def _parameters(self, request: Request, earlier: dict[str, Any]) -> dict[str, Any]:
+    def _body(self, request: Request, earlier: Json) -> Json:
         messages = [{"role": message.role, "content": _content(message)} for message in request.messages]
         if request.pdf:
-            source = {"type": "base64", "media_type": "application/pdf", "data": base64.b64encode(request.pdf).decode()}
+            source = {"type": "base64", "media_type": "application/pdf", "data": wire.encoded(request.pdf)}
             messages[0]["content"] = [{"type": "document", "source": source}, *_content(request.messages[0])]
         if earlier["blocks"]:
             messages.append({"role": "assistant", "content": earlier["blocks"]})
-        parameters = {
-            "model": self._model,
-            "max_tokens": request.max_tokens,
-            "messages": messages,
-            "timeout": self._timeout,
-        }
+        body = {"model": self._model, "max_tokens": request.max_tokens, "messages": messages, "stream": True}
         if request.web_search:
-            parameters["tools"] = [{"type": "web_search_20250305", "name": "web_search", "max_uses": MOST_SEARCHES}]
+            body["tools"] = [{"type": "web_search_20250305", "name": "web_search", "max_uses": MOST_SEARCHES}]
         if request.effort and re.match(ALMANAC.anthropic.thinks_on_a_budget, self._model):
             budget = max(_LEAST_THINKING, int(request.max_tokens * _THINKING_SHARES.get(request.effort, 0.75)))
-            parameters["thinking"] = {"type": "enabled", "budget_tokens": budget}
+            body["thinking"] = {"type": "enabled", "budget_tokens": budget}
         elif request.effort:
-            parameters |= {"thinking": {"type": "adaptive"}, "output_config": {"effort": request.effort}}
+            body |= {"thinking": {"type": "adaptive"}, "output_config": {"effort": request.effort}}
         if re.match(ALMANAC.anthropic.resumable, self._model) and (earlier["token"] or not earlier["blocks"]):
-            token = {"token": earlier["token"]} if earlier["token"] else {}
-            parameters |= {"betas": [_RESUMPTION_BETA], "resumption": {"type": "enabled", **token}}
-        return parameters
+            body["resumption"] = {"type": "enabled", **({"token": earlier["token"]} if earlier["token"] else {})}
+        return body
 
 
-def _content(message: Message) -> list[dict[str, Any]]:
+def _content(message: Message) -> list[Json]:
     stable, rest = message.text[: message.stable], message.text[message.stable :]
     if not (stable.strip() and rest.strip()):
         return [{"type": "text", "text": message.text}]
@@ -84,41 +61,82 @@ def _content(message: Message) -> list[dict[str, Any]]:
     return [cached, {"type": "text", "text": rest}]
 
 
-def _said(block: dict[str, Any], before: dict[str, Any]) -> str:
+@dataclass
+class _Stream:
+    earlier: list[Json]  # the blocks of the requests that this one continues
+    blocks: list[Json] = field(default_factory=list)
+    text: list[str] = field(default_factory=list)
+    tool_input: str = ""
+    message: Json = field(default_factory=dict)
+
+    def add(self, chunk: Json) -> None:
+        match chunk.get("type"):
+            case "message_start":
+                self.message = chunk["message"]
+                self.blocks = self.message.get("content") or []
+            case "content_block_start":
+                self.blocks.append(chunk["content_block"])
+                self.tool_input = ""
+            case "content_block_delta":
+                self._extend(self.blocks[chunk["index"]], chunk["delta"])
+            case "content_block_stop" if chunk.get("incomplete"):
+                del self.blocks[chunk["index"]]
+            case "content_block_stop" if self.tool_input:
+                with suppress(ValueError):  # cut off by the cap, and the reply's usage is still to come
+                    self.blocks[chunk["index"]]["input"] = json.loads(self.tool_input)
+            case "message_delta":
+                self.message |= chunk["delta"]
+                self.message["usage"] |= {name: total for name, total in chunk["usage"].items() if total is not None}
+
+    def _extend(self, block: Json, delta: Json) -> None:
+        match delta["type"]:
+            case "text_delta":
+                block["text"] += delta["text"]
+                self.text.append(delta["text"])
+            case "thinking_delta":
+                block["thinking"] += delta["thinking"]
+            case "signature_delta":
+                block["signature"] = delta["signature"]
+            case "citations_delta":
+                block["citations"] = [*(block.get("citations") or ()), delta["citation"]]
+            case "input_json_delta":
+                self.tool_input += delta["partial_json"]
+
+    def reply(self, headers: httpx2.Headers) -> Reply:
+        if (reason := self.message.get("stop_reason")) is None:
+            raise faults.early_end()
+        blocks, details = [*self.earlier, *self.blocks], self.message.get("stop_details") or {}
+        text = "".join(_said(block, before) for before, block in pairwise([{}, *blocks]))
+        thinking = "\n\n".join(block["thinking"] for block in blocks if block["type"] == "thinking")
+        usage = _usage(self.message)
+        if reason in ("end_turn", "stop_sequence"):
+            return Reply(text, "answered", usage, thinking)
+        if reason == "refusal":
+            return Reply(text, "refused", usage, thinking, f"refused: {details.get('category') or 'no reason given'}")
+        # The block that was cut is left out of the content, but it is paid for.
+        so_far = "".join([*(block["text"] for block in self.earlier if block["type"] == "text"), *self.text])
+        token = (details.get("resumption") or {}).get("token")
+        if token or reason == "pause_turn":
+            return Reply(so_far, "paused", usage, thinking, continuation=json.dumps({"blocks": blocks, "token": token}))
+        return Reply(so_far, "cut_off", usage, thinking, None if reason == "max_tokens" else f"stopped early: {reason}")
+
+
+def _said(block: Json, before: Json) -> str:
     """A tag right after a search starts a line, or it would be taken for text."""
     text = str(block["text"]) if block["type"] == "text" else ""
     return "\n" * (before.get("type") == "web_search_tool_result" and text.startswith("<")) + text
 
 
-def _reply(message: BetaMessage, earlier: list[dict[str, Any]], streamed: str) -> Reply:
-    new = (block.to_dict(mode="json", exclude_none=True, warnings=False) for block in message.content)
-    blocks = [*earlier, *({name: value for name, value in block.items() if name != "parsed_output"} for block in new)]
-    text = "".join(_said(block, before) for before, block in pairwise([{}, *blocks]))
-    thinking = "\n\n".join(block["thinking"] for block in blocks if block["type"] == "thinking")
-    usage, reason = _usage(message), message.stop_reason
-    if reason in ("end_turn", "stop_sequence"):
-        return Reply(text, "answered", usage, thinking)
-    if reason == "refusal":
-        category = getattr(message.stop_details, "category", None)
-        return Reply(text, "refused", usage, thinking, f"refused: {category or 'no reason given'}")
-    # The block that was cut is left out of the content, but it is paid for.
-    so_far = "".join(block["text"] for block in earlier if block["type"] == "text") + streamed
-    token = getattr(getattr(message.stop_details, "resumption", None), "token", None)
-    if token or reason == "pause_turn":
-        return Reply(so_far, "paused", usage, thinking, continuation=json.dumps({"blocks": blocks, "token": token}))
-    return Reply(so_far, "cut_off", usage, thinking, None if reason == "max_tokens" else f"stopped early: {reason}")
-
-
-def _usage(message: BetaMessage) -> Usage:
-    used = message.usage
-    read, written = used.cache_read_input_tokens or 0, used.cache_creation_input_tokens or 0
+def _usage(message: Json) -> Usage:
+    used = message["usage"]
+    read, written = used.get("cache_read_input_tokens") or 0, used.get("cache_creation_input_tokens") or 0
     return Usage(
-        input_tokens=used.input_tokens + read + written,  # Anthropic's own count leaves the cache out
-        output_tokens=used.output_tokens,
-        reasoning_tokens=getattr(used.output_tokens_details, "thinking_tokens", None) or 0,
+        input_tokens=used["input_tokens"] + read + written,  # Anthropic's own count leaves the cache out
+        output_tokens=used["output_tokens"],
+        reasoning_tokens=(used.get("output_tokens_details") or {}).get("thinking_tokens") or 0,
         cache_read_tokens=read,
         cache_write_tokens=written,
-        cache_write_1h_tokens=used.cache_creation.ephemeral_1h_input_tokens if used.cache_creation else written,
-        web_searches=used.server_tool_use.web_search_requests if used.server_tool_use else 0,
-        served_by=message.model,
+        cache_write_1h_tokens=(used.get("cache_creation") or {}).get("ephemeral_1h_input_tokens", written),
+        web_searches=(used.get("server_tool_use") or {}).get("web_search_requests") or 0,
+        served_by=message.get("model"),
     )

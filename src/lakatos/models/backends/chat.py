@@ -1,33 +1,28 @@
-"""The chat protocol, streamed: OpenRouter, llama.cpp, vLLM and any other OpenAI-compatible server.
+"""The chat protocol, streamed: OpenRouter, llama.cpp, vLLM and any other OpenAI-compatible server."""
 
-It is read here and not through a client library, since those build objects for each token: 300 ms for one reply.
-"""
-
-import base64
-import json
-from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import httpx2
 
 from lakatos.models import faults, grammar, prices
+from lakatos.models.backends import wire
+from lakatos.models.backends.wire import Json
 from lakatos.models.exchange import Finish, Message, Reply, Request, Usage, split_thinking
-from lakatos.models.listings import OWN_URLS
 from lakatos.models.spec import ModelSpec
 
 
 @dataclass
 class _Stream:
+    states_cost: bool
     text: list[str] = field(default_factory=list)
     thinking: list[str] = field(default_factory=list)
     refusal: list[str] = field(default_factory=list)
     reason: str | None = None
-    about: dict[str, Any] = field(default_factory=dict)  # the last word on usage, model and tier
+    about: Json = field(default_factory=dict)  # the last word on usage, model and tier
 
-    def add(self, chunk: dict[str, Any]) -> None:
+    def add(self, chunk: Json) -> None:
         choice = (chunk.get("choices") or [{}])[0]
-        if error := chunk.get("error") or choice.get("error"):
+        if error := choice.get("error"):
             raise faults.from_response(None, {"error": error})
         delta = choice.get("delta") or choice.get("message") or {}
         self.text.append(delta.get("content") or "")
@@ -36,7 +31,7 @@ class _Stream:
         self.reason = choice.get("finish_reason") or self.reason
         self.about |= {name: chunk[name] for name in ("usage", "model", "service_tier") if chunk.get(name)}
 
-    def reply(self, *, states_cost: bool) -> Reply:
+    def reply(self, headers: httpx2.Headers) -> Reply:
         if self.reason is None:
             raise faults.early_end()
         if self.reason == "error":
@@ -47,14 +42,14 @@ class _Stream:
         if refusal or self.reason == "content_filter":
             finish, problem = "refused", f"refused: {refusal or self.reason}"
         text, thinking = (text, thinking) if thinking else split_thinking(text)
-        return Reply(text, finish, self._usage(states_cost), thinking, problem)
+        return Reply(text, finish, self._usage(), thinking, problem)
 
-    def _usage(self, states_cost: bool) -> Usage | None:
+    def _usage(self) -> Usage | None:
         used = self.about.get("usage") or {}
         if not (used.get("prompt_tokens") or used.get("completion_tokens")):
             return None
         read, written = (used.get(f"{kind}_tokens_details") or {} for kind in ("prompt", "completion"))
-        cost = used.get("cost") if states_cost else None
+        cost = used.get("cost") if self.states_cost else None
         if cost is not None and used.get("is_byok"):  # the user's own key pays the model's maker on top
             cost += (used.get("cost_details") or {}).get("upstream_inference_cost") or 0
         return Usage(
@@ -69,50 +64,26 @@ class _Stream:
         )
 
 
-async def _chunks(response: httpx2.Response) -> AsyncIterator[dict[str, Any]]:
-    if "json" in response.headers.get("content-type", ""):  # an error, or a server that does not stream
-        yield json.loads(await response.aread())
-        return
-    rest = b""
-    async for data in response.aiter_bytes():
-        *lines, rest = (rest + data).split(b"\n")
-        for line in lines:
-            if line.startswith(b"data:") and (payload := line[5:].strip()) not in (b"", b"[DONE]"):
-                yield json.loads(payload)
-
-
-def _body_of(response: httpx2.Response) -> Any:
-    try:
-        return response.json()
-    except ValueError:
-        return response.text
-
-
 class Chat:
     def __init__(self, spec: ModelSpec, key: str, http: httpx2.AsyncClient) -> None:
         self._spec, self._http = spec, http
         self._routed = spec.provider == "openrouter"
-        base_url = spec.base_url or OWN_URLS[spec.provider]
-        self._url = httpx2.URL(f"{base_url.rstrip('/')}/chat/completions")
+        self._url = wire.url_of(spec, "/chat/completions")
         self._headers = {"authorization": f"Bearer {key}"}
 
-    def _content(self, message: Message, pdf: bytes | None) -> str | list[dict[str, Any]]:
+    def _content(self, message: Message, pdf: bytes | None) -> str | list[Json]:
         if pdf:
-            file = {
-                "filename": "paper.pdf",
-                "file_data": f"data:application/pdf;base64,{base64.b64encode(pdf).decode()}",
-            }
-            return [{"type": "file", "file": file}, {"type": "text", "text": message.text}]
+            return [{"type": "file", "file": wire.pdf_file(pdf)}, {"type": "text", "text": message.text}]
         stable, rest = message.text[: message.stable], message.text[message.stable :]
         if not (self._routed and self._spec.family == "anthropic" and stable.strip() and rest.strip()):
             return message.text
         cached = {"type": "text", "text": stable, "cache_control": {"type": "ephemeral", "ttl": "1h"}}
         return [cached, {"type": "text", "text": rest}]
 
-    def _body(self, request: Request) -> dict[str, Any]:
+    def _body(self, request: Request) -> Json:
         # OpenAI's reasoning models take only the new name of the cap; other servers may know only the old.
         is_openais = self._spec.family == "openai" and not (self._spec.server or self._routed)
-        body: dict[str, Any] = {
+        body: Json = {
             "model": self._spec.model_id,
             "messages": [
                 {"role": message.role, "content": self._content(message, None if place else request.pdf)}
@@ -133,19 +104,4 @@ class Chat:
         return body
 
     async def send(self, request: Request) -> Reply:
-        stream, sending = (
-            _Stream(),
-            self._http.stream("POST", self._url, json=self._body(request), headers=self._headers),
-        )
-        try:
-            async with sending as response:
-                if response.status_code != 200:
-                    await response.aread()
-                    raise faults.from_response(response.status_code, _body_of(response), response.headers)
-                async for chunk in _chunks(response):
-                    stream.add(chunk)
-            return stream.reply(states_cost=self._routed)
-        except Exception as error:
-            fault = error if isinstance(error, faults.Fault) else faults.from_exception(error)
-            fault.partial = "".join(stream.text)
-            raise fault from None
+        return await wire.read_into(_Stream(self._routed), self._http, self._url, self._headers, self._body(request))

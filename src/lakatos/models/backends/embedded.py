@@ -1,6 +1,7 @@
 """A small model inside this process, for people with no key yet."""
 
 import asyncio
+import importlib.util
 import os
 import threading
 from functools import cache
@@ -16,6 +17,15 @@ from lakatos.models.spec import ModelSpec
 
 _FILES = ["config.json", "generation_config.json", "tokenizer*.json", "special_tokens_map.json", "model*.safetensors*"]
 _QUANTIZE_ABOVE_BYTES = 1e9
+NOT_INSTALLED = (
+    "The embedded model needs the package mistralrs, which is not installed. It has no build for Intel Macs and some "
+    "other machines. Set a key such as OPENAI_API_KEY, or name another model with --model: ollama:MODEL runs on this "
+    "machine, and relay:gpt-5.5-pro lets you paste prompts into a chat."
+)
+
+
+def is_installed() -> bool:
+    return importlib.util.find_spec("mistralrs") is not None
 
 
 def download(model_id: str) -> Path:
@@ -49,6 +59,8 @@ def _load(folder: Path) -> Any:
 
 class Embedded:
     def __init__(self, spec: ModelSpec, observer: Observer) -> None:
+        if not is_installed():
+            raise LakatosError(NOT_INSTALLED)
         observer(Notice(f"Fetching and loading {spec.model_id}. It is downloaded once; loading can take a minute."))
         self._runner = _load(download(spec.model_id))
 

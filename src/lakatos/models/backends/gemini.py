@@ -1,124 +1,96 @@
-"""Gemini, streamed. The SDK is used directly, because through pydantic-ai it buys continuations unseen."""
+"""Gemini's generateContent, streamed."""
 
+import base64
 import json
 from dataclasses import dataclass, field
+from urllib.parse import quote
 
 import httpx2
-from google import genai
-from google.genai import errors, types
 
 from lakatos.models import faults
+from lakatos.models.backends import wire
+from lakatos.models.backends.wire import Json
 from lakatos.models.exchange import Reply, Request, Usage
 from lakatos.models.spec import ModelSpec
 
 _REFUSALS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
 
 
+class Gemini:
+    def __init__(self, spec: ModelSpec, key: str, http: httpx2.AsyncClient) -> None:
+        model = spec.model_id if spec.model_id.startswith(("models/", "tunedModels/")) else f"models/{spec.model_id}"
+        self._url = wire.url_of(spec, f"/v1/{quote(model)}:streamGenerateContent?alt=sse")
+        self._http, self._headers = http, {"x-goog-api-key": key}
+
+    async def send(self, request: Request) -> Reply:
+        earlier = json.loads(request.continuation or '{"text": "", "token": ""}')
+        contents: list[Json] = [
+            {"role": "user" if message.role == "user" else "model", "parts": [{"text": message.text}]}
+            for message in request.messages
+        ]
+        config: Json = {"maxOutputTokens": request.max_tokens}
+        body: Json = {"contents": contents, "generationConfig": config}
+        if request.pdf:
+            pdf = {"mimeType": "application/pdf", "data": wire.encoded(request.pdf)}
+            contents[0]["parts"].insert(0, {"inlineData": pdf})
+        if request.effort:
+            config["thinkingConfig"] = {"thinkingLevel": request.effort.upper(), "includeThoughts": True}
+        if request.web_search:
+            body["tools"] = [{"googleSearch": {}}]
+        if request.flex:
+            body["serviceTier"] = "flex"
+        if earlier["token"]:
+            body["continuationToken"] = wire.encoded(bytes.fromhex(earlier["token"]))
+        return await wire.read_into(_Stream([earlier["text"]]), self._http, self._url, self._headers, body)
+
+
 @dataclass
 class _Stream:
-    text: str
-    thinking: str
+    text: list[str]
+    thinking: list[str] = field(default_factory=list)
     reason: str | None = None
     blocked: str | None = None
-    token: bytes | None = None
-    usage: types.GenerateContentResponseUsageMetadata | None = None
+    token: str | None = None
+    usage: Json | None = None
     served_by: str | None = None
-    tier: str | None = None
     searches: set[str] = field(default_factory=set)
 
-    def add(self, chunk: types.GenerateContentResponse) -> None:
-        self.usage = chunk.usage_metadata or self.usage
-        self.served_by = chunk.model_version or self.served_by
-        headers = (chunk.sdk_http_response and chunk.sdk_http_response.headers) or {}
-        self.tier = headers.get("x-gemini-service-tier", self.tier)
-        if chunk.prompt_feedback and chunk.prompt_feedback.block_reason:
-            self.blocked = chunk.prompt_feedback.block_reason.value
-        for candidate in (chunk.candidates or [])[:1]:
-            self.reason = candidate.finish_reason.value if candidate.finish_reason else self.reason
-            self.token = candidate.continuation_token or self.token
-            self.searches |= set(
-                (candidate.grounding_metadata and candidate.grounding_metadata.web_search_queries) or ()
-            )
-            for part in (candidate.content and candidate.content.parts) or []:
-                if part.thought:
-                    self.thinking += part.text or ""
-                else:
-                    self.text += part.text or ""
+    def add(self, chunk: Json) -> None:
+        self.usage = chunk.get("usageMetadata") or self.usage
+        self.served_by = chunk.get("modelVersion") or self.served_by
+        self.blocked = (chunk.get("promptFeedback") or {}).get("blockReason") or self.blocked
+        candidate = (chunk.get("candidates") or [{}])[0]
+        self.reason = candidate.get("finishReason") or self.reason
+        self.token = candidate.get("continuationToken") or self.token
+        self.searches.update((candidate.get("groundingMetadata") or {}).get("webSearchQueries") or ())
+        for part in (candidate.get("content") or {}).get("parts") or ():
+            (self.thinking if part.get("thought") else self.text).append(part.get("text") or "")
 
-    def reply(self) -> Reply:
-        usage = self._usage()
+    def reply(self, headers: httpx2.Headers) -> Reply:
+        text, thinking = "".join(self.text), "".join(self.thinking)
+        usage = self._usage(headers.get("x-gemini-service-tier"))
         if self.blocked or self.reason in _REFUSALS:
-            return Reply(self.text, "refused", usage, self.thinking, f"refused: {self.blocked or self.reason}")
+            return Reply(text, "refused", usage, thinking, f"refused: {self.blocked or self.reason}")
         if self.reason is None:
-            raise faults.early_end(self.text)
+            raise faults.early_end()
         if self.reason == "STOP":
-            return Reply(self.text, "answered", usage, self.thinking)
+            return Reply(text, "answered", usage, thinking)
         if self.reason == "CONTINUATION" and self.token:
-            state = json.dumps({"text": self.text, "token": self.token.hex()})
-            return Reply(self.text, "paused", usage, self.thinking, continuation=state)
+            token = base64.urlsafe_b64decode(self.token + "==").hex()  # either alphabet, padded or not
+            return Reply(text, "paused", usage, thinking, continuation=json.dumps({"text": text, "token": token}))
         problem = None if self.reason == "MAX_TOKENS" else f"stopped early: {self.reason}"
-        return Reply(self.text, "cut_off", usage, self.thinking, problem)
+        return Reply(text, "cut_off", usage, thinking, problem)
 
-    def _usage(self) -> Usage | None:
-        if self.usage is None:
+    def _usage(self, tier: str | None) -> Usage | None:
+        if (used := self.usage) is None:
             return None
-        thoughts = self.usage.thoughts_token_count or 0
-        tier = self.usage.service_tier.value if self.usage.service_tier else self.tier
+        thoughts, tier = used.get("thoughtsTokenCount") or 0, used.get("serviceTier") or tier
         return Usage(
-            input_tokens=(self.usage.prompt_token_count or 0) + (self.usage.tool_use_prompt_token_count or 0),
-            output_tokens=(self.usage.candidates_token_count or 0) + thoughts,  # thoughts are counted apart
+            input_tokens=(used.get("promptTokenCount") or 0) + (used.get("toolUsePromptTokenCount") or 0),
+            output_tokens=(used.get("candidatesTokenCount") or 0) + thoughts,  # thoughts are counted apart
             reasoning_tokens=thoughts,
-            cache_read_tokens=self.usage.cached_content_token_count or 0,
+            cache_read_tokens=used.get("cachedContentTokenCount") or 0,
             web_searches=len(self.searches),
             tier=tier and tier.lower(),
             served_by=self.served_by,
         )
-
-
-class Gemini:
-    def __init__(self, spec: ModelSpec, key: str, http: httpx2.AsyncClient) -> None:
-        self._model = spec.model_id
-        options = types.HttpOptions(
-            base_url=spec.base_url, httpx_async_client=http, retry_options=types.HttpRetryOptions(attempts=1)
-        )
-        self._client = genai.Client(vertexai=False, api_key=key, http_options=options)
-
-    async def send(self, request: Request) -> Reply:
-        earlier = json.loads(request.continuation or '{"text": "", "token": ""}')
-        config = types.GenerateContentConfig(
-            max_output_tokens=request.max_tokens,
-            automatic_continuation=False,
-            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-            continuation_token=bytes.fromhex(earlier["token"]) or None,
-            service_tier=types.ServiceTier.FLEX if request.flex else None,
-        )
-        if request.effort:
-            level = types.ThinkingLevel(request.effort.upper())
-            config.thinking_config = types.ThinkingConfig(thinking_level=level, include_thoughts=True)
-        if request.web_search:
-            config.tools = [types.Tool(google_search=types.GoogleSearch())]
-        pdf = [types.Part.from_bytes(data=request.pdf, mime_type="application/pdf")] if request.pdf else []
-        contents: list[types.ContentUnion] = [
-            types.Content(
-                role="user" if message.role == "user" else "model",
-                parts=[*(pdf if place == 0 else ()), types.Part(text=message.text)],
-            )
-            for place, message in enumerate(request.messages)
-        ]
-        stream = _Stream(earlier["text"], "")
-        try:
-            chunks = await self._client.aio.models.generate_content_stream(
-                model=self._model, contents=contents, config=config
-            )
-            async for chunk in chunks:
-                stream.add(chunk)
-        except errors.APIError as error:
-            refused_outright = getattr(error.response, "status_code", 200) != 200
-            headers = getattr(error.response, "headers", None)
-            fault = faults.from_response(error.code if refused_outright else None, error.details, headers)
-        except Exception as error:
-            fault = faults.from_exception(error)
-        else:
-            return stream.reply()
-        fault.partial = stream.text
-        raise fault

@@ -44,7 +44,7 @@ class Ollama:
                         return _reply(chunk, text, thinking)
             raise faults.early_end()
         except Exception as error:
-            fault = error if isinstance(error, faults.Fault) else faults.from_exception(error)
+            fault = faults.from_exception(error)
         fault.partial = text
         raise fault
 

@@ -1,0 +1,129 @@
+"""Replies that the simulator never sends, read by each back end from a server that delivers them in small pieces."""
+
+import asyncio
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import httpx2
+import pytest
+
+from bench.harness import KEY, MODELS, variables_for
+from bench.provider.messages import stream_of
+from bench.provider.server import as_sse
+from lakatos.models import backends, catalog
+from lakatos.models.exchange import Message, Request
+from lakatos.models.faults import Fault
+from lakatos.models.keys import Environment
+from lakatos.models.spec import ModelFacts
+
+REQUEST = Request((Message("user", "Prove it."),), None, 100)
+MESSAGE = {"model": "claude", "stop_reason": "end_turn", "usage": {"input_tokens": 7, "output_tokens": 9}}
+
+
+@pytest.fixture
+def hear():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers.get("content-length", 0)))
+            ask.headers, body = self.headers, ask.body
+            self.send_response(200)
+            self.send_header("content-type", "text/event-stream" if isinstance(body, str) else "application/json")
+            self.end_headers()
+            data = (body if isinstance(body, str) else json.dumps(body)).encode()
+            for start in range(0, len(data), 7):
+                self.wfile.write(data[start : start + 7])
+
+        do_GET = do_POST
+
+    def ask(protocol, body, job=None):
+        async def exchange():
+            environment = Environment(variables_for(f"http://127.0.0.1:{server.server_port}"))
+            spec = catalog.describe(MODELS[protocol], ModelFacts(), environment)
+            async with httpx2.AsyncClient(trust_env=False) as http:
+                backend = backends.connect(spec, environment, http, None, print)
+                return await (backend.poll(job, REQUEST) if job else backend.send(REQUEST))
+
+        ask.body = body
+        return asyncio.run(exchange())
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield ask
+        server.shutdown()
+
+
+def gemini_says(text, **candidate):
+    chunk = {"candidates": [{"content": {"parts": [{"text": text}]}, **candidate}]}
+    return f"data: {json.dumps(chunk, ensure_ascii=False)}"
+
+
+def test_a_line_ends_only_at_a_newline_and_the_last_needs_none(hear):
+    reply = hear("gemini", gemini_says("∀ε\u2028") + "\r\n\r\n: ping\n\n" + gemini_says("∃δ", finishReason="STOP"))
+    assert (reply.finish, reply.text) == ("answered", "∀ε\u2028∃δ")
+
+
+@pytest.mark.parametrize(
+    ("ending", "kind"),
+    [
+        (json.dumps({"error": {"code": 429, "status": "RESOURCE_EXHAUSTED"}}, indent=2), "rate_limit"),
+        (gemini_says("and more", finishReason="STOP")[:-3], "early_end"),
+    ],
+)
+def test_a_stream_that_breaks_off_keeps_its_text_and_names_the_cause(hear, ending, kind):
+    with pytest.raises(Fault) as raised:
+        hear("gemini", f"{gemini_says('Half')}\n\n{ending}")
+    assert (raised.value.kind, raised.value.partial, raised.value.maybe_billed) == (kind, "Half", True)
+
+
+def test_anthropics_blocks_go_back_whole_and_its_first_counts_stand(hear):
+    search = {"type": "server_tool_use", "id": "s", "name": "web_search", "input": {}}
+    cited = {"type": "web_search_result_location", "url": "u"}
+    deltas = [
+        (0, {"type": "input_json_delta", "partial_json": '{"query": '}),
+        (0, {"type": "input_json_delta", "partial_json": '"primes"}'}),
+        (1, {"type": "citations_delta", "citation": cited}),
+        (1, {"type": "a_new_delta"}),
+    ]
+    message = MESSAGE | {"content": [search, {"type": "text", "text": "See."}], "stop_reason": "pause_turn"}
+    events, closing = stream_of(message)
+    for index, delta in deltas:
+        stop = events.index(("content_block_stop", {"type": "content_block_stop", "index": index}))
+        events.insert(stop, ("content_block_delta", {"type": "content_block_delta", "index": index, "delta": delta}))
+    closing[0][1]["usage"] = {"input_tokens": None, "output_tokens": 9}
+    reply = hear("anthropic", as_sse([*events, ("ping", {"type": "ping"}), *closing]))
+
+    blocks = [search | {"input": {"query": "primes"}}, {"type": "text", "text": "See.", "citations": [cited]}]
+    assert (reply.finish, json.loads(reply.continuation)["blocks"]) == ("paused", blocks)
+    assert (reply.usage.input_tokens, reply.usage.output_tokens) == (7, 9)
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "has_ended"),
+    [
+        ({"error": {"code": "server_error", "message": "The gateway failed."}}, "server", False),
+        ("<html>Sign in</html>", "server", False),
+        ({}, "server", False),
+        ({"status": "failed", "error": None}, "server", True),
+        ({"status": "failed", "error": {"code": "insufficient_quota"}}, "credit", True),
+        ({"status": "cancelled"}, "rejected", True),
+    ],
+)
+def test_a_job_is_given_up_only_if_the_provider_says_that_it_ended(hear, body, kind, has_ended):
+    with pytest.raises(Fault) as raised:
+        hear("responses", body, job="resp_1")
+    assert (raised.value.kind, raised.value.job_ended) == (kind, has_ended)
+
+
+@pytest.mark.parametrize(("stated", "searches"), [({}, 1), ({"tool_usage": {"web_search": {"num_requests": 3}}}, 3)])
+def test_openai_charges_for_searches_and_not_for_opened_pages(hear, stated, searches):
+    output = [{"type": "web_search_call", "action": action} for action in ({"type": "search"}, {"type": "open_page"})]
+    usage = {"input_tokens": 9, "input_tokens_details": {"cache_write_tokens": 4}}
+    used = hear("responses", {"status": "completed", "output": output, "usage": usage} | stated).usage
+    assert (used.web_searches, used.cache_write_tokens) == (searches, 4)
+
+
+def test_a_job_is_sought_in_the_project_that_the_environment_names(hear, monkeypatch):
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "proj_1")
+    assert hear("responses", {"id": "resp_1", "status": "queued"}, job="resp_1").job == "resp_1"
+    assert (hear.headers["openai-project"], hear.headers["authorization"]) == ("proj_1", f"Bearer {KEY}")
