@@ -11,6 +11,7 @@ from lakatos.tools.sandbox import Limits, Sandbox
 
 BOOK = "@book{pr, author={Imre Lakatos}, title={Proofs and Refutations}, publisher={CUP}, year=1976}"
 CITING = r"\cite{pr}\bibliographystyle{plain}\bibliography{references}"
+FILLING = r"\immediate\openout5=big \loop\immediate\write5{" + "x" * 1000 + r"}\iftrue\repeat"
 SILENCE = r"\makeatletter\def\@latex@warning#1{}\def\@latex@warning@no@line#1{}\makeatother"
 
 
@@ -63,9 +64,11 @@ def test_faults_in_references_are_found(build, preamble):
         ("x", {"preamble": r"\usepackage{imaginary}"}, "The package imaginary is not installed"),
         ("", {}, "no pages"),
         (r"\def\again{\again}\again", {"limits": Limits(seconds=0.5)}, "time limit of 0.5 s"),
+        (FILLING, {"limits": Limits(disk_mb=1)}, "disk limit"),
+        (r"\loop\typeout{" + "x" * 1000 + r"}\iftrue\repeat", {}, "output limit"),
         (r"a\newpage b\typeout{Output written on answer.pdf (1 page).}", {"page_limit": 1}, "2 pages, over the limit"),
     ],
-    ids=["hidden", "bibtex", "package", "empty", "endless", "long"],
+    ids=["hidden", "bibtex", "package", "empty", "endless", "disk", "output", "long"],
 )
 def test_a_fault_goes_back_to_the_author(build, body, options, problem):
     compiled = build(body, **options)

@@ -78,8 +78,6 @@ class _Watch:
         # A folder that an earlier run overfilled may not grow, but a script must be able to empty it.
         self.disk_cap = max(order.disk_bytes, usage.folder_bytes(order.folder))
         self.next_walk = 0.0
-        self.pids: list[int] = []
-        self.tree: list[psutil.Process] = []
 
     def until_end(self, child: subprocess.Popen[bytes]) -> str:
         assert child.stdout
@@ -105,9 +103,7 @@ class _Watch:
         return "exit"
 
     def _broken_limit(self) -> str | None:
-        if (pids := psutil.pids()) != self.pids:  # finding the tree means reading about every process on the machine
-            self.pids, self.tree = pids, psutil.Process().children(recursive=True)
-        order, tree = self.order, self.tree
+        order, tree = self.order, psutil.Process().children(recursive=True)
         processes = len(tree) - _BWRAP_PROCESSES * order.sandboxed
         if processes > order.processes or usage.threads(tree) >= threads_for(order.processes):
             return "processes"
