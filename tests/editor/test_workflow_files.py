@@ -9,7 +9,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from bench.provider import Act
-from lakatos import LakatosError, Workspace, flow
+from lakatos import LakatosError, Workspace, flow, strategies
 from tests.support import MODEL, ROOT
 
 NOTES = ROOT / "examples/release-notes"
@@ -87,6 +87,25 @@ def test_a_copy_with_a_changed_prompt_and_a_block_of_ones_own_runs(cli, simulato
 @pytest.mark.parametrize("name", Workspace.built_in_workflows())
 def test_every_built_in_can_be_copied_and_draws_the_same(name):
     assert Workspace.draw(Workspace.copy_workflow(name, "copy")) == Workspace.draw(name)
+
+
+@pytest.mark.parametrize("name", ["my-routes", "1.10", "no", "a: #b"])
+def test_a_copy_takes_its_folders_name_and_is_otherwise_the_same(name):
+    file = Workspace.copy_workflow("routes", f"copies/{name}")
+    assert flow.load(file).name == name
+    assert file.read_text().splitlines()[2:] == strategies.BUILT_IN["routes"].read_text().splitlines()[1:]
+
+
+def test_a_copy_saved_in_the_editor_takes_its_new_name_unless_it_was_given_one(workspace):
+    def saved(name, files, version=None):
+        workspace.save_workflow(name, files, version)
+        return flow.load(workspace.workflow_file(name)).name
+
+    files = workspace.open_workflow("direct").files
+    assert saved("mine", files) == "mine"
+    mine = workspace.open_workflow("mine")
+    assert (saved("mine", files, mine.version), saved("mine-2", mine.files)) == ("mine", "mine-2")
+    assert saved("other", workspace.edit_workflow(files, [{"do": "set", "keys": ["name"], "value": "Z"}]).files) == "Z"
 
 
 def test_a_drawing_has_each_node_loop_and_condition_with_its_text_as_text(tmp_path):

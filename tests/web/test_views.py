@@ -6,6 +6,7 @@ from bench.provider import replies
 from lakatos.claims.claim_graph import annotated, split
 from lakatos.web.pages import claim_graph, differences
 from lakatos.workspace import ClaimNode, FindingView
+from tests.sections import small_cases
 from tests.support import in_turn
 
 
@@ -50,3 +51,17 @@ def test_a_proof_that_was_split_from_a_text_keeps_its_paragraphs(check, simulato
     simulator.script = in_turn(splitter=[whole])
     report = check("\n\n".join(paragraphs))
     assert [each.text for each in workspace.paragraphs(report.run, report.claim)[1:]] == paragraphs
+
+
+def test_a_strategys_own_section_is_set_apart_as_text(site, solve):
+    report = solve(strategy=small_cases(), inputs={"title": "<i>Cases", "remark": " <script>alert(1)</script>"})
+    html = site.http.get(f"/runs/{report.run}").text
+    assert "<h2>From the workflow, unchecked: &lt;i&gt;Cases</h2>" in html
+    assert '<blockquote class="prose"><p>No counterexample up to 3. &lt;script&gt;' in html
+
+
+def test_the_board_of_routes_is_offered_by_what_a_run_has_and_not_by_its_name(site, solve, workspace):
+    for built_in, name, has_board in [("routes", "my-routes", True), ("direct", "routes", False)]:
+        run = solve(strategy=str(workspace.copy_workflow(built_in, name)), verify=True).run
+        assert (f'href="/runs/{run}/routes"' in site.http.get(f"/runs/{run}").text) == has_board
+        assert f" · {name} · " in site.http.get("/runs").text

@@ -3,6 +3,7 @@
 import json
 import textwrap
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +22,6 @@ from lakatos.workspace import (
 
 _RISKS_SHOWN = 5
 _NEWS_SHOWN = 20
-_FILES = {
-    "routes": "PROVED.md, REGISTRY.md, FAILED.md",
-    "verify": "status.md, PROVED.md",
-    "ask": "output.md",
-    "recheck": "status.md, PROVED.md",
-}
 _BRIEF = (
     "run",
     "folder",
@@ -60,15 +55,16 @@ def listing(briefs: list[dict[str, Any]], workspace: Path) -> str:
             each["run"],
             time.strftime("%Y-%m-%d %H:%M", time.localtime(each["created_at"])),
             each["state"],
-            each["strategy"] if each["outcome"] == "outputs" else each["outcome"].replace("_", " "),
+            each["outcome"].replace("_", " "),
             (each["label"] or "-") + f" ({each.get('held_back')})" * bool(each.get("held_back")),
+            each["strategy"],
             each["calls"],
             _cost(each["cost_usd"], each["possibly_billed_usd"]),
             each["title"],
         )
         for each in briefs
     ]
-    listed = table([("run", "started", "state", "outcome", "label", "calls", "cost", "problem"), *rows])
+    listed = table([("run", "started", "state", "outcome", "label", "strategy", "calls", "cost", "problem"), *rows])
     conditional = (each for each in briefs if each["outcome"] == "conditional")
     return "\n".join(
         [listed, *(f"{each['run']} is conditional on: {'; '.join(each['conditions'])}" for each in conditional)]
@@ -172,30 +168,11 @@ def claim_in_full(found: ClaimInFull) -> str:
     return "\n\n".join(section.rstrip() for section in sections if section)
 
 
-def _unread(name: str, reason: str) -> str:
-    return reason if name in reason else f"{name}: {reason}"
-
-
-def _extraction(report: Report) -> list[str]:
-    tasks, excluded = report.outputs["tasks"], report.outputs.get("excluded", [])
-    return [
-        *(
-            f"{Path(report.folder, each['file'])}\n  {each['title']} (literature: {each['literature']['status']})"
-            for each in tasks
-        ),
-        *(f"Not read: {_unread(**each)}" for each in report.outputs.get("unreadable", [])),
-        f"Tasks: {len(tasks)}. Excluded candidates: {len(excluded)}, with their reasons in extraction.md.",
-    ]
-
-
 def _outputs(report: Report) -> list[str]:
-    if report.strategy in ("ask", "formalise"):
-        return [report.outputs.get("answer", "") + "\n", report.in_words * (report.strategy == "ask")]
-    if report.strategy == "extract" and "tasks" in report.outputs:
-        return _extraction(report)
+    if report.summary is not None:
+        return [report.summary, f"\n{report.in_words}" * (report.outcome == "answer")]
     if report.outcome != "outputs":
-        known = f"Literature: {report.literature['in_words']}" if report.literature else ""
-        return [*_verdict(report), *_result(report), known]
+        return [*_verdict(report), *_result(report)]
     shown = (
         (name, each if isinstance(each, str) else json.dumps(each, ensure_ascii=False))
         for name, each in report.outputs.items()
@@ -203,13 +180,9 @@ def _outputs(report: Report) -> list[str]:
     return [f"{name}: {text}" for name, text in shown]
 
 
-def _files(report: Report) -> str:
-    if report.outcome == "outputs":
-        return ", ".join(name for name in report.documents if "/" not in name) or "status.md"
-    if report.strategy == "council":
-        names = ("status.md", "answer.pdf", "answer.tex", "research_notes.tex", "drafts", "computations")
-        return ", ".join(name for name in names if Path(report.folder, name).exists())
-    return _FILES.get(report.strategy, "status.md, output.md, proofs.md, notes.md")
+def _sections(report: Report) -> Iterator[str]:
+    for each in report.sections:
+        yield f"{each.heading}\n{textwrap.indent(each.text, '  | ' if each.is_quoted else '  ', lambda _: True)}\n"
 
 
 def ending(report: Report) -> str:
@@ -217,18 +190,19 @@ def ending(report: Report) -> str:
     worked = clock(report.active_seconds)
     failed = sum(each.verdict is None for each in report.rounds)
     rounds = f"rounds: {len(report.rounds)}{f', of which {failed} failed' if failed else ''}; "
-    size = f"routes: {len(report.routes)}; " if report.strategy == "routes" else rounds * bool(report.rounds)
+    size = f"routes: {len(report.routes)}; " if report.routes else rounds * bool(report.rounds)
     by_role = ", ".join(
         f"{role} {_cost(each.cost_usd, each.possibly_billed_usd)}" for role, each in report.by_role.items()
     )
     lines = [
         *_outputs(report),
+        *_sections(report),
         f"Run {report.run}: {report.state} ({size}calls: {report.calls}; time {worked}; cost {cost}).",
         report.calibration.in_words * bool(report.label),
         f"By role: {by_role}." if report.cost_usd and len(report.by_role) > 1 else "",
         f"Forked from {fork['run']} after round {fork['round']}." if (fork := report.forked_from) else "",
         what_next(report),
-        f"Files: {report.folder} ({_files(report)})",
+        f"Files: {report.folder} ({', '.join(report.files)})",
     ]
     if report.state == "completed":
         lines.append(f"Details: lakatos show {report.run}")

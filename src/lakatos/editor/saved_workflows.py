@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lakatos import flow, strategies, textfiles
+from lakatos.editor.workflow_files import named
 from lakatos.errors import LakatosError, suggest
 from lakatos.flow.source import FILE_LIMIT
 from lakatos.runs.home import Home
@@ -129,6 +130,8 @@ def save_workflow(home: Home, name: str, files: Mapping[str, str], version: str 
     picture, used = draft.check(draft.accepted(files))
     if picture.problems:
         raise flow.WorkflowError([f"{each.file}:{each.line}: {each.text}" for each in picture.problems])
+    if picture.graphs[_ENTRY].settings["name"] in {*strategies.BUILT_IN, *saved_names(home)} - {name}:  # a copy
+        used[_ENTRY] = named(used[_ENTRY], name)
     refuse_secrets(home.environment(home.configured()), *used.values())
     folder = _workflows(home) / name
     try:

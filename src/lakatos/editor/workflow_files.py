@@ -31,8 +31,15 @@ def workflow_schema() -> dict[str, Any]:
     return flow.json_schema()
 
 
+def named(text: str, name: str) -> str:
+    """A workflow file under another name, and otherwise as it was typed."""
+    from lakatos.editor.yaml_edit import Sheet
+
+    return Sheet.of(text).put(["name"], name).text
+
+
 def copy_workflow(name: str, folder: str | Path) -> Path:
-    """A built-in workflow with its prompts, to change. Returns the new workflow file."""
+    """A built-in workflow with its prompts, to change. It takes the folder's name. Returns the new workflow file."""
     if name not in strategies.BUILT_IN:
         raise LakatosError(f"There is no built-in workflow {name!r}; {suggest(name, strategies.BUILT_IN)}")
     target = Path(folder).expanduser()
@@ -42,7 +49,8 @@ def copy_workflow(name: str, folder: str | Path) -> Path:
         code = shutil.ignore_patterns("*.py", "__pycache__")
         shutil.copytree(strategies.BUILT_IN[name].parent, target, ignore=code, dirs_exist_ok=True)
         for file in target.glob("*.yaml"):
-            textfiles.write(file, COPY_HEAD + textfiles.read(file))
+            text = COPY_HEAD + textfiles.read(file)
+            textfiles.write(file, named(text, target.resolve().name) if file.name == "workflow.yaml" else text)
         textfiles.write(target / SCHEMA_FILE, f"{json.dumps(flow.json_schema(), indent=1)}\n")
     except OSError as error:
         raise LakatosError(f"{target} cannot be written: {error}.") from None

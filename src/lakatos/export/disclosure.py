@@ -9,7 +9,8 @@ from lakatos.events import dollars
 from lakatos.export.note_parts import Block, Passage, Table, Words
 from lakatos.models.families import family_of
 from lakatos.plurals import counted
-from lakatos.runs.report import CallView, Report
+from lakatos.runs.call_views import CallView
+from lakatos.runs.report import Report
 from lakatos.runs.settings import Settings
 from lakatos.store import documents, journal, tables
 from lakatos.store.claim_records import Case

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from lakatos.errors import Parked, WaitingFor
 from lakatos.events import Event, Notice, Observer, Recorded
+from lakatos.flow import sections
 from lakatos.flow.overflows import Windows
 from lakatos.flow.role_models import Seating
 from lakatos.flow.views import Views
@@ -216,6 +217,10 @@ class Context:
         """For a round that failed and is played again: this replaces the last record, if that has its `number`."""
         self.commit(lambda conn, run: journal.retract(conn, run, kind, data["number"]))
         self.record(kind, **data)
+
+    def section(self, title: str, text: str) -> None:
+        """For the run's report. It replaces an earlier one of this title, and with no text it removes that."""
+        self.record(sections.RECORD, **sections.as_record(title, text))
 
     def notice(self, text: str) -> None:
         self.events.append(Notice(text))

@@ -3,17 +3,14 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from lakatos.errors import LakatosError, suggest
 from lakatos.runs import pages, report
+from lakatos.runs.call_views import Exchange, exchange_of
 from lakatos.runs.home import Home
-from lakatos.runs.report import Exchange, Report
+from lakatos.runs.report import Report
 from lakatos.store import calls, campaign_items, documents, runs, texts
 from lakatos.store.folder import can_write_in
-
-if TYPE_CHECKING:
-    pass
 
 _ROUND = re.compile(r"\[(\d+)\]")
 
@@ -53,7 +50,7 @@ def exchange(home: Home, run: str, number: int) -> Exchange:
         call = calls.get(conn, found.id, number) if 0 < number < 2**31 else None
         if call is None:
             raise LakatosError(f"Run {found.id} has no call {number}. `lakatos show {found.id}` lists its calls.")
-        return report.exchange_of(conn, call, found.is_live)
+        return exchange_of(conn, call, found.is_live)
 
 
 def document(home: Home, run: str, name: str, version: int | None = None) -> str:

@@ -1,5 +1,6 @@
-"""The pages in a run's folder that are views of the store: status.md, PROVED.md and those of `routes`."""
+"""The pages in a run's folder that are views of the store: status.md, PROVED.md and its strategy's own."""
 
+import re
 import textwrap
 from collections.abc import Collection
 from pathlib import Path
@@ -8,14 +9,14 @@ import sqlalchemy as sa
 
 from lakatos.claims.claim_views import ClaimView
 from lakatos.claims.quotation_views import ExternalView
-from lakatos.events import dollars
+from lakatos.flow.sections import Section
 from lakatos.runs import report
-from lakatos.runs.report import Report, RouteView, verdict_in_words
-from lakatos.runs.settings import Settings
+from lakatos.runs.report import Report, verdict_in_words
 from lakatos.store import books, claim_records, folder, runs
 from lakatos.store.database import Database
+from lakatos.strategies import common, report_hooks
 
-NAMES = ("status", "PROVED", "STATEMENT", "REGISTRY", "FAILED")
+NAMES = ("status", "PROVED", *(Path(name).stem for names in report_hooks.registered("PAGES") for name in names))
 
 
 def refresh(database: Database, run: str, workspace: Path, about: Collection[str] = ()) -> None:
@@ -35,24 +36,11 @@ def write(conn: sa.Connection, run: runs.Run, run_folder: Path) -> None:
 def render(conn: sa.Connection, run: runs.Run, run_folder: Path) -> dict[str, str]:
     found, case = report.build(conn, run, run_folder), claim_records.load(conn, run.id)
     pages = {"status.md": _status(found)}
-    if found.claims or found.strategy == "routes":
+    if found.claims or found.pages:
         by_id = dict(zip(case.filings, found.claims, strict=True))
         proved = (_proved(by_id[c], case.claim(c).proof) for c in case.book.entries if c in by_id and by_id[c].citable)
-        pages["PROVED.md"] = _page("Proved", "The claims that may be cited today, premises first.", *proved)
-    if found.strategy == "routes":
-        problem = Settings.of(conn, run).inputs["problem"]
-        pages["STATEMENT.md"] = _page(
-            "Statement", f"Frozen. Only `lakatos amend {run.id} PROBLEM` changes it.", problem
-        )
-        pages["REGISTRY.md"] = _page("Routes", *map(_route, found.routes))
-        pages["FAILED.md"] = _page(
-            "Blocked routes", *(_route(each) for each in found.routes if each.status == "blocked")
-        )
-    return pages
-
-
-def _page(title: str, *parts: str) -> str:
-    return "\n\n".join([f"# {title}", *filter(None, parts)]) + "\n"
+        pages["PROVED.md"] = common.page("Proved", "The claims that may be cited today, premises first.", *proved)
+    return pages | found.pages
 
 
 def _status(found: Report) -> str:
@@ -66,7 +54,7 @@ def _status(found: Report) -> str:
     page += [f"## Question {each.number}\n\n{each.text}" for each in found.questions]
     if found.fidelity:
         page += ["## What was asked and what was proved", f"{found.fidelity.capitalize()}. {found.fidelity_note}"]
-    page += ["## Is it known?", found.literature["in_words"]] if found.literature else []
+    page += map(_section, found.sections)
     page += ["## What to check first"] * bool(found.check_first)
     page += [
         f"- ({each.level}) {each.claim} {f'at “{each.quote}”: ' * bool(each.quote)}{each.text}"
@@ -85,7 +73,13 @@ def _status(found: Report) -> str:
         page.append(f"## Round {each.number}: {verdict_in_words(each.verdict, each.weightless, each.problem)}")
         page += [text for text in (each.summary, *each.remarks) if text]
         page += [f"Blocking: {issue}" for issue in each.blocking]
-    return _page(found.title, *page)
+    return common.page(found.title, *page)
+
+
+def _section(section: Section) -> str:
+    """A block's words are no markup, so they cannot make a heading or a label of their own."""
+    heading = re.sub(r"[\\`*_<\[&]", r"\\\g<0>", section.heading)
+    return f"## {heading}\n\n{textwrap.indent(section.text, '    ' * section.is_quoted)}"
 
 
 def _quotation(quoted: ExternalView) -> str:
@@ -102,23 +96,3 @@ def _proved(claim: ClaimView, proof: str) -> str:
 
 def _formal(claim: ClaimView) -> str:
     return f"{textwrap.indent(claim.machine_checked.statement.strip(), '    ')}\n\n" if claim.machine_checked else ""
-
-
-def _route(route: RouteView) -> str:
-    stall = {"method": "a failure of method", "evidence": "evidence against the statement"}.get(route.stall or "")
-    fields = {
-        "Mechanism": route.mechanism,
-        "Claim": route.claim,
-        "Remaining gap": route.gap,
-        "Obstruction": route.obstruction,
-        "Next test": route.test,
-        "Stall": stall,
-        "Blocked": route.blocked,
-        "Claims": ", ".join(route.claims),
-        "Spend": dollars(route.spend_usd),
-    }
-    lines = [
-        *(f"**{name}:** {text}" for name, text in fields.items() if text),
-        *(f"**News:** {each}" for each in route.news),
-    ]
-    return "\n\n".join([f"## {route.id} ({route.kind}): {route.status}", *lines])

@@ -1,6 +1,7 @@
 """What the strategies and the reports on their runs agree on."""
 
 import re
+from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel
@@ -25,6 +26,27 @@ class RoundRecord(BaseModel):
     set_aside: bool = False  # its draft was worse than an earlier one, whose verdict sets the outcome
 
 
+class TextRecord(BaseModel):
+    text: str
+
+
+@dataclass(frozen=True)
+class RouteView:
+    id: str
+    kind: str
+    status: str
+    mechanism: str
+    claim: str
+    gap: str
+    obstruction: str
+    test: str
+    stall: str | None
+    blocked: str
+    claims: list[str]
+    news: list[str]
+    spend_usd: float
+
+
 def last_verdict(rounds: list[dict[str, Any]]) -> str | None:
     return next(
         (each["verdict"] for each in reversed(rounds) if each.get("verdict") and not each.get("set_aside")), None
@@ -33,6 +55,10 @@ def last_verdict(rounds: list[dict[str, Any]]) -> str | None:
 
 def appended(document: str, text: str) -> str:
     return f"{document.rstrip()}\n\n{text}\n" if document.strip() else f"{text}\n"
+
+
+def page(title: str, *parts: str) -> str:
+    return "\n\n".join([f"# {title}", *filter(None, parts)]) + "\n"
 
 
 def unfenced(text: str) -> str:

@@ -4,17 +4,18 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
 
+from lakatos.flow import sections
 from lakatos.models.exchange import Message, Usage
 from lakatos.models.spec import Billing, Strict
 from lakatos.store import book_rows
-from lakatos.strategies.common import RoundRecord
-from lakatos.strategies.literature.searching import Novelty
-from lakatos.strategies.routes.registry import Route
+from lakatos.strategies import report_hooks
+from lakatos.strategies.common import RoundRecord, TextRecord
 from lakatos.strategies.transcribe.blocks import Transcription
 from lakatos.tools.computations import Computation
 
 RUN = "run.json"
 CLAIMS = "claims.json"
+SECTIONS = "sections.json"  # apart from the records, so that a release that knows no sections opens the rest
 PDF = "answer.pdf"
 MOST_FACTS = 50_000
 MOST_CLAIMS = 5_000
@@ -88,21 +89,8 @@ class RunEntry(Strict):
     records: dict[str, list[dict[str, Any]]]
 
 
-class _Text(BaseModel):
-    text: str
-
-
-class _Numbered(_Text):
+class _Numbered(TextRecord):
     number: int
-
-
-class _Vouched(_Text):
-    name: str
-
-
-class _Novelty(BaseModel):
-    question: str
-    finding: Novelty
 
 
 class _Fork(BaseModel):
@@ -116,20 +104,19 @@ RECORDS: dict[str, type[BaseModel]] = {
     "round": RoundRecord,
     "summary": _Numbered,
     "answer": _Numbered,
-    "doubt": _Text,
-    "news": _Text,
-    "source": _Text,
-    "vouched": _Vouched,
-    "novelty": _Novelty,
-    "route": Route,
+    "news": TextRecord,
+    "source": TextRecord,
     "computation": Computation,
     "fork": _Fork,
-    "title": _Text,
+    "title": TextRecord,
     "transcription": Transcription,
+    **{kind: model for records in report_hooks.registered("records") for kind, model in records().items()},
 }
 # Tries bound the sender's own retries, and links name the sender's other books.
 KINDS = book_rows.KINDS.keys() - {"Try", "Link"}
 FACTS: TypeAdapter[list[FactEntry]] = TypeAdapter(Annotated[list[FactEntry], Field(max_length=MOST_FACTS)])
+_Title = Annotated[str, AfterValidator(str.strip), Field(min_length=1)]
+QUOTED: TypeAdapter[dict[str, str]] = TypeAdapter(Annotated[dict[_Title, str], Field(max_length=sections.MOST)])
 
 
 def call_file(number: int) -> str:

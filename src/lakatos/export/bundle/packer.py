@@ -18,7 +18,7 @@ from lakatos.export.bundle.archive import Refused, as_json
 from lakatos.export.bundle.redaction import Scrubber
 from lakatos.export.note_files import Exported
 from lakatos.models.keys import Environment
-from lakatos.runs import report
+from lakatos.runs import call_views, report
 from lakatos.runs.report import Report
 from lakatos.runs.settings import Settings
 from lakatos.store import book_rows, calls, claim_records, documents, journal, runs, tables, texts
@@ -43,6 +43,8 @@ def export(
     files = {contents.RUN: as_json(about), contents.CLAIMS: as_json(scrub(_facts(case)))}
     files |= {name: text.encode() for name, text in written.items()}
     files |= {contents.call_file(number): as_json(each) for number, each in enumerate(exchanges, 1)}
+    if quoted := {each.title: each.text for each in found.sections if each.is_quoted}:
+        files[contents.SECTIONS] = as_json(scrub(quoted))
     pdf, warnings = _pdf(conn, run.id, folder, scrub)
     files |= {contents.PDF: pdf} if pdf else {}
     shown = dict.fromkeys(each for claim in case.concerns for each in case.under(claim))
@@ -89,7 +91,7 @@ def _without_the_work(role: str, prompt: str) -> str:
 
 
 def _call(conn: sa.Connection, call: calls.Call) -> dict[str, Any]:
-    exchange = report.exchange_of(conn, call, live=False)
+    exchange = call_views.exchange_of(conn, call, live=False)
     prompt = [each | {"text": _without_the_work(call.role, each["text"])} for each in exchange.prompt]
     said = {"prompt": prompt, "reply": exchange.reply, "thinking": exchange.thinking}
     every = vars(call) | said | {"status": _UNFINISHED.get(call.status, call.status)}

@@ -10,6 +10,7 @@ from lakatos import trust
 from lakatos.export.bundle import archive, contents
 from lakatos.export.bundle.archive import Refused
 from lakatos.export.bundle.contents import CallEntry, RunEntry
+from lakatos.flow import sections
 from lakatos.store import book_rows, documents, format1
 from lakatos.store.book_rows import Row
 from lakatos.strategies.verify.externals import Quotations
@@ -57,6 +58,9 @@ def read(file: Path) -> Bundle:
         history = _with_missed_citations(history, book, {each.name: texts[each.file] for each in about.documents})
     made = [parsed(contents.call_file(number), _CALL) for number in range(1, about.calls + 1)]
     records = [(kind, data) for kind, kept in about.records.items() for data in _records(kind, kept)]
+    if contents.SECTIONS in files:
+        quoted = parsed(contents.SECTIONS, contents.QUOTED)
+        records += [(sections.RECORD, sections.as_record(*each)) for each in quoted.items()]
     if (pdf := files.get(contents.PDF)) and not pdf.startswith(b"%PDF-"):
         raise Refused(f"{contents.PDF} is no PDF")
     return Bundle(archive.digest(files), about, history, made, texts, records, pdf)

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from lakatos.flow import Context
 from lakatos.strategies.extract.entries import Entry
 from lakatos.strategies.extract.parts import Stored
+from lakatos.strategies.extract.report import Unread
 
 PAGE = "extraction.md"
 
@@ -14,14 +15,6 @@ PAGE = "extraction.md"
 class Result(BaseModel):
     entries: list[Entry]
     unread: list[str]
-
-
-class Unread(BaseModel):
-    name: str
-    reason: str
-
-    def __str__(self) -> str:
-        return self.reason if self.name in self.reason else f"{self.name}: {self.reason}"
 
 
 class Account(BaseModel):

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from lakatos.strategies.literature.searching import Novelty
+from lakatos.strategies.literature.novelty import Novelty
 
 
 class Stated(BaseModel):

@@ -8,7 +8,7 @@ from lakatos.store import texts
 from lakatos.strategies.extract.entries import Entry, Stated
 from lakatos.strategies.extract.parts import Stored
 from lakatos.strategies.extract.writing import Draft
-from lakatos.strategies.literature.searching import Novelty
+from lakatos.strategies.literature.novelty import Novelty
 
 
 def _literature(finding: Novelty) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field
 
 from lakatos.flow import Context, Tagged
 from lakatos.store import claim_records
-from lakatos.store.claim_records import Case
+from lakatos.strategies.literature.report import question_of
 from lakatos.strategies.literature.searching import Attempt
 from lakatos.trust.facts import fingerprint
 
@@ -16,12 +16,6 @@ class Due(BaseModel):
 
 class Queries(Tagged):
     query: list[str] = Field(min_length=1)
-
-
-def question_of(case: Case, problem: str) -> str:
-    """The run's result if it has one, and otherwise its problem."""
-    claim = case.resolution or (case.submission and case.submission.final)
-    return f"Is this result known?\n\n{case.claim(claim).statement}" if claim else problem
 
 
 def next_work(ctx: Context, problem: str) -> Due | None:

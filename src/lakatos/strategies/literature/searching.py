@@ -10,21 +10,13 @@ from lakatos.flow import Context, ModelResult, Tagged
 from lakatos.papers.literature import Library, Record
 from lakatos.papers.literature.records import merged, surnames
 from lakatos.papers.literature.words import words
+from lakatos.strategies.literature.novelty import Evidence, Novelty
 
 MOST_QUERIES = 3
 _MOST_RECORDS = 30
 _MOST_WORKS = 5
 _LONGEST_ABSTRACT = 1_500
 _NO_RECORD = "The searches retrieved no other work, so they show nothing."
-
-Status = Literal["solved", "possibly solved", "open", "partly checked", "not checked"]
-_IN_WORDS: dict[Status, str] = {
-    "solved": "Already known, by a model's reading of a retrieved record.",
-    "possibly solved": "Possibly known: a model says so, but no retrieved record shows it.",
-    "open": "A search of arXiv, OpenAlex and Semantic Scholar found nothing that settles it.",
-    "partly checked": "Only partly checked: what could be searched has nothing that settles it.",
-    "not checked": "Not checked.",
-}
 
 
 class Found(BaseModel):
@@ -48,35 +40,6 @@ class Opinion(Tagged):
     work: list[Work] = Field(default_factory=list)
     summary: str = Field(min_length=1)
     verdict: Literal["settled", "unsettled"]
-
-
-class Evidence(BaseModel):
-    id: str
-    title: str
-    authors: list[str]
-    year: int | None
-    url: str
-    settles: bool
-    why: str
-
-    def __str__(self) -> str:
-        by = ", ".join(self.authors[:3]) + " et al." * (len(self.authors) > 3)
-        return ", ".join(str(part) for part in (by, self.title, self.year, self.url or self.id) if part)
-
-
-class Novelty(BaseModel):
-    status: Status
-    note: str
-    evidence: list[Evidence] = []
-    queries: list[str] = []
-    searched: list[str] = []
-    failed: dict[str, str] = {}
-
-    @property
-    def in_words(self) -> str:
-        silent = f" No answer from {', '.join(self.failed)}." if self.failed and self.searched else ""
-        works = (f"\n- {'Settles it' if each.settles else 'See'}: {each}. {each.why}" for each in self.evidence)
-        return f"{_IN_WORDS[self.status]}{silent} {self.note}".strip() + "".join(works)
 
 
 class Attempt(BaseModel):

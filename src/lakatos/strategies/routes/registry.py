@@ -2,17 +2,20 @@
 
 import posixpath
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from lakatos.flow import Context
 from lakatos.store import calls, claim_records, journal
 from lakatos.store.claim_records import Case, Try
 from lakatos.trust.facts import handle
+
+if TYPE_CHECKING:  # every report imports this file
+    from lakatos.flow import Context
 
 Kind = Literal["proof", "counterexample", "lemma"]
 Status = Literal["open", "blocked", "closed"]
@@ -54,11 +57,13 @@ class Registry:
     @classmethod
     def load(cls, conn: sa.Connection, run: str) -> "Registry":
         newest = {data["id"]: data for data in journal.records_of(conn, run, "route")}
-        registry = cls(
-            claim_records.load(conn, run), {name: Route(**data) for name, data in newest.items()}, defaultdict(float)
-        )
-        if registry.routes:
-            registry._count_spend(calls.of_run(conn, run))
+        recorded = [Route(**data) for data in newest.values()]
+        return cls.of(claim_records.load(conn, run), recorded, calls.of_run(conn, run) if recorded else [])
+
+    @classmethod
+    def of(cls, case: Case, recorded: Iterable[Route], made: list[calls.Call]) -> "Registry":
+        registry = cls(case, {route.id: route for route in recorded}, defaultdict(float))
+        registry._count_spend(made)
         return registry
 
     def _count_spend(self, made: list[calls.Call]) -> None:
@@ -119,9 +124,9 @@ class Registry:
         return route
 
 
-def save(ctx: Context, route: Route) -> None:
+def save(ctx: "Context", route: Route) -> None:
     ctx.record("route", **route.model_dump())
 
 
-def path_beside(ctx: Context, node: str, number: int) -> str:
+def path_beside(ctx: "Context", node: str, number: int) -> str:
     return posixpath.join(posixpath.dirname(ctx.path), f"{node}[{number}]")
