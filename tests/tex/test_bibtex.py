@@ -1,6 +1,7 @@
 import pytest
 
 from lakatos.export.prose.bibtex import as_items
+from lakatos.first_proof import submission_tex
 from lakatos.papers import problem as problems
 from lakatos.papers import references
 from lakatos.papers.literature import citations
@@ -28,6 +29,12 @@ def test_strings_and_round_brackets_are_read_everywhere():
     assert references.entries(f"A proof.\n\n{STRINGS}") == LINES
     items = as_items(STRINGS)
     assert (items.count("\\bibitem"), items.count("Journal of Graph Theory"), "@" in items) == (2, 2, False)
+
+
+def test_a_submission_lists_entries_with_strings_and_round_brackets():
+    latex = submission_tex.at_once(document("By \\cite{round,curly}.\n\\bibliography{refs}"), STRINGS).latex
+    assert "\\bibitem{round} A. Writer, Round brackets, Journal of Graph Theory, 2001.\n" in latex
+    assert "\\bibitem{curly} B. Writer, Curly {B}rackets, Journal of Graph Theory (Series A), 2002.\n" in latex
 
 
 def test_a_product_in_a_formula_is_no_entry():

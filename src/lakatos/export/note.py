@@ -17,13 +17,13 @@ from lakatos.export import claim_numbers, disclosure
 from lakatos.export.disclosure import listed
 from lakatos.export.note_parts import Banner, Block, ClaimHead, Heading, Note, Passage, Verbatim, Words
 from lakatos.export.prose.reader import Reader
-from lakatos.export.prose.tokens import group
 from lakatos.plurals import counted
 from lakatos.runs import report
 from lakatos.runs.report import Report
 from lakatos.runs.settings import Settings
 from lakatos.store import claim_records, documents, journal, runs, texts
 from lakatos.store.claim_records import Case
+from lakatos.tex.scanner import Source
 from lakatos.trust.facts import fingerprint, handle
 
 __all__ = ["Note", "compose"]
@@ -262,7 +262,7 @@ def _titled(problem: str) -> tuple[str, str]:
     if (heading := re.match(r"#+ +(.+)\n", problem)) and problem[heading.end() :].strip():
         return heading[1], problem[heading.end() :].strip()
     if command := re.search(r"^\\title\b", problem, re.M):
-        title, end = group(problem, command.end())
+        title, end = Source(problem).group(command.end())
         if title:
             return title, problem[: command.start()] + problem[end:]
     return _UNTITLED, problem

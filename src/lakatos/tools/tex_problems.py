@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
+from lakatos.tex.scanner import without_comments
+
 _LONGEST = 300
 _CONTEXT_LINES = 16
 _ERROR = re.compile(r"(?:! ?|(?P<file>[^\s:]+):(?P<line>\d+): )(?P<what>.+)")
@@ -14,7 +16,6 @@ _UNDEFINED = re.compile(r"Warning: (Reference|Citation) [`'](.{1,200}?)' (?:on p
 _REPEATED = re.compile(r"Warning: (?:Label|Citation) [`'](.{1,200}?)' multiply defined")
 _DEFINITION = re.compile(r"^\\(newlabel|bibcite)\{([^{}\n]*)\}", re.M)
 _USE = re.compile(r"\\(?:(?:eq|page|auto|c|C)?ref|(cite)[pt]?)\*?(?:\[[^\]\n]{0,200}\]){0,2}\{([^{}#\\]{1,500})\}")
-_COMMENT = re.compile(r"(?<!\\)%.*")
 _PLACEHOLDER = re.compile(r"\?\?|\[ ?\? ?[],]|, ?\? ?\]")
 
 
@@ -54,7 +55,7 @@ def unreported(files: Mapping[str, str], labels: str, printed: str) -> list[str]
     problems = [_repeated(key) for (_, key), count in defined.items() if count > 1]
     if placeholders := len(_PLACEHOLDER.findall(printed)):
         # The source alone would not do: a \ref in verbatim text or in an unused macro is no fault.
-        source = _COMMENT.sub("", "\n".join(files.values()))
+        source = without_comments("\n".join(files.values()))
         problems += [
             _undefined("citation" if cite else "reference", key)
             for cite, keys in _USE.findall(source)
