@@ -130,7 +130,7 @@ def test_flags_go_before_lakatos_toml(cli, problem, workspace, monkeypatch, tmp_
         ("--role prover3=openai:gpt-5.5 --provers 2", "no such seat"),
         ("--strategy round", "did you mean 'rounds'?"),
         ("--strategy direct --rounds 2", "takes no 'rounds'"),
-        ("--rounds 0", "rounds: Input should be greater"),
+        ("--rounds 0", "rounds must be a whole number from 1 to 1,000"),
         ("--budget prover2=0", "for one whole role"),
         ("--budget checker=0", "for one whole role"),
         ("--budget nan", "budget: Input should be a finite number"),

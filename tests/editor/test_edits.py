@@ -90,7 +90,7 @@ def test_a_built_in_strategy_is_pictured_as_it_runs_and_saved_as_it_is(workspace
     assert pictured == dict(needs(flow.load(strategies.source_of(name)).body))
     workspace.save_workflow("mine", opened.files)
     saved = Path(workspace.workflow_file("mine"))
-    assert saved.read_text() == strategies.BUILT_IN[name].read_text()
+    assert saved.read_text() == strategies.BUILT_IN[name].read_text().replace(f"name: {name}\n", "name: mine\n", 1)
     assert workspace.validate(saved).roles == workspace.validate(name).roles
 
 

@@ -26,6 +26,7 @@ from lakatos.cli import main
 from lakatos.cli.commands import app
 from lakatos.flow.source import LIBRARY
 from lakatos.runs.options import Options
+from lakatos.settings.outlines import built_in_options
 from lakatos.web.app import create_app
 from tests.support import MODEL, PROBLEM, ROOT
 
@@ -61,7 +62,7 @@ def flags(command=None, path="lakatos"):
     command = command or typer.main.get_command(app)
     for place, each in enumerate(each for each in command.params if each.param_type_name == "argument"):
         yield f"{path} argument {place + 1}{' (many)' * (each.nargs == -1)}"
-    for each in command.params:
+    for each in command.get_params(typer.Context(command, help_option_names=[])):
         if each.param_type_name == "option":
             value = "" if each.is_flag else " VALUE..." if each.multiple else " VALUE"
             yield from (f"{path} {name}{value}" for name in (*each.opts, *each.secondary_opts))
@@ -96,6 +97,7 @@ def routes():
 
 
 def file_keys():
+    yield from (f"lakatos.toml.{name}" for name in built_in_options())
     for name, schema in {"lakatos.toml": Options.model_json_schema(), "workflow.yaml": flow.json_schema()}.items():
         yield from _fields(schema, schema, name)
 

@@ -1,7 +1,8 @@
 // Saving a copy, and starting a run.
 import { useEffect, useRef, useState, type ReactNode } from "react";
+import { jsonOrText } from "../typed";
 import { ask, reason, type Settings } from "./server";
-import { mapping, shown } from "./words";
+import { isUntyped, mapping, shown } from "./words";
 
 interface DialogProps {
   title: string;
@@ -53,27 +54,20 @@ export function SaveDialog({ name, save, close }: { name: string; save: (name: s
   );
 }
 
-function jsonOrText(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
-
 /** Nothing is spent before the forecast for exactly these choices has been shown. */
 export function RunDialog({ name, settings, close }: { name: string; settings: Settings; close: () => void }) {
   const inputs = mapping(settings.inputs);
   const [forecast, setForecast] = useState<{ order: string; said: string } | null>(null);
   const [hasStarted, setStarted] = useState(false);
-  const others = Object.keys(inputs).filter((each) => each !== "problem" && each !== "context");
+  const others = Object.keys(inputs).filter((each) => !["problem", "context", "at_least"].includes(each));
 
   async function submit(form: FormData) {
     const typed = (key: string) => String(form.get(key) ?? "").trim();
+    const value = (name: string) => (isUntyped(inputs[name]) ? jsonOrText : String)(typed(`input.${name}`));
     const order = {
       workflow: name,
       text: typed("problem"),
-      inputs: Object.fromEntries(others.filter((each) => typed(`input.${each}`)).map((each) => [each, jsonOrText(typed(`input.${each}`))])),
+      inputs: Object.fromEntries(others.filter((each) => typed(`input.${each}`)).map((each) => [each, value(each)])),
       options: { model: typed("model") || null, budget: typed("budget") ? Number(typed("budget")) : null },
     };
     if (hasStarted) return;
@@ -85,10 +79,11 @@ export function RunDialog({ name, settings, close }: { name: string; settings: S
     location.assign(`/runs/${encodeURIComponent(run)}/graph`);
   }
 
-  if (settings.name === "extract" || settings.name === "verify") {
+  const lacks = "papers" in inputs && "unreadable" in inputs ? "papers" : "claims" in inputs && "quotations" in inputs ? "a proof" : "";
+  if (lacks) {
     return (
       <Dialog title={`Run ${name}`} action="Go to the start page" submit={async () => location.assign("/")} close={close}>
-        <p>It needs {settings.name === "extract" ? "papers" : "a proof"}. The start page takes {settings.name === "extract" ? "them" : "one"}, and runs the built-in <code>{settings.name}</code>.</p>
+        <p>It needs {lacks}. The start page asks for that, and runs the built-in workflow.</p>
       </Dialog>
     );
   }

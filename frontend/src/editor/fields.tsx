@@ -1,5 +1,6 @@
 // Form fields, each for one key of a node or of the workflow.
 import { createContext, use, useEffect, useId, useState, type ReactNode } from "react";
+import { jsonOrText } from "../typed";
 import type { Settings } from "./server";
 import { dig, mapping, shown } from "./words";
 
@@ -11,14 +12,7 @@ type Reading = "words" | "code" | "number" | "list" | "json";
 function read(text: string, as: Reading): unknown {
   if (text === "") return null;
   if (as === "list") return text.split(",").map((each) => each.trim()).filter(Boolean);
-  if (as === "json" || (as !== "words" && /^(-?\d+(\.\d+)?|true|false)$/.test(text))) {
-    try {
-      return JSON.parse(text);
-    } catch {
-      return text;
-    }
-  }
-  return text;
+  return as === "json" || (as !== "words" && /^(-?\d+(\.\d+)?|true|false)$/.test(text)) ? jsonOrText(text) : text;
 }
 
 interface EntryProps {

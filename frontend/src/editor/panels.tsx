@@ -1,6 +1,6 @@
 // The panels for an edge, for several nodes, and for the workflow as a whole.
 import { createContext, use } from "react";
-import { Entry, Expressions, Field, Holder, Remove, RoleFields, Switch } from "./fields";
+import { Choice, Entry, Expressions, Field, Holder, Remove, RoleFields, Switch } from "./fields";
 import type { Box, Edit, Files, Graph, Offers, Picture } from "./server";
 import { count, mapping, nameOf, namesInReach, shown } from "./words";
 
@@ -86,8 +86,10 @@ export function WorkflowPanel() {
           <details key={name}>
             {summary("inputs", name, shown(mapping(input).default))}
             <Field label="Description" keys={["inputs", name, "description"]} as="words" />
-            <Field label="Default" keys={["inputs", name, "default"]} as="json" placeholder="it must be given" />
+            <Choice label="Type" keys={["inputs", name, "type"]} none="that of the default" options={["text", "integer", "number", "boolean", "list", "mapping", "any"]} />
+            <Field label="Default" keys={["inputs", name, "default"]} as={mapping(input).type === "text" ? "words" : "json"} placeholder="it must be given" />
             <Field label="At least" keys={["inputs", name, "minimum"]} as="number" />
+            <Field label="At most" keys={["inputs", name, "maximum"]} as="number" />
           </details>
         ))}
         <Entry label="New input" value="" isCode placeholder="its name" commit={(name) => name in inputs || set(["inputs", name], {})} />

@@ -57,3 +57,9 @@ export function namesInReach(id: string, boxes: Box[], inputs: unknown): string[
   }
   return [...new Set(names.filter(Boolean))];
 }
+
+/** Of a workflow's input: neither a `type`, nor a limit, nor a default says what it takes. */
+export function isUntyped(input: unknown): boolean {
+  const { type, minimum, maximum, default: usual } = mapping(input);
+  return type === "any" || (type ?? minimum ?? maximum ?? usual ?? null) === null;
+}

@@ -1,5 +1,6 @@
 // A form with data-send goes to the API as JSON. A name with dots is a path into the object.
 import { download, on, request, upload } from "./api";
+import { jsonOrText } from "../typed";
 import { refresh } from "./live";
 
 type Body = Record<string, unknown>;
@@ -21,6 +22,7 @@ export function bodyOf(form: HTMLFormElement, submitter?: Element | null): Body 
     const name = path.pop()!;
     const parent = path.reduce((above, step) => (above[step] ??= {}) as Body, body);
     if ("list" in field.dataset) parent[name] = [...((parent[name] as string[]) ?? []), ...field.value.split(/[\s,]+/).filter(Boolean)];
+    else if ("json" in field.dataset) parent[name] = jsonOrText(field.value);
     else parent[name] = field.type === "checkbox" ? true : field.type === "number" ? Number(field.value) : field.value;
   }
   return body;

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from lakatos.cli import flags, output
+from lakatos.cli import output
+from lakatos.cli.invocation import Invocation
 from lakatos.errors import LakatosError
 
 Live = Annotated[
@@ -14,25 +15,19 @@ Live = Annotated[
 Models = Annotated[str | None, typer.Option(metavar="M[,M...]", help="With --live, try these models and no others.")]
 
 
-def doctor(
-    context: typer.Context,
-    live: Live = False,
-    model: Models = None,
-    workspace: flags.WorkspaceFlag = None,
-    json: flags.Json = False,
-) -> None:
+def doctor(context: Invocation, live: Live = False, model: Models = None) -> None:
     """Report keys, models and optional programs. With --live, try them."""
     if model and not live:
         raise LakatosError("--model names the models to call, so it needs --live.")
-    opened = flags.open_workspace(workspace, context)
+    opened = context.workspace
     findings = opened.doctor()
-    if not json:
+    if not context.json:
         output.result(output.table([(f.section, f.name, _yes(f.found), f.detail) for f in findings]))
     checkup = None
     if live:
         output.remark("\nTrying the models and the literature services.")
         checkup = opened.checkup(model or ())
-    if json:
+    if context.json:
         output.as_json({"findings": list(map(asdict, findings))} | ({"live": checkup.as_json()} if checkup else {}))
     elif checkup:
         output.result(output.table([(t.section, t.name, _yes(t.worked), t.detail) for t in checkup.trials]))

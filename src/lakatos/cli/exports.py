@@ -9,10 +9,11 @@ import typer
 from typer import Argument, Option
 
 from lakatos.cli import flags, output
+from lakatos.cli.invocation import Invocation
 
 
 def export(
-    context: typer.Context,
+    context: Invocation,
     run: flags.RunId,
     formats: Annotated[
         list[str] | None,
@@ -28,33 +29,31 @@ def export(
         ),
     ] = None,
     recording: Annotated[bool, Option("--recording", help="Mark the bundle as a recording of its models.")] = False,
-    allow_unsandboxed: flags.Unsandboxed = None,
-    workspace: flags.WorkspaceFlag = None,
-    json: flags.Json = False,
+    allow_unsandboxed: Annotated[
+        bool | None, Option("--allow-unsandboxed", help="With no sandbox, run TeX on this machine anyway.")
+    ] = None,
 ) -> None:
     """Write a run's result as a mathematical note, or all of it as a bundle for a referee."""
     wanted = [each for given in formats or () for each in given.split(",")]
-    opened = flags.open_workspace(workspace, context)
+    opened = context.workspace
     done = opened.export(run, to, formats=wanted, recording=recording, allow_unsandboxed=allow_unsandboxed)
     for warning in done.warnings:
         output.remark(warning)
     files = {kind: str(path) for kind, path in done.files.items()}
-    output.as_json({"files": files, "warnings": done.warnings}) if json else output.result("\n".join(files.values()))
+    context.show({"files": files, "warnings": done.warnings}, "\n".join(files.values()))
     raise typer.Exit(1 if "pdf" in wanted and "pdf" not in files else 0)
 
 
 def rerun(
-    context: typer.Context,
+    context: Invocation,
     run: flags.RunId,
     script: Annotated[str | None, Argument(metavar="[SCRIPT]", help="Such as S-0a1b2c3d. [default: all]")] = None,
-    workspace: flags.WorkspaceFlag = None,
-    json: flags.Json = False,
 ) -> None:
     """Run a run's scripts again, and say whether they print the same. It calls no model."""
-    replays = flags.open_workspace(workspace, context).rerun(run, script)
-    if json:
+    replays = context.workspace.rerun(run, script)
+    if context.json:
         output.as_json({"scripts": list(map(asdict, replays))})
-    for each in () if json else replays:
+    for each in () if context.json else replays:
         output.result(f"{each.script} ({each.language}, {each.ending}): {'the same' if each.same else 'DIFFERENT'}")
         if script:
             output.result(each.output.rstrip())

@@ -11,60 +11,30 @@ import typer
 from typer import Argument, Option
 
 from lakatos.cli import flags, output
+from lakatos.cli.invocation import Invocation
 from lakatos.events import dollars
 
 _BLOCK_THREADS = "dbos-executor"  # the scheduler's name for the threads that run Python blocks
 
 
 def first_proof(
-    context: typer.Context,
+    context: Invocation,
     problems: Annotated[Path, Argument(metavar="INPUT", help="A list of problems, each with an id and its latex.")],
     to: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the solutions and the records.")],
-    strategy: Annotated[str | None, Option(metavar="FILE.yaml", help="A copy of council. [default: council]")] = None,
-    model: flags.Model = None,
-    role: flags.Role = None,
-    effort: flags.Effort = None,
-    rounds: Annotated[int | None, Option(metavar="N", help="The most rounds of revision. [default: 8]")] = None,
-    members: flags.Members = None,
-    page_limit: Annotated[int | None, Option(metavar="N", help="The most pages of a solution. [default: 12]")] = None,
-    instruct: flags.Instruct = None,
-    budget: Annotated[
-        list[str] | None, Option(metavar="[ROLE=]USD", help="The most that each problem, or a role in it, spends.")
-    ] = None,
-    price: flags.Price = None,
-    capable: flags.Capable = None,
-    max_tokens: flags.MaxTokens = None,
-    hours: Annotated[
-        float | None, Option(metavar="H", help="The deadline of the whole batch, from its first start. [default: 24]")
-    ] = None,
-    call_hours: flags.CallHours = None,
-    parallel: Annotated[int | None, Option(metavar="N", help="Problems at a time. [default: all, up to 32]")] = None,
-    inputs: flags.Inputs = None,
-    allow_unsandboxed: flags.Unsandboxed = None,
-    wait: Annotated[
-        bool | None,
-        Option("--wait/--no-wait", help="Stay for relayed replies. [default: in a terminal]", show_default=False),
-    ] = None,
-    no_verify: Annotated[bool, Option("--no-verify", help="No ladder, so nothing counts as solved.")] = False,
+    wait: flags.Wait = None,
     dry_run: flags.DryRun = False,
-    workspace: flags.WorkspaceFlag = None,
-    json: flags.Json = False,
 ) -> None:
-    """Run a First Proof batch before a deadline. The same command resumes it."""
+    """Run a First Proof batch before a deadline. The same command resumes it.
+
+    It runs `council`, with a page limit of 12. Without the ladder nothing counts as solved.
+    """
     from lakatos.cli.foreground import EXIT_CODES, INTERRUPTED
     from lakatos.cli.progress import Progress
     from lakatos.workspace import BatchInterrupted
 
-    options = flags.seat_options(
-        role, price, capable, effort=effort, max_tokens=max_tokens, budget=budget, instructions=instruct
-    )
-    options |= {"strategy": strategy, "model": model, "rounds": rounds, "members": members, "page_limit": page_limit}
-    options |= {"inputs": flags.workflow_inputs(inputs), "verify": False if no_verify else None}
-    options |= {"hours": hours, "call_hours": call_hours, "parallel": parallel, "allow_unsandboxed": allow_unsandboxed}
-    opened = flags.open_workspace(workspace, context)
+    opened, options, json = context.workspace, context.settings, context.json
     if dry_run:
-        plan = opened.plan_first_proof(problems, to, **options)
-        return output.as_json(plan.as_json()) if json else output.result(str(plan))
+        return context.show_plan(opened.plan_first_proof(problems, to, **options))
     waits = sys.stderr.isatty() and not json if wait is None else wait
     try:
         summary = opened.first_proof(problems, to, wait=waits, on_event=Progress(), **options)

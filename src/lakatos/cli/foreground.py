@@ -47,7 +47,7 @@ class Foreground:
     def resume(self, run: str | None, changes: dict[str, Any]) -> int:
         if run is not None:
             return self.attend(partial(self._resume_step, run, changes))
-        reports = [each for each in self.workspace.runs() if each.strategy != "doctor"]
+        reports = [each for each in self.workspace.runs() if each.kind != "checkup"]
         if not reports and (names := self.workspace.campaigns()):
             raise LakatosError(f"Name the campaign to resume: {', '.join(names)}.")
         if not reports:

@@ -7,20 +7,14 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
 from typer import Argument, Option
 
 from lakatos.cli import flags, output
+from lakatos.cli.invocation import Invocation
 from lakatos.errors import LakatosError
 
 if TYPE_CHECKING:
     from lakatos.workspace import Scan, Workspace
-
-Since = Annotated[
-    str | None, Option(metavar="DATE", help="For an arXiv category: papers from this day on; 3d is three days ago.")
-]
-Limit = Annotated[int | None, Option(metavar="N", help="For an arXiv category: at most the newest N.")]
-Column = Annotated[str | None, Option(metavar="NAME", help="For a problem list: the column of the statements.")]
 
 
 def day(text: str | None) -> date | None:
@@ -33,55 +27,36 @@ def day(text: str | None) -> date | None:
 
 
 def extract(
-    context: typer.Context,
+    context: Invocation,
     sources: Annotated[
         list[str], Argument(metavar="PAPER...", help="Files, archives, folders, arXiv ids or categories, or lists.")
     ],
     scan_only: Annotated[bool, Option("--scan-only", help="List candidate passages, with no model.")] = False,
-    since: Since = None,
-    limit: Limit = None,
-    column: Column = None,
-    to: Annotated[Path | None, Option("--output", "-o", metavar="DIR", help="For a problem list: the folder.")] = None,
-    literature: Annotated[
-        bool | None,
-        Option("--literature/--no-literature", help="Search for solutions. [default: yes]", show_default=False),
+    column: Annotated[
+        str | None, Option(metavar="NAME", help="For a problem list: the column of the statements.")
     ] = None,
-    strategy: Annotated[str | None, Option(metavar="FILE", help="Your own copy of the extract workflow.")] = None,
-    model: flags.Model = None,
-    role: flags.Role = None,
-    effort: flags.Effort = None,
-    budget: flags.Budget = None,
-    price: flags.Price = None,
-    max_tokens: flags.MaxTokens = None,
-    hours: flags.Hours = None,
+    to: Annotated[Path | None, Option("--output", "-o", metavar="DIR", help="For a problem list: the folder.")] = None,
     wait: flags.Wait = None,
     dry_run: flags.DryRun = False,
-    workspace: flags.WorkspaceFlag = None,
-    json: flags.Json = False,
 ) -> None:
     """Turn papers or a problem list into self-contained tasks."""
-    from lakatos.cli.foreground import Foreground
     from lakatos.cli.progress import Progress
 
-    opened = flags.open_workspace(workspace, context)
+    opened = context.workspace
+    since, limit = context.settings.get("since"), context.settings.get("limit")
     if lists := opened.lists_among(sources):
         if len(lists) < len(sources) or scan_only or dry_run:
             raise LakatosError(f"{lists[0]} is a problem list, which needs no model and no scan. Extract it by itself.")
         if since or limit is not None:
             raise LakatosError("--since and --limit are for an arXiv category, not for a problem list.")
-        return _import(opened, lists, column, to, json)
+        return _import(opened, lists, column, to, context.json)
     if column or to:
         raise LakatosError("--column and --output are for problem lists. A paper's tasks are in its run's folder.")
     if scan_only:
-        return _show(opened.scan(sources, since=day(since), limit=limit, on_event=Progress()), json)
-    options = flags.seat_options(role, price, None, effort=effort, max_tokens=max_tokens, budget=budget)
-    options |= {"model": model, "hours": hours, "literature": literature, "strategy": strategy}
-    options |= {"since": day(since), "limit": limit}
+        return _show(opened.scan(sources, since=since, limit=limit, on_event=Progress()), context.json)
     if dry_run:
-        plan = opened.plan_extract(sources, on_event=Progress(), **options)
-        return output.as_json(plan.as_json()) if json else output.result(str(plan))
-    foreground = Foreground(opened, json, wait)
-    raise typer.Exit(foreground.attend(lambda on_event: opened.extract(sources, on_event=on_event, **options)))
+        return context.show_plan(opened.plan_extract(sources, on_event=Progress(), **context.settings))
+    return context.attend(opened.extract, sources, wait=wait)
 
 
 def _show(scan: "Scan", json: bool) -> None:

@@ -6,11 +6,11 @@ from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
-import typer
 from typer import Argument, Option
 
-from lakatos.cli import flags, output
+from lakatos.cli import output
 from lakatos.cli.claims import By
+from lakatos.cli.invocation import Invocation
 from lakatos.errors import LakatosError
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def review(
-    context: typer.Context,
+    context: Invocation,
     number: Annotated[int | None, Argument(metavar="[N]", help="A result's number, to read or rule on.")] = None,
     campaign: Annotated[str | None, Option(metavar="NAME", help="Only this campaign.")] = None,
     limit: Annotated[int, Option(metavar="N", min=1, help="How much of the queue to list.")] = 20,
@@ -37,31 +37,28 @@ def review(
     note: Annotated[str, Option(metavar="TEXT", help="Your reasons, for the record.")] = "",
     by: By = None,
     report: Annotated[str | None, Option(metavar="md|csv", help="Print the yield of each collection.")] = None,
-    database: flags.Database = None,
-    workspace: flags.WorkspaceFlag = None,
-    json: flags.Json = False,
 ) -> None:
     """Read and rule on a campaign's results, the most deserving first."""
-    opened = flags.open_workspace(workspace, context, database)
+    opened = context.workspace
     answers = {"correctness": {True: "correct", False: "incorrect", None: None}[correct], "fidelity": fidelity}
     answers |= {"novelty": novelty, "authors": {True: "confirmed", False: "not confirmed", None: None}[authors]}
     is_ruling = bool(any(answers.values()) or note or overrule)
     if is_ruling and number is None:
         raise LakatosError("Name the result to rule on, as in: lakatos review 12 --correct --fidelity full.")
     if report is not None:
-        return _report(opened, campaign, report, json)
+        return _report(opened, campaign, report, context.json)
     if number is None:
         queue = opened.review_queue(campaign, limit=limit, everything=everything)
-        return output.as_json(list(map(asdict, queue))) if json else output.result(_listing(queue))
+        return context.show(list(map(asdict, queue)), _listing(queue))
     if is_ruling:
         result = opened.rule(number, by or getpass.getuser(), note=note, overrule=overrule, **answers)
         return (
             output.as_json(asdict(result))
-            if json
+            if context.json
             else output.result(f"Recorded.\n{_standing(result)}\n{result.calibration.in_words}")
         )
     result = opened.result(number)
-    return output.as_json(asdict(result)) if json else output.result(_in_full(opened, result))
+    return output.as_json(asdict(result)) if context.json else output.result(_in_full(opened, result))
 
 
 def _report(workspace: "Workspace", campaign: str | None, form: str, json: bool) -> None:

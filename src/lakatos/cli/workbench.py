@@ -4,21 +4,18 @@ import contextlib
 import sys
 from typing import Annotated
 
-import typer
 from typer import Option
 
-from lakatos.cli import flags, output
+from lakatos.cli import output
+from lakatos.cli.invocation import Invocation
 
 
 def serve(
-    context: typer.Context,
+    context: Invocation,
     port: Annotated[
         int | None, Option(metavar="N", min=0, max=65535, help="[default: 8742, or any free one]", show_default=False)
     ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
-    database: flags.Database = None,
-    workspace: flags.WorkspaceFlag = None,
-    json: flags.Json = False,
 ) -> None:
     """Open the workbench in a browser: start, read, steer and review."""
     import threading
@@ -26,14 +23,14 @@ def serve(
 
     from lakatos.web.server import Server
 
-    opened = flags.open_workspace(workspace, context, database, asks=False)  # the pages do
+    opened = context.open(asks=False)  # the pages do
     server = Server(opened, port)
-    if json:
+    if context.json:
         output.as_json({"url": server.url, "token": server.token, "port": server.port})
     else:
         output.result(f"The workbench of {opened.path}: {server.url}")
     output.remark("Whoever has this address can spend your money. Ctrl-C ends the server; runs go on without it.")
-    if sys.stdout.isatty() and not (no_browser or json):
+    if sys.stdout.isatty() and not (no_browser or context.json):
         threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
     with contextlib.suppress(KeyboardInterrupt):
         server.run()

@@ -8,6 +8,7 @@ import typer
 from typer import Argument
 
 from lakatos.cli import flags, output
+from lakatos.cli.invocation import Command, Invocation
 
 app = typer.Typer(help="List, copy, check, draw and run workflows.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -66,32 +67,9 @@ def schema(json: flags.Json = False) -> None:
     output.result(json_text.dumps(Workspace.workflow_schema(), indent=None if json else 1))
 
 
-@app.command()
-def run(
-    context: typer.Context,
-    workflow: Named,
-    inputs: flags.Inputs = None,
-    model: flags.Model = None,
-    role: flags.Role = None,
-    effort: flags.Effort = None,
-    budget: flags.Budget = None,
-    price: flags.Price = None,
-    max_tokens: flags.MaxTokens = None,
-    hours: flags.Hours = None,
-    allow_unsandboxed: flags.Unsandboxed = None,
-    wait: flags.Wait = None,
-    dry_run: flags.DryRun = False,
-    workspace: flags.WorkspaceFlag = None,
-    json: flags.Json = False,
-) -> None:
+@app.command(cls=Command)
+def run(context: Invocation, workflow: Named, wait: flags.Wait = None, dry_run: flags.DryRun = False) -> None:
     """Run a workflow that takes no problem. One that does runs with `lakatos solve --strategy`."""
-    from lakatos.cli.foreground import Foreground
-
-    options = flags.seat_options(role, price, None, effort=effort, max_tokens=max_tokens, budget=budget)
-    options |= {"model": model, "hours": hours, "allow_unsandboxed": allow_unsandboxed}
-    opened, given = flags.open_workspace(workspace, context), flags.workflow_inputs(inputs)
     if dry_run:
-        plan = opened.plan_run(workflow, given, **options)
-        return output.as_json(plan.as_json()) if json else output.result(str(plan))
-    foreground = Foreground(opened, json, wait)
-    raise typer.Exit(foreground.attend(lambda on_event: opened.run(workflow, given, on_event=on_event, **options)))
+        return context.show_plan(context.workspace.plan_run(workflow, **context.settings))
+    return context.attend(context.workspace.run, workflow, wait=wait)

@@ -1,6 +1,6 @@
 """Counting a workflow's model calls without running it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -23,6 +23,7 @@ class Census:
     as_needed: Counter[SeatKey] = field(default_factory=Counter)
     open_ended: set[str] = field(default_factory=set)  # roles with any number of seats
     repairable: set[str] = field(default_factory=set)  # roles whose replies have a format that they can miss
+    read_by: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # the roles that get each value
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ def _count_node(node: Node, place: _Place, census: Census) -> None:
             tally[action.role, number if isinstance(node.loop, Map) else None] += place.times * calls
         if isinstance(node.loop, Map) and not node.loop.over.names <= known.keys():
             census.open_ended.add(action.role)
+        for name in (name for each in node.arguments.values() for name in each.names):
+            census.read_by[name].add(action.role)
         if action.form:
             census.repairable.add(action.role)
     elif isinstance(action, Group):

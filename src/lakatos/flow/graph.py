@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from lakatos.flow.expressions import Expression, Template
+from lakatos.flow.inputs import InputSpec
 from lakatos.flow.schema import RoleSpec, Tool
 from lakatos.flow.source import Source
 from lakatos.models.tags import Tagged
@@ -55,15 +57,17 @@ class Group:
 class Workflow:
     name: str
     description: str
-    inputs: tuple[str, ...]
-    defaults: dict[str, Any]
+    inputs: dict[str, InputSpec]
     roles: dict[str, RoleSpec]
     body: Group
     source: Source
     open_ended: bool = False  # it runs for as long as its budget lasts
     hours: float | None = None
     tools: frozenset[Tool] = frozenset()
-    minima: dict[str, int] = field(default_factory=dict)
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        return {name: each.default for name, each in self.inputs.items() if not each.is_required}
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from lakatos.flow import graph
 from lakatos.flow.agent import AgentResult
 from lakatos.flow.document import Document, Location, WorkflowError
 from lakatos.flow.expressions import Expression, Shape, Template, shape_of
+from lakatos.flow.inputs import InputSpec
 from lakatos.flow.reply_repair import ModelResult
 from lakatos.flow.schema import Code, NodeSpec, RepeatSpec, RoleSpec, Tool
 from lakatos.flow.source import Source
@@ -47,22 +48,10 @@ def _load(source: Source, file: str, callers: tuple[str, ...], done: dict[str, g
         body, _ = loader.group(spec.nodes, spec.outputs, dict.fromkeys(spec.inputs), ())
         if loader.problems:
             raise WorkflowError(list(dict.fromkeys(loader.problems)))
-        defaults = {
-            name: each.default for name, each in spec.inputs.items() if each and "default" in each.model_fields_set
-        }
+        inputs = {name: each or InputSpec() for name, each in spec.inputs.items()}
         tools = frozenset({*spec.tools, *loader.tools})
         done[file] = graph.Workflow(
-            spec.name,
-            spec.description,
-            tuple(spec.inputs),
-            defaults,
-            roles,
-            body,
-            source,
-            spec.open_ended,
-            spec.hours,
-            tools,
-            {name: each.minimum for name, each in spec.inputs.items() if each and each.minimum is not None},
+            spec.name, spec.description, inputs, roles, body, source, spec.open_ended, spec.hours, tools
         )
     return done[file]
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
+from lakatos.flow.inputs import InputSpec
 from lakatos.models.spec import Effort, Purpose, Strict
 
 KINDS = ("model", "agent", "human", "block", "gate", "workflow", "nodes")
@@ -19,12 +20,6 @@ _ONLY_FOR = {
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
 RoleName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z_]*$")]  # digits number a role's seats
 Code = str | int | float | bool  # a string is an expression; anything else stands for itself
-
-
-class InputSpec(Strict):
-    description: str = ""
-    default: Any = None
-    minimum: int | None = Field(None, description="It is a whole number, and at least this.")
 
 
 class RoleSpec(Strict):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from lakatos import flow, strategies
 from lakatos.events import Notice, Observer, ignore
@@ -15,6 +15,7 @@ from lakatos.runs.plans import Plan
 from lakatos.runs.preparation import plan_of
 from lakatos.runs.report import Report
 from lakatos.runs.sources import named_papers
+from lakatos.settings.keywords import ExtractKeywords
 
 if TYPE_CHECKING:
     from lakatos.papers.paper_files import Unreadable
@@ -48,13 +49,15 @@ def scan_papers(
     return found
 
 
-def extract(home: Home, sources: Sources, *, on_event: Observer = ignore, **options: Any) -> Report:
+def extract(home: Home, sources: Sources, *, on_event: Observer = ignore, **options: Unpack[ExtractKeywords]) -> Report:
     """A run that writes a task for each open problem. `since` and `limit` are for an arXiv category."""
     start, given, source = _extraction(home, sources, on_event, **options)
     return start_run(home, start, given, on_event, source)
 
 
-def plan_extract(home: Home, sources: Sources, *, on_event: Observer = ignore, **options: Any) -> Plan:
+def plan_extract(
+    home: Home, sources: Sources, *, on_event: Observer = ignore, **options: Unpack[ExtractKeywords]
+) -> Plan:
     return plan_of(home, *_extraction(home, sources, on_event, **options))
 
 

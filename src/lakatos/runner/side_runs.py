@@ -1,7 +1,7 @@
 """Small runs about the claims of another: a question, a proof in Lean, a new check of a bundle."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from lakatos import strategies
 from lakatos.events import Observer, ignore
@@ -15,20 +15,30 @@ from lakatos.runs.plans import Plan
 from lakatos.runs.preparation import plan_of
 from lakatos.runs.report import Report
 from lakatos.runs.settings import Settings
+from lakatos.settings.keywords import AskKeywords, FormaliseKeywords, RecheckKeywords
 from lakatos.store import claim_records
 from lakatos.tools.sandbox import Sandbox
 from lakatos.trust.facts import handle
 
 
-def ask(home: Home, run: str, claim: str, question: str, *, on_event: Observer = ignore, **options: Any) -> Report:
+def ask(
+    home: Home, run: str, claim: str, question: str, *, on_event: Observer = ignore, **options: Unpack[AskKeywords]
+) -> Report:
     """One call about one claim, kept as a small run of its own. The answer is in `outputs`."""
     question = home.words(question, "A question")
-    given = options | {"strategy": strategies.ASK, "inputs": {"question": question}}
+    given = {**options, "strategy": strategies.ASK, "inputs": {"question": question}}
     return _aside(home, run, claim, " ".join(question.split())[:50], "question", given, on_event)
 
 
 def formalise(
-    home: Home, run: str, claim: str, *, project: str | Path | None = None, on_event: Observer = ignore, **options: Any
+    home: Home,
+    run: str,
+    claim: str,
+    *,
+    project: str | Path | None = None,
+    rounds: int | None = None,
+    on_event: Observer = ignore,
+    **options: Unpack[FormaliseKeywords],
 ) -> Report:
     """State a claim in Lean 4 and seek a proof in at most `rounds` tries, as a small run of its own."""
     from lakatos.strategies.verify.formalising import require_lean  # it brings in much of the ladder
@@ -36,17 +46,19 @@ def formalise(
     home.require_trust()
     lake = Path(project).expanduser().absolute() if project else None
     require_lean(Sandbox.find(home.configured().under(Options.of(options)).allow_unsandboxed), lake)
-    given = options | {"strategy": strategies.FORMALISE, "inputs": {"project": str(lake or "")}}
+    given = {**options, "strategy": strategies.FORMALISE, "rounds": rounds, "inputs": {"project": str(lake or "")}}
     return _aside(home, run, claim, "in Lean", "lean", given, on_event)
 
 
-def recheck(home: Home, run: str, claim: str | None = None, *, on_event: Observer = ignore, **options: Any) -> Report:
+def recheck(
+    home: Home, run: str, claim: str | None = None, *, on_event: Observer = ignore, **options: Unpack[RecheckKeywords]
+) -> Report:
     """Send a bundle's claims up the ladder here, as a run of its own. The labels count for both runs."""
-    return start_run(home, _recheck(home, run, claim), options | {"strategy": strategies.RECHECK}, on_event)
+    return start_run(home, _recheck(home, run, claim), {**options, "strategy": strategies.RECHECK}, on_event)
 
 
-def plan_recheck(home: Home, run: str, claim: str | None = None, **options: Any) -> Plan:
-    return plan_of(home, _recheck(home, run, claim), options | {"strategy": strategies.RECHECK})
+def plan_recheck(home: Home, run: str, claim: str | None = None, **options: Unpack[RecheckKeywords]) -> Plan:
+    return plan_of(home, _recheck(home, run, claim), {**options, "strategy": strategies.RECHECK})
 
 
 def _aside(

@@ -2,26 +2,15 @@
 
 from lakatos.errors import LakatosError
 from lakatos.flow import Workflow
+from lakatos.flow.inputs import InputSpec
 from lakatos.models import catalog
 from lakatos.models.keys import Environment
 from lakatos.models.spec import ModelSpec
-from lakatos.runs import forecast
+from lakatos.runs import forecast, workflow_inputs
 from lakatos.runs.options import Options
 from lakatos.runs.plans import Plan, plan
 from lakatos.runs.settings import Settings
-
-# These shape prompts that the journal already holds.
-_FIXED = (
-    "strategy",
-    "provers",
-    "inputs",
-    "instructions",
-    "campaign",
-    "promote_lemmas",
-    "author",
-    "members",
-    "page_limit",
-)
+from lakatos.settings.declarations import taken_by
 
 
 def replan(
@@ -34,20 +23,26 @@ def replan(
     completed: bool,
 ) -> Plan:
     """`turns` is how many rounds or waves the run has made."""
-    if fixed := [name for name in _FIXED if name in changes.model_fields_set]:
+    fixed = sorted(changes.model_fields_set & (Options.model_fields.keys() - taken_by("resume")))
+    own = workflow_inputs.checked(workflow, {name: each for name, each in changes.by_name.items() if name != "rounds"})
+    if fixed := fixed or [name for name in own if not workflow.inputs[name].resumable]:
         raise LakatosError(f"A run's {fixed[0]} cannot be changed once it has started. Use `lakatos fork`.")
     if any(role.instructions is not None for role in changes.roles.values()):
         raise LakatosError("A seat's instructions cannot be changed once the run has started. Use `lakatos steer`.")
-    sizes: dict[str, int] = {name: old.inputs[name] for name in ("rounds", "provers", "members") if name in old.inputs}
-    inputs = {name: value for name, value in old.options.inputs.items() if name not in sizes}
-    if changes.rounds is not None:
-        if "rounds" not in sizes:
+    # Other models or seats would give these other defaults.
+    kept = {name: old.inputs[name] for name, each in workflow.inputs.items() if each.seats or each.toy is not None}
+    if "rounds" in changes.by_name:
+        if "rounds" not in old.inputs:
             raise LakatosError(f"The strategy {workflow.name} has no rounds to add to.")
         ended_by_itself = completed and "at_least" in old.inputs
-        sizes["rounds"] = changes.rounds + (turns if ended_by_itself else max(sizes["rounds"], turns))
-        inputs |= {"at_least": sizes["rounds"]} if ended_by_itself else {}
-    options = old.options.under(changes).model_copy(update={"inputs": inputs}).under(Options.of(sizes))
+        own["rounds"] = more_rounds(changes) + (turns if ended_by_itself else max(old.inputs["rounds"], turns))
+        own |= {"at_least": own["rounds"]} if ended_by_itself else {}
+    options = old.options.under(changes).under(Options.of({"inputs": kept | own}))
     return plan_from(workflow, old, options, environment, history, least_budget=old.budget_usd)
+
+
+def more_rounds(changes: Options) -> int:
+    return int(InputSpec(minimum=1).checked("rounds", changes.by_name["rounds"]))
 
 
 def plan_from(

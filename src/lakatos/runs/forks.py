@@ -17,6 +17,7 @@ from lakatos.runs.options import Options
 from lakatos.runs.plans import Plan
 from lakatos.runs.settings import Settings
 from lakatos.runs.tool_setup import COMPUTE_FOLDER
+from lakatos.settings.declarations import taken_by
 from lakatos.store import calls, journal, journal_copy, run_instructions, runs
 from lakatos.strategies.verify.authorship import families_behind
 
@@ -65,14 +66,15 @@ def find_cut(conn: sa.Connection, parent: runs.Run, workflow: Workflow, after: i
 
 
 def plan(workflow: Workflow, cut: Cut, changes: Options, environment: Environment, history: forecast.History) -> Plan:
-    """`changes.rounds` is how many follow. Without it the fork runs to its parent's total, or for one more round."""
-    if fixed := changes.model_fields_set & {"strategy", "author"}:
+    """Its `rounds` are how many follow. Without them the fork runs to its parent's total, or for one more round."""
+    if fixed := changes.model_fields_set & (Options.model_fields.keys() - taken_by("fork")):
         raise LakatosError(f"A fork keeps its parent's {fixed.pop()}.")
     old = cut.settings
-    inputs = {name: value for name, value in old.options.inputs.items() if name not in ("at_least", *changes.stated())}
-    options = old.options.model_copy(update={"inputs": inputs}).under(changes)
+    options = old.options.under(changes)
     if "rounds" in old.inputs:
-        total = cut.rounds + changes.rounds if changes.rounds else max(old.inputs["rounds"], cut.rounds + 1)
+        rest = max(old.inputs["rounds"] - cut.rounds, 1)
+        following = continuation.more_rounds(changes) if "rounds" in changes.by_name else rest
+        total = changes.inputs.get("rounds", cut.rounds + following)
         options = options.under(Options.of({"rounds": total}))
     if "at_least" in old.inputs:
         options = options.under(Options.of({"inputs": {"at_least": cut.rounds + 1}}))

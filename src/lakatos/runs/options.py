@@ -1,78 +1,41 @@
-"""What a user can ask of a run: the same in lakatos.toml, on the command line and from Python."""
+"""What a user has asked of a run, and how later wishes go over earlier ones."""
 
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Any, get_args
 
-from pydantic import BeforeValidator, Field, JsonValue, ValidationError
+from pydantic import ConfigDict, JsonValue, ValidationError
 
 from lakatos import textfiles
 from lakatos.errors import LakatosError, suggest
-from lakatos.models.spec import Effort, ModelFacts, Strict
-from lakatos.tools.sandbox import Limits
-
-MOST_ROUNDS = 1_000
-MOST_PROVERS = 64
+from lakatos.settings.declarations import Level, RunOptions
+from lakatos.settings.declarations import SeatOptions as SeatOptions
+from lakatos.settings.outlines import SUPPLIED
 
 
-def _split(value: Any) -> Any:
-    return value.split(",") if isinstance(value, str) else value
+class Options(RunOptions):
+    """A name that is no setting is an option of the strategy. It is checked when the run is planned."""
 
-
-Models = Annotated[tuple[str, ...], BeforeValidator(_split), Field(min_length=1)]  # the first, then its fallbacks
-
-
-class SeatOptions(Strict):
-    model: Models | None = None
-    effort: Effort | Literal["default"] | None = None
-    max_tokens: int | None = Field(None, ge=1)
-    instructions: str | None = None
-    budget: float | None = Field(None, ge=0)
-
-
-def _by_model_alone(value: Any) -> Any:
-    return {"model": value} if isinstance(value, str | list) else value
-
-
-class Options(SeatOptions):
-    strategy: str = "rounds"
-    rounds: int | None = Field(None, ge=1, le=MOST_ROUNDS)
-    provers: int | None = Field(None, ge=1, le=MOST_PROVERS)
-    revisions: int | None = Field(None, ge=0, le=MOST_ROUNDS)
-    promote_lemmas: bool | None = None
-    author: Models | None = None
-    inputs: dict[str, JsonValue] = Field(default_factory=dict)
-    roles: dict[str, Annotated[SeatOptions, BeforeValidator(_by_model_alone)]] = Field(default_factory=dict)
-    models: dict[str, ModelFacts] = Field(default_factory=dict)
-    campaign: str | None = None
-    verification_share: float = Field(0.25, ge=0, le=0.9)
-    hours: float | None = Field(None, gt=0)
-    call_hours: float = Field(6.0, gt=0)
-    retries: int = Field(5, ge=0, le=100)
-    retry_wait: float = Field(1.0, gt=0)
-    interactive: bool = False
-    verify: bool = True
-    literature: bool | None = None
-    members: int | None = Field(None, ge=0, le=MOST_PROVERS)
-    page_limit: int | None = Field(None, ge=1)
-    sandbox: Limits = Limits()
-    allow_unsandboxed: bool = False
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, JsonValue]
 
     @classmethod
     def of(cls, given: Mapping[str, Any], origin: str = "") -> "Options":
+        stated = {name: value for name, value in given.items() if value is not None}
+        if supplied := stated.keys() & SUPPLIED:
+            raise LakatosError(f"{origin}{supplied.pop()}: there is no such setting here.")
         try:
-            return cls.model_validate({name: value for name, value in given.items() if value is not None})
+            return cls.model_validate(stated)
         except ValidationError as error:
             first = error.errors()[0]
-            said = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
-            place = list(map(str, first["loc"]))
-            if "effort" in place and first["type"] == "literal_error":
-                place, levels = place[: place.index("effort") + 1], (*get_args(Effort), "default")
-                raise LakatosError(
-                    f"{origin}{'.'.join(place)}: {first['input']!r} is no level; {suggest(str(first['input']), levels)}"
-                ) from None
-            raise LakatosError(f"{origin}{'.'.join(place)}: {said}.") from None
+            place, wrong = first["loc"], first["input"]
+            said = f"{first['msg']}."
+            if first["type"] == "extra_forbidden" or place[0] not in cls.model_fields:
+                said = "there is no such setting."
+            elif place[-1] == "effort":
+                said = f"{wrong!r} is no level; {suggest(str(wrong), get_args(Level))}"
+            raise LakatosError(f"{origin}{'.'.join(map(str, place))}: {said}") from None
 
     @classmethod
     def from_file(cls, path: Path) -> "Options":
@@ -83,6 +46,24 @@ class Options(SeatOptions):
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise LakatosError(f"{path}: {error}.") from None
 
+    @property
+    def by_name(self) -> dict[str, Any]:
+        """The strategy's options that are given like settings."""
+        return self.__pydantic_extra__
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """All that is given to the workflow, by name or under `inputs`."""
+        return self.by_name | self.inputs
+
+    @property
+    def provers(self) -> Any:
+        return self.given.get("provers")
+
+    @property
+    def page_limit(self) -> Any:
+        return self.given.get("page_limit")
+
     def stated(self) -> dict[str, Any]:
         return self.model_dump(exclude_unset=True, exclude_none=True)
 
@@ -92,6 +73,8 @@ class Options(SeatOptions):
         for role in old.get("roles", {}).values():
             for name in new.keys() & {"model", "effort", "max_tokens"}:
                 role.pop(name, None)
+        for name in newer.by_name:
+            old.get("inputs", {}).pop(name, None)
         return Options.model_validate(_merged(old, new))
 
 

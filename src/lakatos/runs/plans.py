@@ -1,11 +1,12 @@
 """Everything that is settled before a run spends anything."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Any
 
 from lakatos import strategies
-from lakatos.errors import LakatosError, suggest
+from lakatos.errors import LakatosError
 from lakatos.events import dollars
 from lakatos.flow import Workflow
 from lakatos.flow.census import Census, take_census
@@ -14,16 +15,13 @@ from lakatos.models import catalog
 from lakatos.models.exchange import estimate_tokens
 from lakatos.models.keys import Environment
 from lakatos.models.spec import ModelSpec
-from lakatos.runs import cautions, forecast, tool_setup
+from lakatos.runs import cautions, forecast, tool_setup, workflow_inputs
 from lakatos.runs.model_assignment import CHECKER, cast, has_referee, seated_models, second_family, split_seat
-from lakatos.runs.options import MOST_PROVERS, Options
+from lakatos.runs.options import Options
 from lakatos.runs.settings import Settings
+from lakatos.settings.outlines import built_in_options
+from lakatos.strategies.origin import Origin
 from lakatos.strategies.verify import provenance
-
-_INPUT_OPTIONS = ("rounds", "provers", "revisions", "promote_lemmas", "members", "page_limit")
-_SEAT_COUNTS = {"prover": "provers", "member": "members"}
-_READ_CONTEXT = {"prover", "verifier", "explorer", "coordinator", "author", "member"}
-_TOY_INPUTS = {"rounds": 1, "provers": 1}
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,8 @@ class Plan:
         }
 
     def __str__(self) -> str:
-        sizes = [f"{name} {self.settings.inputs[name]}" for name in _TOY_INPUTS if name in self.settings.inputs]
+        scaled = (name for name, each in self.workflow.inputs.items() if each.toy is not None)
+        sizes = [f"{name} {self.settings.inputs[name]}" for name in scaled]
         ladder = [line for line in self.lines if self.settings.seating.seats[line.role].purpose == "ladder"]
         checks = sum(line.calls for line in ladder)
         counts = [str(self.calls - checks)] if self.calls > checks or not checks else []
@@ -86,11 +85,17 @@ class Plan:
         return f"Estimate: {estimate}. Budget: {budget}."
 
 
-def relevant_to(workflow: Workflow, configured: Options, asked: Options) -> Options:
-    """lakatos.toml serves every strategy, so what it says of another one's rounds or roles is no mistake."""
-    stated = configured.stated()
-    for name in set(_INPUT_OPTIONS) - set(workflow.inputs):
-        stated.pop(name, None)
+def relevant_to(
+    workflow: Workflow, configured: Options, asked: Options, elsewhere: Iterable[str] = (), origin: str = ""
+) -> Options:
+    """lakatos.toml serves every strategy, so what it says of another one's options or roles is no mistake.
+
+    `elsewhere` are the options of the user's other workflows.
+    """
+    workflow_inputs.refuse_unknown(configured, [*workflow.inputs, *elsewhere], origin)
+    others = configured.by_name.keys() - workflow.inputs.keys()
+    stated = {name: value for name, value in configured.stated().items() if name not in others}
+    counts = workflow_inputs.seat_counts(built_in_options()) | workflow_inputs.seat_counts(workflow.inputs)
 
     def applies(name: str) -> bool:
         role, number = split_seat(name)
@@ -98,9 +103,11 @@ def relevant_to(workflow: Workflow, configured: Options, asked: Options) -> Opti
             return "auditor" in workflow.roles
         if role not in workflow.roles:  # one that no strategy has is a slip, and is reported
             return not any(role in _roles_of(strategy) for strategy in (*strategies.BUILT_IN, *strategies.ASIDES))
-        count = _SEAT_COUNTS.get(role)
-        seats = (getattr(asked, count) or MOST_PROVERS) if count in workflow.inputs else 0
-        return count is None or (number or 0) <= seats
+        if not number or (count := counts.get(role)) is None:
+            return True
+        if count in asked.given:
+            return bool(number <= (workflow_inputs.checked(workflow, {count: asked.given[count]})[count] or 0))
+        return count in workflow.inputs
 
     stated["roles"] = {name: seat for name, seat in stated.get("roles", {}).items() if applies(name)}
     stated["inputs"] = {name: value for name, value in configured.inputs.items() if name in workflow.inputs}
@@ -138,19 +145,20 @@ def plan(
     seating = seated(options, known_models)
     if not known_models and (refereed := second_family(workflow, seating, options, environment)):  # a new run
         options, seating = refereed, seated(refereed, seating.models)
-    inputs = _inputs(workflow, problem, options, seating)
+    inputs = workflow_inputs.settled(workflow, problem, options, seating, before.inputs if before else {})
     census = take_census(
         workflow, inputs | ({"rounds": inputs["rounds"] - paid_rounds} if paid_rounds and "rounds" in inputs else {})
     )
     _check_seats(options, census)
     _leave_out_idle_checkers(census, seating)
-    if (workflow.name in ("verify", "recheck") or inputs.get("promote_lemmas")) and not seating.checking:
+    needs_ladder = only_checks(workflow) or any(inputs[n] for n, each in workflow.inputs.items() if each.needs_ladder)
+    if needs_ladder and not seating.checking:
         raise LakatosError(
             cautions.why_unchecked(seating) if options.verify else "That needs the ladder, so not --no-verify."
         )
     require_prices(options, seated_models(seating))
     _check_size(problem, seating)
-    _check_context(str(inputs.get("context", "")), seating)
+    _check_context(str(inputs.get("context", "")), seating, census.read_by["context"])
     verifying = [
         name
         for name, role in workflow.roles.items()
@@ -184,34 +192,10 @@ def _leave_out_idle_checkers(census: Census, seating: Seating) -> None:
                 del tally[role, number]
 
 
-def _inputs(workflow: Workflow, problem: str, options: Options, seating: Seating) -> dict[str, Any]:
-    given = {name: value for name in _INPUT_OPTIONS if (value := getattr(options, name)) is not None} | options.inputs
-    if "literature" in workflow.inputs and options.literature is not None:
-        given["literature"] = options.literature
-    for name in given:
-        if name not in workflow.inputs and name in _INPUT_OPTIONS:
-            raise LakatosError(f"The strategy {workflow.name} takes no {name!r}: that is for another --strategy.")
-        if name not in workflow.inputs or name == "problem":
-            raise LakatosError(
-                f"The strategy {workflow.name} takes no {name!r}; {suggest(name, set(workflow.inputs) - {'problem'})}"
-            )
-    inputs = dict(workflow.defaults)
-    if seating.seats and all(spec.toy for spec in seated_models(seating)):
-        inputs |= {name: value for name, value in _TOY_INPUTS.items() if name in inputs}
-    for role, number in map(split_seat, options.roles):
-        if number and (count := _SEAT_COUNTS.get(role)) in inputs:
-            inputs[count] = max(inputs[count], number)
-    inputs |= given | {"problem": problem}
-    if missing := [name for name in workflow.inputs if name not in inputs]:
-        raise LakatosError(f"The strategy {workflow.name} needs {missing[0]!r}. Give it with --set {missing[0]}=VALUE.")
-    _check_minima(workflow, given)
-    return inputs
-
-
-def _check_minima(workflow: Workflow, given: dict[str, Any]) -> None:
-    for name, least in workflow.minima.items():
-        if name in given and not (type(given[name]) is int and given[name] >= least):
-            raise LakatosError(f"{name} must be a whole number of at least {least}, not {given[name]!r}.")
+def only_checks(workflow: Workflow) -> bool:
+    """It takes a given proof or given claims up the ladder, and no model of its own seeks one."""
+    seeking = {name for name, role in workflow.roles.items() if role.purpose == "search"} - {"transcriber"}
+    return Origin.of(workflow.source).is_check and not seeking
 
 
 def _check_seats(options: Options, census: Census) -> None:
@@ -244,8 +228,8 @@ def _check_size(problem: str, seating: Seating) -> None:
             )
 
 
-def _check_context(context: str, seating: Seating) -> None:
-    for role in {seat.role for seat in seating.seats.values()} & _READ_CONTEXT:
+def _check_context(context: str, seating: Seating, readers: set[str]) -> None:
+    for role in {seat.role for seat in seating.seats.values()} & readers:
         if (needed := estimate_tokens(context)) > (room := seating.prompt_room(role) // 3):
             raise LakatosError(
                 f"The --context papers are about {needed:,} tokens, and may take {room:,}: a third of what the "

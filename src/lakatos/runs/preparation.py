@@ -1,27 +1,26 @@
 """From what a user asks to the plan of a new run. Nothing here spends or stores anything."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack
 
 from lakatos import flow, strategies
 from lakatos.claims import premises
 from lakatos.errors import LakatosError
-from lakatos.events import ignore
+from lakatos.events import Observer, ignore
 from lakatos.runs import new_run, plans, transcripts
-from lakatos.runs.home import Home, Sources
+from lakatos.runs.home import Home
 from lakatos.runs.new_run import Start
 from lakatos.runs.options import Options
 from lakatos.runs.plans import Plan
 from lakatos.runs.settings import campaign_account
 from lakatos.runs.sources import read_sources, with_context
+from lakatos.settings.keywords import CheckKeywords, SolveKeywords
+from lakatos.settings.outlines import Outline
 from lakatos.store import accounts
 from lakatos.strategies.verify.scripts import relies_on_scripts
-
-if TYPE_CHECKING:
-    pass
 
 
 def plan_solve(
@@ -31,22 +30,25 @@ def plan_solve(
     text: str | None = None,
     notes: str | Path | None = None,
     proofs: str | Path | None = None,
-    context: Sources = (),
-    premises: str | Sequence[str] = (),
-    **options: Any,
+    **options: Unpack[SolveKeywords],
 ) -> Plan:
     """The calls, cost range and budget of `solve` with the same arguments. It spends and stores nothing."""
-    return plan_of(
-        home,
-        offering(home, Start.read(problem, text, {"notes.md": notes, "proofs.md": proofs}), premises),
-        with_context(home, context, options, ignore),
-    )
+    start = Start.read(problem, text, {"notes.md": notes, "proofs.md": proofs})
+    return plan_of(home, *with_materials(home, start, options, ignore))
 
 
-def plan_check(
-    home: Home, problem: str | Path, proof: str | Path, *, premises: str | Sequence[str] = (), **options: Any
-) -> Plan:
-    return plan_of(home, offering(home, Start.with_proof(problem, proof), premises), options | {"strategy": "verify"})
+def plan_check(home: Home, problem: str | Path, proof: str | Path, **options: Unpack[CheckKeywords]) -> Plan:
+    start = Start.with_proof(problem, proof)
+    return plan_of(home, *with_materials(home, start, {**options, "strategy": "verify"}, ignore))
+
+
+def with_materials(
+    home: Home, start: Start, options: Mapping[str, Any], observer: Observer
+) -> tuple[Start, dict[str, Any]]:
+    """Take in the `premises` and the `context` that the options name. It also returns the other options."""
+    rest = dict(options)
+    start = offering(home, start, rest.pop("premises", ()))
+    return start, with_context(home, rest.pop("context", ()), rest, observer)
 
 
 def plan_of(home: Home, start: Start, given: dict[str, Any], source: flow.Source | None = None) -> Plan:
@@ -60,18 +62,21 @@ def plan_of(home: Home, start: Start, given: dict[str, Any], source: flow.Source
         literature=bool(both.literature),
         transcribes=bool(start.pdfs or start.transcriptions),
     )
-    options = plans.relevant_to(workflow, configured, asked).under(asked)
+    others = [configured.strategy, *map(str, home.path.glob("workflows/*"))] if configured.by_name else []
+    relevant = plans.relevant_to(workflow, configured, asked, Outline.of_all(others).inputs, "lakatos.toml: ")
+    options = relevant.under(asked)
     environment = home.environment(options)
     new_run.refuse_secrets(environment, start.problem.text, *start.documents.values(), str(options.stated()))
     new_run.refuse_secrets(environment, *(pdf.rough_text for pdf in start.pdfs.values()))
     require_funds(home, options)
     if start.problem.text == "" and "problem" in workflow.inputs:
         raise LakatosError(f"The workflow {workflow.name} needs a problem: lakatos solve PROBLEM --strategy ...")
-    if both.strategy == "verify" and not source and "proofs.md" not in start.documents:
-        raise LakatosError("`verify` checks a proof, and seeks none: lakatos check PROBLEM PROOF")
+    is_check = plans.only_checks(workflow)
+    if is_check and not (source or both.strategy in strategies.ASIDES or "proofs.md" in start.documents):
+        raise LakatosError(f"`{workflow.name}` checks a proof, and seeks none: lakatos check PROBLEM PROOF")
     if relies_on_scripts(start.documents.get("proofs.md", "")):
         workflow = replace(workflow, tools=workflow.tools | {"code"})
-    if workflow.name in ("verify", "recheck") and "claims" in workflow.inputs:
+    if is_check and "quotations" in workflow.inputs:
         options = Options.of({"inputs": start.to_check}).under(options)
     if start.pdfs:
         options = options.under(Options.of({"inputs": {strategies.PDFS: transcripts.to_transcribe(start)}}))

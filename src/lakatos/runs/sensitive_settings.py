@@ -21,6 +21,7 @@ from lakatos.runs.continuation import at_todays_addresses
 from lakatos.runs.model_assignment import CHECKER, split_seat
 from lakatos.runs.options import Options
 from lakatos.runs.settings import Settings
+from lakatos.settings.declarations import WHO_CHECKS, setting_of
 from lakatos.store import texts
 from lakatos.store.approvals import Concern, digest
 from lakatos.strategies import releases
@@ -28,19 +29,17 @@ from lakatos.tools.sandbox import Limits
 
 # A fact about a model that is in neither list needs approval too.
 _ORDINARY_FACTS = ("context", "max_output", "concurrency", "flex", "reads_pdf", "searches_web")
-_PRICE, _WHO_CHECKS = "changes what calls count against a budget", "changes whose checks may raise a label"
+_PRICE = "changes what calls count against a budget"
 _EFFECTS = {
     "base_url": "your key and your prompts go to this address",
     "key_variable": "the value of this variable is sent as the key",
     "program": "this program runs with your rights",
     "price": _PRICE,
     "billing": _PRICE,
-    "capable": _WHO_CHECKS,
-    "family": _WHO_CHECKS,
-    "efforts": _WHO_CHECKS,
-    "author": _WHO_CHECKS,
+    "capable": WHO_CHECKS,
+    "family": WHO_CHECKS,
+    "efforts": WHO_CHECKS,
     "instructions": "a checker is told this",
-    "allow_unsandboxed": "what models write may run with your files and your network",
 }
 _REFERENCE = re.compile(r"\blakatos\.strategies\.[\w.]+:\w+")
 
@@ -76,9 +75,9 @@ def in_options(options: Options) -> Iterator[Sensitive]:
     for name, seat in options.roles.items():
         if seat.instructions and _gives_verdicts(name):
             yield _sensitive(seat.instructions, "roles", name, "instructions")
-    for name in ("author", "allow_unsandboxed"):
-        if value := getattr(options, name):
-            yield _sensitive(value, name)
+    for name, declared in Options.model_fields.items():
+        if (effect := setting_of(declared).effect) and (value := getattr(options, name)):
+            yield Sensitive((name,), value, effect)
     for name, usual in Limits():
         if (limit := getattr(options.sandbox, name)) > usual:
             yield Sensitive(("sandbox", name), limit, "scripts may use more of this machine")
@@ -90,7 +89,9 @@ def _gives_verdicts(seat: str) -> bool:
 
 @cache
 def _checking_roles() -> frozenset[str]:
-    loaded = (flow.load(strategies.source_of(name)) for name in ("verify", *strategies.ASIDES))
+    loaded = (
+        flow.load(flow.Source(file, library=LIBRARY)) for file in (strategies.ADDED["@ladder"], *strategies.ASIDES)
+    )
     roles = (role for each in loaded for role in each.roles.items())
     return frozenset([CHECKER, *(name for name, role in roles if role.purpose in ("ladder", "review"))])
 

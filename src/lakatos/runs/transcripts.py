@@ -119,7 +119,7 @@ def take_in(conn: sa.Connection, run: runs.Run) -> list[Transcription]:
     (waiting,) = journal.records_of(conn, run.id, new_run.WAITING)
     start = Start(problems.Problem(settings.inputs["problem"], run.title, ""), waiting["documents"])
     start = replace(_with(start, made), premises=premises.choose(conn, waiting["premises"]))
-    sizes = start.to_check if settings.workflow == "verify" else {}
+    sizes = start.to_check if "quotations" in settings.options.inputs else {}
     settings.inputs |= sizes | {"problem": start.problem.text, strategies.PDFS: []}
     settings.options.inputs.update(sizes | {strategies.PDFS: []})
     runs.save_settings(conn, run.id, settings.to_json())

@@ -7,10 +7,12 @@ from lakatos import flow
 from lakatos.errors import LakatosError, suggest
 from lakatos.flow.expressions import Expression
 from lakatos.flow.graph import Node
+from lakatos.flow.inputs import InputSpec
 from lakatos.flow.source import LIBRARY
+from lakatos.settings import outlines
 from lakatos.strategies import releases
 
-BUILT_IN = {file.parent.name: file for file in sorted(LIBRARY.glob("*/workflow.yaml"))}
+BUILT_IN = outlines.BUILT_IN
 ASK = "@verify/ask.yaml"
 FORMALISE = "@verify/formalise.yaml"
 ASSESS = "@assess/assess.yaml"
@@ -32,9 +34,7 @@ def source_of(named: Named) -> flow.Source:
     strategy = str(named)
     if named in BUILT_IN or named in ASIDES:
         return flow.Source(strategy if strategy in ASIDES else f"@{strategy}/workflow.yaml", library=LIBRARY)
-    if strategy.lower().endswith((".yaml", ".yml")):
-        return flow.Source.at(Path(strategy).expanduser(), LIBRARY)
-    if (file := Path(strategy).expanduser() / "workflow.yaml").is_file():
+    if file := outlines.own_file(strategy):
         return flow.Source.at(file, LIBRARY)
     raise LakatosError(f"There is no strategy {strategy!r}, nor is that a .yaml file; {suggest(strategy, BUILT_IN)}")
 
@@ -45,6 +45,9 @@ def load(source: flow.Source, *, literature: bool = False, transcribes: bool = F
     workflow = flow.load(source)
     if releases.bring_up_to_date(source):  # a copy's files are read as it is loaded
         workflow = flow.load(source)
+    workflow = replace(
+        workflow, inputs={name: outlines.completed(name, each) for name, each in workflow.inputs.items()}
+    )
     if source.entry in ASIDES or "problem" not in workflow.inputs:
         return workflow
     if "auditor" not in workflow.roles:
@@ -61,8 +64,7 @@ def _after_transcription(workflow: flow.Workflow) -> flow.Workflow:
     rest = (replace(each, needs=each.needs | {node.name}) for each in workflow.body.nodes)
     return replace(
         workflow,
-        inputs=(*workflow.inputs, PDFS),
-        defaults=workflow.defaults | {PDFS: []},
+        inputs=workflow.inputs | {PDFS: InputSpec(default=[])},
         body=replace(workflow.body, nodes=(node, *rest)),
         roles=workflow.roles | first.roles,
     )

@@ -26,6 +26,10 @@ _EARLIER = {
     "657556a2512cae419e55f5364abd3d1f": "quotations/compare.yaml",
     "6baf6b2fb01de3fc43fb74e94e39f536": "verify/recheck.yaml",
     "f3aea17fb54ef85e9f08147af1e855ca": "verify/workflow.yaml",
+    "3537c2a2503c36dc5fe4389f652dca2c": "rounds/workflow.yaml",
+    "8bca8d201a617da6e27192021cb16d39": "council/workflow.yaml",
+    "d530922f3241da1760ac59ca33b42eb3": "routes/workflow.yaml",
+    "151092ff4e5ae0b65a93e037b1ecc3bc": "direct/workflow.yaml",
 }
 _OF_CHECKS = ("verify/", "quotations/", "assess/", "measure/")
 CHECKER_PROMPTS = {

@@ -6,10 +6,23 @@ tools: [tex]
 inputs:
   problem: {description: The statement.}
   context: {description: Papers to read beside it., default: ""}
-  rounds: {description: The most rounds of revision., default: 8}
-  revisions: {description: Extra rounds once the ladder has sent an accepted draft back., default: 3}
+  rounds:
+    description: The most rounds of revision.
+    type: integer
+    default: 8
+    minimum: 1
+    maximum: 1000
+    resumable: true
+    toy: 1
+  revisions:
+    description: Extra rounds once the ladder has sent an accepted draft back.
+    type: integer
+    default: 3
+    minimum: 0
+    maximum: 1000
+    resumable: true
   reset_every: {description: After this many rounds the stateful critic starts afresh., default: 3, minimum: 1}
-  members: {description: The size of the council., default: 3, minimum: 0}
+  members: {description: The size of the council., type: integer, default: 3, minimum: 0, maximum: 64, seats: member}
   exposition: {description: Whether an accepted draft is rewritten for a reader., default: true}
   page_limit: {description: The most pages that a draft may have., default: null, minimum: 1}
   font_size: {description: The type size in points that a draft must have., default: null, minimum: 1}

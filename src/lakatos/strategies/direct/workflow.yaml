@@ -4,7 +4,13 @@ description: One call to one model. The baseline that other strategies have to b
 inputs:
   problem: {description: The statement.}
   context: {description: Papers to read beside it., default: ""}
-  revisions: {description: How often the ladder's findings may go back to the prover., default: 3}
+  revisions:
+    description: How often the ladder's findings may go back to the prover.
+    type: integer
+    default: 3
+    minimum: 0
+    maximum: 1000
+    resumable: true
 
 roles:
   prover: {description: Solves the problem alone., effort: high}

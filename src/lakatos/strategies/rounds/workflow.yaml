@@ -4,10 +4,34 @@ description: Rounds of parallel provers, one verifier that keeps the documents, 
 inputs:
   problem: {description: The statement.}
   context: {description: Papers to read beside it., default: ""}
-  rounds: {description: How many rounds to run., default: 4}
-  provers: {description: How many provers work in each round., default: 2}
-  revisions: {description: Extra rounds while the ladder sends a claimed resolution back., default: 3}
-  promote_lemmas: {description: Whether lemmas count as established only once they are promoted., default: false}
+  rounds:
+    description: How many rounds to run.
+    type: integer
+    default: 4
+    minimum: 1
+    maximum: 1000
+    resumable: true
+    toy: 1
+  provers:
+    description: How many provers work in each round.
+    type: integer
+    default: 2
+    minimum: 1
+    maximum: 64
+    seats: prover
+    toy: 1
+  revisions:
+    description: Extra rounds while the ladder sends a claimed resolution back.
+    type: integer
+    default: 3
+    minimum: 0
+    maximum: 1000
+    resumable: true
+  promote_lemmas:
+    description: Whether lemmas count as established only once they are promoted.
+    type: boolean
+    default: false
+    needs_ladder: true
   at_least: {description: Rounds that run even if the problem is resolved. `resume --rounds` sets it., default: 0}
 
 roles:

@@ -5,8 +5,15 @@ open_ended: true
 inputs:
   problem: {description: The statement.}
   context: {description: Papers to read beside it., default: ""}
-  rounds: {description: The most waves to run., default: 100}
-  provers: {description: The most explorers in a wave., default: 3}
+  rounds:
+    description: The most waves to run.
+    type: integer
+    default: 100
+    minimum: 1
+    maximum: 1000
+    resumable: true
+    toy: 1
+  provers: {description: The most explorers in a wave., type: integer, default: 3, minimum: 1, maximum: 64, toy: 1}
   at_least: {description: Waves that run even if the problem is resolved. `resume --rounds` sets it., default: 0}
 
 roles:

@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from fastapi.responses import Response
+from pydantic import create_model
 
-from lakatos.web.api.choices import Body
+from lakatos.web.api.choices import Body, fields
 from lakatos.web.api.claims import Endorsement
 from lakatos.web.api.new_runs import Started
 from lakatos.web.context import Here
@@ -14,9 +15,7 @@ from lakatos.workspace import Result
 router = APIRouter(prefix="/api", tags=["Campaigns"])
 
 
-class GoingOn(Body):
-    budget: float | None = None
-    retry: bool = False
+GoingOn = create_model("GoingOn", __base__=Body, **fields(["budget", "retry"]))
 
 
 class Ruling(Endorsement):
@@ -54,7 +53,7 @@ def stop(workspace: Here, name: str) -> None:
 @router.post("/campaigns/{name}/resume")
 def resume(workspace: Here, name: str, given: GoingOn) -> Started:
     """Go on, perhaps with a new total `budget`. `retry` takes up the failed problems."""
-    started = workspace.in_background("campaign", name=name, **given.model_dump())
+    started = workspace.in_background("campaign", name=name, **given.stated())
     return Started(started, f"/campaigns/{started}")
 
 

@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, create_model
 
 from lakatos.errors import LakatosError
-from lakatos.web.api.choices import Body, Choices
+from lakatos.web.api.choices import Body, Choices, fields
 from lakatos.web.context import Here
 from lakatos.workspace import Job, Workspace
 from lakatos.workspace.typesetter import typesetter
@@ -26,7 +26,10 @@ _PLANS = {
 }
 
 
-class Order(Body):
+_OfACampaign = create_model("_OfACampaign", __base__=Body, **fields(["name", "problem_budget"]))
+
+
+class Order(_OfACampaign):
     task: Literal["solve", "check", "extract", "campaign"] = "solve"
     text: str = Field("", description="The problem. A workflow that takes none is run without.")
     proof: str = Field("", description="For check.")
@@ -36,10 +39,8 @@ class Order(Body):
     sources: list[str] = Field([], max_length=500, description="Uploads of works that are cited.")
     premises: list[str] = Field([], description="RUN/CLAIM, or RUN for all of its promoted claims.")
     workflow: str | None = Field(None, description="A built-in or saved one.")
-    name: str | None = Field(None, description="Of a campaign.")
-    problem_budget: float | None = Field(None, description="For a campaign.")
     columns: dict[str, str] = Field({}, description="A list's column, by its upload's id up to the slash.")
-    inputs: dict[str, JsonValue] = Field({})
+    inputs: dict[str, JsonValue] = Field({}, description="The workflow's options. Text is read as their types.")
     options: Choices = Choices()
 
 
@@ -75,6 +76,7 @@ def _call_for(workspace: Workspace, order: Order) -> tuple[Job, list[Any], dict[
     options |= {"premises": order.premises} if order.premises else {}
     if order.sources and order.task != "extract":
         options["source"] = list(map(workspace.paper_named, order.sources))
+    inputs = options.pop("inputs", {}) | order.inputs
     strategy = {"strategy": str(workspace.workflow_file(order.workflow))} if order.workflow else {}
     if order.task in ("extract", "campaign") and not papers:
         raise LakatosError("Upload papers or a list of problems, or give an arXiv id.")
@@ -82,8 +84,8 @@ def _call_for(workspace: Workspace, order: Order) -> tuple[Job, list[Any], dict[
         return "extract", [papers], options
     if order.task == "campaign":
         chosen = zip(papers, (order.columns.get(each.partition("/")[0]) for each in order.papers), strict=True)
-        options |= {"column": {file: column for file, column in chosen if column}}
-        return "campaign", [papers], options | strategy | {"name": order.name, "problem_budget": order.problem_budget}
+        options |= {"column": {file: column for file, column in chosen if column}, "inputs": inputs}
+        return "campaign", [papers], options | strategy | order.model_dump(include={*_OfACampaign.model_fields})
     if order.task == "check":
         given = {"problem": (order.text, order.problem_file), "proof": (order.proof, order.proof_file)}
         if missing := [name for name, (text, file) in given.items() if not (file or text.strip())]:
@@ -93,11 +95,11 @@ def _call_for(workspace: Workspace, order: Order) -> tuple[Job, list[Any], dict[
             for name, (text, file) in given.items()
         )
         return "check", [str(workspace.uploaded(each)) for each in kept], options
-    solving = options | strategy | {"context": papers, "inputs": order.inputs}
+    solving = options | strategy | {"context": papers, "inputs": inputs}
     if order.problem_file:
         return "solve", [str(workspace.uploaded(order.problem_file))], solving
     if strategy and not order.text.strip() and order.workflow not in workspace.built_in_workflows():
-        return "run", [strategy["strategy"], order.inputs], options
+        return "run", [strategy["strategy"], inputs], options
     return "solve", [], solving | {"text": order.text}
 
 

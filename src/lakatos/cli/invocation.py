@@ -1,0 +1,124 @@
+"""What every command gets without naming it: the workspace, --json, and the settings that are declared for it."""
+
+import contextlib
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import typer
+from typer.core import TyperCommand
+
+from lakatos.cli import flags, output
+from lakatos.errors import LakatosError
+
+if TYPE_CHECKING:
+    from lakatos.cli.setting_flags import SettingFlags
+    from lakatos.settings.outlines import Outline
+    from lakatos.workspace import Concern, Report, Workspace
+
+_COMMON = {"database": flags.Database, "workspace": flags.WorkspaceFlag, "json": flags.Json}
+
+
+class Invocation(typer.Context):
+    common: Mapping[str, Any]
+    settings: dict[str, Any]  # as keywords for the workspace
+
+    @property
+    def json(self) -> bool:
+        return bool(self.common["json"])
+
+    @cached_property
+    def workspace(self) -> "Workspace":
+        return self.open(asks=bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()))
+
+    def open(self, *, asks: bool) -> "Workspace":
+        from lakatos.workspace import Workspace
+
+        path, database = (self.common.get(name) or self.find_root().params[name] for name in ("workspace", "database"))
+        return Workspace(path, database, ask_trust=_ask_trust if asks else None)
+
+    def show(self, data: Any, words: str) -> None:
+        output.as_json(data) if self.json else output.result(words)
+
+    def show_plan(self, plan: Any) -> None:
+        self.show(plan.as_json(), str(plan))
+
+    def attend(self, start: Callable[..., "Report"], *arguments: Any, wait: bool | None, **own: Any) -> None:
+        """Start a run with the settings, stay with it, and exit with its code."""
+        from lakatos.cli.foreground import Foreground
+
+        foreground = Foreground(self.workspace, self.json, wait)
+        raise typer.Exit(foreground.attend(lambda tell: start(*arguments, on_event=tell, **own | self.settings)))
+
+
+def _ask_trust(concerns: list["Concern"]) -> bool:
+    from lakatos.workspace import in_words
+
+    output.remark(f"{in_words(concerns)}\nIs this yours, or do you trust whoever wrote it? [y/N]")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+class Command(TyperCommand):
+    """Its function's name says which settings it takes. Their flags are made only once it is used."""
+
+    context_class = Invocation
+    _own: "Outline | None" = None  # of the user's workflow that it is to run
+
+    @cached_property
+    def _settings(self) -> "SettingFlags":
+        from lakatos.cli.setting_flags import SettingFlags
+
+        assert self.callback is not None
+        taken = {"--help", *(f"--{name}" for name in _COMMON), *_spellings(self.params)}
+        return SettingFlags(self.callback.__name__, taken, self._own)
+
+    @cached_property
+    def _added(self) -> list[Any]:
+        def holder() -> None: ...
+
+        kind, declared = inspect.Parameter.KEYWORD_ONLY, self._settings.annotations | _COMMON
+        parameters = [inspect.Parameter(name, kind, default=None, annotation=each) for name, each in declared.items()]
+        holder.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        app = typer.Typer(add_completion=False)
+        app.command()(holder)
+        return typer.main.get_command(app).params
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        return [*self.params, *self._added, *super().get_params(ctx)[len(self.params) :]]
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if self._settings.takes_options and (own := self._workflow_in_use(ctx, args)):
+            self._own = own
+            del self._settings, self._added
+        rest = super().parse_args(ctx, args)
+        ctx.common = {name: ctx.params.pop(name) for name in _COMMON}
+        ctx.settings = self._settings.keywords({name: ctx.params.pop(name) for name in self._settings.annotations})
+        return rest
+
+    def _workflow_in_use(self, ctx: Invocation, args: list[str]) -> "Outline | None":
+        """Its inputs are flags too, so it is looked for before they are read."""
+        from lakatos.settings.outlines import Outline
+
+        parser = self.make_parser(ctx)
+        parser.ignore_unknown_options = True
+        ctx.common = said = parser.parse_args(list(args))[0]
+        if named := said.get("strategy") or said.get("workflow"):
+            return Outline.of(named)
+        if listed := said.get("strategies"):
+            return Outline.of_all(each.strip() for given in listed for each in given.split(","))
+        known = _spellings(self.get_params(ctx)) - {"--set"}
+        if all(each.partition("=")[0] in known for each in args if each.startswith("--")):
+            return None
+        ctx.workspace.require_trust()
+        with contextlib.suppress(LakatosError):  # the command itself says so
+            if "run" not in said:
+                return Outline.of(ctx.workspace.configured().strategy)
+            stored = ctx.workspace.run_graph(said["run"] or "")
+            return Outline.parse((stored.files | stored.picture.library)[stored.picture.entry])
+        return None
+
+
+def _spellings(parameters: list[Any]) -> set[str]:
+    return {name for each in parameters for name in (*each.opts, *each.secondary_opts)}
