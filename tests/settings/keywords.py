@@ -19,7 +19,6 @@ from typing import Any, Literal, TypedDict
 from lakatos.settings.declarations import Files, Level
 '''
 _NAMED = {"run": {"inputs", "parallel"}}  # the methods name these themselves; elsewhere only `parallel`
-_OF_INPUTS = {"text": "str", "integer": "int", "number": "float", "boolean": "bool"}
 
 
 def _written(name, annotation):
@@ -40,7 +39,7 @@ def _written(name, annotation):
 def _keywords(command, is_listed):
     found = {name: _written(name, each.annotation) for name, each in declarations.taken_by(command).items()}
     options = {name: spec for name, spec in declarations.options_for(command).items() if is_listed(name)}
-    found |= {name: f"{_OF_INPUTS.get(spec.kind, 'Any')} | None" for name, spec in options.items()}
+    found |= {name: f"{spec.python_type.__name__} | None" for name, spec in options.items()}
     return [f"    {name}: {kind}" for name, kind in found.items() if name not in _NAMED.get(command, {"parallel"})]
 
 

@@ -1,11 +1,16 @@
 """A setting is declared once, and a strategy's options come from its own folder."""
 
 import json
+import os
+import shutil
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
 import pytest
 
+import lakatos
 from lakatos import LakatosError, Workspace, flow
 from lakatos.runs.settings import Settings
 from lakatos.settings import declarations
@@ -60,6 +65,23 @@ def test_it_is_a_keyword_and_only_a_resumable_one_changes_later(cli, solve, simu
         workspace.resume(run, bugdet=6)
     assert [cli("resume", run, flag, 3).code for flag in ("--patience", "--word-count")] == [0, 2]
     assert (workspace.resume(run, patience=2).state, len(simulator.calls)) == ("completed", 1)
+
+
+def test_a_built_in_strategy_is_only_a_new_folder(problem, tmp_path):
+    package = shutil.copytree(Path(lakatos.__file__).parent, tmp_path / "copy/lakatos")
+    write_strategy(package / "strategies/mine")
+    script = f"""
+from lakatos import Workspace
+from lakatos.cli.commands import app
+from lakatos.web.api.choices import Choices
+app(["campaign", "--help"], standalone_mode=False)
+options = Choices(model="{MODEL}", word_count=7).stated()
+print(Workspace().plan("{problem.name}", strategy="mine", **options).settings.inputs["word_count"])
+"""
+    variables = os.environ | {"PYTHONPATH": str(package.parent)}
+    said = subprocess.run([sys.executable, "-c", script], env=variables, capture_output=True, text=True, check=True)
+    assert "--word-count N How long the answer is. [mine: 100]" in " ".join(said.stdout.split())
+    assert said.stdout.endswith("\n7\n")
 
 
 def test_a_fork_has_the_flags_of_its_parents_workflow(cli, solve, workspace):

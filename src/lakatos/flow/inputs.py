@@ -50,6 +50,10 @@ class InputSpec(Strict):
         return next(kind for kind, (python, _) in _TYPES.items() if isinstance(self.default, python))
 
     @property
+    def python_type(self) -> Any:
+        return _TYPES[self.kind][0]
+
+    @property
     def in_words(self) -> str:
         said = _TYPES[self.kind][1]
         if self.minimum is None:

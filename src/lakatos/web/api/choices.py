@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, create_model
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from lakatos.settings import declarations, outlines
 from lakatos.settings.declarations import RunOptions, SeatOptions
@@ -29,7 +29,7 @@ def fields(names: Iterable[str]) -> dict[str, Any]:
 
 # A workflow of the user's own gets its options through `inputs`.
 _OF_STRATEGIES: dict[str, Any] = {
-    name: Annotated[JsonValue, Field(None, description=each.description)]
+    name: Annotated[each.python_type | None, Field(None, description=each.description)]
     for name, each in outlines.built_in_options().items()
     if name not in declarations.DECLARED
 }
