@@ -10,7 +10,6 @@ from typing import Any
 
 from lakatos import Workspace
 from lakatos.errors import RunBusy
-from lakatos.events import Observer, ignore
 from lakatos.runner import signals
 from lakatos.runner.hosts import Host
 from lakatos.runner.queues import Queue
@@ -21,15 +20,13 @@ from lakatos.store import runs
 
 
 class Worker:
-    def __init__(
-        self, path: Path, url: str | None = None, observer: Observer = ignore, keeps_files: bool = False, **options: Any
-    ) -> None:
+    def __init__(self, path: Path, url: str | None = None, keeps_files: bool = False, **options: Any) -> None:
         self.workspace = Workspace(path, url)
         self.database = self.workspace.database
         self.plan = plan_of(self.workspace, _start("any"), options)
         self.environment = self.workspace.environment(self.plan.settings.options)
-        self.host = Host(self.database, path, self.environment, observer, keeps_files=keeps_files)
-        self.queue = Queue(self.database, "problems")
+        self.host = Host(self.database, path, self.environment, "quiet" if keeps_files else "none")
+        self.queue = Queue(self.database)
         self.endings: dict[str, Any] = {}
 
     async def advance(self, job: str) -> None:
@@ -46,13 +43,6 @@ class Worker:
                 if self.endings[job][1].get("waiting_for") != "worker":
                     return
             await asyncio.sleep(0.2)
-
-    def work_through(self, jobs: list[str], parallel: int) -> None:
-        """Alone, until each of them has been here."""
-        with self.queue.serving(self.handle, parallel):
-            self.queue.enqueue(jobs)
-            while len(self.endings) < len(jobs):
-                time.sleep(0.05)
 
 
 def serve(path: Path, jobs: list[str], parallel: int, options: dict[str, Any]) -> None:

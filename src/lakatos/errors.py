@@ -67,6 +67,10 @@ class Unusable(Unavailable):
         self.path = path
 
 
+def cause_of(error: BaseException) -> str:
+    return str(error) if isinstance(error, Halt | LakatosError) else f"{type(error).__name__}: {error}"
+
+
 def refusal_of(error: Exception) -> str | None:
     """In words, for a file that is read-only or has no room. None for any other error."""
     refusals = (errno.EACCES, errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -1,5 +1,6 @@
 """What a run tells its observer while it works."""
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -54,7 +55,7 @@ class CampaignProgress:
     troubled: int  # failed, or waiting for a person
     spent_usd: float
     budget_usd: float
-    seconds_left: float | None
+    seconds_left: float | None = None
 
 
 Event = Notice | RunStarted | CallStarted | CallEnded | Recorded | CampaignProgress
@@ -63,6 +64,16 @@ Observer = Callable[[Event], None]
 
 def ignore(event: Event) -> None:
     """The observer of a run that nobody watches."""
+
+
+def shielded(observer: Observer) -> Observer:
+    """A closed terminal or a faulty observer must not cost a reply."""
+
+    def tell(event: Event) -> None:
+        with contextlib.suppress(Exception, SystemExit):
+            observer(event)
+
+    return tell
 
 
 def dollars(amount: float | None) -> str:

@@ -287,8 +287,7 @@ def test_ctrl_c_lets_calls_finish_and_a_second_leaves_at_once(spawn, simulator, 
     process = spawn(*COMMAND, "--parallel", 2)
     eventually(lambda: len(simulator.calls) == 2)
     process.send_signal(signal.SIGINT)
-    for _ in range(2):
-        read_until(process.stderr, "Stopping")
+    assert "calls in flight (2)" in read_until(process.stderr, "Stopping")
     release.set()
     read_until(process.stderr, "[slow] stopped")
     process.send_signal(signal.SIGINT)

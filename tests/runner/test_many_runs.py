@@ -48,7 +48,7 @@ def finish(futures):
 def test_runs_advance_side_by_side_and_leave_no_files(either_database, workspace, simulator, release, begin):
     worker = Worker(workspace.path, keeps_files=True, **THREE_CALLS)
     going = begin(worker, *names(8))
-    eventually(lambda: worker.host.in_flight == len(simulator.calls) == 8)
+    eventually(lambda: len(worker.host.in_flight()) == len(simulator.calls) == 8)
     with pytest.raises(RunBusy):
         finish(begin(worker, "p0"))
     with pytest.raises(RunBusy):
@@ -57,7 +57,7 @@ def test_runs_advance_side_by_side_and_leave_no_files(either_database, workspace
     finish(going)
 
     assert [(each.state, each.calls) for each in workspace.runs()] == [("completed", 3)] * 8
-    assert (worker.host.in_flight, list(workspace.path.glob("p*"))) == (0, [])
+    assert (len(worker.host.in_flight()), list(workspace.path.glob("p*"))) == (0, [])
 
 
 @pytest.mark.usefixtures("every_key")
@@ -177,7 +177,7 @@ def test_a_stated_concurrency_holds_over_all_hosts(either_database, workspace, s
     eventually(lambda: len(workspace.runs()) == 7)
     workspace.stop("late")  # it leaves the line while nothing moves
     finish(late)
-    assert (one.host.in_flight + other.host.in_flight, other.endings["late"][0]) == (3, "stopped")
+    assert (len(one.host.in_flight()) + len(other.host.in_flight()), other.endings["late"][0]) == (3, "stopped")
     release.set()
     finish(going)
 
@@ -191,8 +191,8 @@ def test_a_429_at_one_host_slows_the_others(shared_database, workspace, simulato
     simulator.script = lambda call: Act(until=release)
     other = Worker(workspace.path, **ONE_CALL)
     going = begin(other, *names(6))
-    eventually(lambda: other.host._equipment._lines.waiting or other.host.in_flight == 6)
-    assert other.host.in_flight < 6
+    eventually(lambda: other.host._equipment._lines.waiting or len(other.host.in_flight()) == 6)
+    assert len(other.host.in_flight()) < 6
     release.set()
     finish(going)
 

@@ -107,7 +107,7 @@ def test_with_sqlite_a_suspended_worker_keeps_its_jobs(workspace, simulator, rel
         send(suspended, signal.SIGSTOP)
         eventually(lambda: psutil.Process(suspended.pid).status() == psutil.STATUS_STOPPED)
         conn.exec_driver_sql("UPDATE workers SET expires = 0")
-        assert list(workers.roll_call(conn).values()) == [True]
+        assert len(workers.living(conn)) == 1
 
 
 def test_an_outage_longer_than_a_lease_costs_no_reply_and_no_run(
@@ -172,8 +172,8 @@ def _with_a_slow_clock(*arguments):
 def test_a_worker_whose_clock_is_wrong_keeps_its_runs(shared_database, workspace, simulator, release, launch):
     launch("a", 1, work=_with_a_slow_clock)
     eventually(lambda: roles(simulator)["verifier"] == 1)
-    with workspace.database.read() as conn:
-        assert (runs.get(conn, "a").is_live, list(workers.roll_call(conn).values())) == (True, [True])
+    with workspace.database.write() as conn:
+        assert (runs.get(conn, "a").is_live, len(workers.living(conn))) == (True, 1)
 
 
 def _freeze_while_writing(path, *_):

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from lakatos.campaign import setup
 from lakatos.campaign.jobs import job_of
+from lakatos.models.ledger import STOPPED_ON_REQUEST
 from lakatos.models.strays import is_wait_over
 from lakatos.runs.settings import campaign_account
 from lakatos.store import accounts, campaign_items, claim_records, runs
@@ -89,7 +90,7 @@ def escalate(conn: sa.Connection, campaign: str) -> None:
 
 
 def take_up(conn: sa.Connection, campaign: str, *, retry: bool, has_new_limits: bool) -> None:
-    """At the start of a sitting: whatever no live process is working on is due again."""
+    """When a command starts: whatever no live process is working on is due again."""
     campaign_items.set_stopped(conn, campaign, None)
     if retry:  # they go last, or a few that always fail would stop the campaign before the others each time
         last = conn.scalar(sa.select(sa.func.max(table.c.rank))) or 0
@@ -107,7 +108,7 @@ def take_up(conn: sa.Connection, campaign: str, *, retry: bool, has_new_limits: 
 
 
 def stop(conn: sa.Connection, campaign: str) -> None:
-    campaign_items.set_stopped(conn, campaign, "Stopped on request.")
+    campaign_items.set_stopped(conn, campaign, STOPPED_ON_REQUEST)
     for item in campaign_items.where(conn, table.c.campaign == campaign, table.c.state == "running"):
         for run in filter(None, (item.run, item.assessment)):
             runs.request_stop(conn, run)

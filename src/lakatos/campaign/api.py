@@ -1,4 +1,4 @@
-"""Starting, following and stopping campaigns, and serving them as a worker."""
+"""Starting, following and stopping campaigns."""
 
 import contextlib
 from collections.abc import Callable, Sequence
@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal
 from lakatos.campaign import status
 from lakatos.campaign.review import write_report
 from lakatos.campaign.status import Status
-from lakatos.campaign.stored_work import in_named_workflows, require_trust_in_all, stored_setups, vouch_for_all
 from lakatos.errors import LakatosError
-from lakatos.events import Notice, Observer, ignore
+from lakatos.events import Observer, ignore
 from lakatos.papers import tasks
+from lakatos.runner.loop import Runner, require_parallel
+from lakatos.runner.stored_work import in_named_workflows, require_trust_in_all, stored_stages, vouch_for_all
 from lakatos.runs.home import Home, Sources
 from lakatos.runs.preparation import plan_of
 from lakatos.runs.sources import add_sources, named_papers, read_sources, with_context
@@ -21,10 +22,9 @@ from lakatos.store import campaign_items
 from lakatos.store.campaign_tables import items as item_table
 
 if TYPE_CHECKING:
-    from lakatos.campaign.forecast import Forecast
+    from lakatos.campaign.forecast import CampaignForecast
     from lakatos.campaign.proposals import Proposal
 
-MOST_PARALLEL = 2_000
 _ENTERED_AT_ONCE = 200
 _OF_A_COLLECTION = ("stages", "problem_budget", "sample", "repeat")
 
@@ -35,11 +35,6 @@ class CampaignInterrupted(KeyboardInterrupt):
     def __init__(self, status: Status) -> None:
         super().__init__(f"campaign {status.campaign} is {status.state}")
         self.status = status
-
-
-def require_parallel(parallel: int, least: int) -> None:
-    if not least <= parallel <= MOST_PARALLEL:
-        raise LakatosError(f"--parallel is from {least} to {MOST_PARALLEL:,}.")
 
 
 def _name_after(source: str) -> str:
@@ -53,7 +48,7 @@ def run_campaign(
     *,
     parallel: int = 16,
     source: Sources = (),
-    confirm: Callable[["Forecast"], bool] | None = None,
+    confirm: Callable[["CampaignForecast"], bool] | None = None,
     on_event: Observer = ignore,
     **options: Any,
 ) -> Status | None:
@@ -62,51 +57,40 @@ def run_campaign(
     `options` are those of `plan_campaign`, and `source` names cited works. On a shared database, `parallel=0`
     leaves the work to the workers.
     """
-    from lakatos.campaign import proposals
-    from lakatos.campaign.schedule import Sitting
+    from lakatos.campaign import proposals, setup
+    from lakatos.campaign.schedule import Schedule
 
-    require_parallel(parallel, 0 if home.database_url else 1)
+    require_parallel(parallel, has_workers=bool(home.database_url))
     proposal = _propose(home, sources, on_event, **options)
     add_sources(home, source, on_event=on_event)
-    on_event(Notice(str(proposal.forecast)))
-    if confirm and proposal.forecast.calls and not confirm(proposal.forecast):
+    if not proposal.forecast.is_accepted(confirm, on_event):
         return None
-    stored = [own for _, own in stored_setups(home)]
-    setups = [(proposal.request.campaign, own) for own in proposal.setups.values() if own not in stored]
-    vouch_for_all(home, (each for _, own in setups for each in own.templates), setups)
+    name = proposal.request.campaign
+    with home.reading() as conn:
+        stored = [setup.load(conn, key) for key in campaign_items.setups(conn, name).values()] if conn else []
+    new = [own for own in proposal.setups.values() if own not in stored]
+    vouch_for_all(home, (each for own in new for each in own.templates), ((name, own.config) for own in new))
     with home.database.write() as conn:
         proposals.accept(conn, proposal)
     for start in range(0, len(proposal.request.found.entrants), _ENTERED_AT_ONCE):
         with home.database.write() as conn:
             proposals.enter(conn, proposal, start, _ENTERED_AT_ONCE)
-    name = proposal.request.campaign
-    named = (each.stages[-1].usual.options for each in proposal.setups.values())
-    environment = home.environment(max(named, key=lambda each: len(each.models)))
+    runner = Runner(home, [each.stages[-1].usual.options for each in proposal.setups.values()], on_event, "quiet")
     del proposal  # it holds every paper
-    was_interrupted = Sitting(home.database, home.path, environment, on_event, name).hold(parallel)
+    runner.run_many(Schedule(runner, name), parallel)
     write_report(home, name)
-    if was_interrupted:
+    if runner.was_interrupted:
         raise CampaignInterrupted(campaign_status(home, name))
     return campaign_status(home, name)
 
 
-def plan_campaign(home: Home, sources: Sources = (), *, on_event: Observer = ignore, **options: Any) -> "Forecast":
+def plan_campaign(
+    home: Home, sources: Sources = (), *, on_event: Observer = ignore, **options: Any
+) -> "CampaignForecast":
     """It spends and stores nothing. `options` are `name`, `collection`, `budget` (the total), `retry`, `column`,
     `read_as`, `since`, `limit`, `problem_budget`, `stages`, `sample`, `repeat`, and those of `solve`."""
     read_sources(home, options.pop("source", ()))
     return _propose(home, sources, on_event, **options).forecast
-
-
-def work(home: Home, *, parallel: int = 16, on_event: Observer = ignore) -> None:
-    """Serve every campaign of a shared database, until Ctrl-C."""
-    from lakatos.campaign.schedule import Sitting
-
-    require_parallel(parallel, 1)
-    home.require_trust()
-    if not home.database_url:
-        raise LakatosError("A worker needs a shared database: --database postgresql://USER@HOST/NAME.")
-    on_event(Notice(f"Working for {home.database.name}, on up to {parallel} problems at once."))
-    Sitting(home.database, home.path, home.environment(home.configured()), on_event, None).hold(parallel)
 
 
 def campaign_names(home: Home) -> list[str]:
@@ -178,7 +162,7 @@ def _propose(
     if stated := {key: each for key, each in stated.items() if each != {}}:
         config["options"] = stated
     if config and "strategy" not in stated:
-        home.require(in_named_workflows(home, (each for each in stored_setups(home) if each[0] == name)))
+        home.require(in_named_workflows(home, (each for each in stored_stages(home) if each[0] == name)))
     collection = collection and " ".join(home.words(collection, "A collection's name").split())
     request = proposals.Request(
         name, collection or usual or None, found, config, Options.of({"budget": budget}).budget, retry

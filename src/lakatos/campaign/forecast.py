@@ -2,34 +2,25 @@
 
 import math
 from collections import Counter
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
-from lakatos.campaign.setup import AUDITED_SHARE, Estimate, Setup
+from lakatos.campaign.setup import AUDITED_SHARE, Setup
 from lakatos.events import dollars
 from lakatos.plurals import counted
+from lakatos.runner.forecast import Estimate, Forecast
 
 PROBLEMS_A_PAPER = 3
 ESCALATED_SHARE = 0.25
 
 
 @dataclass(frozen=True)
-class Forecast:
+class CampaignForecast(Forecast):
     campaign: str
     problems: int  # new, or left from before
     papers: int
     duplicates: int
-    calls: int
-    low_usd: float
-    high_usd: float
-    spent_usd: float
-    budget_usd: float
     problem_budget_usd: float | None
     setups: dict[str, list[str]]
-    warnings: list[str]
-
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self)
 
     def __str__(self) -> str:
         guesses = [f"{AUDITED_SHARE:.0%} of the results are flagged"]
@@ -54,8 +45,7 @@ def _of_a_problem(setup: Setup) -> Estimate:
     for number, stage in enumerate(setup.stages):
         added = stage.estimate.plus(before, -1).plus(setup.assessment.estimate)
         total, before = total.plus(added, ESCALATED_SHARE**number), stage.estimate
-    cap = setup.config.problem_budget or math.inf
-    return Estimate(calls=total.calls, low_usd=min(total.low_usd, cap), high_usd=min(total.high_usd, cap))
+    return total.capped(setup.config.problem_budget or math.inf)
 
 
 def make(
@@ -65,7 +55,7 @@ def make(
     duplicates: int,
     money: tuple[float, float | None],
     notes: list[str],
-) -> Forecast:
+) -> CampaignForecast:
     """`to_do` counts items by collection and kind. `money` is what is spent, and the budget if there is one."""
     total, room = Estimate(), 0.0
     for (collection, kind), count in to_do.items():
@@ -80,17 +70,17 @@ def make(
         warnings.append("The budget will not cover them all. They are taken in order, and each is seen through.")
     caps = {setup.config.problem_budget for setup in setups.values()}
     papers = sum(count for (_, kind), count in to_do.items() if kind == "paper")
-    return Forecast(
-        campaign,
-        to_do.total() - papers,
-        papers,
-        duplicates,
-        round(total.calls),
-        total.low_usd,
-        total.high_usd,
-        spent,
-        float(budget),
-        caps.pop() if len(caps) == 1 else None,
-        {name: setup.summary for name, setup in setups.items()},
-        warnings,
+    return CampaignForecast(
+        calls=round(total.calls),
+        low_usd=total.low_usd,
+        high_usd=total.high_usd,
+        spent_usd=spent,
+        budget_usd=float(budget),
+        warnings=warnings,
+        campaign=campaign,
+        problems=to_do.total() - papers,
+        papers=papers,
+        duplicates=duplicates,
+        problem_budget_usd=caps.pop() if len(caps) == 1 else None,
+        setups={name: setup.summary for name, setup in setups.items()},
     )

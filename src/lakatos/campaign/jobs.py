@@ -3,8 +3,6 @@
 import asyncio
 import hashlib
 import time
-from collections import defaultdict
-from dataclasses import dataclass, field
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,34 +10,30 @@ import sqlalchemy as sa
 from lakatos.campaign import duplicates, intake, setup
 from lakatos.campaign.intake import Entrant, Task
 from lakatos.campaign.screener_input import package_of
-from lakatos.campaign.setup import Setup, Template
-from lakatos.errors import DatabaseAway, LakatosError, RunBusy
-from lakatos.flow import Workflow
+from lakatos.campaign.setup import Setup
+from lakatos.errors import DatabaseAway, RunBusy, cause_of
 from lakatos.flow.advance import Ending
-from lakatos.models.keys import Environment
+from lakatos.models.ledger import Shortfall
 from lakatos.papers import problem, tasks
-from lakatos.runner.fuse import Fuse
 from lakatos.runner.hosts import Host
-from lakatos.runs import continuation, new_run
+from lakatos.runner.templates import Order
 from lakatos.runs.new_run import Start
-from lakatos.runs.plans import Plan
-from lakatos.runs.settings import Settings, campaign_title
+from lakatos.runs.settings import Settings, lacks_shared_money
 from lakatos.store import campaign_items, claim_records, documents, runs, texts
 from lakatos.store.campaign_items import Item
-from lakatos.store.database import Database, impatient
+from lakatos.store.database import impatient
 from lakatos.strategies.extract.parts import Stored
 from lakatos.strategies.verify.authorship import families_behind
 
 FOR_ASSESSMENT = 0.25  # of a problem's budget, which its search cannot spend
 _BUSY_SECONDS = 2.0
-_HOT_SECONDS = 0.2
 _USUAL_PACKAGE = 150_000  # characters, which the default budget of an assessment allows for
 
 Changes = dict[str, Any]
 
 
 def job_of(item: Item) -> str:
-    return f"item-{item.number}-{item.key[:8]}-{item.turn}"
+    return f"campaign/{item.campaign}/{item.number}-{item.key[:8]}-{item.turn}"
 
 
 def _is_sampled(item: Item, share: float) -> bool:
@@ -47,25 +41,19 @@ def _is_sampled(item: Item, share: float) -> bool:
     return int(hashlib.sha256(f"{item.campaign} {item.key}".encode()).hexdigest()[:8], 16) < share * 2**32
 
 
-@dataclass
-class Worker:
-    database: Database
-    host: Host
-    environment: Environment
-    is_leaving: bool = False
-    _fuses: dict[str, Fuse] = field(default_factory=lambda: defaultdict(Fuse))
+class ItemJobs:
+    def __init__(self, host: Host) -> None:
+        self.host, self.database = host, host.database
 
-    async def work(self, job: str) -> None:
-        _, number, _, turn = job.split("-")
-        with impatient(), self.database.read() as conn:
-            fuse = self._fuses[campaign_items.get(conn, int(number)).campaign]
-        while fuse.is_hot and not self.is_leaving:
-            await asyncio.sleep(_HOT_SECONDS)
+    async def do(self, job: str) -> None:
+        _, campaign, rest = job.split("/")
+        number, fuse = rest.partition("-")[0], self.host.fuses[campaign]
+        await self.host.wait_while(lambda: fuse.is_hot)
         with impatient(), self.database.write() as conn:
             item = campaign_items.get(conn, int(number))
-            if item.turn != int(turn) or item.state not in campaign_items.UNDER_WAY:
+            if job != job_of(item) or item.state not in campaign_items.UNDER_WAY:
                 return None
-            if self.is_leaving or campaign_items.names(conn)[item.campaign]:
+            if self.host.cause or campaign_items.names(conn)[item.campaign]:
                 return campaign_items.update(conn, item.number, state="due")
             campaign_items.update(conn, item.number, state="running")
             own = setup.load(conn, campaign_items.setups(conn, item.campaign)[item.collection])
@@ -78,8 +66,7 @@ class Worker:
         except DatabaseAway:  # the queue brings the job again
             raise
         except Exception as error:
-            cause = str(error) if isinstance(error, LakatosError) else f"{type(error).__name__}: {error}"
-            changes = {"state": "failed", "reason": self.environment.redact(cause)}
+            changes = {"state": "failed", "reason": self.host.environment.redact(cause_of(error))}
         finally:
             fuse.running -= 1
         blown = fuse.note(changes["state"], changes.get("reason", ""))
@@ -96,7 +83,8 @@ class Worker:
     async def _extract(self, item: Item, own: Setup, body: str) -> Changes:
         paper = Stored.model_validate_json(body)
         run, start = f"{paper.slug}-x{item.number}", Start.without_problem(item.title[:70])
-        ending = await self._advance(item, "run", run, start, own.extraction, {"papers": [paper.model_dump()]})
+        order = Order(run, start, own.extraction, {"papers": [paper.model_dump()]}, walks_again=True)
+        ending = await self._advance(item, "run", order)
         if ending[0] != "completed":
             return self._held_up(item, ending)
         outputs = ending[1]["outputs"]
@@ -116,8 +104,8 @@ class Worker:
         template = own.stages[min(item.stage, len(own.stages) - 1)]
         # Assessments of earlier stages have used some of the budget.
         budget = cap and cap * (1 - FOR_ASSESSMENT) - self._spent_beside(item, run)
-        ending = await self._advance(item, "run", run, start, template, {"problem": task.text}, budget)
-        is_spent = ending[1].get("waiting_for") in ("budget", "time") and not self._needs_funds(item, ending)
+        ending = await self._advance(item, "run", Order(run, start, template, budget_usd=budget))
+        is_spent = ending[1].get("waiting_for") in ("budget", "time") and not lacks_shared_money(ending[1])
         if ending[0] != "completed" and not is_spent:
             return self._held_up(item, ending)
         changes = await self._assess(item, own, task, run, start)
@@ -143,12 +131,11 @@ class Worker:
             return {"state": "done", "progress": 0, "same_as": twin}
         name, cap = f"{run}-audit-{texts.digest(package)[:4]}", own.config.problem_budget
         is_sampled = _is_sampled(item, own.config.sample)
-        inputs = {"problem": task.text, "package": texts.digest(package), "sampled": is_sampled}
+        inputs = {"package": texts.digest(package), "sampled": is_sampled, "source": task.origin.model_dump()}
         beside = Start(start.problem, {}, searched.book, start.source, (package.encode(),))
         usual = own.assessment.usual.budget_usd * (1 + len(package) / _USUAL_PACKAGE)
         budget = cap - self._spent_beside(item, name) if cap else usual
-        inputs |= {"source": task.origin.model_dump()}
-        ending = await self._advance(item, "assessment", name, beside, own.assessment, inputs, budget, authors)
+        ending = await self._advance(item, "assessment", Order(name, beside, own.assessment, inputs, budget, authors))
         if ending[0] != "completed":
             return self._held_up(item, ending)
         found = ending[1]["outputs"] | {"original": case.resolution or (case.submission and case.submission.final)}
@@ -171,62 +158,19 @@ class Worker:
         with impatient(), self.database.read() as conn:
             return campaign_items.spend(conn, item.number, other_than=run)[1] or 0.0
 
-    async def _advance(
-        self,
-        item: Item,
-        column: str,
-        run: str,
-        start: Start,
-        template: Template,
-        inputs: dict[str, Any],
-        budget: float | None = None,
-        authors: tuple[str | None, ...] = (),
-    ) -> Ending:
-        """Make the run if it is new. If it is not, it gets today's models, budget and rounds, and keeps the rest."""
-        usual, workflow = template.usual, template.workflow
-        models = continuation.at_todays_addresses(usual, self.environment)
-        changed: Changes = {
-            "inputs": usual.inputs | inputs,
-            "budget_usd": usual.budget_usd if budget is None else max(budget, 0),
-        }
-        with impatient(), self.database.read() as conn:
-            stored = runs.get(conn, run) if runs.exists(conn, run) else None
-            old = stored and Settings.of(conn, stored)
-            if stored and old:
-                workflow = self._own_workflow(conn, stored, old)
-        if stored and old:
-            more = (
-                {"rounds": max(old.inputs["rounds"], usual.inputs.get("rounds", 0))} if "rounds" in old.inputs else {}
-            )
-            if stored.state == "completed" and item.kind == "problem" and old.inputs == old.inputs | more:
-                return "completed", stored.ending or {}
-            models = continuation.at_todays_addresses(old, self.environment) | models
-            changed |= {"inputs": old.inputs | more, "amendments": old.amendments}
-        seats = (old.seating.seats if old else {}) | usual.seating.seats
-        seating = usual.seating.model_copy(update={"models": models, "seats": seats, "other_authors": authors})
-        settings = usual.model_copy(update=changed | {"seating": seating})
+    async def _advance(self, item: Item, column: str, order: Order) -> Ending:
+        def note(conn: sa.Connection, is_new: bool) -> None:
+            if is_new:
+                campaign_items.link(conn, item.number, order.run)
+            campaign_items.update(conn, item.number, **{column: order.run})
 
-        def prepare(conn: sa.Connection) -> None:
-            if runs.exists(conn, run):
-                runs.require_idle(runs.get(conn, run))
-                runs.save_settings(conn, run, settings.to_json())
-            else:
-                new_run.create(conn, run, start, Plan(workflow, settings, [], []))
-                campaign_items.link(conn, item.number, run)
-            campaign_items.update(conn, item.number, **{column: run})
-
-        return await self.host.advance(run, workflow, settings, prepare)
-
-    def _own_workflow(self, conn: sa.Connection, run: runs.Run, settings: Settings) -> Workflow:
-        return setup.workflow_of(texts.get(conn, run.definition), "querier" in settings.seating.seats)
-
-    def _needs_funds(self, item: Item, ending: Ending) -> bool:
-        return ending[1].get("waiting_for") == "budget" and campaign_title(item.campaign) in ending[1]["reason"]
+        return await order.advance(self.host, note)
 
     def _held_up(self, item: Item, ending: Ending) -> Changes:
         state, reason, waiting_for = ending[0], ending[1].get("reason", ""), ending[1].get("waiting_for")
-        if self._needs_funds(item, ending) or waiting_for in ("key", "credit"):  # it would stop every other item too
-            said = f"{reason.partition(' It needs')[0]} Raise --budget." if waiting_for == "budget" else reason
+        shortfall = Shortfall.of(ending[1])
+        if lacks_shared_money(ending[1]) or waiting_for in ("key", "credit"):  # it would stop every other item too
+            said = f"{shortfall} Raise --budget." if shortfall else reason
             with impatient(), self.database.write() as conn:
                 campaign_items.set_stopped(conn, item.campaign, campaign_items.names(conn)[item.campaign] or said)
             return {"state": "due"}
@@ -238,7 +182,7 @@ class Worker:
                 by_hand = any(runs.get(conn, each).stop_requested for each in (now.run, now.assessment) if each)
                 is_alone = by_hand and not campaign_items.names(conn)[item.campaign]
             return {"state": "waiting", "reason": reason} if is_alone else {"state": "due"}
-        if waiting_for == "budget":
-            return {"state": "waiting", "reason": f"{reason.partition(' It needs')[0]} Raise --problem-budget."}
+        if shortfall:
+            return {"state": "waiting", "reason": f"{shortfall} Raise --problem-budget."}
         is_a_fault = state == "failed" or waiting_for in ("provider", "context", "reply")
         return {"state": "failed" if is_a_fault else "waiting", "reason": reason}

@@ -9,11 +9,12 @@ import sqlalchemy as sa
 from pydantic import ValidationError
 
 from lakatos.campaign import admission, forecast, intake, setup, status
-from lakatos.campaign.forecast import Forecast
+from lakatos.campaign.forecast import CampaignForecast
 from lakatos.campaign.intake import Intake, Task
-from lakatos.campaign.setup import Config, Planner, Setup
+from lakatos.campaign.setup import Config, Setup
 from lakatos.errors import LakatosError
 from lakatos.papers.problem import Problem
+from lakatos.runner.templates import Planner
 from lakatos.runs.new_run import Start
 from lakatos.runs.options import Options
 from lakatos.runs.settings import campaign_account
@@ -38,7 +39,7 @@ class Request:
 class Proposal:
     request: Request
     setups: dict[str, Setup]
-    forecast: Forecast
+    forecast: CampaignForecast
 
 
 def require_name(name: str) -> str:

@@ -1,8 +1,6 @@
 """A collection's configuration, planned once. Every run of the collection is a copy of one of its templates."""
 
-import json
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,58 +9,26 @@ from pydantic import BaseModel, Field
 from lakatos import flow, strategies
 from lakatos.errors import LakatosError
 from lakatos.events import dollars
-from lakatos.models import prices
 from lakatos.models.spec import Strict
-from lakatos.runs import plans
-from lakatos.runs.model_assignment import CHECKER, seated_models, split_seat
+from lakatos.runner.stored_work import Stages
+from lakatos.runner.templates import Planner, Template, template_of
+from lakatos.runs.model_assignment import CHECKER, split_seat
 from lakatos.runs.new_run import Start
 from lakatos.runs.options import Options
 from lakatos.runs.plans import Plan
-from lakatos.runs.settings import Settings
 from lakatos.store import texts
 
-Planner = Callable[[Start, dict[str, Any], flow.Source | None], Plan]
 AUDITED_SHARE = 0.13  # for the forecast: Bolzano flagged 485 of 3,800
 _NOT_HERE = ("budget", "campaign", "interactive", "author")
 _SHARED = ("model", "effort", "max_tokens", "models", "call_hours", "retries", "retry_wait", "verify", "literature")
-_USUAL_PROMPT_BYTES = 60_000
 
 
-class Config(Strict):
+class Config(Stages, Strict):
     """What a user says of a collection."""
 
-    options: dict[str, Any] = Field(default_factory=dict)  # those of `solve`
-    stages: list[dict[str, Any]] = Field(default_factory=list)  # options each, with `rounds` in all
     problem_budget: float | None = Field(None, gt=0)
     sample: float = Field(0.05, ge=0, le=1)
     repeat: bool = False  # attack problems that another collection has attacked
-
-    def by_stage(self) -> list[Options]:
-        return [Options.of(self.options).under(Options.of(stage)) for stage in self.stages or [{}]]
-
-
-class Estimate(BaseModel):
-    calls: float = 0
-    low_usd: float = 0
-    high_usd: float = 0
-
-    def plus(self, other: "Estimate", times: float = 1) -> "Estimate":
-        return Estimate(**{name: value + getattr(other, name) * times for name, value in self})
-
-
-class Template(BaseModel):
-    definition: str
-    settings: str
-    estimate: Estimate
-    dearest_call_usd: float
-
-    @property
-    def workflow(self) -> flow.Workflow:
-        return workflow_of(self.definition, "querier" in self.usual.seating.seats)
-
-    @property
-    def usual(self) -> Settings:
-        return _settings_of(self.settings)
 
 
 class Setup(BaseModel):
@@ -83,16 +49,6 @@ class Setup(BaseModel):
         return sum(each.estimate.high_usd for each in templates) + max(each.dearest_call_usd for each in templates)
 
 
-@lru_cache(32)
-def workflow_of(definition: str, literature: bool) -> flow.Workflow:
-    return strategies.load(flow.Source.from_json(definition), literature=literature)
-
-
-@lru_cache(32)
-def _settings_of(stored: str) -> Settings:
-    return Settings.model_validate(json.loads(stored))
-
-
 _loaded: dict[str, Setup] = {}
 
 
@@ -100,23 +56,6 @@ def load(conn: sa.Connection, key: str) -> Setup:
     if key not in _loaded:
         _loaded[key] = Setup.model_validate_json(texts.get(conn, key))
     return _loaded[key]
-
-
-def template_of(plan: Plan, campaign: str, share: Callable[[str], float] = lambda role: 1.0) -> Template:
-    settings = plan.settings.model_copy(update={"options": plan.settings.options.under(Options(campaign=campaign))})
-    plans.require_prices(settings.options, seated_models(settings.seating))
-    estimate = Estimate()
-    for line in plan.lines:
-        each = Estimate(calls=line.calls, low_usd=line.low_usd or 0, high_usd=line.high_usd or 0)
-        estimate = estimate.plus(each, share(line.role))
-    choices = (seat.choices[0] for seat in settings.seating.seats.values())
-    dearest = (prices.worst_case(settings.seating.models[c.model], _USUAL_PROMPT_BYTES, c.max_tokens) for c in choices)
-    return Template(
-        definition=plan.workflow.source.to_json(),
-        settings=settings.to_json(),
-        estimate=estimate,
-        dearest_call_usd=max(dearest, default=0.0),
-    )
 
 
 def _roles_in(options: dict[str, Any], wanted: Callable[[str], bool]) -> dict[str, Any]:
@@ -136,9 +75,9 @@ def _for_a_helper(options: dict[str, Any], workflow: flow.Workflow) -> dict[str,
 
 def _search(planner: Planner, start: Start, options: dict[str, Any], configured: Options, helpers: set[str]) -> Plan:
     both = configured.under(Options.of(options))
-    own = strategies.load(strategies.source_of(both.strategy), literature=bool(both.literature)).roles
-    options = _roles_in(options, lambda name: split_seat(name)[0] in own or split_seat(name)[0] not in helpers)
-    if both.strategy != "rounds":
+    own = strategies.load(strategies.source_of(both.strategy), literature=bool(both.literature))
+    options = _roles_in(options, lambda name: split_seat(name)[0] in own.roles or split_seat(name)[0] not in helpers)
+    if "prover" not in own.roles or "provers" not in own.inputs:
         return planner(start, options, None)
     # The paper's: one prover, at the most effort that its model has.
     has_seats = any(split_seat(name)[1] for name in both.roles)

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from lakatos.campaign import review_queue
 from lakatos.campaign import yield_table as yields
+from lakatos.models.ledger import STOPPED_ON_REQUEST
 from lakatos.runs.settings import campaign_account
 from lakatos.store import accounts, campaign_items, runs
 from lakatos.store.campaign_tables import campaigns
@@ -68,7 +69,7 @@ def _state(conn: sa.Connection, campaign: str, counts: dict[str, int]) -> tuple[
         put_off = (table.c.campaign == campaign, table.c.state == "due", table.c.not_before > time.time())
         if stopped is None and (waiting := campaign_items.where(conn, *put_off, table.c.reason != "", limit=1)):
             return "parked", waiting[0].reason
-        is_parked = stopped is not None and not stopped.startswith("Stopped")
+        is_parked = stopped not in (None, STOPPED_ON_REQUEST)
         return "parked" if is_parked else "stopped", stopped or "No process is working on it."
     if counts.get("waiting"):
         return "parked", "Some problems wait for you."

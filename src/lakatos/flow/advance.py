@@ -3,13 +3,13 @@
 import asyncio
 import contextlib
 import time
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
 
-from lakatos.errors import DatabaseAway, Halt, LakatosError, LeaseLost, Parked, Stopped
+from lakatos.errors import DatabaseAway, Halt, LeaseLost, Parked, Stopped, cause_of
 from lakatos.events import Notice
 from lakatos.flow.context import Surroundings
 from lakatos.flow.graph import Workflow
@@ -17,13 +17,12 @@ from lakatos.flow.heartbeat import Heartbeat
 from lakatos.flow.steps import Steps
 from lakatos.flow.walker import Walker
 from lakatos.models.caller import Caller
+from lakatos.models.ledger import OverBudget
 from lakatos.models.strays import Awaited
 from lakatos.store import calls, runs, strays
 from lakatos.store.database import impatient
 
 Ending = tuple[runs.State, dict[str, Any]]
-
-LEFT_AT_ONCE: Ending = ("stopped", {"reason": "Left at once, on a second Ctrl-C."})
 
 
 @dataclass
@@ -107,8 +106,9 @@ class Advance:
         brake.pull(cause)
 
     def _ending(self, error: Exception) -> Ending:
-        reason = str(error) if isinstance(error, Halt | LakatosError) else f"{type(error).__name__}: {error}"
-        said: dict[str, Any] = {"reason": self.caller.ledger.environment.redact(reason)}
+        said: dict[str, Any] = {"reason": self.caller.ledger.environment.redact(cause_of(error))}
+        if isinstance(error, OverBudget):
+            said["shortfall"] = asdict(error.shortfall)
         if isinstance(error, Awaited):
             said["awaited"] = error.named
         if isinstance(error, Parked):

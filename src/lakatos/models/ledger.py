@@ -38,6 +38,32 @@ class Budget:
     share: float = 1.0  # of the figure that the user sets
 
 
+@dataclass(frozen=True)
+class Shortfall:
+    """Which budget could not pay for which call. A run that parks on it has it in its ending."""
+
+    account: str
+    title: str
+    role: str
+    call_usd: float
+    left_usd: float
+
+    @classmethod
+    def of(cls, ending: Mapping[str, Any]) -> "Shortfall | None":
+        return cls(**ending["shortfall"]) if "shortfall" in ending else None
+
+    def __str__(self) -> str:
+        cost, left = dollars(self.call_usd), dollars(self.left_usd)
+        return f"The next {self.role} call could cost {cost}, and {self.title} has {left} left."
+
+
+class OverBudget(Parked):
+    def __init__(self, shortfall: Shortfall, needs_usd: float, remedy: str) -> None:
+        reason = f"{shortfall} It needs at least {dollars(needs_usd)} more for that call alone: {remedy}"
+        super().__init__("budget", reason, needs_usd=needs_usd)
+        self.shortfall = shortfall
+
+
 def encode_prompt(messages: Sequence[Message]) -> str:
     return texts.to_json([asdict(message) for message in messages])
 
@@ -177,13 +203,9 @@ class Ledger:
         budget = by_name[account.name]
         more = _cents_up(account.shortfall(worst) / budget.share)
         total = _cents_up((account.used_usd + worst) / budget.share)
-        raise Parked(
-            "budget",
-            f"The next {seat.role} call could cost {dollars(worst)}, and {budget.title} has "
-            f"{dollars(max(0.0, (account.limit_usd or 0) - account.used_usd))} left. "
-            f"It needs at least {dollars(more)} more for that call alone: {budget.remedy.format(total=f'{total:.2f}')}",
-            needs_usd=more,
-        )
+        left = max(0.0, (account.limit_usd or 0) - account.used_usd)
+        shortfall = Shortfall(account.name, budget.title, seat.role, worst, left)
+        raise OverBudget(shortfall, more, budget.remedy.format(total=f"{total:.2f}"))
 
     def note_job(self, number: int, pending: Pending) -> None:
         """Even for a run that has been taken over meanwhile, whose new holder then picks the job up."""

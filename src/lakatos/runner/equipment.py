@@ -1,20 +1,18 @@
 """What the runs of one process share, and setting up an advance with it."""
 
-import contextlib
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
 
-from lakatos.errors import LeaseLost
-from lakatos.events import Event, Notice, Observer, RunStarted
+from lakatos.events import Observer, RunStarted
 from lakatos.flow import Workflow
-from lakatos.flow.advance import Advance, Ending
+from lakatos.flow.advance import Advance
 from lakatos.flow.context import Surroundings
 from lakatos.flow.heartbeat import Heartbeat
 from lakatos.models import backends
@@ -28,15 +26,13 @@ from lakatos.models.ledger import Ledger
 from lakatos.models.spec import ModelSpec, ceilings
 from lakatos.models.throttle import Throttle
 from lakatos.models.waiting_calls import Lines
+from lakatos.runner.deadline import GRACE
 from lakatos.runs import report, tool_setup
-from lakatos.runs.folders import LocalFolder
 from lakatos.runs.new_run import refuse_secrets
 from lakatos.runs.settings import Settings
 from lakatos.store import calls, runs
 from lakatos.store.database import Database
 from lakatos.store.folder import RunFolder
-
-GRACE = 0.1  # of the time limit, for the calls that are in flight when it is reached
 
 Prepare = Callable[[sa.Connection], None]
 
@@ -67,21 +63,20 @@ class Taking:
 
 
 class Equipment:
-    def __init__(self, database: Database, environment: Environment, observer: Observer) -> None:
+    def __init__(self, database: Database, environment: Environment) -> None:
         self.database = database
         self.http = backends.http_client()
         self._environment = environment
-        self._observer = observer
         self._connected: dict[ModelSpec, Backend] = {}
         self._throttles: dict[str, Throttle] = defaultdict(Throttle)
         self._lines = Lines()
         self._heartbeat = Heartbeat(database)
 
-    def connect(self, models: Iterable[ModelSpec], folder: Path) -> dict[str, Backend]:
+    def connect(self, models: Iterable[ModelSpec], folder: Path, tell: Observer) -> dict[str, Backend]:
         connected = {}
         for spec in models:
             connected[spec.name] = self._connected.get(spec) or backends.connect(
-                spec, self._environment, self.http, folder / report.RELAY_FOLDER, self.tell
+                spec, self._environment, self.http, folder / report.RELAY_FOLDER, tell
             )
             if spec.provider != "relay":  # its slips are in the run's folder
                 self._connected[spec] = connected[spec.name]
@@ -93,26 +88,25 @@ class Equipment:
         workflow: Workflow,
         connected: Mapping[str, Backend],
         path: Path,
+        folder_kind: type[RunFolder],
         refresh_views: Callable[[], None],
-        folder_kind: type[RunFolder] = LocalFolder,
+        tell: Observer,
     ) -> Advance:
         settings, options, lease = taken.settings, taken.settings.options, runs.Lease(taken.run, taken.owner)
         database, environment, seating = self.database, self._environment, taken.settings.seating
-        self.tell(RunStarted(taken.run, str(path), taken.spent_usd, settings.budget_usd, workflow.open_ended))
+        tell(RunStarted(taken.run, str(path), taken.spent_usd, settings.budget_usd, workflow.open_ended))
         limits, seconds_left = Limits(options.call_hours * 3600), None
         if options.hours is not None:
             seconds_left = options.hours * 3600 - taken.before.active_seconds
             deadline = time.monotonic() + max(seconds_left, 0) + options.hours * 3600 * GRACE
             limits = Limits(limits.call_seconds, deadline)
         budgets, most_calls = settings.budgets(taken.run), ceilings(seating.models.values())
-        ledger = Ledger(database, lease, budgets, Brake(), environment, self.tell, self._lines, most_calls)
+        ledger = Ledger(database, lease, budgets, Brake(), environment, tell, self._lines, most_calls)
         policy = RetryPolicy(first_wait=options.retry_wait, retries=options.retries)
         caller = Caller(ledger, seating.models, connected, policy, limits, self._throttles)
-        folder = folder_kind(database, lease, path, self.tell, partial(refuse_secrets, environment))
+        folder = folder_kind(database, lease, path, tell, partial(refuse_secrets, environment))
         workbench = tool_setup.workbench(options, path)
-        run = Surroundings(
-            database, lease, folder, seating, self.tell, refresh_views, workbench, environment, ledger.brake
-        )
+        run = Surroundings(database, lease, folder, seating, tell, refresh_views, workbench, environment, ledger.brake)
         run.interactive, run.was_asked = options.interactive, (taken.before.ending or {}).get("reason")
         return Advance(
             workflow,
@@ -125,24 +119,3 @@ class Equipment:
             settings.prefix,
             settings.inherited,
         )
-
-    async def put_away(self, advance: Advance, ending: Ending) -> bool:
-        """Write the documents out and release the lease. False if it was another's by then."""
-        try:
-            with contextlib.suppress(LeaseLost), self.noting_write_errors():
-                await self.database.outlast(advance.run.folder.sync)
-        finally:
-            was_held = await self.database.outlast(partial(advance.release, ending))
-        return was_held
-
-    @contextlib.contextmanager
-    def noting_write_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            self.tell(Notice(f"The run's folder cannot be written ({error}). The database has everything."))
-
-    def tell(self, event: Event) -> None:
-        # A closed terminal or a faulty observer must not cost a reply.
-        with contextlib.suppress(Exception, SystemExit):
-            self._observer(event)

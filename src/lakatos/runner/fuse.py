@@ -29,5 +29,5 @@ class Fuse:
         count, self._failures = self._failures, 0
         return (
             f"{count} runs in a row have failed, so no more are started. Put the cause right, and give the command "
-            f"again with --retry. The last: {self._last_reason.partition(' Resume ')[0]}"
+            f"again with --retry. The last one said: {self._last_reason}"
         )

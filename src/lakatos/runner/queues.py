@@ -1,13 +1,18 @@
-"""A queue of named jobs that outlives its workers, on DBOS. A job is delivered at least once."""
+"""A queue of named jobs that outlives its workers, on DBOS. A job is delivered at least once.
+
+DBOS keeps one limit for all the workers of a queue. So jobs wait in a queue that nobody listens to, and a worker
+moves as many as it has room for to a queue of its own. Those of a worker that is gone are moved back.
+"""
 
 import asyncio
 import contextlib
-import itertools
 import logging
 import threading
 import time
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
@@ -15,33 +20,37 @@ from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from lakatos.errors import DatabaseAway, LakatosError
 from lakatos.runner import scheduler
 from lakatos.runner.scheduler import SCHEDULER
-from lakatos.store import postgres, workers
+from lakatos.store import disk_space, postgres, workers
 from lakatos.store.clock import beat_seconds
 from lakatos.store.database import Database
 
-Handler = Callable[[str], Awaitable[None]]
+Handler = Callable[[str], Awaitable[str | None]]  # what it returns is the job's outcome
 
+WAITING = "jobs"
 _BATCH = 200
-_SWEEPS_BETWEEN_SEARCHES = 30
+_POLL_SECONDS = 0.2
+_OUTCOME_SECONDS = 10.0
+_UNFINISHED = ["ENQUEUED", "PENDING"]
+_TAKE_TURN = sa.text("SELECT pg_try_advisory_xact_lock(hashtext('lakatos jobs'))")
 _log = logging.getLogger(__name__)
-_served: dict[str, Handler] = {}
+_served: list[Handler] = []
 
 
-# With no steps, since the journal remembers: a job that is delivered again starts from the top.
 @DBOS.workflow(name="job", max_recovery_attempts=None)
-async def _job(queue: str, job: str) -> None:
-    if queue not in _served:
+async def _job(job: str) -> str | None:
+    if not _served:
         raise asyncio.CancelledError  # it stays pending, under a worker that is about to retire
-    await _served[queue](job)
+    return await _served[0](job)
 
 
 class Queue:
-    def __init__(self, database: Database, name: str) -> None:
+    def __init__(self, database: Database, prefix: str = "") -> None:
+        """It takes only the jobs whose names start with `prefix`."""
         self.busy = 0
         self._database = database
-        self._name = name
-        self._client: tuple[DBOSClient, sa.Engine] | None = None
+        self._prefix = prefix
         self._is_open = False
+        self._done: deque[tuple[str, str | None]] = deque()  # lately, here. DBOS notes an outcome a moment later
         self._lock = threading.Lock()
 
     @contextlib.contextmanager
@@ -51,20 +60,27 @@ class Queue:
         A job whose handler is cancelled goes to the next worker, and this one takes no more. One whose handler
         raises is logged and done with, unless it was only the database that went away.
         """
-        folder, shared = self._database.path.parent, self._database.url
+        url = scheduler.url_of(self._database.path.parent, self._database.url)
         with contextlib.ExitStack() as stack:
             stack.enter_context(self._database.in_use())
-            stack.enter_context(SCHEDULER.running(self._database, shared))
-            if SCHEDULER.url != scheduler.url_of(folder, shared) or (parallel and _served):
+            stack.enter_context(SCHEDULER.running(self._database, self._database.url))
+            if SCHEDULER.url != url or (parallel and _served):
                 raise LakatosError("This process is at work on another queue or database. Start one for each.")
-            stack.enter_context(self._connected(scheduler.url_of(folder, shared)))
+            self._engine = _server_engine(url) if self._database.is_shared else scheduler.file_engine(url)
+            stack.callback(self._engine.dispose)
+            self._client = DBOSClient(
+                system_database_engine=self._engine, serializer=DBOSPortableJSONSerializer(), lazy=True
+            )
+            stack.callback(self._client.destroy)
+            stack.enter_context(_repeating(self._sweep, beat_seconds()))
             if parallel:
                 self._database.persist(self._beat)
+                stack.enter_context(_repeating(self._beat, beat_seconds()))
+                _served.append(partial(self._work, handler))
+                stack.callback(_served.clear)
+                self._is_open, self._done = True, deque(maxlen=parallel)
                 stack.callback(self._retire)
-                stack.enter_context(_repeating(self._beat))
-            stack.enter_context(_repeating(partial(self._sweep, itertools.count())))
-            if parallel:
-                stack.enter_context(self._taking(handler, parallel))
+                stack.enter_context(_repeating(partial(self._take, parallel), _POLL_SECONDS))
             yield
 
     def enqueue(self, jobs: Sequence[str]) -> None:
@@ -72,81 +88,78 @@ class Queue:
         for start in range(0, len(jobs), _BATCH):
             self._database.persist(partial(self._enqueue, jobs[start : start + _BATCH]))
 
-    def _enqueue(self, jobs: Sequence[str]) -> None:
-        assert self._client is not None, "jobs are enqueued inside `serving`"
-        client, engine = self._client
-        options: EnqueueOptions = {"queue_name": self._name, "workflow_name": "job", "app_version": scheduler.VERSION}
-        try:
-            with self._database.watching_room(), engine.begin() as conn:
-                for job in jobs:
-                    named: EnqueueOptions = {**options, "workflow_id": f"{self._name}/{job}"}
-                    client.enqueue_in_transaction(conn, named, self._name, job)
-        except sa.exc.DBAPIError as error:
-            is_outage = error.connection_invalidated or isinstance(error, sa.exc.OperationalError)
-            if self._database.is_shared and is_outage:
-                raise DatabaseAway(f"The database {self._database.name} is away.") from None
-            raise
-
-    @contextlib.contextmanager
-    def _connected(self, url: sa.URL) -> Iterator[None]:
-        """DBOS's client can enqueue a whole batch in one transaction."""
-        if self._database.is_shared:
-            engine = sa.create_engine(postgres.with_time_limits(url), pool_pre_ping=True)
-            sa.event.listen(engine, "begin", lambda conn: conn.exec_driver_sql(postgres.limit_silence()))
-        else:
-            engine = sa.create_engine(url, connect_args={"timeout": 120, "isolation_level": "IMMEDIATE"})
-        client = DBOSClient(system_database_engine=engine, serializer=DBOSPortableJSONSerializer(), lazy=True)
-        self._client = client, engine
-        try:
-            yield
-        finally:
-            self._client = None
-            client.destroy()
-            engine.dispose()
-
-    @contextlib.contextmanager
-    def _taking(self, handler: Handler, parallel: int) -> Iterator[None]:
-        _served[self._name], self._is_open = partial(self._work, handler), True
-        SCHEDULER.take_from(self._name, parallel)
-        try:
-            yield
-        finally:
-            self._close()
-            try:
-                while self.busy:
-                    time.sleep(0.02)
-                SCHEDULER.wait_for_outcomes(self._name)
-            finally:
-                del _served[self._name]
-
-    def _close(self) -> None:
+    def outcomes(self, jobs: Collection[str]) -> dict[str, str | None]:
+        """Of those that have ended, on any worker."""
         with self._lock:
-            if self._is_open:
-                self._is_open = False
-                SCHEDULER.take_from(self._name, 0)
+            here = {job: outcome for job, outcome in self._done if job in jobs}
+        if not (others := [job for job in jobs if job not in here]):
+            return here
+        ended = self._client.list_workflows(workflow_ids=others, status=["SUCCESS", "ERROR"], load_input=False)
+        return here | {each.workflow_id: str(each.error) if each.error else each.output for each in ended}
 
-    async def _work(self, handler: Handler, job: str) -> None:
+    def withdraw(self) -> list[str]:
+        """Cancel the jobs under its prefix that no worker has taken, and name them."""
+        if jobs := self._names(WAITING, status="ENQUEUED", workflow_id_prefix=self._prefix):
+            self._client.cancel_workflows(jobs)
+        return jobs
+
+    def close(self) -> None:
+        """Take no more jobs."""
+        with self._lock:
+            self._is_open = False
+
+    def _enqueue(self, jobs: Sequence[str]) -> None:
+        options: EnqueueOptions = {"queue_name": WAITING, "workflow_name": "job", "app_version": scheduler.VERSION}
+        with self._database.watching_room(), self._engine.begin() as conn:
+            for job in jobs:
+                self._client.enqueue_in_transaction(conn, {**options, "workflow_id": job}, job)
+
+    def _names(self, queue: str, **filters: Any) -> list[str]:
+        found = self._client.list_workflows(queue_name=queue, load_input=False, load_output=False, **filters)
+        return [each.workflow_id for each in found]
+
+    def _take(self, parallel: int) -> None:
+        if not self._is_open or self.busy >= parallel:
+            return
+        own, ours = SCHEDULER.executor, {"status": "ENQUEUED", "workflow_id_prefix": self._prefix or None}
+        with self._engine.begin() as conn:
+            if self._database.is_shared and not conn.scalar(_TAKE_TURN):  # or two would take the same jobs
+                return
+            if not (jobs := self._names(WAITING, limit=min(parallel - self.busy, _BATCH), **ours)):
+                return
+            room = parallel - len(self._names(own, status="ENQUEUED")) - self.busy
+            if room > 0:  # its queue is registered each time, since one who took it for dead has deleted that
+                self._client.register_queue(own, worker_concurrency=parallel, polling_interval_sec=_POLL_SECONDS)
+                self._client.resume_workflows(jobs[:room], queue_name=own)
+        DBOS.wake_queue(own)
+
+    async def _work(self, handler: Handler, job: str) -> str | None:
         with self._lock:
             if not self._is_open:
                 raise asyncio.CancelledError
             self.busy += 1
         try:
-            await self._handle(handler, job)
+            outcome = await self._handle(handler, job)
+            with self._lock:
+                self._done.append((job, outcome))
+            return outcome
         except asyncio.CancelledError:
-            self._close()
+            self.close()
             raise
-        except Exception as error:
-            _log.error("The job %s failed: %s: %s", job, type(error).__name__, str(error).partition("\n")[0])
         finally:
             with self._lock:
                 self.busy -= 1
 
-    async def _handle(self, handler: Handler, job: str) -> None:
+    async def _handle(self, handler: Handler, job: str) -> str | None:
         while True:
             try:
                 return await handler(job)
             except DatabaseAway:
                 await asyncio.sleep(beat_seconds() / 4)
+            except Exception as error:
+                cause = f"{type(error).__name__}: {error}".partition("\n")[0]
+                _log.error("The job %s failed: %s", job, cause)
+                return cause
             try:
                 await self._database.outlast(partial(self._beat, urgent=False))
             except DatabaseAway:  # this process is leaving
@@ -157,27 +170,48 @@ class Queue:
             workers.beat(conn, SCHEDULER.executor)
 
     def _retire(self) -> None:
-        with contextlib.suppress(DatabaseAway), self._database.write(urgent=True) as conn:
-            workers.retire(conn, SCHEDULER.executor)
+        self.close()
+        while self.busy:
+            time.sleep(0.02)
+        own, done, until = SCHEDULER.executor, set(dict(self._done)), time.monotonic() + _OUTCOME_SECONDS
+        with contextlib.suppress(DatabaseAway, sa.exc.DBAPIError):  # another's sweep does it, then
+            while done.intersection(self._names(own, status="PENDING")) and time.monotonic() < until:
+                time.sleep(0.02)
+            self._dismiss(own)
+            with self._database.write(urgent=True) as conn:
+                workers.retire(conn, own)
 
-    def _sweep(self, sweeps: Iterator[int]) -> None:
-        """Put the jobs of workers that are gone back on their queues."""
+    def _sweep(self) -> None:
         self._database.announce_wait()  # if it is the feeding of the queue that found no room
-        holders = set()
-        if next(sweeps) % _SWEEPS_BETWEEN_SEARCHES == 0:  # one that woke, took a job and died may be on no list
-            pending = DBOS.list_workflows(status="PENDING", name="job", load_input=False, load_output=False)
-            holders = {each.executor_id for each in pending if each.executor_id}
+        queues = {each.name for each in self._client.list_queues()}
         with self._database.write() as conn:  # as a writer, for whom an outage is first made up for
-            alive = workers.roll_call(conn)
-        if gone := [each for each in holders | alive.keys() if not alive.get(each) and each != SCHEDULER.executor]:
-            DBOS.recover_workflows(gone)
-            with self._database.write() as conn:
-                workers.forget(conn, gone)
+            alive = workers.living(conn)
+        for gone in queues - alive - {SCHEDULER.executor}:
+            self._dismiss(gone)
+
+    def _dismiss(self, worker: str) -> None:
+        if jobs := self._names(worker, status=_UNFINISHED):
+            self._client.resume_workflows(jobs, queue_name=WAITING)
+        self._client.delete_queue(worker)
+
+
+def _server_engine(url: sa.URL) -> sa.Engine:
+    """In an outage it raises `DatabaseAway`. DBOS would wait out its own errors, deaf to Ctrl-C."""
+
+    def translate(context: sa.engine.ExceptionContext) -> None:
+        error = context.sqlalchemy_exception
+        is_outage = context.is_disconnect or isinstance(error, sa.exc.OperationalError)
+        if is_outage and not context.is_pre_ping and not (error and disk_space.lack_behind(error)):
+            raise DatabaseAway(f"The database {postgres.shown(url)} is away.")
+
+    engine = sa.create_engine(postgres.with_time_limits(url), pool_pre_ping=True)
+    sa.event.listen(engine, "begin", lambda conn: conn.exec_driver_sql(postgres.limit_silence()))
+    sa.event.listen(engine, "handle_error", translate)
+    return engine
 
 
 @contextlib.contextmanager
-def _repeating(work: Callable[[], None]) -> Iterator[None]:
-    """On a thread of its own, since DBOS can wait a minute before it tries a database again."""
+def _repeating(work: Callable[[], None], seconds: float) -> Iterator[None]:
     done = threading.Event()
 
     def repeat() -> None:
@@ -189,7 +223,7 @@ def _repeating(work: Callable[[], None]) -> Iterator[None]:
             except Exception:
                 if not done.is_set():
                     _log.exception("The upkeep of the queue failed, and is tried again.")
-            done.wait(beat_seconds())
+            done.wait(seconds)
 
     thread = threading.Thread(target=repeat, name="lakatos-queue", daemon=True)
     thread.start()

@@ -1,4 +1,4 @@
-"""DBOS schedules; the journal remembers. One DBOS workflow with one step advances one run.
+"""DBOS schedules; the journal remembers. A DBOS workflow has no steps, so one that comes again starts from the top.
 
 A step for each node would be unsafe: DBOS matches steps by the order in which they start, so on replay parallel
 branches can be handed each other's results.
@@ -7,19 +7,17 @@ branches can be handed each other's results.
 import asyncio
 import contextlib
 import logging
+import sqlite3
 import threading
-import time
 import uuid
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import NoReturn
+from typing import TypeVar
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
-from dbos._dbos import _get_dbos_instance, _get_or_create_dbos_registry
-from dbos._serialization import DBOSDefaultSerializer
 from filelock import FileLock
 
 from lakatos.errors import LakatosError
@@ -30,31 +28,17 @@ from lakatos.store.sqlite import use_wal
 VERSION = "1"  # the default changes with the source, and strands workflows
 
 _THREADS = 16
-_POLL_SECONDS = 0.2
-_OUTCOME_SECONDS = 10.0
+_T = TypeVar("_T")
 
 # DBOS's own handler keeps the standard error of its first launch, and fails the next one if that has been closed.
 logging.getLogger("dbos").addHandler(logging.NullHandler())
 
-
-def _refuse_pickle(serialized_data: str) -> NoReturn:
-    raise LakatosError("The queue holds pickled data, which Lakatos never writes and does not read.")
-
-
-# A row names its own format, whatever DBOS is set to write, and a workspace may come from anyone.
-DBOSDefaultSerializer.deserialize = _refuse_pickle  # type: ignore[method-assign]
-
-_advances: dict[str, Callable[[], Awaitable[str]]] = {}
-
-
-@DBOS.step()
-async def _advance_step(owner: str) -> str:
-    return await _advances.pop(owner)()
+_submitted: dict[str, Callable[[], asyncio.Future[object]]] = {}
 
 
 @DBOS.workflow(name="advance_run")
-async def _advance_run(run: str, owner: str) -> str:
-    return await _advance_step(owner)
+async def _advance_run(name: str) -> None:
+    await asyncio.wait([_submitted[name]()])  # an error is for whoever submitted it
 
 
 class Scheduler:
@@ -64,12 +48,11 @@ class Scheduler:
         self._lock = threading.Lock()
         self._users = 0
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._queues: set[str] = set()
-        self.executor = ""
+        self.executor = ""  # also the name of the one queue that this process listens to
         self.url: sa.URL | None = None
 
     @contextlib.contextmanager
-    def running(self, database: Database, shared: sa.URL | None = None) -> Iterator[asyncio.AbstractEventLoop]:
+    def running(self, database: Database, shared: sa.URL | None = None) -> Iterator[None]:
         """On the `shared` database, or else beside `database`. If it is up already, it stays where it is."""
         folder = database.path.parent
 
@@ -87,58 +70,50 @@ class Scheduler:
                 database.persist(partial(launch, self._loop))
             self._users += 1
         try:
-            yield self._loop
+            yield
         finally:
             with self._lock:
                 self._users -= 1
                 if self._users == 0:
                     DBOS.destroy()
-                    while self._queues:
-                        del _get_or_create_dbos_registry().internal_queue_map[self._queues.pop()]
 
-    def take_from(self, queue: str, parallel: int) -> None:
-        """DBOS keeps a public queue's limit in the database, one for all workers. Only its own kind has one each."""
-        self._queues.add(queue)
-        own = _get_or_create_dbos_registry()._register_internal_queue(
-            queue, worker_concurrency=max(parallel, 1), polling_interval_sec=_POLL_SECONDS
-        )
-        own._worker_concurrency = parallel
+    def submit(self, advance: Callable[[], Awaitable[_T]]) -> Future[_T]:
+        """Here and now, past any queue."""
+        name, once = uuid.uuid4().hex, cache(lambda: asyncio.ensure_future(advance()))
 
-    def wait_for_outcomes(self, queue: str) -> None:
-        """DBOS notes that a job is done a moment after it is. One that it misses is delivered again."""
-        deadline = time.monotonic() + _OUTCOME_SECONDS
-        while _get_dbos_instance()._active_workflows_set.count_for_queue(queue) and time.monotonic() < deadline:
-            time.sleep(0.02)
-
-    def submit(self, run: str, owner: str, advance: Callable[[], Awaitable[str]], replaces: str | None) -> Future[str]:
-        """`replaces` is the advance of a dead process, which DBOS would otherwise list as pending for ever."""
-
-        begun: list[asyncio.Future[str]] = []
-
-        def once() -> Awaitable[str]:
-            begun[:] = begun or [asyncio.ensure_future(advance())]
-            return begun[0]
-
-        async def start() -> str:
-            if replaces is not None:
-                with contextlib.suppress(Exception):
-                    await DBOS.cancel_workflow_async(replaces)
+        async def start() -> _T:
+            _submitted[name] = once  # type: ignore[assignment]
             try:
-                with SetWorkflowID(owner):
-                    return await _advance_run(run, owner)
-            except sa.exc.DBAPIError as error:
+                with SetWorkflowID(name):
+                    await _advance_run(name)
+            except sa.exc.DBAPIError as error:  # DBOS may have no room for its own note, and the run needs none
                 if disk_space.lack_behind(error) is None:
                     raise
-            _advances.pop(owner, None)
-            return await once()  # DBOS has no room for its own note of this, and the run needs none
+            finally:
+                del _submitted[name]
+            return await once()
 
         assert self._loop is not None
-        _advances[owner] = once
         return asyncio.run_coroutine_threadsafe(start(), self._loop)
 
 
 def url_of(folder: Path, shared: sa.URL | None) -> sa.URL:
     return shared or sa.URL.create("sqlite", database=str(folder / "scheduler.db"))
+
+
+def file_engine(url: sa.URL) -> sa.Engine:
+    """A row names its own format, whatever DBOS is set to write, and a workspace may come from anyone.
+
+    Through this engine DBOS never reads the name of its pickle format, so it refuses such a row as unknown.
+    """
+
+    def configure(conn: sqlite3.Connection, _: object) -> None:
+        conn.text_factory = lambda text: "refused" if text == b"py_pickle" else text.decode()
+        conn.execute("PRAGMA foreign_keys=ON")
+
+    engine = sa.create_engine(url, connect_args={"timeout": 120, "isolation_level": "IMMEDIATE"}, max_overflow=-1)
+    sa.event.listen(engine, "connect", configure)
+    return engine
 
 
 async def _launch(folder: Path, shared: sa.URL | None, executor: str) -> None:
@@ -157,7 +132,7 @@ async def _launch(folder: Path, shared: sa.URL | None, executor: str) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".setup.lock"):
             use_wal(folder / "scheduler.db")
-            _start(config | {"system_database_url": f"sqlite:///{folder / 'scheduler.db'}"})
+            _start(config | {"system_database_engine": file_engine(url_of(folder, None))}, executor)
         return
     on_server: DBOSConfig = {
         "system_database_url": postgres.with_time_limits(shared).render_as_string(hide_password=False),
@@ -166,16 +141,16 @@ async def _launch(folder: Path, shared: sa.URL | None, executor: str) -> None:
         "use_listen_notify": False,
     }
     try:
-        _start(config | on_server)
+        _start(config | on_server, executor)
     except sa.exc.DBAPIError as error:
         cause = postgres.cause_of(error, shared)
         raise LakatosError(f"The queue in {postgres.shown(shared)} cannot be opened: {cause}.") from None
 
 
-def _start(config: DBOSConfig) -> None:
+def _start(config: DBOSConfig, queue: str) -> None:
     try:
         DBOS(config=config)
-        DBOS.listen_queues([])
+        DBOS.listen_queues([queue])
         DBOS.launch()
     except BaseException:
         DBOS.destroy()

@@ -1,19 +1,22 @@
 """Starting one run, and going on with it."""
 
 import contextlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from lakatos import flow, strategies
-from lakatos.errors import RunBusy
+from lakatos.errors import LakatosError, RunBusy
 from lakatos.events import Notice, Observer, ignore
 from lakatos.models import ledger
+from lakatos.models.spec import ModelSpec
 from lakatos.runner import parked_runs
-from lakatos.runner.driver import Driver, Interrupted
+from lakatos.runner.equipment import Prepare
+from lakatos.runner.hosts import TakenOver
+from lakatos.runner.loop import Runner
 from lakatos.runs import continuation, forks, new_run, plans, transcripts
 from lakatos.runs.folders import write_files
 from lakatos.runs.home import Home, Sources
@@ -29,8 +32,13 @@ from lakatos.store import calls, journal, runs, texts
 from lakatos.strategies import Named
 from lakatos.strategies.transcribe.blocks import Transcription
 
-if TYPE_CHECKING:
-    pass
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, raised once the run has been put away."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(f"run {report.run} is {report.state}")
+        self.report = report
 
 
 def _workflow_of(conn: sa.Connection, run: runs.Run, changes: Options) -> flow.Workflow:
@@ -109,7 +117,7 @@ def resume(
     found = home.find_own(run)
     runs.require_idle(found)
     home.require_trust(found)
-    asked = _with_todays_facts(home, changes)
+    asked = with_todays_facts(home, changes)
     if _take_transcriptions(home, found.id, on_event) == "read it" and not changes:
         return home.report(found.id)
     return _past_transcription(home, partial(_go_on, home, found.id, asked, abandon, source, on_event), on_event)
@@ -128,7 +136,7 @@ def fork(home: Home, run: str, *, after: int | None = None, on_event: Observer =
         forks.create(conn, child, cut, plan, changes.get("instructions"))
         forks.copy_compute_folder(home.folder(cut.parent.id), home.folder(child))
 
-    return driver_of(home, child, plan, on_event).drive(seated_models(plan.settings.seating), create)
+    return _advance(home, child, plan, seated_models(plan.settings.seating), create, on_event)
 
 
 def plan_fork(home: Home, run: str, *, after: int | None = None, **changes: Any) -> Plan:
@@ -149,15 +157,25 @@ def start_run(
     add_sources(home, options.get("source") or (), on_event=on_event)
     on_event(Notice("\n".join([str(plan), *map(transcripts.shown, start.transcriptions)])))
     run = new_run.new_id(start.problem.name)
-    driver = driver_of(home, run, plan, on_event)
-    return driver.drive(seated_models(plan.settings.seating), lambda conn: new_run.create(conn, run, start, plan))
+    create = partial(new_run.create, run=run, start=start, plan=plan)
+    return _advance(home, run, plan, seated_models(plan.settings.seating), create, on_event)
 
 
-def driver_of(home: Home, run: str, plan: Plan, observer: Observer) -> Driver:
-    environment = home.environment(plan.settings.options)
+def _advance(home: Home, run: str, plan: Plan, models: Iterable[ModelSpec], prepare: Prepare, tell: Observer) -> Report:
     home.vouch_for(plan.workflow.source.to_json(), plan.settings)
-    driver = Driver(home.database, run, home.folder(run), plan.workflow, plan.settings, environment, observer)
-    return home.adapt(driver) if hasattr(home, "adapt") else driver
+    runner = Runner(home, [plan.settings.options], tell, "live")
+    connected = runner.host.connect(run, models, tell)  # here, where Ctrl-C still ends a download at once
+    advance = partial(runner.host.advance, run, plan.workflow, plan.settings, prepare)
+    try:
+        runner.run_one(partial(advance, observer=tell, connected=connected))
+    except TakenOver:
+        runner.tell(Notice("Another process has taken this run over. The replies that came here are recorded."))
+    if not runner.was_interrupted:
+        return home.database.persist(partial(home.report, run))
+    with contextlib.suppress(LakatosError):  # with no room or no database, it may be neither stored nor put away
+        if (report := home.report(run)).state != "running":
+            raise Interrupted(report)
+    raise KeyboardInterrupt
 
 
 def _past_transcription(home: Home, advance: Callable[[], Report], on_event: Observer) -> Report:
@@ -192,29 +210,34 @@ def _take_transcriptions(home: Home, run: str, on_event: Observer) -> Literal["g
     return "read it" if options.interactive or any(each.is_suspect for each in new) else "go on"
 
 
-def _with_todays_facts(home: Home, changes: dict[str, Any]) -> Options:
+def with_todays_facts(home: Home, changes: dict[str, Any]) -> Options:
     """Of today's lakatos.toml only the facts about models count: a price or an address may have changed."""
     return Options.of({"models": home.configured().stated().get("models")}).under(Options.of(changes))
 
 
-def _go_on(home: Home, run: str, asked: Options, abandon: Sequence[int], source: Sources, on_event: Observer) -> Report:
-    found = home.find(run)
+def replan(home: Home, found: runs.Run, asked: Options, on_event: Observer) -> Plan:
+    """How a stored run would go on."""
     with home.database.read() as conn:
         old = Settings.of(conn, found)
         workflow = _workflow_of(conn, found, asked)
-        made = calls.of_run(conn, found.id)
+        used = {call.model for call in calls.of_run(conn, found.id)}
         turns = sum(len(journal.records_of(conn, found.id, kind)) for kind in ("round", "wave"))
-    with_jobs = {call.model for call in made if call.is_open_job and call.number not in abandon}
     environment = home.environment(old.options.under(asked))
     plan = continuation.replan(workflow, old, asked, environment, home.history, turns, found.state == "completed")
-    seating = plan.settings.seating
-    plans.require_prices(plan.settings.options, [seating.models[call.model] for call in made])
-    if (plan.settings.inputs, seating.seats, plan.settings.budget_usd) != (
-        old.inputs,
-        old.seating.seats,
-        old.budget_usd,
-    ):
+    new = plan.settings
+    plans.require_prices(new.options, [new.seating.models[name] for name in sorted(used)])
+    if (new.inputs, new.seating.seats, new.budget_usd) != (old.inputs, old.seating.seats, old.budget_usd):
         on_event(Notice(f"The whole run, with what is already paid for, is now:\n{plan}"))
+    return plan
+
+
+def _go_on(home: Home, run: str, asked: Options, abandon: Sequence[int], source: Sources, on_event: Observer) -> Report:
+    found = home.find(run)
+    plan = replan(home, found, asked, on_event)
+    workflow, seating = plan.workflow, plan.settings.seating
+    with home.database.read() as conn:
+        old, made = Settings.of(conn, found), calls.of_run(conn, found.id)
+    with_jobs = {call.model for call in made if call.is_open_job and call.number not in abandon}
     add_sources(home, source, on_event=on_event)
     needed = {spec.name for spec in seated_models(seating)} | with_jobs
     if found.state == "completed" and plan.settings.inputs == old.inputs:
@@ -230,13 +253,13 @@ def _go_on(home: Home, run: str, asked: Options, abandon: Sequence[int], source:
             calls.abandon(conn, found.id, number)
         ledger.price_earlier_calls(conn, found.id, seating.models)
 
-    return driver_of(home, found.id, plan, on_event).drive([seating.models[name] for name in sorted(needed)], save)
+    return _advance(home, found.id, plan, [seating.models[name] for name in sorted(needed)], save, on_event)
 
 
 def _plan_fork(home: Home, run: str, after: int | None, changes: dict[str, Any]) -> tuple[forks.Cut, Plan]:
     found = home.find_own(run)
     home.require_trust(found)
-    asked = _with_todays_facts(home, changes)
+    asked = with_todays_facts(home, changes)
     with home.database.read() as conn:
         workflow = _workflow_of(conn, found, asked)
         cut = forks.find_cut(conn, found, workflow, after)

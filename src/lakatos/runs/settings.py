@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from lakatos.flow.role_models import Seating
-from lakatos.models.ledger import Budget
+from lakatos.models.ledger import Budget, Shortfall
 from lakatos.runs.options import Options
 from lakatos.store import accounts, runs, texts
 
@@ -16,13 +16,10 @@ def campaign_account(name: str) -> str:
     return f"campaign/{name}"
 
 
-def campaign_title(name: str) -> str:
-    return f"the campaign {name!r}"
-
-
-def is_about_shared_money(reason: str) -> bool:
-    """Of a run that is parked on a budget."""
-    return campaign_title("").removesuffix("'") in reason
+def lacks_shared_money(ending: dict[str, Any]) -> bool:
+    """Whether a run is parked on the budget of its campaign or study, as opposed to one of its own."""
+    shortfall = Shortfall.of(ending)
+    return shortfall is not None and shortfall.account.startswith(campaign_account(""))
 
 
 class Settings(BaseModel):
@@ -74,5 +71,5 @@ class Settings(BaseModel):
             budgets.append((Budget(f"run/{run}/search", title, f"{resume} {{total}}", share), self.budget_usd * share))
         if name := self.options.campaign:
             remedy = "fund it with ${total} in all, then resume."
-            budgets.append((Budget(campaign_account(name), campaign_title(name), remedy), None))
+            budgets.append((Budget(campaign_account(name), f"the campaign {name!r}", remedy), None))
         return budgets

@@ -24,7 +24,7 @@ from lakatos.store.server import LONGEST_SILENCE, RETRY_SECONDS, Patience, Serve
 from lakatos.store.server import impatient as impatient
 from lakatos.store.tables import upgrades
 
-REVISION = "0007"
+REVISION = "0008"
 
 _CHECKPOINT_SECONDS = 2.0
 _T = TypeVar("_T")

@@ -1,13 +1,14 @@
 """A study is a calibration or a comparison: a fixed design, and the runs that carry it out."""
 
 import time
+import uuid
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from lakatos.store import texts
-from lakatos.store.tables import studies, study_runs
+from lakatos.store.tables import runs, studies, study_runs
 
 Kind = Literal["calibration", "comparison"]
 
@@ -20,12 +21,13 @@ class Study:
     design: str
     created_at: float
     stop_requested: bool
+    turn: str | None
+    closed: str | None
     measured: dict[str, Any] | None
 
 
-def get(conn: sa.Connection, name: str) -> Study | None:
-    row = conn.execute(studies.select().where(studies.c.name == name)).first()
-    return Study(*row) if row else None
+def get(conn: sa.Connection, name: str) -> Study:
+    return Study(*conn.execute(studies.select().where(studies.c.name == name)).one())
 
 
 def oldest_first(conn: sa.Connection) -> list[Study]:
@@ -33,7 +35,7 @@ def oldest_first(conn: sa.Connection) -> list[Study]:
 
 
 def save(conn: sa.Connection, name: str, kind: Kind, key: str, design: str) -> None:
-    values = {"design": texts.put(conn, design), "stop_requested": False}
+    values = {"design": texts.put(conn, design), "stop_requested": False, "turn": uuid.uuid4().hex[:12], "closed": None}
     if not update(conn, name, **values):
         conn.execute(studies.insert().values(name=name, kind=kind, key=key, created_at=time.time(), **values))
 
@@ -48,3 +50,8 @@ def link(conn: sa.Connection, name: str, run: str) -> None:
 
 def runs_of(conn: sa.Connection, name: str) -> list[str]:
     return list(conn.scalars(sa.select(study_runs.c.run).where(study_runs.c.study == name).order_by(study_runs.c.run)))
+
+
+def count_running(conn: sa.Connection, name: str) -> int:
+    its = sa.select(sa.func.count()).join_from(study_runs, runs, runs.c.id == study_runs.c.run)
+    return conn.scalar(its.where(study_runs.c.study == name, runs.c.state == "running")) or 0

@@ -90,7 +90,7 @@ workers = sa.Table(
     "workers",
     metadata,
     sa.Column("id", sa.Text, primary_key=True),
-    sa.Column("process", sa.Text, nullable=False),  # empty once it has left
+    sa.Column("process", sa.Text, nullable=False),
     sa.Column("expires", sa.Double, nullable=False),
 )
 
@@ -205,6 +205,8 @@ studies = sa.Table(
     sa.Column("design", sa.Text, nullable=False),
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("stop_requested", sa.Boolean, nullable=False),
+    sa.Column("turn", sa.Text),  # of the last command, whose jobs alone count
+    sa.Column("closed", sa.Text),  # why no more of them start
     sa.Column("measured", sa.JSON(none_as_null=True)),  # of a calibration: what is shown beside labels
 )
 

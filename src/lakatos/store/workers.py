@@ -15,20 +15,16 @@ def beat(conn: sa.Connection, worker: str) -> None:
 
 
 def retire(conn: sa.Connection, worker: str) -> None:
-    """Whatever it still has is for others to take."""
-    conn.execute(workers.update().where(workers.c.id == worker).values(process="", expires=0))
+    conn.execute(workers.delete().where(workers.c.id == worker))
 
 
-def roll_call(conn: sa.Connection) -> dict[str, bool]:
-    """Whether each is alive."""
+def living(conn: sa.Connection) -> set[str]:
+    """The others are struck off. One that wakes puts itself back with its next beat."""
     query = sa.select(workers.c.id, workers.c.process, seconds_left(workers.c.expires), IS_SHARED)
-    return {
-        worker: bool(process) and processes.is_live(process, left, is_shared=is_shared)
-        for worker, process, left, is_shared in conn.execute(query)
-    }
-
-
-def forget(conn: sa.Connection, gone: list[str]) -> None:
-    """But for one that has woken meanwhile."""
-    alive = roll_call(conn)
-    conn.execute(workers.delete().where(workers.c.id.in_([each for each in gone if not alive.get(each)])))
+    alive = set()
+    for worker, process, left, is_shared in conn.execute(query).all():
+        if processes.is_live(process, left, is_shared=is_shared):
+            alive.add(worker)
+        else:
+            retire(conn, worker)
+    return alive

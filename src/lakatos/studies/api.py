@@ -1,27 +1,26 @@
 """What calibrating and comparing share: naming a study, funding it and carrying it out."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from lakatos.campaign.api import require_parallel
-from lakatos.campaign.stored_work import vouch_for_all
 from lakatos.errors import LakatosError
-from lakatos.events import Notice, Observer
+from lakatos.events import Observer
+from lakatos.runner.loop import Runner, require_parallel
+from lakatos.runner.stored_work import vouch_for_all
 from lakatos.runs.home import Home
 from lakatos.runs.settings import campaign_account
 from lakatos.store import accounts, runs, studies, texts
 from lakatos.store.studies import Kind, Study
 
 if TYPE_CHECKING:
-    from lakatos.campaign.setup import Template
     from lakatos.studies.calibration.figures import Calibration
     from lakatos.studies.comparison.figures import Comparison
-    from lakatos.studies.forecast import Forecast
-    from lakatos.studies.jobs import Job
+    from lakatos.studies.designs import StudyDesign
+    from lakatos.studies.forecast import StudyForecast
 
-Confirm = Callable[["Forecast"], bool]
+Confirm = Callable[["StudyForecast"], bool]
 
 
 class StudyInterrupted(KeyboardInterrupt):
@@ -36,10 +35,8 @@ class StudyInterrupted(KeyboardInterrupt):
 class Proposal:
     kind: Kind
     key: str
-    design: str
-    forecast: "Forecast"
-    jobs: Sequence["Job"]
-    templates: Sequence["Template"]
+    design: "StudyDesign"
+    forecast: "StudyForecast"
     retry: bool
 
 
@@ -67,6 +64,9 @@ def stop_study(home: Home, name: str) -> None:
     with home.database.write() as conn:
         if not studies.update(conn, name, stop_requested=True):
             raise LakatosError(f"There is no calibration or comparison {name!r}.")
+        for run in studies.runs_of(conn, name):
+            if runs.get(conn, run).is_live:
+                runs.request_stop(conn, run)
 
 
 def find_study(home: Home, name: str | None, kind: Kind) -> Study:
@@ -110,17 +110,17 @@ def carry_out(
     home: Home, proposal: Proposal, parallel: int, confirm: Confirm | None, observer: Observer
 ) -> bool | None:
     """Whether it was interrupted. It is none if `confirm` declines the forecast."""
-    from lakatos.studies.jobs import Sitting
+    from lakatos.studies.schedule import StudySchedule
 
-    require_parallel(parallel, 1)
-    named = (each.usual.options for each in proposal.templates)  # they may name variables that hold keys
-    forecast, environment = proposal.forecast, home.environment(max(named, key=lambda each: len(each.models)))
-    observer(Notice(str(forecast)))
-    if confirm and forecast.calls and not confirm(forecast):
+    require_parallel(parallel, has_workers=bool(home.database_url))
+    forecast, design = proposal.forecast, proposal.design
+    if not forecast.is_accepted(confirm, observer):
         return None
-    vouch_for_all(home, proposal.templates)
+    vouch_for_all(home, design.templates)
     with home.database.write() as conn:
-        studies.save(conn, forecast.name, proposal.kind, proposal.key, proposal.design)
+        studies.save(conn, forecast.name, proposal.kind, proposal.key, design.model_dump_json())
         accounts.set_limit(conn, campaign_account(forecast.name), forecast.budget_usd)
-    sitting = Sitting(home.database, home.path, environment, observer, forecast.name, proposal.retry)
-    return sitting.hold(proposal.jobs, parallel)
+        study = studies.get(conn, forecast.name)
+    runner = Runner(home, [each.usual.options for each in design.templates], observer, "quiet")
+    runner.run_many(StudySchedule(runner, study, proposal.retry), parallel)
+    return runner.was_interrupted

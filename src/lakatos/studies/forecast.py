@@ -1,30 +1,21 @@
 """What a study will cost, before anything is stored or spent."""
 
 import math
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from lakatos.campaign.setup import Estimate, Template
 from lakatos.events import dollars
+from lakatos.runner.forecast import Estimate, Forecast
+from lakatos.runner.templates import Template
 from lakatos.runs.options import Options
 from lakatos.studies import progress
 
 
 @dataclass(frozen=True)
-class Forecast:
+class StudyForecast(Forecast):
     name: str
     design: list[str]  # in words
-    calls: int  # that are still to make
-    low_usd: float
-    high_usd: float
-    spent_usd: float
-    budget_usd: float
-    warnings: list[str]
-
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self)
 
     def __str__(self) -> str:
         cost = f"{dollars(self.low_usd)} to {dollars(self.high_usd)}" if self.high_usd else "no charge per call"
@@ -55,7 +46,7 @@ def make(
     templates: list[Template],
     budget: float | None,
     warnings: list[str],
-) -> Forecast:
+) -> StudyForecast:
     """With no `budget` it keeps the one that it has, and a new study gets its high estimate."""
     spent, before = progress.money(conn, name) if conn else (0.0, None)
     dearest_call_usd = max(each.dearest_call_usd for each in templates)
@@ -64,4 +55,4 @@ def make(
     if to_do.low_usd and spent + max(to_do.low_usd, dearest_call_usd) > budget:
         warnings = [*warnings, "The budget will not cover it all. What it stops is reported, and counted neither way."]
     unique = list(dict.fromkeys(warnings))
-    return Forecast(name, design, round(to_do.calls), to_do.low_usd, to_do.high_usd, spent, float(budget), unique)
+    return StudyForecast(round(to_do.calls), to_do.low_usd, to_do.high_usd, spent, float(budget), unique, name, design)

@@ -1,35 +1,28 @@
-"""Carrying a study as far as it goes now. Every step can be repeated for nothing."""
+"""One job of a study: the runs about one proof or problem, as far as they go now."""
 
 import asyncio
-import concurrent.futures
-import contextlib
-import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from lakatos.campaign.setup import Template
 from lakatos.errors import RunBusy, Stopped
-from lakatos.events import CampaignProgress, Notice, Observer, ignore
-from lakatos.models.keys import Environment
+from lakatos.events import Notice, Observer
+from lakatos.models.strays import is_wait_over
 from lakatos.papers import titles
 from lakatos.papers.problem import Problem
-from lakatos.runner import signals
-from lakatos.runner.fuse import Fuse
 from lakatos.runner.hosts import Host
-from lakatos.runs import continuation, new_run
+from lakatos.runner.templates import Order, Template
 from lakatos.runs.new_run import Start
-from lakatos.runs.options import Options
-from lakatos.runs.plans import Plan
+from lakatos.runs.settings import lacks_shared_money
 from lakatos.store import runs, studies
-from lakatos.store.database import Database
+from lakatos.store.database import impatient
+from lakatos.store.studies import Study
 from lakatos.studies import progress
 from lakatos.studies.progress import Progress
 
-_LOOK_SECONDS = 0.5
+_LOOK_SECONDS = 1.0
 _T = TypeVar("_T")
 
 
@@ -40,132 +33,75 @@ def start_of(statement: str, proof: str = "") -> Start:
 
 
 @dataclass(frozen=True)
-class Job:
-    """The runs about one proof or problem."""
-
-    work: Callable[["Sitting"], Awaitable[object]]
-    usual_usd: float  # what should be free before it starts beside others
-
-
-class Sitting:
-    def __init__(
-        self, database: Database, workspace: Path, environment: Environment, observer: Observer, study: str, retry: bool
-    ) -> None:
-        self.database, self.workspace = database, workspace
-        self._environment, self._observer, self._study, self._retry = environment, observer, study, retry
-        self._host = Host(database, workspace, environment, ignore, keeps_files=True)
-        self._is_closed = False  # to new jobs
-        self._fuse = Fuse()
-        self._counts = [0, 0, 0]  # jobs that are over, under way and left
-
-    def hold(self, jobs: Sequence[Job], parallel: int) -> bool:
-        """Returns whether it was interrupted."""
-        with (
-            self.database.in_use(),
-            signals.counted(self.database.stop_waiting) as presses,
-            concurrent.futures.ThreadPoolExecutor(1) as thread,  # the caller may have an event loop of its own
-        ):
-            future, heeded, looked = thread.submit(asyncio.run, self._work(jobs, parallel)), 0, time.monotonic()
-            while not concurrent.futures.wait([future], timeout=0.05).done:
-                if presses.count > heeded:
-                    self._heed(heeded := presses.count)
-                elif not presses.count and time.monotonic() - looked > _LOOK_SECONDS:
-                    looked = time.monotonic()
-                    self._look()
-            future.result()
-        return bool(presses.count)
+class StudyJob:
+    host: Host
+    tell: Observer
+    study: str
+    turn: str
+    retry: bool
 
     def read(self, query: Callable[[sa.Connection], _T]) -> _T:
-        with self.database.read() as conn:
+        with impatient(), self.host.database.read() as conn:
             return query(conn)
+
+    def require_wanted(self, conn: sa.Connection) -> Study:
+        study = studies.get(conn, self.study)
+        if self.host.cause or study.stop_requested or study.turn != self.turn:
+            raise Stopped
+        return study
+
+    def close_study(self, why: str = "") -> None:
+        """Its jobs that are under way go on, and no other starts."""
+        with impatient(), self.host.database.write() as conn:
+            if (study := studies.get(conn, self.study)).turn == self.turn:
+                studies.update(conn, self.study, closed=study.closed or why)
 
     async def advance(
         self, run: str, start: Start, template: Template, inputs: dict[str, Any], cap: float | None = None
     ) -> Progress:
-        """Make the run if it is new, and take it on. `cap` is its own budget, within the study's."""
-        with self.database.read() as conn:
-            before, total = progress.of_run(conn, run), progress.money(conn, self._study)[1] or 0.0
-        if before.stage == "completed" or (before.stage == "failed" and not self._retry):
+        """`cap` is the run's own budget, within the study's."""
+        before = self.read(lambda conn: progress.of_run(conn, run))
+        if before.stage == "completed" or (before.stage == "failed" and not self.retry):
             return before
-        usual, workflow = template.usual, template.workflow
-        models = continuation.at_todays_addresses(usual, self._environment)
-        changed: dict[str, Any] = {"inputs": usual.inputs | inputs | {"problem": start.problem.text}}
-        changed |= {"seating": usual.seating.model_copy(update={"models": models})}
-        changed |= {"options": usual.options.under(Options(inputs=inputs))}  # `resume` and `reply` plan from these
-        settings = usual.model_copy(update=changed | {"budget_usd": total if cap is None else cap})
-
-        def prepare(conn: sa.Connection) -> None:
-            if runs.exists(conn, run):
-                runs.require_idle(runs.get(conn, run))
-                runs.save_settings(conn, run, settings.to_json())
-            else:
-                new_run.create(conn, run, replace(start, is_apart=True), Plan(workflow, settings, [], []))
-                studies.link(conn, self._study, run)
-
-        self._fuse.running += 1
-        with contextlib.suppress(RunBusy):  # another process has it in hand
-            await self._host.advance(run, workflow, settings, prepare)
-        self._fuse.running -= 1
-        with self.database.read() as conn:
-            now = progress.of_run(conn, run)
-        lacks_funds = now.stage == "budget" and (cap is None or not now.has_run_out)
+        budget = self.read(lambda conn: progress.money(conn, self.study)[1] or 0.0) if cap is None else cap
+        fuse = self.host.fuses[self.study]
+        fuse.running += 1
+        try:
+            await self._outwait_others(Order(run, replace(start, is_apart=True), template, inputs, budget))
+        finally:
+            fuse.running -= 1
+        now = self.read(lambda conn: progress.of_run(conn, run))
+        lacks_funds = now.stage == "budget" and (cap is None or lacks_shared_money(now.ending))
         if lacks_funds or now.ending.get("waiting_for") in ("key", "credit", "reset"):  # it would stop the others too
-            self._is_closed = True
+            self.close_study()
         is_known = now.stage == before.stage == "failed"  # a few that always fail must not keep the others out
-        if not is_known and (blown := self._fuse.note(now.stage, now.reason)):
-            self._is_closed = True
-            self._observer(Notice(blown))
+        if not is_known and (blown := fuse.note(now.stage, now.reason)):
+            self.close_study(blown)
         return now
 
-    async def _work(self, jobs: Sequence[Job], parallel: int) -> None:
-        left, under_way = list(reversed(jobs)), dict[asyncio.Future[object], Job]()
-        failure: BaseException | None = None
-        while under_way or (left and not self._is_closed):
-            has_room = not self._fuse.is_hot or not under_way
-            while (
-                has_room and left and len(under_way) < parallel and self._may_start(left[-1], list(under_way.values()))
-            ):
-                job = left.pop()
-                under_way[asyncio.ensure_future(job.work(self))] = job
-            self._counts = [len(jobs) - len(under_way) - len(left), len(under_way), len(left)]
-            if under_way:
-                for ended in (await asyncio.wait(under_way, return_when=asyncio.FIRST_COMPLETED))[0]:
-                    del under_way[ended]
-                    if not ended.cancelled() and ended.exception():  # the calls in flight beside it are paid for
-                        failure, self._is_closed = failure or ended.exception(), True
-        await self._host.hang_up()
-        if failure:
-            raise failure
+    async def _outwait_others(self, order: Order) -> None:
+        """Another process may hold the run, or be frozen with calls of it in flight."""
 
-    def _may_start(self, job: Job, beside: list[Job]) -> bool:
-        """A tight budget should see a few jobs through, and not leave many half done."""
-        if self._is_closed or not (beside and job.usual_usd):
-            return not self._is_closed
-        with self.database.read() as conn:
-            used, budget = progress.money(conn, self._study)
-        return used + sum(each.usual_usd for each in (job, *beside)) <= (budget or 0)
+        def note(conn: sa.Connection, is_new: bool) -> None:
+            self.require_wanted(conn)
+            if is_new:
+                studies.link(conn, self.study, order.run)
 
-    def _look(self) -> None:
-        with contextlib.suppress(Exception):  # neither a closed terminal nor an outage may stop the work
-            with self.database.read() as conn:
-                study, (used, budget) = studies.get(conn, self._study), progress.money(conn, self._study)
-                if study and study.stop_requested:
-                    self._stop("Stopped on request.")
-                spent = progress.confirmed(conn, self._study) if used else 0.0
-            over, under_way, left = self._counts
-            self._observer(CampaignProgress(self._study, over, under_way, left, 0, spent, budget or 0.0, None))
+        while True:
+            try:
+                _, ending = await order.advance(self.host, note)
+                if ending.get("waiting_for") != "worker":
+                    return
+                self.tell(Notice(ending["reason"]))
+            except RunBusy as error:
+                self.tell(Notice(str(error)))
+            await asyncio.sleep(_LOOK_SECONDS)
+            await self.host.wait_while(lambda: self._is_held(order.run), _LOOK_SECONDS)
+            self.read(self.require_wanted)
 
-    def _stop(self, why: str) -> None:
-        self._is_closed = True
-        self._host.stop(Stopped(why))
-
-    def _heed(self, presses: int) -> None:
-        self._stop("Stopped by Ctrl-C.")
-        said = (
-            f"Stopping: the calls in flight ({self._host.in_flight}) may finish. Press Ctrl-C again to leave at once."
-        )
-        if presses > 1:
-            said = f"Leaving at once. The calls in flight ({self._host.in_flight}) may be billed."
-            self._host.abandon()
-        with contextlib.suppress(Exception):
-            self._observer(Notice(said))
+    def _is_held(self, run: str) -> bool:
+        with impatient(), self.host.database.write() as conn:
+            self.require_wanted(conn)
+            found = runs.get(conn, run)
+            ending = found.ending or {}
+            return found.is_live or (ending.get("waiting_for") == "worker" and not is_wait_over(conn, ending))

@@ -8,9 +8,10 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from lakatos.models.backends.relay import CARRY
+from lakatos.events import dollars
+from lakatos.models.ledger import Shortfall
 from lakatos.runs import report
-from lakatos.runs.settings import campaign_account, is_about_shared_money
+from lakatos.runs.settings import campaign_account, lacks_shared_money
 from lakatos.store import accounts, calls, runs, studies, tables
 
 Stage = Literal["completed", "failed", "budget", "waiting", "stopped", "running", "not_started"]
@@ -27,7 +28,7 @@ class Progress:
     @property
     def has_run_out(self) -> bool:
         """Of its own money or time, as opposed to the study's."""
-        is_own = self.stage == "budget" and not is_about_shared_money(self.ending["reason"])
+        is_own = self.stage == "budget" and not lacks_shared_money(self.ending)
         return is_own or self.ending.get("waiting_for") == "time"
 
 
@@ -74,10 +75,9 @@ def of_run(conn: sa.Connection, run: str) -> Progress:
     reason, waiting_for = ending.get("reason", ""), ending.get("waiting_for")
     if state != "parked":
         return Progress(state, reason, ending)
-    if waiting_for == "budget":
-        return Progress("budget", reason.partition(", and ")[0] + ", which is more than is left.", ending)
-    if waiting_for == "relay" and reason.startswith(CARRY):  # the prompts are listed anyway
-        return Progress("waiting", "", ending)
+    if short := Shortfall.of(ending):
+        said = f"The next {short.role} call could cost {dollars(short.call_usd)}, which is more than is left."
+        return Progress("budget", said, ending)
     return Progress("failed" if waiting_for in _FAULTS else "waiting", reason, ending)
 
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from lakatos.campaign.setup import Template
 from lakatos.claims.error_rates import OCCASIONAL
 from lakatos.errors import LakatosError
 from lakatos.models.spec import Seat
+from lakatos.runner.templates import Template
 from lakatos.runs.model_assignment import has_referee
 from lakatos.runs.plans import Plan
 

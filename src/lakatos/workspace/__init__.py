@@ -22,12 +22,13 @@ from lakatos.doctor.machine import Diagnosis
 from lakatos.editor import saved_workflows as saved
 from lakatos.editor import workflow_files
 from lakatos.export import api as export_api
-from lakatos.first_proof import batch
-from lakatos.first_proof.batch import BatchInterrupted, BatchPlan
+from lakatos.first_proof import api as first_proof_api
+from lakatos.first_proof.api import BatchInterrupted
+from lakatos.first_proof.batch_plans import BatchPlan
 from lakatos.runner import background, extraction, side_runs, single_run
 from lakatos.runner.background import Job
-from lakatos.runner.driver import Interrupted
 from lakatos.runner.extraction import Scan
+from lakatos.runner.single_run import Interrupted
 from lakatos.runs import controls, lookup, preparation, script_replay, sources, uploads
 from lakatos.runs.home import Home
 from lakatos.runs.imported import Imported
@@ -41,7 +42,7 @@ from lakatos.studies import api as study_api
 from lakatos.studies.api import StudyInterrupted
 from lakatos.studies.calibration import api as calibration_api
 from lakatos.studies.comparison import api as comparison_api
-from lakatos.workspace import approvals
+from lakatos.workspace import approvals, worker
 from lakatos.workspace.approvals import fingerprint
 
 if TYPE_CHECKING:
@@ -157,7 +158,7 @@ class Workspace(Home):
     # Campaigns
     campaign = campaign_api.run_campaign
     plan_campaign = campaign_api.plan_campaign
-    work = campaign_api.work
+    work = worker.work
     campaigns = campaign_api.campaign_names
     campaign_status = campaign_api.campaign_status
     campaign_items = campaign_api.list_items
@@ -181,8 +182,8 @@ class Workspace(Home):
     studies = study_api.study_kinds
     study = study_api.study_figures
     stop_study = study_api.stop_study
-    first_proof = batch.first_proof
-    plan_first_proof = batch.plan_first_proof
+    first_proof = first_proof_api.first_proof
+    plan_first_proof = first_proof_api.plan_first_proof
 
     # Workflows
     built_in_workflows = staticmethod(workflow_files.built_in_workflows)

@@ -1,16 +1,11 @@
 """Approving what a folder holds. As with direnv, that is done once for each content, and kept outside the folder."""
 
-from typing import TYPE_CHECKING
-
-from lakatos.campaign.stored_work import in_named_workflows, in_stored_work, stored_setups
 from lakatos.editor.saved_workflows import in_saved_workflow, saved_names
 from lakatos.errors import LakatosError
+from lakatos.runner.stored_work import in_named_workflows, in_stored_work, stored_stages
 from lakatos.runs.home import Home
 from lakatos.store import approvals
 from lakatos.store.approvals import Concern
-
-if TYPE_CHECKING:
-    pass
 
 
 def untrusted(home: Home) -> list[Concern]:
@@ -18,7 +13,7 @@ def untrusted(home: Home) -> list[Concern]:
     found = home.configuration.pending()
     found += (each for name in saved_names(home) for each in in_saved_workflow(home, name))
     if home.given_database or not home.configuration.pending_database():
-        found += (*in_stored_work(home), *in_named_workflows(home, stored_setups(home)))
+        found += (*in_stored_work(home), *in_named_workflows(home, stored_stages(home)))
     return approvals.pending(found)
 
 

@@ -11,11 +11,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from lakatos.campaign.setup import Setup, Template
+from lakatos.campaign.setup import Setup
 from lakatos.flow import ModelResult
 from lakatos.models import efforts
 from lakatos.models.checker_replies import Ruling
 from lakatos.papers import results
+from lakatos.runner.templates import Template
 from lakatos.runs import pages
 from lakatos.runs.settings import Settings
 from lakatos.store import book_rows, books, campaign_items, claim_records, documents, format1, runs, tables, texts

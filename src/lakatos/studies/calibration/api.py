@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lakatos import textfiles
-from lakatos.campaign.stored_work import require_trust_in_all
 from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer, ignore
+from lakatos.runner.stored_work import require_trust_in_all
 from lakatos.runs import new_run
 from lakatos.runs.home import Home, Sources
 from lakatos.runs.options import Options
@@ -29,7 +29,7 @@ from lakatos.studies.api import (
 if TYPE_CHECKING:
     from lakatos.studies.calibration.design import Design
     from lakatos.studies.calibration.figures import Calibration
-    from lakatos.studies.forecast import Forecast
+    from lakatos.studies.forecast import StudyForecast
 
 
 def calibrate(
@@ -45,6 +45,7 @@ def calibrate(
     """Send graded proofs up the ladder, as far as they go now. The same call again goes on.
 
     It is none if `confirm` declines the forecast. `options` are those of `plan_calibration`.
+    On a shared database, `parallel=0` leaves the work to the workers.
     """
     proposal = _propose_calibration(home, file, **options)
     add_sources(home, source, on_event=on_event)
@@ -56,7 +57,7 @@ def calibrate(
     return found
 
 
-def plan_calibration(home: Home, file: str | Path | None = None, **options: Any) -> "Forecast":
+def plan_calibration(home: Home, file: str | Path | None = None, **options: Any) -> "StudyForecast":
     """It spends and stores nothing. `options` are `name`, `sample`, `seed`, `exclude` (rows), `plant`,
     `budget` (the total), `retry`, and those of `check`. With no file, `name` goes on as it is."""
     read_sources(home, options.pop("source", ()))
@@ -77,8 +78,9 @@ def _publish(home: Home, proposal: Proposal, observer: Observer) -> "Calibration
     from lakatos.studies.calibration.design import Design
 
     found = calibration(home, proposal.forecast.name)
+    assert isinstance(proposal.design, Design)
     with home.database.read() as conn:
-        measured = figures.for_labels(conn, found, Design.model_validate_json(proposal.design))
+        measured = figures.for_labels(conn, found, proposal.design)
     with home.database.write() as conn:
         studies.update(conn, found.name, measured=measured)
     try:
@@ -108,7 +110,7 @@ def _propose_calibration(
     with home.reading() as conn:
         to_do = forecast.left_to_do(conn, design.planned, retry)
         said = forecast.make(conn, design.name, design.in_words, to_do, design.templates, budget, warnings)
-    return Proposal("calibration", key, design.model_dump_json(), said, design.jobs, design.templates, retry)
+    return Proposal("calibration", key, design, said, retry)
 
 
 def _design_calibration(
@@ -121,7 +123,7 @@ def _design_calibration(
     plant: int = 0,
     **options: Any,
 ) -> tuple[str, "Design", list[str]]:
-    from lakatos.campaign.setup import template_of
+    from lakatos.runner.templates import template_of
     from lakatos.studies import seats
     from lakatos.studies.calibration import corpus, design
 

@@ -1,22 +1,19 @@
 """What a calibration is made of. Each proof gets two runs: `check` as it is, and a single critic."""
 
-from functools import partial
 from typing import Any
 
-from pydantic import BaseModel
-
 from lakatos import strategies
-from lakatos.campaign.setup import Planner, Template
+from lakatos.runner.templates import Planner, Template
 from lakatos.runs.plans import Plan
 from lakatos.store import texts
 from lakatos.studies import seats
 from lakatos.studies.calibration import corpus, planted_errors
 from lakatos.studies.calibration.corpus import Graded
-from lakatos.studies.jobs import Job, Sitting, start_of
+from lakatos.studies.designs import StudyDesign
+from lakatos.studies.jobs import StudyJob, start_of
 
 
-class Design(BaseModel):
-    name: str
+class Design(StudyDesign):
     corpus: str
     seed: int
     excluded: list[int]
@@ -56,13 +53,12 @@ class Design(BaseModel):
         )
 
     @property
-    def jobs(self) -> list[Job]:
-        """None of them is given a grade."""
-        usual = self.ladder.estimate.high_usd + self.critic.estimate.high_usd
-        return [
-            *(Job(partial(self._check, n, each.problem, each.proof), usual) for n, each in enumerate(self.proofs, 1)),
-            *(Job(partial(self._plant, n, each.problem, each.proof), usual) for n, each in self.hosts.items()),
-        ]
+    def size(self) -> int:
+        return len(self.proofs) + len(self.hosts)
+
+    @property
+    def job_usd(self) -> float:
+        return self.ladder.estimate.high_usd + self.critic.estimate.high_usd
 
     @property
     def in_words(self) -> list[str]:
@@ -74,16 +70,19 @@ class Design(BaseModel):
             *([f"errors planted in {self.planted}: {seats.seats_in_words(self.planter)}"] if self.planter else []),
         ]
 
-    async def _check(self, number: int, statement: str, proof: str, sitting: Sitting) -> None:
-        await sitting.advance(self.ladder_run(number), start_of(statement, proof), self.ladder, {})
-        await sitting.advance(self.critic_run(number), start_of(statement), self.critic, {"proof": proof})
-
-    async def _plant(self, number: int, statement: str, proof: str, sitting: Sitting) -> None:
-        assert self.planter is not None
-        lines = {"lines": proof.split("\n")}
-        now = await sitting.advance(self.planter_run(number), start_of(statement), self.planter, lines)
-        if now.stage == "completed" and (changed := planted_errors.altered(proof, now.ending["outputs"])):
-            await self._check(number, statement, changed, sitting)
+    async def work_on(self, number: int, job: StudyJob) -> None:
+        """No run is given a grade."""
+        graded = self.hosts.get(number) or self.proofs[number - 1]
+        statement, proof = graded.problem, graded.proof
+        if number in self.hosts:
+            assert self.planter is not None
+            lines = {"lines": proof.split("\n")}
+            now = await job.advance(self.planter_run(number), start_of(statement), self.planter, lines)
+            if now.stage != "completed" or not (changed := planted_errors.altered(proof, now.ending["outputs"])):
+                return
+            proof = changed
+        await job.advance(self.ladder_run(number), start_of(statement, proof), self.ladder, {})
+        await job.advance(self.critic_run(number), start_of(statement), self.critic, {"proof": proof})
 
 
 def plans(planner: Planner, proofs: list[Graded], options: dict[str, Any], *, plants: bool) -> list[Plan]:

@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lakatos.campaign.stored_work import require_trust_in_all
 from lakatos.errors import LakatosError
 from lakatos.events import Observer, ignore
+from lakatos.runner.stored_work import require_trust_in_all
 from lakatos.runs.home import Home, Sources
 from lakatos.runs.options import Options
 from lakatos.runs.preparation import plan_of
@@ -25,7 +25,7 @@ from lakatos.studies.api import (
 if TYPE_CHECKING:
     from lakatos.studies.comparison.design import Design
     from lakatos.studies.comparison.figures import Comparison
-    from lakatos.studies.forecast import Forecast
+    from lakatos.studies.forecast import StudyForecast
 
 
 def _no_papers(sources: Sequence[str]) -> list[Any]:
@@ -44,6 +44,7 @@ def compare(
     """Run each strategy and its baseline on each problem, as far as they go now. The same call again goes on.
 
     It is none if `confirm` declines the forecast. `options` are those of `plan_comparison`.
+    On a shared database, `parallel=0` leaves the work to the workers.
     """
     proposal = _propose_comparison(home, sources, **options)
     if (was_interrupted := carry_out(home, proposal, parallel, confirm, on_event)) is None:
@@ -53,7 +54,7 @@ def compare(
     return comparison(home, proposal.forecast.name)
 
 
-def plan_comparison(home: Home, sources: Sources = (), **options: Any) -> "Forecast":
+def plan_comparison(home: Home, sources: Sources = (), **options: Any) -> "StudyForecast":
     """It spends and stores nothing. `options` are `strategies`, `name`, `sample`, `seed`, `column`,
     `problem_budget`, `budget` (the total), `retry`, and those of `solve`. With no sources, `name` goes on."""
     return _propose_comparison(home, sources, **options).forecast
@@ -75,7 +76,7 @@ def _propose_comparison(
     retry: bool = False,
     **asked: Any,
 ) -> Proposal:
-    from lakatos.campaign.setup import Estimate
+    from lakatos.runner.forecast import Estimate
     from lakatos.studies import forecast
     from lakatos.studies.comparison import figures
     from lakatos.studies.comparison.design import Design
@@ -94,7 +95,7 @@ def _propose_comparison(
             left -= not any(each and (retry or each.verdict != "failed") for each in holdups)
         to_do = Estimate().plus(design.of_a_problem, left)
         said = forecast.make(conn, design.name, design.in_words, to_do, design.templates, budget, warnings)
-    return Proposal("comparison", key, design.model_dump_json(), said, design.jobs, design.templates, retry)
+    return Proposal("comparison", key, design, said, retry)
 
 
 def _design_comparison(

@@ -8,14 +8,16 @@ from typing import Literal
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from lakatos.campaign.setup import Estimate, Template
 from lakatos.events import dollars
 from lakatos.plurals import counted
+from lakatos.runner.forecast import Estimate
+from lakatos.runner.templates import Template
 from lakatos.store import texts
 from lakatos.studies import seats
 from lakatos.studies.comparison import attempts
 from lakatos.studies.comparison.attempts import Attempt, Rank
-from lakatos.studies.jobs import Job, Sitting, start_of
+from lakatos.studies.designs import StudyDesign
+from lakatos.studies.jobs import StudyJob, start_of
 
 MOST_SAMPLES = 200
 
@@ -31,8 +33,7 @@ class Arm(BaseModel):
     cap_usd: float
 
 
-class Design(BaseModel):
-    name: str
+class Design(StudyDesign):
     source: str
     problems: list[Question]
     arms: list[Arm]
@@ -75,16 +76,19 @@ class Design(BaseModel):
     @property
     def of_a_problem(self) -> Estimate:
         """At the most: the baseline is taken to spend all that it may."""
-        searches = [_capped(arm) for arm in self.arms]
+        searches = [arm.template.estimate.capped(arm.cap_usd) for arm in self.arms]
         total = max([*searches, self.baseline.estimate], key=lambda each: (each.high_usd, each.calls))
         for each in searches:
             total = total.plus(each).plus(self.judge.estimate, 2)
         return total
 
     @property
-    def jobs(self) -> list[Job]:
-        usual = self.of_a_problem.high_usd
-        return [Job(partial(self._contest, number), usual) for number in range(1, len(self.problems) + 1)]
+    def size(self) -> int:
+        return len(self.problems)
+
+    @property
+    def job_usd(self) -> float:
+        return self.of_a_problem.high_usd
 
     @property
     def in_words(self) -> list[str]:
@@ -99,26 +103,26 @@ class Design(BaseModel):
             f"judge, which sees one text of each and helps neither: {seats.seats_in_words(self.judge)}",
         ]
 
-    async def _contest(self, number: int, sitting: Sitting) -> None:
+    async def work_on(self, number: int, job: StudyJob) -> None:
         start, tried = start_of(self.problems[number - 1].text), set[str]()
 
         async def advance(run: str, template: Template, cap: float | None = None, **inputs: str) -> bool:
-            """False if this sitting has been at it already."""
+            """False if this job has been at it already."""
             if is_new := run not in tried:
                 tried.add(run)
-                await sitting.advance(run, start, template, inputs, cap)
+                await job.advance(run, start, template, inputs, cap)
             return is_new
 
         for arm in self.arms:
             read: Callable[[sa.Connection], Attempt] = partial(
-                self.attempt, number=number, arm=arm, workspace=sitting.workspace
+                self.attempt, number=number, arm=arm, workspace=job.host.workspace
             )
-            if not (own := sitting.read(read)).is_over:
+            if not (own := job.read(read)).is_over:
                 await advance(own.run, arm.template, arm.cap_usd)
-                if not (own := sitting.read(read)).is_over:
+                if not (own := job.read(read)).is_over:
                     continue
-            series = partial(self.samples, number=number, against=own, workspace=sitting.workspace)
-            while not (taken := sitting.read(series))[-1].is_over and await advance(taken[-1].run, self.baseline):
+            series = partial(self.samples, number=number, against=own, workspace=job.host.workspace)
+            while not (taken := job.read(series))[-1].is_over and await advance(taken[-1].run, self.baseline):
                 pass
             for each in (own, chosen(taken)):
                 if each.is_over and each.rank:
@@ -128,10 +132,3 @@ class Design(BaseModel):
 def chosen(samples: list[Attempt]) -> Attempt:
     """The baseline's own choice. The judge has no part in it."""
     return max(samples, key=lambda each: each.rank) if samples[-1].is_over else samples[-1]
-
-
-def _capped(arm: Arm) -> Estimate:
-    usual = arm.template.estimate
-    return Estimate(
-        calls=usual.calls, low_usd=min(usual.low_usd, arm.cap_usd), high_usd=min(usual.high_usd, arm.cap_usd)
-    )

@@ -8,11 +8,11 @@ from typing import Any
 
 from lakatos import strategies
 from lakatos.campaign.intake import Intake, Task
-from lakatos.campaign.setup import Planner, template_of
 from lakatos.errors import LakatosError
 from lakatos.events import dollars
 from lakatos.models import prices
 from lakatos.models.spec import ModelSpec
+from lakatos.runner.templates import Planner, template_of
 from lakatos.runs.model_assignment import seated_models
 from lakatos.runs.options import Options
 from lakatos.runs.plans import Plan, relevant_to
@@ -112,7 +112,8 @@ def plan(
 
     def plan_of(strategy: str, **own: Any) -> Plan:
         workflow = strategies.load(strategies.source_of(strategy))
-        if "problem" not in workflow.inputs or strategy in ("verify", *strategies.ASIDES):
+        only_checks = all(role.purpose == "ladder" for role in workflow.roles.values())
+        if "problem" not in workflow.inputs or only_checks or workflow.source.entry in strategies.ASIDES:
             raise LakatosError(f"{strategy} does not solve problems, so it cannot be compared.")
         relevant = relevant_to(workflow, searching, Options()).stated()
         return planner(start, relevant | seats.UNATTENDED | {"strategy": strategy} | own, None)

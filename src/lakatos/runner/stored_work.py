@@ -3,17 +3,28 @@
 import contextlib
 import json
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from pydantic import BaseModel, Field
 
 from lakatos.errors import LakatosError
+from lakatos.runner.templates import Template
 from lakatos.runs import sensitive_settings
 from lakatos.runs.home import Home
+from lakatos.runs.options import Options
 from lakatos.runs.settings import Settings
 from lakatos.store import approvals, campaign_items, runs, studies, texts
 from lakatos.store.approvals import Concern
 
-if TYPE_CHECKING:
-    from lakatos.campaign.setup import Setup, Template
+
+class Stages(BaseModel):
+    """The options that a collection of a campaign keeps, to be planned again when they are changed."""
+
+    options: dict[str, Any] = Field(default_factory=dict)  # those of `solve`
+    stages: list[dict[str, Any]] = Field(default_factory=list)  # options each, with `rounds` in all
+
+    def by_stage(self) -> list[Options]:
+        return [Options.of(self.options).under(Options.of(stage)) for stage in self.stages or [{}]]
 
 
 def require_trust_in_all(home: Home) -> None:
@@ -22,30 +33,22 @@ def require_trust_in_all(home: Home) -> None:
     home.require(in_stored_work(home))
 
 
-def vouch_for_all(home: Home, templates: Iterable["Template"], setups: Iterable[tuple[str, "Setup"]] = ()) -> None:
+def vouch_for_all(home: Home, templates: Iterable[Template], stages: Iterable[tuple[str, Stages]] = ()) -> None:
     for each in templates:
         home.vouch_for(each.definition, each.usual)
     with contextlib.suppress(LakatosError):
-        approvals.approve(in_named_workflows(home, setups))
+        approvals.approve(in_named_workflows(home, stages))
 
 
-def stored_setups(home: Home) -> list[tuple[str, "Setup"]]:
+def stored_stages(home: Home) -> list[tuple[str, Stages]]:
     """Those of every campaign's collections, with the campaign's name."""
-    from lakatos.campaign import setup
-
-    if not home.is_a_folder_with_work:
-        return []
-    with home.database.read() as conn:
-        keys = [
-            (name, key) for name in campaign_items.names(conn) for key in campaign_items.setups(conn, name).values()
-        ]
-        return [(name, setup.load(conn, key)) for name, key in keys]
+    return [(name, Stages.model_validate(setup["config"])) for name, setup in _stored_setups(home)]
 
 
-def in_named_workflows(home: Home, setups: Iterable[tuple[str, "Setup"]]) -> Iterator[Concern]:
+def in_named_workflows(home: Home, stages: Iterable[tuple[str, Stages]]) -> Iterator[Concern]:
     """A campaign whose settings are changed loads its workflow from the disk again."""
-    for name, own in setups:
-        if survey := sensitive_settings.Survey.of(own.config.by_stage()[0]):
+    for name, own in stages:
+        if survey := sensitive_settings.Survey.of(own.by_stage()[0]):
             setting = f"{survey.shown(survey.entry)}, which the campaign {name} names"
             yield Concern(home.configuration.origin, setting, survey.effect, survey.content)
 
@@ -53,31 +56,36 @@ def in_named_workflows(home: Home, setups: Iterable[tuple[str, "Setup"]]) -> Ite
 def in_stored_work(home: Home) -> list[Concern]:
     origin, environment = home.configuration.origin, home.configuration.environment()
     found = [each for work in _stored_work(home) for each in sensitive_settings.in_work(origin, *work, environment)]
-    for name, own in stored_setups(home):
-        for options in own.config.by_stage():
+    for name, own in stored_stages(home):
+        for options in own.by_stage():
             found += sensitive_settings.in_stored_options(origin, f"the campaign {name}", options)
     first = {each.content: each for each in reversed(found)}
     return list(reversed(first.values()))
+
+
+def _stored_setups(home: Home) -> list[tuple[str, Any]]:
+    if not home.is_a_folder_with_work:
+        return []
+    with home.database.read() as conn:
+        keys = {name: campaign_items.setups(conn, name).values() for name in campaign_items.names(conn)}
+        return [(name, json.loads(texts.get(conn, key))) for name in keys for key in keys[name]]
 
 
 def _stored_work(home: Home) -> Iterator[tuple[str, str, Settings]]:
     """Each holder of a workflow and of settings, with them."""
     if not home.is_a_folder_with_work:
         return
-    for name, own in stored_setups(home):
-        yield from ((f"the campaign {name}", each.definition, each.usual) for each in own.templates)
+    designs = [(f"the campaign {name}", setup | {"config": None}) for name, setup in _stored_setups(home)]
     with home.database.read() as conn:
-        for study in studies.oldest_first(conn):
-            templates = _templates_in(json.loads(texts.get(conn, study.design)))
-            yield from ((study.name, each.definition, each.usual) for each in templates)
+        designs += [(study.name, json.loads(texts.get(conn, study.design))) for study in studies.oldest_first(conn)]
+        for holder, design in designs:
+            yield from ((holder, each.definition, each.usual) for each in _templates_in(design))
         every = runs.oldest_first(conn)
         definitions = {key: texts.get(conn, key) for key in {run.definition for run in every}}
         yield from ((f"run {run.id}", definitions[run.definition], Settings.of(conn, run)) for run in every)
 
 
-def _templates_in(design: Any) -> Iterator["Template"]:
-    from lakatos.campaign.setup import Template
-
+def _templates_in(design: Any) -> Iterator[Template]:
     if isinstance(design, dict) and "definition" in design:
         yield Template.model_validate(design)
     if isinstance(design, dict | list):
