@@ -7,6 +7,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from lakatos.store import documents
 from tests.support import MODEL, PROBLEM
 
@@ -41,15 +43,19 @@ class Touching:
         return Path.touch, (Path("touched").absolute(),)
 
 
-def test_a_pickle_in_the_queue_is_not_loaded(workspace, simulator):
+@pytest.mark.parametrize("queue", ["jobs", "_dbos_internal_queue"])
+def test_a_pickle_in_the_queue_is_not_loaded(workspace, simulator, queue):
     options = {"name": "trees", "model": MODEL, "rounds": 1, "provers": 1, "verify": False, "budget": 500}
     Path("first.json").write_text(json.dumps([{"id": "leaves", "problem": PROBLEM}]))
     Path("second.json").write_text(json.dumps([{"id": "primes", "problem": "Prove that no prime is the largest."}]))
     workspace.campaign("first.json", **options)
     planted = base64.b64encode(pickle.dumps(Touching())).decode()
     with closing(sqlite3.connect(workspace.path / ".lakatos/scheduler.db")) as conn, conn:
-        change = "UPDATE workflow_status SET status = 'ENQUEUED', serialization = 'py_pickle', inputs = ?"
-        assert conn.execute(change, [planted]).rowcount
+        change = (
+            "UPDATE workflow_status SET status = 'ENQUEUED', serialization = 'py_pickle', inputs = ?, queue_name = ?"
+        )
+        assert conn.execute(change, [planted, queue]).rowcount
         conn.execute("UPDATE workflow_input SET inputs = ?", [planted])
+    simulator.latency = 0.4  # DBOS looks at its own queue once a second
     assert workspace.campaign("second.json", **options).state == "completed"
     assert not Path("touched").exists()

@@ -84,6 +84,7 @@ class Contender:
             source=planned.source,
             template=template,
             deadline=self.batch.deadline,
+            is_new=self._run is None,
         )
 
     def take_outcome(self, outcome: str | None) -> None:

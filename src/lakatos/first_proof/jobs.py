@@ -25,13 +25,15 @@ class Task(BaseModel):
     source: str
     template: Template
     deadline: Deadline
+    is_new: bool
 
     @property
     def start(self) -> Start:
         return Start(problem.from_text(self.statement), {}, source=self.source)
 
     async def do(self, host: Host, observer: Observer = ignore) -> str | None:
-        if host.cause is None and time.time() < self.deadline.calls_end:
+        """A run that exists and comes up too late makes no call, and parks for lack of time."""
+        if host.cause is None and not (self.is_new and time.time() >= self.deadline.calls_end):
             try:
                 await Order(self.run, self.start, self.template, deadline=self.deadline).advance(host, None, observer)
             except RunBusy:

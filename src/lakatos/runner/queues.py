@@ -15,7 +15,7 @@ from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
-from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
+from dbos import DBOS, EnqueueOptions
 
 from lakatos.errors import DatabaseAway, LakatosError
 from lakatos.runner import scheduler
@@ -63,15 +63,11 @@ class Queue:
         url = scheduler.url_of(self._database.path.parent, self._database.url)
         with contextlib.ExitStack() as stack:
             stack.enter_context(self._database.in_use())
-            stack.enter_context(SCHEDULER.running(self._database, self._database.url))
+            stack.enter_context(SCHEDULER.running(self._database, for_jobs=True))
             if SCHEDULER.url != url or (parallel and _served):
                 raise LakatosError("This process is at work on another queue or database. Start one for each.")
             self._engine = _server_engine(url) if self._database.is_shared else scheduler.file_engine(url)
-            stack.callback(self._engine.dispose)
-            self._client = DBOSClient(
-                system_database_engine=self._engine, serializer=DBOSPortableJSONSerializer(), lazy=True
-            )
-            stack.callback(self._client.destroy)
+            self._client = stack.enter_context(scheduler.connected(self._engine))
             stack.enter_context(_repeating(self._sweep, beat_seconds()))
             if parallel:
                 self._database.persist(self._beat)
@@ -129,7 +125,7 @@ class Queue:
                 return
             room = parallel - len(self._names(own, status="ENQUEUED")) - self.busy
             if room > 0:  # its queue is registered each time, since one who took it for dead has deleted that
-                self._client.register_queue(own, worker_concurrency=parallel, polling_interval_sec=_POLL_SECONDS)
+                self._client.register_queue(own, worker_concurrency=parallel)
                 self._client.resume_workflows(jobs[:room], queue_name=own)
         DBOS.wake_queue(own)
 
@@ -183,7 +179,7 @@ class Queue:
 
     def _sweep(self) -> None:
         self._database.announce_wait()  # if it is the feeding of the queue that found no room
-        queues = {each.name for each in self._client.list_queues()}
+        queues = {each.name for each in self._client.list_queues() if each.name.startswith(scheduler.WORKER)}
         with self._database.write() as conn:  # as a writer, for whom an outage is first made up for
             alive = workers.living(conn)
         for gone in queues - alive - {SCHEDULER.executor}:

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import sqlalchemy as sa
-from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
+from dbos import DBOS, DBOSClient, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
 from filelock import FileLock
 
 from lakatos.errors import LakatosError
@@ -26,6 +26,7 @@ from lakatos.store.database import Database
 from lakatos.store.sqlite import use_wal
 
 VERSION = "1"  # the default changes with the source, and strands workflows
+WORKER = "lakatos-worker-"  # how the name of a process's own queue starts
 
 _THREADS = 16
 _T = TypeVar("_T")
@@ -52,13 +53,13 @@ class Scheduler:
         self.url: sa.URL | None = None
 
     @contextlib.contextmanager
-    def running(self, database: Database, shared: sa.URL | None = None) -> Iterator[None]:
-        """On the `shared` database, or else beside `database`. If it is up already, it stays where it is."""
-        folder = database.path.parent
+    def running(self, database: Database, *, for_jobs: bool = False) -> Iterator[None]:
+        """Beside `database`, or `for_jobs` in a shared one. If it is up already, it stays where it is."""
+        folder, shared = database.path.parent, database.url if for_jobs else None
 
         def launch(loop: asyncio.AbstractEventLoop) -> None:
             with database.watching_room():
-                asyncio.run_coroutine_threadsafe(_launch(folder, shared, self.executor), loop).result()
+                asyncio.run_coroutine_threadsafe(_launch(folder, shared, self.executor, for_jobs), loop).result()
 
         with self._lock:
             if self._loop is None:
@@ -66,7 +67,7 @@ class Scheduler:
                 threading.Thread(target=self._loop.run_forever, name="lakatos-runs", daemon=True).start()
             if self._users == 0:
                 # Under a shared id, a launch takes over the others' workflows.
-                self.executor, self.url = uuid.uuid4().hex, url_of(folder, shared)
+                self.executor, self.url = f"{WORKER}{uuid.uuid4().hex}", url_of(folder, shared)
                 database.persist(partial(launch, self._loop))
             self._users += 1
         try:
@@ -116,9 +117,19 @@ def file_engine(url: sa.URL) -> sa.Engine:
     return engine
 
 
-async def _launch(folder: Path, shared: sa.URL | None, executor: str) -> None:
-    # An earlier launch left its own pool on the loop, shut down, and a job uses one before DBOS puts the new one in.
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+@contextlib.contextmanager
+def connected(engine: sa.Engine) -> Iterator[DBOSClient]:
+    client = DBOSClient(system_database_engine=engine, serializer=DBOSPortableJSONSerializer(), lazy=True)
+    try:
+        yield client
+    finally:
+        client.destroy()
+        engine.dispose()
+
+
+async def _launch(folder: Path, shared: sa.URL | None, executor: str, for_jobs: bool) -> None:
+    # An earlier launch left its own pool on the loop, shut down, and DBOS puts no new one in for a queue's jobs.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS, "dbos-executor"))
     config: DBOSConfig = {
         "name": "lakatos",
         "executor_id": executor,
@@ -132,7 +143,12 @@ async def _launch(folder: Path, shared: sa.URL | None, executor: str) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".setup.lock"):
             use_wal(folder / "scheduler.db")
-            _start(config | {"system_database_engine": file_engine(url_of(folder, None))}, executor)
+            engine = file_engine(url_of(folder, None))
+            if for_jobs:  # DBOS takes a second to notice a queue that was not there at its launch
+                DBOS.migrate(f"sqlite:///{folder / 'scheduler.db'}")
+                with connected(engine) as client:
+                    client.register_queue(executor)
+            _start(config | {"system_database_engine": engine}, executor)
         return
     on_server: DBOSConfig = {
         "system_database_url": postgres.with_time_limits(shared).render_as_string(hide_password=False),
