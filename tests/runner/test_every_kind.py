@@ -12,6 +12,7 @@ import pytest
 from bench import harness
 from bench.provider import Act
 from lakatos import LakatosError, Workspace
+from lakatos.store import runs
 from tests.support import MODEL, statuses
 
 COUNCIL = {"model": MODEL, "rounds": 1, "verify": False, "inputs": {"exposition": False}}
@@ -42,6 +43,11 @@ def write(name, rows):
     return name
 
 
+def reports(workspace):
+    with workspace.database.read() as conn:
+        return [workspace.report(each.id) for each in runs.oldest_first(conn)]
+
+
 def graded(count):
     rows = [{"problem": f"Is {n} odd?", "proof": f"It is, as {n} shows.", "grade": n % 2} for n in range(count)]
     return write("graded.json", rows)
@@ -55,7 +61,7 @@ def test_a_calibration_finishes_on_two_workers_of_which_one_goes(worker, workspa
 
     def disturb(event):
         if not release.is_set() and len(simulator.of_role("grader")) == 2:  # so each worker has one in flight
-            finished.extend((each.run, statuses(each)) for each in workspace.runs() if each.state == "completed")
+            finished.extend((each.run, statuses(each)) for each in reports(workspace) if each.state == "completed")
             getattr(first, leave)()
             if leave == "kill":
                 first.join()
@@ -66,7 +72,7 @@ def test_a_calibration_finishes_on_two_workers_of_which_one_goes(worker, workspa
     assert (found.state, second.is_alive(), len(finished)) == ("completed", True, 2)
     assert harness.exit_code(first, 90) == {"kill": -9, "terminate": 0}[leave]
     assert [(run, statuses(workspace.report(run))) for run, _ in finished] == finished
-    made = Counter(status for each in workspace.runs() for status in statuses(each))
+    made = Counter(status for each in reports(workspace) for status in statuses(each))
     assert (made["unknown"], made["answered"] + made["unknown"]) == (leave == "kill", len(simulator.calls))
     assert len(simulator.of_role("grader")) == 3 + (leave == "kill")
     assert len(simulator.of_role("splitter")) == 3
