@@ -10,8 +10,9 @@ import pytest
 
 from bench.literature import ARXIV, OPENALEX, SEMANTIC_SCHOLAR, SERVICES, Reply, StandIn, feed
 from lakatos.errors import LakatosError
-from lakatos.papers.literature import Library, Record, arxiv, arxiv_id_of, is_category
+from lakatos.papers.literature import Library, Record, arxiv
 from lakatos.papers.literature.disk_cache import SEARCH_LIFETIME
+from lakatos.papers.literature.identifiers import arxiv_id_of, category_of
 from lakatos.papers.literature.records import merged
 from tests.support import ROOT
 
@@ -50,8 +51,8 @@ def test_arxiv_ids_and_categories():
     assert arxiv_id_of("ARXIV:math.GT/0309136") == "math/0309136"
     others = ("2005.13727.pdf", "2013.00001", "papers/0601001", "https://example.org/abs/2005.13727", "math.CO", "")
     assert not any(map(arxiv_id_of, others))
-    assert all(map(is_category, ("math.CO", "cs.DS", "hep-th", "arxiv:math.nt", "arXiv:cond-mat.stat-mech")))
-    assert not any(map(is_category, ("math.md", "math.tex", "math", "my-papers", "arxiv:2005.13727")))
+    assert all(map(category_of, ("math.CO", "cs.DS", "hep-th", "arxiv:math.nt", "arXiv:cond-mat.stat-mech")))
+    assert not any(map(category_of, ("math.md", "math.tex", "math", "my-papers", "arxiv:2005.13727")))
 
 
 def test_a_search_merges_what_the_services_know(services, library):

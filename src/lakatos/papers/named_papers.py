@@ -9,8 +9,8 @@ from lakatos.coroutines import wait_for
 from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer
 from lakatos.papers import file_types
-from lakatos.papers.literature import Library, arxiv_id_of, is_category
-from lakatos.papers.literature.identifiers import is_like_a_category
+from lakatos.papers.literature import Library
+from lakatos.papers.literature.identifiers import arxiv_id_of, category_of, is_like_a_category
 from lakatos.papers.paper import Paper
 from lakatos.papers.paper_files import Unreadable, read_all
 
@@ -37,9 +37,9 @@ class Gatherer:
         for source in sources:
             file_types.refuse_a_list(Path(source))
         named = [each for each in sources if not _exists(each) and not arxiv_id_of(each)]
-        if unknown := [each for each in named if is_like_a_category(each) and not is_category(each)]:
+        if unknown := [each for each in named if is_like_a_category(each) and not category_of(each)]:
             raise LakatosError(f"{unknown[0]} is no file and no known arXiv category, such as math.CO or hep-th.")
-        listings = list(filter(is_category, named))
+        listings = list(filter(category_of, named))
         if listings and self.since is None:
             raise LakatosError(f"{listings[0]} is an arXiv category. Say from when: --since 2026-01-31.")
         if not listings and (self.since or self.limit is not None):
@@ -49,7 +49,7 @@ class Gatherer:
         try:
             if not _exists(source) and (arxiv_id := arxiv_id_of(source)):
                 yield from self._download(arxiv_id)
-            elif not _exists(source) and is_category(source) and self.since:
+            elif not _exists(source) and category_of(source) and self.since:
                 records = wait_for(self.library.listing(source, self.since, self.limit))
                 self.observer(Notice(f"{source} has {len(records)} papers since {self.since}."))
                 for record in records:

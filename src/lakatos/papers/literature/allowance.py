@@ -11,7 +11,7 @@ from lakatos.papers.literature import disk_cache
 _DAY = 24 * 3600
 
 
-class State(BaseModel):
+class Remaining(BaseModel):
     searches_left: int | None = None  # None where there is no known limit
     renewed_at: float = 0
     rests_until: float = 0
@@ -25,11 +25,11 @@ class Allowance:
         self._path = folder / f"allowance-{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:8]}.json"
         self._searches_a_day = searches_a_day
 
-    def read(self) -> State:
+    def read(self) -> Remaining:
         try:
-            state = State.model_validate_json(self._path.read_bytes())
+            state = Remaining.model_validate_json(self._path.read_bytes())
         except (OSError, ValueError):
-            state = State()
+            state = Remaining()
         now = time.time()
         # A time more than a day ahead was written before the clock was set back.
         if not now < state.renewed_at <= now + _DAY:

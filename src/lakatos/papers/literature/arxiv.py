@@ -10,10 +10,10 @@ from xml.etree.ElementTree import Element
 from defusedxml.ElementTree import fromstring
 
 from lakatos.papers.literature import disk_cache
-from lakatos.papers.literature.citations import Citation
+from lakatos.papers.literature.citations import ParsedCitation
 from lakatos.papers.literature.identifiers import arxiv_id_of, doi_in, without_version
 from lakatos.papers.literature.records import Record
-from lakatos.papers.literature.service import Absent, Failure, Passing, Service, Terms
+from lakatos.papers.literature.service import Absent, Passing, Service, ServiceFailure
 
 PAPER_LIMIT = 100_000_000
 LISTING_LIMIT = 10_000  # arXiv's own
@@ -31,20 +31,13 @@ def _text(element: Element, path: str) -> str:
     return element.findtext(path, "", _SPACES).strip()
 
 
-def _complaint(body: bytes) -> str:
-    return _text(fromstring(body), "entry/summary")
-
-
-TERMS = Terms("arXiv", "ARXIV", "https://export.arxiv.org", 3.0, _complaint, busy=(406, 429))
-
-
 def _record(entry: Element) -> Record:
     arxiv_id = arxiv_id_of(_text(entry, "id"))
     if arxiv_id is None:
         raise ValueError("an entry without an id")
     arxiv_id = without_version(arxiv_id)
     return Record(
-        service=TERMS.name,
+        service=Arxiv.name,
         id=f"arXiv:{arxiv_id}",
         title=_text(entry, "title"),
         authors=[_text(author, "name") for author in entry.findall("author", _SPACES)],
@@ -61,7 +54,7 @@ def _page(body: bytes, start: int) -> tuple[list[Record], int]:
     """A page's records, and how many there are in all."""
     feed = fromstring(body)
     if "/api/errors" in _text(feed, "entry/id"):
-        raise Failure(f"arXiv refused the request ({_complaint(body)[:200]}).")
+        raise ServiceFailure(f"arXiv refused the request ({_text(feed, 'entry/summary')[:200]}).")
     total = int(_text(feed, "search:totalResults"))
     records = [_record(entry) for entry in feed.findall("entry", _SPACES) if _text(entry, "title")]
     # A later page is asked for only where an earlier one promised more.
@@ -82,9 +75,15 @@ def _source(body: bytes) -> bytes:
     return _paper(body)
 
 
-class Arxiv:
-    def __init__(self, service: Service) -> None:
-        self.service = service
+class Arxiv(Service):
+    name = "arXiv"
+    prefix = "ARXIV"
+    real_url = "https://export.arxiv.org"
+    real_pace = 3.0
+    busy = (406, 429)
+
+    def complaint(self, body: bytes) -> str:
+        return _text(fromstring(body), "entry/summary")
 
     async def search(self, keywords: list[str], limit: int) -> list[Record]:
         terms = [f"all:{word}" for word in keywords]
@@ -93,7 +92,7 @@ class Arxiv:
             return await self._query({"search_query": " OR ".join(terms)}, limit)
         return found
 
-    async def by_title(self, citation: Citation, limit: int) -> list[Record]:
+    async def by_title(self, citation: ParsedCitation, limit: int) -> list[Record]:
         query = " AND ".join(f"ti:{word}" for word in citation.title)
         if citation.authors and len(citation.title) < 4:
             query += f" AND ({' OR '.join(f'au:{name}' for name in citation.authors[:6])})"
@@ -114,9 +113,9 @@ class Arxiv:
             size = min(_PAGE, LISTING_LIMIT - start, limit - len(found) if limit else _PAGE)
             asked = {"sortBy": "relevance", "sortOrder": "descending", **parameters}
             paging = {"start": str(start), "max_results": str(size)}
-            records, total = await self.service.get("/api/query", asked | paging, partial(_page, start=start))
+            records, total = await self.get("/api/query", asked | paging, partial(_page, start=start))
             if min(total, limit or total) > LISTING_LIMIT:
-                raise Failure(
+                raise ServiceFailure(
                     f"arXiv has {total:,} such papers and lists at most {LISTING_LIMIT:,}. Choose a later date."
                 )
             found |= {record.id: record for record in records}
@@ -124,7 +123,7 @@ class Arxiv:
         return list(found.values())[:limit]
 
     async def download(self, arxiv_id: str) -> Path:
-        stem = self.service.folder / "papers" / arxiv_id.replace("/", "_")
+        stem = self.folder / "papers" / arxiv_id.replace("/", "_")
         paths = {stem.with_name(stem.name + suffix): signature for suffix, signature in _SUFFIXES.items()}
         async with disk_cache.queue_for(stem):
             if kept := next(filter(Path.is_file, paths), None):
@@ -136,10 +135,7 @@ class Arxiv:
 
     async def _fetch(self, arxiv_id: str) -> bytes:
         with suppress(Absent):
-            return await self.service.get(f"/src/{arxiv_id}", {}, _source, absent=(403, 404, 410), limit=PAPER_LIMIT)
-        try:
-            return await self.service.get(f"/pdf/{arxiv_id}", {}, _paper, absent=(404, 410), limit=PAPER_LIMIT)
-        except Absent:
-            raise Failure(
-                "arXiv has neither a source nor a PDF. The id may be wrong, or the paper withdrawn."
-            ) from None
+            return await self.get(f"/src/{arxiv_id}", {}, _source, absent=(403, 404, 410), limit=PAPER_LIMIT)
+        with suppress(Absent):
+            return await self.get(f"/pdf/{arxiv_id}", {}, _paper, absent=(404, 410), limit=PAPER_LIMIT)
+        raise ServiceFailure("arXiv has neither a source nor a PDF. The id may be wrong, or the paper withdrawn.")

@@ -27,7 +27,7 @@ _PINPOINT = re.compile(
 
 
 @dataclass(frozen=True)
-class Citation:
+class ParsedCitation:
     title: list[str]  # its keywords, or those of its first part
     authors: list[str]
     words: frozenset[str]
@@ -44,7 +44,7 @@ class Citation:
         return is_distinctive and cited >= 0.8 and len(title & set(self.title)) >= 0.8 * len(self.title)
 
 
-def parse(citation: str) -> Citation:
+def parse(citation: str) -> ParsedCitation:
     text = plain(_LABEL.sub(" ", citation))
     if "title" in (fields := bibtex.fields_in(citation)):
         title, names = plain(fields["title"]), plain(fields.get("author", ""))
@@ -52,7 +52,7 @@ def parse(citation: str) -> Citation:
         title, names = quoted[1], text[: quoted.start()]
     else:
         title, names = _by_position(text)
-    return Citation(keywords(title), [name for name in keywords(names) if name.isalpha()], frozenset(words(text)))
+    return ParsedCitation(keywords(title), [name for name in keywords(names) if name.isalpha()], frozenset(words(text)))
 
 
 def pinpoints(citation: str) -> list[str]:

@@ -91,7 +91,3 @@ def is_like_a_category(text: str) -> bool:
 def category_of(text: str) -> str | None:
     """As arXiv spells it. Only real ones count, so that a file named math.md is not taken for one."""
     return _CATEGORIES.get(text.strip().lower().removeprefix("arxiv:").strip())
-
-
-def is_category(text: str) -> bool:
-    return category_of(text) is not None

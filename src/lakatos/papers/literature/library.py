@@ -1,8 +1,7 @@
 """The three services as one."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
@@ -10,17 +9,21 @@ from pathlib import Path
 from typing import TypeVar
 
 from lakatos.errors import LakatosError
-from lakatos.papers.literature import arxiv, citations, disk_cache, openalex, semantic_scholar, words
+from lakatos.papers.literature import citations, disk_cache, words
+from lakatos.papers.literature.arxiv import Arxiv
 from lakatos.papers.literature.identifiers import arxiv_id_in, arxiv_id_of, category_of, doi_in
+from lakatos.papers.literature.openalex import OpenAlex
 from lakatos.papers.literature.records import Record, Searched, merged
-from lakatos.papers.literature.service import Failure, Service, Variables
+from lakatos.papers.literature.semantic_scholar import SemanticScholar
+from lakatos.papers.literature.service import Service, ServiceFailure, Variables
 
 SEARCH_LIMIT = 1000  # Semantic Scholar's own
 _MOST_WORDS = 12
 _LONGEST_QUERY = 2000
 _CANDIDATES = 10
 
-_Client = TypeVar("_Client", bound=arxiv.Arxiv | openalex.OpenAlex | semantic_scholar.SemanticScholar)
+_Index = OpenAlex | SemanticScholar
+_Client = TypeVar("_Client", bound=Service)
 
 
 class Library:
@@ -28,18 +31,14 @@ class Library:
 
     def __init__(self, cache: Path, variables: Variables, *, timeout: float = 30) -> None:
         self._cache = cache = cache.absolute()
-        self._arxiv = arxiv.Arxiv(Service(arxiv.TERMS, cache, variables, timeout))
-        self._indexes: list[openalex.OpenAlex | semantic_scholar.SemanticScholar] = [
-            openalex.OpenAlex(Service(openalex.TERMS, cache, variables, timeout)),
-            semantic_scholar.SemanticScholar(Service(semantic_scholar.TERMS, cache, variables, timeout)),
-        ]
-        self._all: list[arxiv.Arxiv | openalex.OpenAlex | semantic_scholar.SemanticScholar]
-        self._all = [self._arxiv, *self._indexes]
+        self._arxiv = Arxiv(cache, variables, timeout)
+        self._indexes: list[_Index] = [OpenAlex(cache, variables, timeout), SemanticScholar(cache, variables, timeout)]
+        self._all: list[Arxiv | _Index] = [self._arxiv, *self._indexes]
 
     @property
     def paces(self) -> dict[str, float]:
         """The seconds that pass between two requests to each service."""
-        return {client.service.name: client.service.pace for client in self._all}
+        return {client.name: client.pace for client in self._all}
 
     async def search(self, query: str, limit: int = 5) -> Searched:
         """Up to `limit` works from each service."""
@@ -52,14 +51,12 @@ class Library:
     async def try_out(self) -> dict[str, str | None]:
         """One search of each service, past the cache. By service, why it failed, or None."""
 
-        async def why_not(client: arxiv.Arxiv | openalex.OpenAlex | semantic_scholar.SemanticScholar) -> str | None:
+        async def why_not(client: Arxiv | _Index) -> str | None:
             try:
                 found = await client.search(["prime"], 1)
-            except Failure as failure:
-                return str(failure)
-            except OSError as error:
-                return self._unusable_cache(error)
-            return None if found else f"{client.service.name} answers, but found no work with the word “prime”."
+            except (ServiceFailure, OSError) as error:
+                return self._cause(error)
+            return None if found else f"{client.name} answers, but found no work with the word “prime”."
 
         return dict(zip(self.paces, await asyncio.gather(*map(why_not, self._all)), strict=True))
 
@@ -99,15 +96,19 @@ class Library:
             raise LakatosError(f"The number of papers to list must be at least 1, not {limit}.")
         if since.toordinal() > (datetime.now(UTC) + timedelta(days=1)).toordinal():
             raise LakatosError(f"{since} is in the future, so {name} has no papers since then.")
-        with self._explaining(f"The listing of {name} could not be completed"):
+        try:
             return await self._arxiv.listing(name, since, limit)
+        except (ServiceFailure, OSError) as error:
+            raise LakatosError(f"The listing of {name} could not be completed. {self._cause(error)}") from None
 
     async def download(self, arxiv_id: str) -> Path:
         """The source, or else the PDF, as it came. The name ends in .gz, .pdf or, for anything else, .src."""
         if (wanted := arxiv_id_of(arxiv_id)) is None:
             raise LakatosError(f"{arxiv_id!r} is not an arXiv id such as 2005.13727 or math/0601001.")
-        with self._explaining(f"arXiv:{wanted} could not be downloaded"):
+        try:
             return await self._arxiv.download(wanted)
+        except (ServiceFailure, OSError) as error:
+            raise LakatosError(f"arXiv:{wanted} could not be downloaded. {self._cause(error)}") from None
 
     async def _ask(
         self,
@@ -117,34 +118,23 @@ class Library:
         ask: Callable[[_Client], Awaitable[list[Record]]],
         is_enough: Callable[[list[Record]], bool] = lambda records: True,
     ) -> Searched:
-        asking = (
-            disk_cache.remembered(each.service.folder, question, partial(ask, each), is_enough) for each in clients
-        )
+        asking = (disk_cache.remembered(each.folder, question, partial(ask, each), is_enough) for each in clients)
         result, rankings = Searched(query=query), []
         for client, answer in zip(clients, await asyncio.gather(*asking, return_exceptions=True), strict=True):
-            if isinstance(answer, Failure):
-                result.failed[client.service.name] = str(answer)
-            elif isinstance(answer, OSError):
-                result.failed[client.service.name] = self._unusable_cache(answer)
+            if isinstance(answer, ServiceFailure | OSError):
+                result.failed[client.name] = self._cause(answer)
             elif isinstance(answer, BaseException):
                 raise answer
             else:
-                result.searched.append(client.service.name)
+                result.searched.append(client.name)
                 rankings.append([record for record in answer if record.title])
         result.records = merged(rankings)
         return result
 
     def _not_run(self, query: str, why: str) -> Searched:
-        return Searched(query=query, failed={client.service.name: why for client in self._all})
+        return Searched(query=query, failed={client.name: why for client in self._all})
 
-    def _unusable_cache(self, error: OSError) -> str:
-        return f"The cache in {self._cache} cannot be used: {error.strerror or error}."
-
-    @contextmanager
-    def _explaining(self, what: str) -> Iterator[None]:
-        try:
-            yield
-        except Failure as failure:
-            raise LakatosError(f"{what}. {failure}") from None
-        except OSError as error:
-            raise LakatosError(f"{what}. {self._unusable_cache(error)}") from None
+    def _cause(self, error: ServiceFailure | OSError) -> str:
+        if isinstance(error, OSError):
+            return f"The cache in {self._cache} cannot be used: {error.strerror or error}."
+        return str(error)

@@ -4,23 +4,13 @@ import json
 from typing import Any
 from urllib.parse import quote
 
-from lakatos.papers.literature.citations import Citation
+from lakatos.papers.literature.citations import ParsedCitation
 from lakatos.papers.literature.identifiers import arxiv_id_of, without_version
 from lakatos.papers.literature.records import Record, best_id
-from lakatos.papers.literature.service import Absent, Service, Terms
+from lakatos.papers.literature.service import Service
 
 _PAGE = 100
 _FIELDS = "title,authors,year,abstract,url,venue,externalIds"
-
-
-def _complaint(body: bytes) -> str:
-    error = json.loads(body)
-    return str(error.get("message") or error["error"])
-
-
-TERMS = Terms(
-    "Semantic Scholar", "SEMANTIC_SCHOLAR", "https://api.semanticscholar.org", 1.0, _complaint, key_header="x-api-key"
-)
 
 
 def _record(paper: dict[str, Any]) -> Record:
@@ -28,7 +18,7 @@ def _record(paper: dict[str, Any]) -> Record:
     doi = (ids.get("DOI") or "").lower()
     arxiv_id = without_version(arxiv_id_of(ids.get("ArXiv") or doi) or "")
     return Record(
-        service=TERMS.name,
+        service=SemanticScholar.name,
         id=best_id(arxiv_id, doi, f"s2:{paper['paperId']}"),
         title=paper["title"],
         authors=[author["name"] for author in paper.get("authors") or [] if author.get("name")],
@@ -48,9 +38,12 @@ def _page(body: bytes) -> tuple[list[Record], bool]:
     return [_record(paper) for paper in papers], bool(papers) and "next" in reply
 
 
-class SemanticScholar:
-    def __init__(self, service: Service) -> None:
-        self.service = service
+class SemanticScholar(Service):
+    name = "Semantic Scholar"
+    prefix = "SEMANTIC_SCHOLAR"
+    real_url = "https://api.semanticscholar.org"
+    real_pace = 1.0
+    key_header = "x-api-key"
 
     async def search(self, keywords: list[str], limit: int) -> list[Record]:
         found: list[Record] = []
@@ -58,11 +51,11 @@ class SemanticScholar:
         while more and len(found) < limit:
             paging = {"offset": str(len(found)), "limit": str(min(limit - len(found), _PAGE))}
             question = {"query": " ".join(keywords), "fields": _FIELDS}
-            page, more = await self.service.get("/graph/v1/paper/search", question | paging, _page)
+            page, more = await self.get("/graph/v1/paper/search", question | paging, _page)
             found += page
         return found[:limit]
 
-    async def by_title(self, citation: Citation, limit: int) -> list[Record]:
+    async def by_title(self, citation: ParsedCitation, limit: int) -> list[Record]:
         return await self.search(citation.title + (citation.authors[:2] if len(citation.title) < 4 else []), limit)
 
     async def by_id(self, arxiv_id: str) -> list[Record]:
@@ -74,9 +67,4 @@ class SemanticScholar:
     async def _paper(self, name: str) -> list[Record]:
         # Slashes stay as they are, except those that would make a step up the path.
         path = f"/graph/v1/paper/{quote(name, safe=':/').replace('/.', '%2F.')}"
-        try:
-            return await self.service.get(
-                path, {"fields": _FIELDS}, lambda body: [_record(json.loads(body))], absent=(404,)
-            )
-        except Absent:
-            return []
+        return await self.get_one(path, {"fields": _FIELDS}, _record)

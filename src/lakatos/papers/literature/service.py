@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import hashlib
+import json
 import logging
 import math
 import re
@@ -10,10 +11,9 @@ import ssl
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import httpx2
 
@@ -32,45 +32,21 @@ T = TypeVar("T")
 Variables = Callable[[str], str | None]
 
 
-class Failure(LakatosError):
+class ServiceFailure(LakatosError):
     """A service gave no usable answer."""
 
 
-class Absent(Failure):
+class Absent(ServiceFailure):
     """It does not have what was asked for."""
 
 
-class Passing(Failure):
+class Passing(ServiceFailure):
     """Asking again may help."""
 
     def __init__(self, cause: str, retry_after: float = 0, *, is_limit: bool = False) -> None:
         super().__init__(cause)
         self.retry_after = retry_after
         self.is_limit = is_limit  # the service is well, and wants fewer requests
-
-
-@dataclass(frozen=True)
-class Terms:
-    """What sets one service apart."""
-
-    name: str
-    prefix: str  # of its variables
-    url: str
-    pace: float
-    complaint: Callable[[bytes], str]  # its own words in the body of an error
-    key_parameter: str = ""
-    key_header: str = ""
-    busy: tuple[int, ...] = (429,)
-    out_of_budget: tuple[int, ...] = ()
-    keyless_searches: int | None = None  # a day
-    credits_a_search: int = 0  # where its replies say how many credits are left
-
-
-@dataclass(frozen=True)
-class _Reply:
-    status: int
-    headers: httpx2.Headers
-    body: bytes
 
 
 def _hide_keys(record: logging.LogRecord) -> bool:
@@ -83,26 +59,48 @@ logging.getLogger("httpx2").addFilter(_hide_keys)  # it logs every URL, and Open
 
 
 class Service:
-    def __init__(self, terms: Terms, cache: Path, variables: Variables, timeout: float) -> None:
-        self.name = terms.name
-        self._terms = terms
+    """A subclass states what sets its service apart, and asks its questions with `get`."""
+
+    name: str
+    prefix: str  # of its variables
+    real_url: str
+    real_pace: float
+    key_parameter = ""
+    key_header = ""
+    busy: tuple[int, ...] = (429,)
+    out_of_budget: tuple[int, ...] = ()
+    keyless_searches: int | None = None  # a day
+    credits_a_search = 0  # where its replies say how many credits are left
+
+    def __init__(self, cache: Path, variables: Variables, timeout: float) -> None:
         self._timeout = timeout
-        self._url = (variables(f"{terms.prefix}_BASE_URL") or terms.url).strip().rstrip("/")
-        self._key_variable = f"{terms.prefix}_API_KEY"
-        self._key = (variables(self._key_variable) or "").strip() if terms.key_parameter or terms.key_header else ""
-        domain = re.escape(terms.url.partition(".")[2])
+        self._url = (variables(f"{self.prefix}_BASE_URL") or self.real_url).strip().rstrip("/")
+        takes_key = self.key_parameter or self.key_header
+        self._key_variable = f"{self.prefix}_API_KEY"
+        self._key = (variables(self._key_variable) or "").strip() if takes_key else ""
+        domain = re.escape(self.real_url.partition(".")[2])
         is_real = re.match(rf"(?i)https?://([^/]*[.@])?{domain}(?![\w-])", self._url) is not None
-        self.pace = max(_seconds(variables, f"{terms.prefix}_PACE"), terms.pace if is_real else 0)
+        self.pace = max(_seconds(variables, f"{self.prefix}_PACE"), self.real_pace if is_real else 0)
         self._first_backoff = max(self.pace, 1 if is_real else 0.005)
         # What a stand-in or a mirror said must never pass for the real service's answer.
         elsewhere = "" if is_real else f"-{hashlib.sha256(self._url.encode()).hexdigest()[:8]}"
-        self.folder = cache / (terms.prefix.lower() + elsewhere)
+        self.folder = cache / (self.prefix.lower() + elsewhere)
         self._turns = Pace(self.folder)
-        self._allowance = Allowance(self.folder, self._key, None if self._key else terms.keyless_searches)
-        takes_key = terms.key_parameter or terms.key_header
+        self._allowance = Allowance(self.folder, self._key, None if self._key else self.keyless_searches)
         self._advice = f"; {self._key_variable} would raise the limit" if takes_key and not self._key else ""
         self._failures = 0  # in a row, whoever asked
         self._resting = (0.0, "")  # until when, and why
+
+    def complaint(self, body: bytes) -> str:
+        """Its own words in the body of an error."""
+        error = json.loads(body)
+        return str(error.get("message") or error["error"])
+
+    async def get_one(self, path: str, parameters: Mapping[str, str], parse: Callable[[Any], T]) -> list[T]:
+        """What `parse` makes of the JSON at this path, or nothing if the service does not have it."""
+        with suppress(Absent):
+            return [await self.get(path, parameters, lambda body: parse(json.loads(body)), absent=(404,))]
+        return []
 
     async def get(
         self,
@@ -124,46 +122,46 @@ class Service:
                 if is_search:
                     self._allowance.spend_a_search()
                 try:
-                    reply = await self._exchange(url, limit)
+                    reply, body = await self._exchange(url, limit)
                     self._note_credits(reply)
-                    if reply.status in (301, 302, 303, 307, 308):
+                    if reply.status_code in (301, 302, 303, 307, 308):
                         url, redirects = self._redirected(url, reply), redirects + 1
                         continue
-                    self._check_status(reply, absent)
-                    result = self._parsed(reply.body, parse)
+                    self._check_status(reply, body, absent)
+                    result = self._parsed(body, parse)
                 except Passing as failure:
                     attempts += 1
                     self._back_off(failure, attempts)
-                except Failure:
+                except ServiceFailure:
                     self._failures = 0
                     raise
                 else:
                     self._failures = 0
                     return result
-        raise Failure(f"{self.name} redirected more than {_REDIRECTS} times.")
+        raise ServiceFailure(f"{self.name} redirected more than {_REDIRECTS} times.")
 
     def _address(self, path: str) -> httpx2.URL:
         if not (self._key.isascii() and self._key.isprintable()):
-            raise Failure(f"{self._key_variable} holds characters that no key has. Copy it again.")
+            raise ServiceFailure(f"{self._key_variable} holds characters that no key has. Copy it again.")
         with suppress(httpx2.InvalidURL, ValueError):
             if _is_web(url := httpx2.URL(self._url + path)):
                 return url
-        raise Failure(f"{self._terms.prefix}_BASE_URL is not a web address such as {self._terms.url}.")
+        raise ServiceFailure(f"{self.prefix}_BASE_URL is not a web address such as {self.real_url}.")
 
-    def _redirected(self, url: httpx2.URL, reply: _Reply) -> httpx2.URL:
+    def _redirected(self, url: httpx2.URL, reply: httpx2.Response) -> httpx2.URL:
         with suppress(httpx2.InvalidURL, ValueError, KeyError):
             if _is_web(target := url.join(reply.headers["location"])):
                 return target
-        raise Failure(f"{self.name} redirected to something that is not a web address.")
+        raise ServiceFailure(f"{self.name} redirected to something that is not a web address.")
 
-    async def _exchange(self, url: httpx2.URL, limit: int) -> _Reply:
+    async def _exchange(self, url: httpx2.URL, limit: int) -> tuple[httpx2.Response, bytes]:
         headers = {"user-agent": "lakatos (a research tool for mathematicians)"}
         home = self._address("")
         if self._key and (url.scheme, url.netloc) == (home.scheme, home.netloc):
-            if self._terms.key_header:
-                headers[self._terms.key_header] = self._key
+            if self.key_header:
+                headers[self.key_header] = self._key
             else:
-                url = url.copy_set_param(self._terms.key_parameter, self._key)
+                url = url.copy_set_param(self.key_parameter, self._key)
         self._turns.pause(self.pace)  # now too, in case this process is killed
         try:
             # A client lives for one request: it belongs to one event loop, and must leave no connection open.
@@ -176,8 +174,8 @@ class Service:
                 async for chunk in response.aiter_bytes():
                     body += chunk
                     if len(body) > limit:
-                        raise Failure(f"{self.name} sent more than the limit of {limit // 1_000_000} MB.")
-                return _Reply(response.status_code, response.headers, bytes(body))
+                        raise ServiceFailure(f"{self.name} sent more than the limit of {limit // 1_000_000} MB.")
+                return response, bytes(body)
         except (TimeoutError, httpx2.TimeoutException):
             raise Passing(f"{self.name} did not answer in time") from None
         except (httpx2.RequestError, httpx2.InvalidURL) as error:
@@ -186,32 +184,32 @@ class Service:
         finally:
             self._turns.pause(self.pace)
 
-    def _note_credits(self, reply: _Reply) -> None:
+    def _note_credits(self, reply: httpx2.Response) -> None:
         """Its own count also has what other workspaces and programs at this address have used."""
         with suppress(KeyError, ValueError, ZeroDivisionError):
-            left = int(reply.headers["x-ratelimit-remaining"]) // self._terms.credits_a_search
+            left = int(reply.headers["x-ratelimit-remaining"]) // self.credits_a_search
             self._allowance.correct(left, _retry_after(reply.headers.get("x-ratelimit-reset", "")))
 
-    def _check_status(self, reply: _Reply, absent: tuple[int, ...]) -> None:
-        if reply.status == 200:
+    def _check_status(self, reply: httpx2.Response, body: bytes, absent: tuple[int, ...]) -> None:
+        if reply.status_code == 200:
             return
-        answer = f"HTTP {reply.status}"
+        answer = f"HTTP {reply.status_code}"
         with suppress(*_UNREADABLE):
-            answer += f": {self._safe(self._terms.complaint(reply.body))}"
+            answer += f": {self._safe(self.complaint(body))}"
         retry_after = _retry_after(reply.headers.get("retry-after", ""))
-        if reply.status in absent:
+        if reply.status_code in absent:
             raise Absent(f"{self.name} does not have it ({answer}).")
-        if reply.status in self._terms.out_of_budget and not 0 < retry_after <= LONGEST_WAIT:
+        if reply.status_code in self.out_of_budget and not 0 < retry_after <= LONGEST_WAIT:
             seconds = retry_after or _retry_after(reply.headers.get("x-ratelimit-reset", "")) or REST_WITHOUT_BUDGET
             raise self._rest(f"{self.name}'s daily budget is spent ({answer}){self._advice}", seconds, for_all=True)
-        if reply.status in self._terms.busy:
+        if reply.status_code in self.busy:
             raise Passing(f"{self.name} is limiting requests ({answer}){self._advice}", retry_after, is_limit=True)
-        if reply.status >= 500 or reply.status == 408:
+        if reply.status_code >= 500 or reply.status_code == 408:
             raise Passing(f"{self.name} is failing ({answer})", retry_after)
-        if reply.status in (401, 403):
+        if reply.status_code in (401, 403):
             advice = f"; check {self._key_variable}" if self._key or self._advice else ""
             raise self._rest(f"{self.name} denies access ({answer}){advice}", REST)
-        raise Failure(f"{self.name} refused the request ({answer}).")
+        raise ServiceFailure(f"{self.name} refused the request ({answer}).")
 
     def _parsed(self, body: bytes, parse: Callable[[bytes], T]) -> T:
         try:
@@ -230,14 +228,14 @@ class Service:
         if self._failures >= FAILURES_OF_AN_OUTAGE:
             raise self._rest(str(failure), REST, for_all=failure.is_limit)
         if giving_up:
-            raise Failure(f"{failure}; gave up after {ATTEMPTS} attempts.") from None
+            raise ServiceFailure(f"{failure}; gave up after {ATTEMPTS} attempts.") from None
 
-    def _rest(self, cause: str, seconds: float, *, for_all: bool = False) -> Failure:
+    def _rest(self, cause: str, seconds: float, *, for_all: bool = False) -> ServiceFailure:
         """A rest that the service asked for is `for_all` processes. A fault may be this one's alone."""
         self._resting = time.time() + seconds, cause
         if for_all:
             self._allowance.rest(*self._resting)
-        return Failure(f"{cause}.")
+        return ServiceFailure(f"{cause}.")
 
     def _check_not_resting(self, is_search: bool) -> None:
         state = self._allowance.read()
@@ -246,7 +244,7 @@ class Service:
             rests.append((state.renewed_at, f"{self.name}'s searches for today are used up{self._advice}"))
         until, cause = max(rests)
         if (left := until - time.time()) > 0:
-            raise Failure(f"{cause}. It is left alone for another {math.ceil(left / 60)} min.")
+            raise ServiceFailure(f"{cause}. It is left alone for another {math.ceil(left / 60)} min.")
 
     def _safe(self, text: str) -> str:
         text = text.replace(self._key, f"[{self._key_variable}]") if self._key else text
