@@ -1,7 +1,7 @@
 import pytest
 
 from bench.scan import score
-from lakatos.papers.paper import Paper, Section
+from lakatos.papers.paper import Paper, PaperSection
 from lakatos.papers.paper_files import read
 from lakatos.papers.scan import scan
 from tests.papers.support import DATA, folder_of, needs_data, paper_of, pdf_of
@@ -77,7 +77,7 @@ def test_in_a_pdf_a_mention_at_the_start_of_a_line_is_no_statement():
 
 def test_in_a_pdf_a_statement_goes_on_after_a_display_and_closing_items_count():
     text = "Conjecture 1. We have\nf(n) = 2n.\n\nMoreover it is effective.\n\nTrees too.\n\n"
-    closing = Section(len(text), "2. Concluding remarks", 1)
+    closing = PaperSection(len(text), "2. Concluding remarks", 1)
     text += f"{closing.title}\n\n(1) Find a polynomial bound.\n(2) Classify the extremal sets."
     assert [quote for *_, quote in found_in(Paper("a", "A title", "", "pdf", text, sections=(closing,)))] == [
         "Conjecture 1. We have\nf(n) = 2n.\n\nMoreover it is effective.",

@@ -36,7 +36,7 @@ def _is_tar(head: bytes) -> bool:
 
 
 @dataclass
-class Unpacking:
+class Unpacker:
     """An archive and those inside it, which share its limits."""
 
     name: str

@@ -42,10 +42,12 @@ class Included:
         return len(shown) == count
 
 
-def included(body: str, macros: Macros, tree: Tree) -> Included:
+def included(whole: str, body: str, tree: Tree) -> Included:
     """A PDF that cannot be found joins the tree's missing parts. A figure among words is not counted."""
+    if not re.search(r"\\include(?:pdf|graphics)", whole):
+        return Included({}, False)
     if len(body) <= _LONGEST_WRAPPER:
-        body = macros.expanded_if_possible(without_definitions(body))
+        body = Macros(whole).expanded_if_possible(without_definitions(body))
     source = Source(body)
     if not _SHOWN.search(source.code):
         return Included({}, False)

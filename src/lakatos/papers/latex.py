@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lakatos.errors import LakatosError
 from lakatos.papers import included_pdfs, titles
-from lakatos.papers.paper import Paper, Section
+from lakatos.papers.paper import Paper, PaperSection
 from lakatos.tex import bibliography
 from lakatos.tex.definitions import Definition, definitions, is_layout, used_by
 from lakatos.tex.inputs import Tree
@@ -43,7 +43,7 @@ def document(text: str, file: Path | None, limit: int) -> LatexDocument:
     tree = Tree(file.resolve().parent if file else None, limit, MOST_INPUTS_OF_A_PROBLEM)
     whole = tree.whole(text, file.resolve() if file else None).text
     whole = used_by(whole, _from_styles(tree)) + whole
-    shown = _included(whole, BEGIN_DOCUMENT.split(whole, maxsplit=1)[-1], tree)
+    shown = included_pdfs.included(whole, BEGIN_DOCUMENT.split(whole, maxsplit=1)[-1], tree)
     if tree.missing:  # a statement that lacks the definitions in its other files is another problem
         raise LakatosError(tree.missing[0])
     if file and (source := Source(whole)).listed("bibliography|addbibresource"):
@@ -51,12 +51,6 @@ def document(text: str, file: Path | None, limit: int) -> LatexDocument:
     *preamble, body = BEGIN_DOCUMENT.split(_SETUP.sub("", whole), maxsplit=1)
     statement = "\n\n".join(part.strip() for part in (*preamble, body)) if body.strip() else ""
     return LatexDocument(statement, titles.of(whole), _only_pdf(shown), tuple(tree.warnings))
-
-
-def _included(whole: str, body: str, tree: Tree) -> included_pdfs.Included:
-    if not re.search(r"\\include(?:pdf|graphics)", whole):
-        return included_pdfs.Included({}, is_all=False)
-    return included_pdfs.included(body, Macros(whole), tree)
 
 
 def _only_pdf(shown: included_pdfs.Included) -> Path | None:
@@ -78,10 +72,10 @@ def references_beside(statement: str, file: Path) -> str:
         return ""
     tree = Tree(file.resolve().parent)
     tree.whole(statement, file.resolve())  # for its search path and macros
-    cited = bibliography.cited(source, source, tree, file.resolve())
-    if cited.unreadable:
-        raise LakatosError(cited.unreadable[0])
-    return cited.lines and f"\n\nReferences\n\n{cited.lines}"
+    cited, unreadable = bibliography.cited(source, source, tree, file.resolve())
+    if unreadable:
+        raise LakatosError(unreadable[0])
+    return cited and f"\n\nReferences\n\n{cited}"
 
 
 def paper(text: str, file: Path, name: str, tree: Tree) -> tuple[Paper, included_pdfs.Included]:
@@ -95,10 +89,10 @@ def paper(text: str, file: Path, name: str, tree: Tree) -> tuple[Paper, included
     if swallowing := macros.swallowing()[:100]:
         traced = traced.without([span for *_, span in Source(traced.text).calls("|".join(map(re.escape, swallowing)))])
     with_references = Source(traced.text)
-    references = bibliography.cited(with_references, whole, tree, file).lines
+    references, _ = bibliography.cited(with_references, whole, tree, file)
     traced = traced.without(bibliography.lists(with_references)).stripped()
     body, used = Source(traced.text), used_by(traced.text, known)
-    shown = _included(used + traced.text, traced.text, tree)
+    shown = included_pdfs.included(used + traced.text, traced.text, tree)
     if shown.is_all and not shown.pages:
         raise LakatosError(" ".join([f"{name} only shows pictures: it has no text to read.", *tree.missing[:1]]))
     if not traced.text:
@@ -115,7 +109,7 @@ def paper(text: str, file: Path, name: str, tree: Tree) -> tuple[Paper, included
         warnings=tuple(dict.fromkeys([*tree.missing, *tree.warnings, *_redefined(body)])),
         places=traced.places,
         sections=tuple(
-            Section(start, titles.as_printed(title, macros), _LEVELS[command])
+            PaperSection(start, titles.as_printed(title, macros), _LEVELS[command])
             for command, title, (start, _) in body.calls("|".join(_LEVELS))
         ),
     )

@@ -9,7 +9,7 @@ from ruamel.yaml.error import YAMLError
 
 from lakatos.errors import LakatosError
 from lakatos.papers import tasks, titles
-from lakatos.papers.paper import Paper, Section
+from lakatos.papers.paper import Paper, PaperSection
 from lakatos.tex.definitions import definitions, used_by
 from lakatos.tex.places import Traced
 from lakatos.tex.scanner import Source
@@ -28,15 +28,10 @@ def without_code(text: str) -> str:
     return _CODE_OR_COMMENT.sub(lambda found: " " * len(found[0]), text.replace("\u00a0", " "))
 
 
-def _task_head(text: str) -> int:
-    """Its length. A paper's own front matter, which shares a few keys with it, is not one."""
-    fields, rest = tasks.split(text)
-    return len(text) - len(rest) if tasks.is_a_tasks(fields) else 0
-
-
 def paper(text: str, file: str, name: str, form: Literal["markdown", "text"]) -> Paper:
-    traced, head = Traced.of(text, file), _task_head(text)
-    traced = traced.without([(0, head)]) if head else traced
+    traced, (head, rest) = Traced.of(text, file), tasks.split(text)
+    if tasks.is_a_tasks(head):  # a paper's own front matter shares a few keys with it, and stays
+        traced = traced.cut(len(text) - len(rest), len(text))
     if form == "markdown":
         hidden = _CODE_OR_COMMENT.finditer(traced.text)
         traced = traced.without([found.span() for found in hidden if not found["code"]])
@@ -62,13 +57,13 @@ def paper(text: str, file: str, name: str, form: Literal["markdown", "text"]) ->
     )
 
 
-def _sections(text: str, start: int, form: str) -> Iterator[Section]:
+def _sections(text: str, start: int, form: str) -> Iterator[PaperSection]:
     if form == "text" and not _HEADING.search(text):
         for found in _NUMBERED_HEADING.finditer(text):
-            yield Section(found.start(), found[0].strip(), 1 + found[1].count("."))
+            yield PaperSection(found.start(), found[0].strip(), 1 + found[1].count("."))
     for found in _HEADING.finditer(text, start):
         level = len(found[1]) - 1 if found[1] else int(found[4][0] == "-")
-        yield Section(found.start(), (found[2] or found[3]).partition("{#")[0].strip("# ")[:200], level)
+        yield PaperSection(found.start(), (found[2] or found[3]).partition("{#")[0].strip("# ")[:200], level)
 
 
 def _fields(front_matter: str) -> dict[str, Any]:

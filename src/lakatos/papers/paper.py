@@ -8,13 +8,13 @@ from typing import Literal
 from lakatos.errors import LakatosError
 from lakatos.papers import quotations
 from lakatos.tex.macros import Macros
-from lakatos.tex.places import Place, line_starts
+from lakatos.tex.places import TextOrigin, line_starts
 
 _MOST_OVERLAP = 1000
 
 
 @dataclass(frozen=True)
-class Section:
+class PaperSection:
     offset: int
     title: str
     level: int  # a subsection's is higher than its section's
@@ -31,13 +31,13 @@ class Paper:
     bibliography: str = ""  # "[key] entry", a line each; only LaTeX has it apart from the text
     pdf: Path | None = None
     warnings: tuple[str, ...] = ()
-    places: tuple[Place, ...] = ()
-    sections: tuple[Section, ...] = ()
+    places: tuple[TextOrigin, ...] = ()
+    sections: tuple[PaperSection, ...] = ()
 
     def locate(self, offset: int) -> str:
         """Such as "intro.tex:42 (Introduction)" or "page 3"."""
         index = bisect_right(self.places, offset, key=lambda place: place.offset)
-        place = self.places[index - 1] if index else Place(0, self.name, 1)
+        place = self.places[index - 1] if index else TextOrigin(0, self.name, 1)
         starts = line_starts(self.text)
         line = place.number + bisect_right(starts, offset) - bisect_right(starts, place.offset)
         where = f"page {place.number}" if self.form == "pdf" else f"{place.file}:{line}"

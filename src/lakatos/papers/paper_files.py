@@ -13,11 +13,11 @@ from tempfile import TemporaryDirectory
 from lakatos import textfiles
 from lakatos.errors import LakatosError
 from lakatos.papers import file_types, latex, markdown, pdf, pdflines
-from lakatos.papers.archives import DEEPEST_ARCHIVE, Unpacking
+from lakatos.papers.archives import DEEPEST_ARCHIVE, Unpacker
 from lakatos.papers.paper import Paper
 from lakatos.tex import build_files
 from lakatos.tex.inputs import Tree, surveyed
-from lakatos.tex.places import Place
+from lakatos.tex.places import TextOrigin
 from lakatos.tex.scanner import BEGIN_DOCUMENT, END_DOCUMENT, without_comments
 
 MOST_FILES = 100_000
@@ -77,7 +77,7 @@ class _Reader:
     top: Path
     top_name: str
     keep_pdfs_in: Path | None
-    unpacking: Unpacking | None = None
+    unpacker: Unpacker | None = None
     depth: int = 0  # of archives
 
     def name(self, path: Path) -> str:
@@ -153,12 +153,12 @@ class _Reader:
     def _archive(self, path: Path, name: str) -> Iterator[Paper | Unreadable]:
         if self.depth >= DEEPEST_ARCHIVE:
             raise LakatosError(f"{name} is nested too deep: the limit is {DEEPEST_ARCHIVE} archives.")
-        unpacking = self.unpacking or Unpacking(name)
+        unpacker = self.unpacker or Unpacker(name)
         with TemporaryDirectory(prefix="lakatos-") as folder:
-            top, left_out = unpacking.unpack(path, name, Path(folder))
+            top, left_out = unpacker.unpack(path, name, Path(folder))
             if path != self.top and top.is_file() and file_types.kind_of(top) == "other":
                 return  # such as a .synctex.gz
-            for found in _Reader(top, name, self.keep_pdfs_in, unpacking, self.depth + 1).named(top):
+            for found in _Reader(top, name, self.keep_pdfs_in, unpacker, self.depth + 1).named(top):
                 if isinstance(found, Paper):
                     yield replace(found, warnings=(*found.warnings, *left_out[:20]))
                 else:
@@ -244,7 +244,7 @@ def _with_pages(source: Paper, file: Path, name: str) -> Paper:
     return replace(
         source,
         text=f"{source.text}\n\n{text}",
-        places=(*source.places, Place(len(source.text) + 2, name, 1)),
+        places=(*source.places, TextOrigin(len(source.text) + 2, name, 1)),
         warnings=(*source.warnings, f"{name} is included as a PDF, so its formulas may be garbled."),
     )
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from lakatos.errors import LakatosError
 from lakatos.papers import pdflines
-from lakatos.papers.paper import Paper, Section
-from lakatos.papers.pdflines import Line, Page
-from lakatos.tex.places import Place
+from lakatos.papers.paper import Paper, PaperSection
+from lakatos.papers.pdflines import PdfLine, PdfPage
+from lakatos.tex.places import TextOrigin
 
 NO_TEXT = "is a PDF with no text in it"
 
@@ -26,10 +26,10 @@ _KEEP_THEIR_HYPHEN = ("well", "self", "non", "half", "quasi", "so")
 
 def paper(path: Path, name: str) -> Paper:
     pages, metadata = pdflines.read(path, name)
-    pictures = [number for number, page in enumerate(pages, 1) if page.is_picture]
     kept = _without_running_heads(pages)
     lengths = [sum(len(line.text) for line in lines) for lines in kept]
-    if sum(lengths[number - 1] < 40 for number in pictures) > len(pages) / 2:
+    pictures = [number for number, page in enumerate(pages, 1) if page.is_picture and lengths[number - 1] < 40]
+    if len(pictures) > len(pages) / 2:
         raise LakatosError(f"{name} is a scanned PDF: its pages are pictures. Run OCR on it, or use its source.")
     if not any(lengths):
         raise LakatosError(f"{name} {NO_TEXT}. If it was scanned, run OCR on it.")
@@ -39,7 +39,7 @@ def paper(path: Path, name: str) -> Paper:
     body_size = sizes.most_common(1)[0][0]
     text, places, sections = _joined(kept, body_size)
     title, authors = _front(next(lines for lines in kept if lines), body_size)
-    unread = ", ".join(str(number) for number in pictures if lengths[number - 1] < 40)
+    unread = ", ".join(map(str, pictures))
     return Paper(
         name=name,
         title=title or metadata["Title"] or path.stem,
@@ -53,7 +53,7 @@ def paper(path: Path, name: str) -> Paper:
     )
 
 
-def _margin(lines: list[Line], side: int) -> list[Line]:
+def _margin(lines: list[PdfLine], side: int) -> list[PdfLine]:
     """The top rows (side 1) or bottom rows (-1) of a page, if there are at most two and they stand apart."""
     ordered = sorted(lines, key=lambda line: -side * line.y)
     for count, (last, following) in enumerate(pairwise(ordered[:5]), 1):
@@ -64,12 +64,12 @@ def _margin(lines: list[Line], side: int) -> list[Line]:
     return ordered if len(ordered) == 1 else []
 
 
-def _without_running_heads(pages: list[Page]) -> list[list[Line]]:
-    def wordings(line: Line) -> set[tuple[str, int]]:
+def _without_running_heads(pages: list[PdfPage]) -> list[list[PdfLine]]:
+    def wordings(line: PdfLine) -> set[tuple[str, int]]:
         counted = _EDGE_NUMBER.sub(lambda number: f"#{int(number[0]) - line.page}", line.text)
         return {(line.text, round(line.y / 3)), (counted, round(line.y / 3))}
 
-    dropped: set[Line] = set()
+    dropped: set[PdfLine] = set()
     for side in (1, -1):
         margins = [line for page in pages for line in _margin(page.lines, side)]
         seen = Counter(wording for line in margins for wording in wordings(line))
@@ -83,15 +83,15 @@ def _without_running_heads(pages: list[Page]) -> list[list[Line]]:
     return [[line for line in page.lines if line not in dropped and not _is_stamp(line)] for page in pages]
 
 
-def _is_page_number(line: Line) -> bool:
+def _is_page_number(line: PdfLine) -> bool:
     return bool(_PAGE_NUMBER.fullmatch(line.text))
 
 
-def _is_stamp(line: Line) -> bool:
+def _is_stamp(line: PdfLine) -> bool:
     return line.page == 1 and bool(re.fullmatch(r"arXiv:\S++ (?:\[\S++ )?\d{1,2} \w{3} \d{4}", line.text))
 
 
-def _heading_level(line: Line, body_size: float) -> int | None:
+def _heading_level(line: PdfLine, body_size: float) -> int | None:
     if len(line.text) > 90 or line.size < 0.75 * body_size:
         return None
     if _USUAL_HEADING.fullmatch(line.text):
@@ -103,7 +103,7 @@ def _heading_level(line: Line, body_size: float) -> int | None:
     return 1 if line.bold and larger and line.page > 1 and line.text[0].isupper() else None
 
 
-def _starts_a_paragraph(before: Line, line: Line) -> bool:
+def _starts_a_paragraph(before: PdfLine, line: PdfLine) -> bool:
     size = max(before.size, line.size)
     drop = before.y - line.y if before.page == line.page else 0
     if line.text[0].islower() and not _ITEM.match(line.text):
@@ -115,10 +115,10 @@ def _starts_a_paragraph(before: Line, line: Line) -> bool:
     return not before.text.endswith(":") and (drop > 1.5 * size or indented or ends_short)
 
 
-def _in_reading_order(pages: list[list[Line]], body_size: float) -> Iterator[tuple[Line, bool]]:
+def _in_reading_order(pages: list[list[PdfLine]], body_size: float) -> Iterator[tuple[PdfLine, bool]]:
     """Each line, and whether it starts a paragraph. Footnotes wait until the paragraph that they interrupt ends."""
-    waiting: list[Line] = []
-    before: Line | None = None
+    waiting: list[PdfLine] = []
+    before: PdfLine | None = None
     for lines in pages:
         notes = len(list(takewhile(lambda line: line.size < 0.93 * body_size, reversed(lines))))
         body = len(lines) - (notes if notes < min(15, len(lines)) else 0)
@@ -134,19 +134,21 @@ def _in_reading_order(pages: list[list[Line]], body_size: float) -> Iterator[tup
     yield from ((note, index == 0) for index, note in enumerate(waiting))
 
 
-def _joined(pages: list[list[Line]], body_size: float) -> tuple[str, tuple[Place, ...], tuple[Section, ...]]:
+def _joined(
+    pages: list[list[PdfLine]], body_size: float
+) -> tuple[str, tuple[TextOrigin, ...], tuple[PaperSection, ...]]:
     words = {word for lines in pages for line in lines for word in _WORD.findall(line.text.lower())}
     words |= {"-".join(pair) for word in words for pair in pairwise(word.split("-"))}
     ordered = list(_in_reading_order(pages, body_size))
     pieces: list[str] = []
-    places: list[Place] = []
-    sections: list[Section] = []
+    places: list[TextOrigin] = []
+    sections: list[PaperSection] = []
     length = 0
     for index, (line, _) in enumerate(ordered):
         if not places or places[-1].number != line.page:
-            places.append(Place(length, "", line.page))
+            places.append(TextOrigin(length, "", line.page))
         if level := _heading_level(line, body_size):
-            sections.append(Section(length, line.text, level))
+            sections.append(PaperSection(length, line.text, level))
         following, starts = ordered[index + 1] if index + 1 < len(ordered) else (line, True)
         pieces.append(f"{line.text}\n\n" if starts else _run_on(line.text, following.text, words))
         length += len(pieces[-1])
@@ -164,7 +166,7 @@ def _run_on(text: str, following: str, words: set[str]) -> str:
     return text if has_hyphen and head + tail not in words else text[:-1]
 
 
-def _front(lines: list[Line], body_size: float) -> tuple[str, str]:
+def _front(lines: list[PdfLine], body_size: float) -> tuple[str, str]:
     """The title is in the largest type at the top of the first page, and the authors come next."""
     top = list(takewhile(lambda line: not line.text.lower().startswith("abstract"), lines[:25]))
     worded = [line for line in top[:8] if len(line.text) > 3 and not line.text[0].isdigit()]

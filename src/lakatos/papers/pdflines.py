@@ -38,7 +38,7 @@ _NOT_PRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ufffd\uffff]")
 
 
 @dataclass(frozen=True)
-class Line:
+class PdfLine:
     text: str
     page: int
     left: float
@@ -49,12 +49,12 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Page:
-    lines: list[Line]
+class PdfPage:
+    lines: list[PdfLine]
     is_picture: bool
 
 
-def read(path: Path, name: str) -> tuple[list[Page], dict[str, str]]:
+def read(path: Path, name: str) -> tuple[list[PdfPage], dict[str, str]]:
     """The pages, and the title and author if the file gives them."""
     if path.stat().st_size > PDF_LIMIT:
         raise LakatosError(f"{name} is too large: the limit for a PDF is {PDF_LIMIT // 10**6} MB.")
@@ -69,7 +69,7 @@ def read(path: Path, name: str) -> tuple[list[Page], dict[str, str]]:
                     if characters > DOCUMENT_LIMIT:
                         raise LakatosError(f"{name} is too long: the limit is {DOCUMENT_LIMIT:,} characters.")
                     lines = _Glyphs(text, index + 1).lines(page.get_width() / 2)
-                    pages.append(Page(lines, text.count_chars() < 300 and _has_image(page)))
+                    pages.append(PdfPage(lines, text.count_chars() < 300 and _has_image(page)))
             return pages, {key: _metadata(document, key) for key in ("Title", "Author")}
     except pypdfium2.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
@@ -117,14 +117,14 @@ class _Glyphs:
             for index, code in enumerate(codes)
         )
 
-    def lines(self, middle: float) -> list[Line]:
+    def lines(self, middle: float) -> list[PdfLine]:
         """In the order in which they were drawn, unless two columns were drawn across, row by row."""
         runs = [(found.start(), found.start() + len(found[0].rstrip(" "))) for found in _RUN.finditer(self.text)]
         gutters = [self._gutter(start, end, middle) for start, end in runs]
         if sum(gutter is not None for gutter in gutters) < max(4, len(runs) / 2):
             return _rejoined([self._line(start, end) for start, end in runs])
-        ordered: list[Line] = []
-        second_column: list[Line] = []
+        ordered: list[PdfLine] = []
+        second_column: list[PdfLine] = []
         for (start, end), gutter in zip(runs, gutters, strict=True):
             line = self._line(start, gutter - 1 if gutter else end)
             if gutter:
@@ -158,10 +158,10 @@ class _Glyphs:
         raw.FPDFText_GetFontInfo(self.handle, index, font, len(font), None)
         return bool(_BOLD.search(font.value))
 
-    def _line(self, start: int, end: int) -> Line:
+    def _line(self, start: int, end: int) -> PdfLine:
         inked = [index for index in range(start, end) if self.text[index] not in " \ufffe"] or [start]
         samples = [inked[0], inked[len(inked) // 2], inked[-1]]
-        return Line(
+        return PdfLine(
             text=_mended(self._with_accents(start, end)),
             page=self.number,
             left=self.page.get_charbox(inked[0])[0],
@@ -195,10 +195,10 @@ def _mended(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
-def _rejoined(runs: list[Line]) -> list[Line]:
+def _rejoined(runs: list[PdfLine]) -> list[PdfLine]:
     """pdfium starts a new line at many a subscript or superscript."""
-    rows: list[list[Line]] = []
-    longest: list[Line] = []
+    rows: list[list[PdfLine]] = []
+    longest: list[PdfLine] = []
     for run in (run for run in runs if run.text):
         size = max(run.size, longest[-1].size) if rows else 0
         if rows and abs(run.y - longest[-1].y) < 0.8 * size and run.left > rows[-1][-1].left - size:

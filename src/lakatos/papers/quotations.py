@@ -49,7 +49,7 @@ _COMMAND_START = re.compile(r"\\[A-Za-z]*+\Z")
 
 
 class _Skeleton:
-    def __init__(self, text: str, macros: Macros | None, form: str) -> None:
+    def __init__(self, text: str, macros: str, form: str) -> None:
         self.form = form
         self.characters: list[str] = []
         self.starts, self.ends = array("i"), array("i")
@@ -61,7 +61,7 @@ class _Skeleton:
         self._braces: list[int | None] = []
         self._reach_ends = -1
         position = 0
-        for start, end, expansion in macros.calls(text) if macros else ():
+        for start, end, expansion in Macros(macros).calls(text):
             self._read(text, position, start)
             self._read(expansion, 0, len(expansion), (start, end))
             position = end
@@ -188,9 +188,7 @@ def _agrees(quote: _Skeleton, paper: _Skeleton, start: int) -> bool:
     return True
 
 
-@lru_cache(maxsize=4)
-def _of_paper(text: str, macros: str, form: str) -> _Skeleton:
-    return _Skeleton(text, Macros(macros) if macros else None, form)
+_of_paper = lru_cache(maxsize=4)(_Skeleton)
 
 
 def find(quote: str, text: str, macros: str, form: str, may_be_short: bool = False) -> Span | None:
@@ -201,14 +199,14 @@ def find(quote: str, text: str, macros: str, form: str, may_be_short: bool = Fal
     # A model may add quotation marks, an ellipsis at either end, or a full stop.
     for wording in dict.fromkeys([quote, quote.strip(' ."…“”')]):
         for definitions in dict.fromkeys(["", macros]):
-            wanted = _Skeleton(wording, Macros(definitions) if definitions else None, form)
+            wanted = _Skeleton(wording, definitions, form)
             is_short = length < SHORTEST_QUOTE or len(wanted.text) < SHORTEST_QUOTE // 2
             if is_short and not (may_be_short and len(wanted.text) >= _SHORTEST_UNIQUE):
                 continue
             spans = list(islice(_places(wanted, _of_paper(text, definitions, form)), 1 + is_short))
             if len(spans) == 1:
                 return _with_its_markup(spans[0], text, wording)
-    is_long = length >= SHORTEST_QUOTE and len(_Skeleton(quote, None, form).text) >= SHORTEST_QUOTE // 2
+    is_long = length >= SHORTEST_QUOTE and len(_Skeleton(quote, "", form).text) >= SHORTEST_QUOTE // 2
     return _letter_for_letter(quote, text, _of_paper(text, "", form)) if is_long else None
 
 

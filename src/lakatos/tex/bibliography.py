@@ -1,7 +1,6 @@
 """The works that a LaTeX paper cites, a line each."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from lakatos.tex import bibtex
@@ -21,18 +20,13 @@ _EXACT_FIELDS = ("eprint", "doi", "url")
 _Entry = str | dict[str, str] | bibtex.BibEntry  # running text, or fields
 
 
-@dataclass(frozen=True)
-class Bibliography:
-    lines: str
-    unreadable: list[str]  # a sentence for each database that is there, is needed, and cannot be read
-
-
 def lists(source: Source) -> list[Span]:
     """Where the text has a bibliography of its own."""
     return [found.span() for found in _LIST.finditer(source.code)]
 
 
-def cited(body: Source, whole: Source, tree: Tree, main: Path) -> Bibliography:
+def cited(body: Source, whole: Source, tree: Tree, main: Path) -> tuple[str, list[str]]:
+    """Their lines, and a sentence for each database that is there, is needed, and cannot be read."""
     keys = body.listed(r"[A-Za-z]{0,10}[cC]ite[A-Za-z]{0,10}")
     entries: dict[str, _Entry] = {}
     for start, end in lists(body):
@@ -61,7 +55,7 @@ def cited(body: Source, whole: Source, tree: Tree, main: Path) -> Bibliography:
         tree.warnings.append(f"These BibTeX entries are damaged, and were read in part: {', '.join(damaged[:10])}.")
     unreadable = [said for said, reason in unread.items() if isinstance(reason, Illegible)]
     lines = "\n".join(f"[{key}] {_line(entries[key], entries)}" for key in wanted)
-    return Bibliography(lines, unreadable if absent or "*" in keys else [])
+    return lines, unreadable if absent or "*" in keys else []
 
 
 def entries_in(text: str) -> dict[str, str]:

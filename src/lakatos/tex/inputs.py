@@ -103,9 +103,8 @@ class Tree(Walk):
         try:
             return self._paste_any(name, use, position, context), position
         except NotAtHand as reason:
-            if not (
-                isinstance(reason, NoSuchFile) and (_COMES_WITH_TEX.fullmatch(plain) or plain.endswith(_MADE_BY_TEX))
-            ):
+            is_texs_own = _COMES_WITH_TEX.fullmatch(plain) or plain.endswith(_MADE_BY_TEX)
+            if not (is_texs_own and isinstance(reason, NoSuchFile)):
                 self.missing.append(f"{use.shown(position)}, {reason}")
             return Traced("", ()), position
 

@@ -1,7 +1,7 @@
 """What macros mean at the place that has been read up to, as far as that decides which files are read."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -18,6 +18,7 @@ _MOST_TURNS = 1001  # of a loop
 _TRANSPARENT = re.compile(r"\\(?:string|detokenize|protect|relax|expandafter|noexpand|subfix|xspace|empty|@empty)")
 _BUILT_NAME = re.compile(r"\\csname\s*+([A-Za-z@]++)\\endcsname")
 _RANGE = re.compile(r"(-?\d{1,6}) ?,(?: ?(-?\d{1,6}) ?,)? ?\.\.\. ?, ?(-?\d{1,6})")
+_ITEM = re.compile(r"(?:[^,{}]|\{[^{}]*+\})++")
 _LOOK_AHEAD = re.compile(r"\\@ifstar|\\(?:kernel)?@ifnextchar\s*+([^\s\\{])")
 _LAST_COMMAND = re.compile(r"(\\[A-Za-z@]++)\s*+\Z")
 
@@ -176,10 +177,5 @@ class Meanings:
             return ",".join(map(str, islice(range(first, last + (1 if step > 0 else -1), step), _MOST_TURNS)))
 
         whole = " ".join((",".join(self.expansions(listed)) if COMMAND.fullmatch(listed.strip()) else listed).split())
-        return list(islice(_at_commas(_RANGE.sub(counted, whole, count=20)), _MOST_TURNS))
-
-
-def _at_commas(text: str) -> Iterator[str]:
-    for found in re.finditer(r"(?:[^,{}]|\{[^{}]*+\})++", text):
-        if item := found[0].strip():
-            yield item
+        items = (found[0].strip() for found in _ITEM.finditer(_RANGE.sub(counted, whole, count=20)))
+        return list(islice(filter(None, items), _MOST_TURNS))

@@ -15,7 +15,7 @@ def line_starts(text: str) -> list[int]:
 
 
 @dataclass(frozen=True)
-class Place:
+class TextOrigin:
     """From `offset` on, the text is that of this file from this line, or that of this page of a PDF."""
 
     offset: int
@@ -28,21 +28,21 @@ class Traced:
     """Text that can be cut and joined without forgetting its files and lines."""
 
     text: str
-    places: tuple[Place, ...]
+    places: tuple[TextOrigin, ...]
 
     @staticmethod
     def of(text: str, file: str) -> "Traced":
-        return Traced(text, (Place(0, file, 1),))
+        return Traced(text, (TextOrigin(0, file, 1),))
 
     @staticmethod
     def joined(pieces: Iterable["Traced"]) -> "Traced":
         texts: list[str] = []
-        places: list[Place] = []
+        places: list[TextOrigin] = []
         length = 0
         for piece in pieces:
             if piece.text:
                 texts.append(piece.text)
-                places += (Place(length + place.offset, place.file, place.number) for place in piece.places)
+                places += (TextOrigin(length + place.offset, place.file, place.number) for place in piece.places)
                 length += len(piece.text)
         return Traced("".join(texts), tuple(places))
 
@@ -56,8 +56,8 @@ class Traced:
         first, last = (bisect_right(self.places, at, key=lambda place: place.offset) for at in (start, end - 1))
         before = self.places[first - 1]
         lines = bisect_right(self._line_starts, start) - bisect_right(self._line_starts, before.offset)
-        later = (Place(place.offset - start, place.file, place.number) for place in self.places[first:last])
-        return Traced(self.text[start:end], (Place(0, before.file, before.number + lines), *later))
+        later = (TextOrigin(place.offset - start, place.file, place.number) for place in self.places[first:last])
+        return Traced(self.text[start:end], (TextOrigin(0, before.file, before.number + lines), *later))
 
     def without(self, spans: list[Span]) -> "Traced":
         return Traced.joined(self.cut(*span) for span in between(spans, len(self.text)))

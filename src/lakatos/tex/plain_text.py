@@ -5,6 +5,7 @@ pylatexenc does that. Its parser is too slow for a whole paper and misreads defi
 
 import logging
 import re
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -25,10 +26,8 @@ def printed(text: str) -> str:
     text = re.sub(r"\\(?:href|texorpdfstring(\{[^{}]*+\}))\{[^{}]*+\}", lambda found: found[1] or "", text)
     text = re.sub(r"\\(?:text(?:tt|sf|up|normal)|mbox)\b", "", text)
     if re.search(r"[\\{~`]|--", text):
-        try:
+        with suppress(Exception):  # pylatexenc fails in many ways on unfinished commands; the source is still readable
             text = _printer().latex_to_text(text)
-        except Exception:  # pylatexenc fails in many ways on unfinished commands; the source is still readable
-            return " ".join(text.split())
     return " ".join(text.split())
 
 

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from lakatos import textfiles
@@ -11,8 +11,6 @@ from lakatos.papers import problem, titles
 from lakatos.papers.file_types import LIST_SUFFIXES, WORKBOOK_SUFFIXES
 from lakatos.papers.lists import columns, documents, spreadsheets, trees
 from lakatos.papers.lists.table import SIZE_LIMIT, YAML_SIZE_LIMIT, Row, Table
-
-__all__ = ["ColumnChoice", "Listed", "ProblemList", "column_choice", "is_list", "read_list", "read_table"]
 
 _SPREADSHEETS = (".csv", ".tsv")
 _FENCED = re.compile(r"\s*```\w*(\n.*)```", re.S)
@@ -33,7 +31,7 @@ class ProblemList:
     problems: list[Listed]
     column: str
     skipped: list[tuple[str, str]]  # place, why
-    notes: list[str] = field(default_factory=list)  # what was put right on the way, for the user to see
+    notes: list[str]  # what was put right on the way, for the user to see
 
 
 @dataclass(frozen=True)
@@ -73,11 +71,16 @@ def column_choice(path: Path) -> ColumnChoice:
 
 
 def read_table(path: Path, column: str | None = None) -> Table:
-    text = _text(path)
+    text, suffix = _text(path), path.suffix.lower()
     try:
-        return _table(text, path.suffix.lower(), column)
+        if suffix in _SPREADSHEETS:
+            return spreadsheets.read(text, "\t" if suffix == ".tsv" else ",", column)
+        values, notes = _documents(text, suffix)
+        table = trees.as_table(values, column)
     except LakatosError as error:
         raise LakatosError(f"{path}: {error}") from None
+    table.notes += notes
+    return table
 
 
 def _text(path: Path) -> str:
@@ -91,15 +94,6 @@ def _text(path: Path) -> str:
         raise LakatosError(f"{path} is empty.")
     fenced = _FENCED.fullmatch(text.rstrip())  # as copied from a chat
     return fenced[1] if fenced else text
-
-
-def _table(text: str, suffix: str, column: str | None) -> Table:
-    if suffix in _SPREADSHEETS:
-        return spreadsheets.read(text, "\t" if suffix == ".tsv" else ",", column)
-    values, notes = _documents(text, suffix)
-    table = trees.as_table(values, column)
-    table.notes += notes
-    return table
 
 
 def _documents(text: str, suffix: str) -> tuple[documents.Documents, list[str]]:
