@@ -96,6 +96,8 @@ def test_what_people_did_is_told_and_a_retraction_takes_the_theorem_away(check, 
     text = page(note_of(report))
     in_order(text, "only part of it", "2 families", "named Ada", "Emmy checked and endorsed Lemma 1", "No person is on")
     assert "### Theorem" not in text
+    workspace.endorse(report.run, report.claim, "Emmy")
+    assert "A person has endorsed each claim in this note." in page(note_of(report))
     workspace.retract(report.run, "Lemma 1", "It is circular.", "Emmy")
     in_order(page(note_of(report)), "### Main claim", "It is circular.", "Label: retracted", "Emmy retracted Claim 1")
 
@@ -207,6 +209,13 @@ def test_a_file_that_a_person_wrote_or_edited_is_never_lost(tmp_path):
     assert (kept, "Three." in file.read_text()) == ([b"Mine \xff", edited.encode(), b"Mine too"], True)
     with pytest.raises(LakatosError, match="cannot be written"):
         export(quoting("Four."), file / "below", ["md"], NO_SANDBOX)
+
+
+def test_a_note_is_not_written_through_a_link_that_lay_in_the_folder(tmp_path):
+    (mine := tmp_path / "mine.txt").write_text("Mine.")
+    (tmp_path / ".note.md.part").symlink_to(mine)
+    written = export(quoting("One."), tmp_path / "note", ["md"], NO_SANDBOX).files["md"]
+    assert (mine.read_text(), written.is_symlink()) == ("Mine.", False)
 
 
 def test_an_answer_and_a_workflow_with_no_problem_establish_nothing(check, simulator, workspace, note_of, tmp_path):

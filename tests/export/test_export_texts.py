@@ -10,8 +10,9 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from lakatos.export.note_files import FORMATS, export
-from lakatos.export.note_parts import Note, Verbatim, Words
+from lakatos.export.note_parts import Note, Words
 from lakatos.export.prose.formulas import COMMANDS
+from lakatos.export.prose.tree import Verbatim
 from lakatos.export.writers import latex
 from lakatos.export.writers.characters import spelling
 from lakatos.tools import tex

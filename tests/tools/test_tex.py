@@ -91,10 +91,10 @@ def test_a_file_name_cannot_leave_the_folder(build, tmp_path):
 
 
 def test_what_is_installed_is_known(build, monkeypatch, tmp_path):
-    assert [tex.has_package(name) for name in ("amsmath", "article.cls", "imaginary", "-help")] == [1, 1, 0, 0]
+    names = ("amsmath.sty", "article.cls", "imaginary.sty", "-help")
+    assert text_of(build("".join(rf"\IfFileExists{{{name}}}{{Y}}{{N}}" for name in names))).startswith("YYNN")
     monkeypatch.setenv("PATH", str(tmp_path))
     assert not tex.is_installed()
-    assert not tex.has_package("amsmath")
     with pytest.raises(LakatosError, match="TeX is not installed"):
         build("x")
 

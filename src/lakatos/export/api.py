@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
 
 from lakatos import textfiles
 from lakatos.errors import LakatosError
+from lakatos.export.saved_files import Exported
 from lakatos.runs import pages, transcripts
 from lakatos.runs.folders import write_files
 from lakatos.runs.home import Home
@@ -16,9 +16,6 @@ from lakatos.store import documents
 from lakatos.store.folder import can_write_in
 from lakatos.store.runs import Run
 from lakatos.tools.sandbox import Sandbox
-
-if TYPE_CHECKING:
-    from lakatos.export.note_files import Exported, Format
 
 _BUNDLE_SUFFIXES = (".zip", ".lakatos")
 _EXAMPLE = "examples/recording.lakatos"
@@ -32,7 +29,7 @@ def export_run(
     formats: Sequence[str] = (),
     recording: bool = False,
     allow_unsandboxed: bool | None = None,
-) -> "Exported":
+) -> Exported:
     """The run's result as a note, or the whole run as a bundle.
 
     `to` is a folder, or a file, whose suffix is then the format. `recording` marks a bundle as one.
@@ -51,7 +48,7 @@ def export_run(
         if recording:
             raise LakatosError("Only a bundle can be marked as a recording. Add --format bundle.")
         return _export_note(home, found, place, formats, allow_unsandboxed)
-    done = note_files.Exported({}, [])
+    done = Exported({}, [])
     if notes := [each for each in formats if each != "bundle"]:
         beside = place.with_suffix(f".{notes[0]}") if place and names_a_bundle else place
         done = _export_note(home, found, beside, notes, allow_unsandboxed)
@@ -62,12 +59,12 @@ def export_run(
         transcripts.require_done(found.id, settings := Settings.of(conn, found))
         environment = home.environment(home.configured().under(settings.options))
         bundle = packer.export(conn, found, home.folder(found.id), file, environment, recording=recording)
-    return note_files.Exported(done.files | bundle.files, done.warnings + bundle.warnings)
+    return Exported(done.files | bundle.files, done.warnings + bundle.warnings)
 
 
 def _export_note(
     home: Home, found: Run, to: Path | None, formats: Sequence[str], allow_unsandboxed: bool | None
-) -> "Exported":
+) -> Exported:
     from lakatos.export import note, note_files
 
     folder = home.folder(found.id)
@@ -83,9 +80,7 @@ def _export_note(
     if stem.resolve() in {(folder / name).with_suffix("").resolve() for name in own}:
         raise LakatosError(f"{stem.name} is one of the run's own files. Give the note another name.")
     allowed = allow_unsandboxed or home.configured().allow_unsandboxed
-    return note_files.export(
-        composed, stem, cast("Sequence[Format]", formats or note_files.FORMATS), Sandbox.find(allowed)
-    )
+    return note_files.export(composed, stem, formats or note_files.FORMATS, Sandbox.find(allowed))
 
 
 def open_bundle(home: Home, path: str | Path) -> Report:

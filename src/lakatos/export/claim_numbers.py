@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from lakatos.export.prose.reader import Reader
+from lakatos.export.prose.reader import PassageReader
 from lakatos.runs.outcome import Outcome
 from lakatos.store.claim_records import Case
 from lakatos.trust.facts import handle
@@ -12,7 +12,9 @@ from lakatos.trust.facts import handle
 _NUMBERED = r"(?:lemma|claim|proposition|theorem|corollary)[ ~](\d+(?:\.\d+)*)"
 
 
-def names_of(case: Case, shown: Sequence[str], final: str | None, outcome: Outcome, reader: Reader) -> dict[str, str]:
+def names_of(
+    case: Case, shown: Sequence[str], final: str | None, outcome: Outcome, reader: PassageReader
+) -> dict[str, str]:
     """By handle. A lemma keeps the number that its text gives it, since the other proofs cite it by that."""
     lemmas = [claim for claim in shown if claim != final]
     numbers: dict[str, str] = {}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import sqlalchemy as sa
 
 from lakatos.events import dollars
-from lakatos.export.note_parts import Block, Passage, Table, Words
+from lakatos.export.note_parts import Block, Passage, SummaryTable, Words
 from lakatos.models.families import family_of
 from lakatos.plurals import counted
 from lakatos.runs.call_views import CallView
@@ -14,6 +14,7 @@ from lakatos.runs.report import Report
 from lakatos.runs.settings import Settings
 from lakatos.store import documents, journal, tables
 from lakatos.store.claim_records import Case
+from lakatos.trust import labels
 from lakatos.trust.facts import Check, Dismissal, Fidelity, Retraction, SourceCheck, handle
 
 _ON_A_QUOTATION = {
@@ -85,7 +86,7 @@ def _families(used: Mapping[str, str | None]) -> list[str]:
     return [f"The models were of {len(known)} families: {listed(known)}."] if known else []
 
 
-def _roles(made: list[CallView]) -> Table:
+def _roles(made: list[CallView]) -> SummaryTable:
     by_model: dict[str, Counter[str]] = defaultdict(Counter)
     for call in made:
         by_model[call.model][call.role] += 1
@@ -93,7 +94,7 @@ def _roles(made: list[CallView]) -> Table:
         (model, ", ".join(f"{role} ({count})" for role, count in roles.items()), str(roles.total()))
         for model, roles in by_model.items()
     )
-    return Table((("Model", "Roles (calls)", "Calls"), *rows))
+    return SummaryTable((("Model", "Roles (calls)", "Calls"), *rows))
 
 
 def of_people(conn: sa.Connection, settings: Settings, case: Case, shown: Mapping[str, str]) -> list[Block]:
@@ -153,11 +154,7 @@ def _deed(case: Case, fact: Check | Dismissal | Retraction) -> str:
 
 
 def _who_checked(case: Case, shown: Mapping[str, str]) -> str:
-    unread = [
-        name
-        for claim, name in shown.items()
-        if not any(check.kind == "endorsement" and not check.by.imported for check in case.book.entries[claim].checks)
-    ]
+    unread = [name for claim, name in shown.items() if not labels.endorsers(case.book, case.book.entries[claim])]
     if len(unread) == len(shown):
         return "No person is on record as having checked and endorsed any proof in this note."
     if unread:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from markupsafe import Markup, escape
 
-from lakatos.export.prose.reader import Origin, Reader
-from lakatos.export.prose.tree import Formula, Grid, Line, Listing, Node, Paragraph, Quotation, Span, Verbatim
+from lakatos.export.prose.reader import Origin, PassageReader
+from lakatos.export.prose.tree import Formula, Grid, ItemList, Line, Node, Paragraph, Quotation, Span, Verbatim
 from lakatos.tex.scanner import BEGIN_DOCUMENT, END_DOCUMENT
 
 _HANDLE = re.compile(r"\bC-[0-9a-f]{8}\b")
@@ -16,7 +16,7 @@ _LONGEST_HEADING = 120
 class Typesetter:
     def __init__(self, problem: str = "", proofs: str = "", claims_at: str = "") -> None:
         """The two texts lend their macros and labels. With `claims_at`, a claim's handle links there."""
-        self._reader, self._claims_at = Reader(problem, proofs, {}), claims_at
+        self._reader, self._claims_at = PassageReader(problem, proofs, {}), claims_at
 
     def html(self, text: str, origin: Origin = "remark") -> Markup:
         if origin != "remark" and (begin := BEGIN_DOCUMENT.search(text)):
@@ -35,13 +35,12 @@ class Typesetter:
                 form = '<p class="heading">{}</p>' if _is_heading(node.spans) else "<p>{}</p>"
                 return Markup(form).format(self._line(node.spans))
             case Formula():
-                tex = node.tex + rf" \qquad {node.tag}" * bool(node.tag)
-                return Markup('<div class="math display" data-source="{}">{}</div>').format(node.source, tex)
+                return Markup('<div class="math display" data-source="{}">{}</div>').format(node.source, node.with_tag)
             case Verbatim():
                 return Markup("<pre>{}</pre>").format(node.text)
             case Quotation():
                 return Markup("<blockquote>{}</blockquote>").format(self._nodes(node.body))
-            case Listing():
+            case ItemList():
                 item = Markup('<li><span class="marker">{}</span><div>{}</div></li>')
                 items = (item.format(self._line(each.marker) or "•", self._nodes(each.body)) for each in node.items)
                 return Markup('<ul class="listing">{}</ul>').format(Markup("").join(items))
@@ -74,8 +73,3 @@ class Typesetter:
 def _is_heading(spans: Line) -> bool:
     length = sum(len(span.content.tex if isinstance(span.content, Formula) else span.content.text) for span in spans)
     return all(span.bold for span in spans) and length <= _LONGEST_HEADING
-
-
-def as_html(text: str) -> Markup:
-    """For a text that stands alone, with its own macros."""
-    return Typesetter(proofs=text).html(text, "proof")

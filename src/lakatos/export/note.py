@@ -1,6 +1,5 @@
 """Any run as a short paper. What it says about trust is the kernel's; statements and proofs are not reworded."""
 
-import contextlib
 import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -8,15 +7,14 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from lakatos import textfiles
 from lakatos.claims import claim_views, error_rates
 from lakatos.claims.claim_graph import with_paragraphs
 from lakatos.claims.claim_views import ClaimView, FindingView, Risk
-from lakatos.errors import LakatosError
-from lakatos.export import claim_numbers, disclosure
+from lakatos.export import claim_numbers, disclosure, saved_files
 from lakatos.export.disclosure import listed
-from lakatos.export.note_parts import Banner, Block, ClaimHead, Heading, Note, Passage, Verbatim, Words
-from lakatos.export.prose.reader import Reader
+from lakatos.export.note_parts import Banner, Block, ClaimHead, Heading, Note, Passage, Words
+from lakatos.export.prose.reader import PassageReader
+from lakatos.export.prose.tree import Verbatim
 from lakatos.plurals import counted
 from lakatos.runs import report
 from lakatos.runs.report import Report
@@ -25,8 +23,6 @@ from lakatos.store import claim_records, documents, journal, runs, texts
 from lakatos.store.claim_records import Case
 from lakatos.tex.scanner import Source
 from lakatos.trust.facts import fingerprint, handle
-
-__all__ = ["Note", "compose"]
 
 _DOCUMENTS = ("problem.md", "proofs.md", "output.md")
 _UNTITLED = "A note on a mathematical question"
@@ -54,7 +50,7 @@ def compose(conn: sa.Connection, run: runs.Run, folder: Path) -> Note:
     proofs = _submitted(conn, case) if shown else now["proofs.md"]
     title, problem = _titled(now["problem.md"]) if now["problem.md"] else (run.title, "")
     title = run.title if journal.records_of(conn, run.id, journal.TITLE) else title
-    names = claim_numbers.names_of(case, shown, final, found.outcome, Reader(problem, proofs, {}))
+    names = claim_numbers.names_of(case, shown, final, found.outcome, PassageReader(problem, proofs, {}))
     paper = _Paper(found, case, final, {claim: claim_views.view_of(case, claim) for claim in shown}, names, proofs)
     sources = [str(each.get("text", "")).strip() for each in journal.records_of(conn, run.id, "source")]
     question: list[Block] = [Heading("The question"), Passage(problem, "problem")]
@@ -251,9 +247,8 @@ def _blocking(conn: sa.Connection, run: str) -> list[str]:
 
 
 def _unread_edit(folder: Path, stored: str) -> list[Block]:
-    with contextlib.suppress(LakatosError):
-        if fingerprint(textfiles.read(folder / "proofs.md")) != fingerprint(stored):
-            return [Words("proofs.md has an edit that the run has not read in. It is not in this note.")]
+    if saved_files.is_edited(folder / "proofs.md", stored):
+        return [Words("proofs.md has an edit that the run has not read in. It is not in this note.")]
     return []
 
 

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from lakatos.export.prose.reader import Origin
 from lakatos.export.prose.tree import Verbatim
 
-__all__ = ["Banner", "Block", "ClaimHead", "Heading", "Note", "Passage", "Table", "Verbatim", "Words"]
-
 
 @dataclass(frozen=True)
 class Heading:
@@ -46,11 +44,11 @@ class Passage:
 
 
 @dataclass(frozen=True)
-class Table:
+class SummaryTable:
     rows: tuple[tuple[str, ...], ...]  # the first is the head
 
 
-Block = Heading | Words | Banner | ClaimHead | Passage | Verbatim | Table
+Block = Heading | Words | Banner | ClaimHead | Passage | Verbatim | SummaryTable
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from lakatos.tools.computations import Computation, Workbench
 from lakatos.tools.sandbox import Limits
 
 
-class Order(BaseModel):
+class ServerSetup(BaseModel):
     """All that the server is told."""
 
     started_in: Path  # the user's own folder, which the sandbox must know in order to hide it
@@ -24,7 +24,7 @@ class Order(BaseModel):
 
 def command(workbench: Workbench, log: Path, most_scripts: int) -> tuple[str, ...]:
     unsandboxed = workbench.sandbox.problem is not None and workbench.sandbox.can_run
-    order = Order(
+    setup = ServerSetup(
         started_in=Path.cwd(),
         folder=workbench.folder,
         log=log,
@@ -32,7 +32,7 @@ def command(workbench: Workbench, log: Path, most_scripts: int) -> tuple[str, ..
         allow_unsandboxed=unsandboxed,
         most_scripts=most_scripts,
     )
-    return sys.executable, "-m", "lakatos.tools.mcp_server", order.model_dump_json()
+    return sys.executable, "-m", "lakatos.tools.mcp_server", setup.model_dump_json()
 
 
 def append(log: Path, computation: Computation) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -53,11 +53,10 @@ class Workbench:
         return scripts.available() if self.sandbox.can_run else []
 
     async def run(self, script: Script) -> Computation:
-        self.folder.mkdir(parents=True, exist_ok=True)
         ran = await scripts.run_script(self.sandbox, script.language, script.code, self.folder, self.limits)
         return Computation(language=script.language, code=script.code, limits=self.limits, ran=ran)
 
-    async def run_alone(self, script: Script, limits: Limits | None = None) -> Computation:
+    async def run_alone(self, script: Script) -> Computation:
         """In an empty folder, so that the output follows from the script and nothing else."""
         with tempfile.TemporaryDirectory(prefix="lakatos-", ignore_cleanup_errors=True) as empty:
-            return await Workbench(self.sandbox, limits or self.limits, Path(empty)).run(script)
+            return await replace(self, folder=Path(empty)).run(script)

@@ -70,11 +70,9 @@ class _Refused(Exception):
         self.problems = [problem[:_LONGEST_PROBLEM] for problem in problems[:_MOST_PROBLEMS]]
 
 
-async def check_statement(
-    sandbox: Sandbox, statement: Formal, project: Path | None, *, limits: Limits = LIMITS
-) -> Checked:
+async def check_statement(sandbox: Sandbox, statement: Formal, project: Path | None) -> Checked:
     """Whether the statement is a well-formed proposition that rests on no axiom of its own."""
-    return await _check(sandbox, statement, None, project, limits)
+    return await _check(sandbox, statement, None, project, LIMITS)
 
 
 async def check_proof(

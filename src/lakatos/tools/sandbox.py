@@ -92,14 +92,9 @@ class Sandbox:
             if self.bwrap:
                 visible = [*mounts.installation(program), *readable]
                 walls = bubblewrap.walls(folder, scratch, visible, limits.disk_mb * _MEGABYTE)
-                line = [
-                    self.bwrap,
-                    *walls,
-                    "--",
-                    *bubblewrap.thread_limit(supervisor.threads_for(limits.processes)),
-                    *line,
-                ]
-            order = supervisor.Order(
+                thread_limit = bubblewrap.thread_limit(supervisor.threads_for(limits.processes))
+                line = [self.bwrap, *walls, "--", *thread_limit, *line]
+            order = supervisor.SandboxOrder(
                 command=[_replace(word, real_paths) for word in line],
                 environment={key: _replace(value, real_paths) for key, value in environment.items()},
                 folder=str(folder),

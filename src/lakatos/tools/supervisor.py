@@ -1,7 +1,7 @@
 """The process that starts a command, holds it to its limits and clears up after it.
 
 It is a process of its own so that the limits hold while Lakatos is busy or suspended, and so that the command is
-ended and its folder swept even after Lakatos is killed. It reads one Order after another from stdin and prints a
+ended and its folder swept even after Lakatos is killed. It reads one order after another from stdin and prints a
 report on each. The end of stdin is the word to stop.
 """
 
@@ -30,7 +30,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 
 @dataclass(frozen=True)
-class Order:
+class SandboxOrder:
     command: list[str]
     environment: dict[str, str]
     folder: str
@@ -72,7 +72,7 @@ class _Output:
 
 
 class _Watch:
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: SandboxOrder) -> None:
         self.order = order
         self.output = _Output(order.output_bytes)
         # A folder that an earlier run overfilled may not grow, but a script must be able to empty it.
@@ -119,7 +119,7 @@ class _Watch:
         return usage.folder_bytes(self.order.folder, self.disk_cap) + elsewhere > self.disk_cap
 
 
-def _start(order: Order) -> subprocess.Popen[bytes]:
+def _start(order: SandboxOrder) -> subprocess.Popen[bytes]:
     import resource  # Windows has none, and Lakatos must still be able to import this module there
 
     def restrain() -> None:
@@ -195,7 +195,7 @@ def _turn_in(folder: str) -> Iterator[None]:
     os.close(descriptor)
 
 
-def _carry_out(order: Order) -> dict[str, object]:
+def _carry_out(order: SandboxOrder) -> dict[str, object]:
     sweep(Path(order.folder))
     watch = _Watch(order)
     started = time.monotonic()
@@ -227,7 +227,7 @@ if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     _adopt_orphans()
     for line in sys.stdin:
-        given = Order(**json.loads(line))
+        given = SandboxOrder(**json.loads(line))
         try:
             with _turn_in(given.folder):
                 report = _carry_out(given)

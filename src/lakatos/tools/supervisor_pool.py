@@ -32,7 +32,7 @@ class _Connection:
                 start_new_session=True,  # out of reach of the terminal's Ctrl-C
             )
 
-    async def ask(self, order: supervisor.Order) -> bytes:
+    async def ask(self, order: supervisor.SandboxOrder) -> bytes:
         """The report's line, which is incomplete if the supervisor has died."""
         loop, report = asyncio.get_running_loop(), b""
         with contextlib.suppress(ConnectionError):
@@ -59,7 +59,7 @@ def _take() -> _Connection | None:
     return None
 
 
-async def carry_out(order: supervisor.Order) -> bytes:
+async def carry_out(order: supervisor.SandboxOrder) -> bytes:
     connection, report = _take() or _Connection(), b""
     try:
         report = await connection.ask(order)

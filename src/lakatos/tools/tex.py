@@ -52,11 +52,6 @@ def is_installed() -> bool:
     return all(map(shutil.which, ("pdflatex", "bibtex", "kpsewhich")))
 
 
-def has_package(name: str) -> bool:
-    """Whether the sandbox has `name`.sty, or the file `name` if that has a suffix."""
-    return bool(_FILE_NAME.fullmatch(name) and _ask_kpsewhich(name if "." in name else f"{name}.sty"))
-
-
 def _ask_kpsewhich(*question: str) -> tuple[str, ...]:
     program = shutil.which("kpsewhich")
     return _answer(program, *question) if program else ()

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from lakatos.export.bundle import contents
 from lakatos.export.bundle.archive import Refused
-from lakatos.export.bundle.verifier import Bundle
+from lakatos.export.bundle.verifier import VerifiedBundle
 from lakatos.flow.role_models import Seating
 from lakatos.models.ledger import encode_prompt
 from lakatos.models.spec import ModelSpec
@@ -27,7 +27,7 @@ _LOG = "The sender's log: "
 _OURS = {f"{name}.md".casefold() for name in pages.NAMES} | {contents.PDF, "note.md", "note.tex", "note.pdf"}
 
 
-def store(conn: sa.Connection, bundle: Bundle, workspace: Path) -> str:
+def store(conn: sa.Connection, bundle: VerifiedBundle, workspace: Path) -> str:
     """Returns the run's id. A bundle that is here already is not stored again."""
     about, book = bundle.about, f"{claim_records.IMPORTED}{bundle.digest}"
     if known := runs.of_book(conn, book):
@@ -66,7 +66,7 @@ def _disputes(sent: Case) -> list[Item]:
     return found
 
 
-def _settings(bundle: Bundle) -> Settings:
+def _settings(bundle: VerifiedBundle) -> Settings:
     """Enough for a report. No seat has a model, so nothing that the sender chose is ever called."""
     about = bundle.about
     problem = [bundle.texts[each.file] for each in about.documents if each.name == "problem.md"][-1].strip()
@@ -86,7 +86,7 @@ def _settings(bundle: Bundle) -> Settings:
     )
 
 
-def _summary(bundle: Bundle) -> dict[str, Any]:
+def _summary(bundle: VerifiedBundle) -> dict[str, Any]:
     said = bundle.about.model_dump(include={"run", "recording", "finished", "cost_usd"})
     return said | {"digest": bundle.digest, "models": sorted({call.model for call in bundle.calls})}
 

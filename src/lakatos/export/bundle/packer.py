@@ -1,7 +1,6 @@
 """From a run to the files of its bundle."""
 
 import contextlib
-import itertools
 import re
 from dataclasses import asdict
 from pathlib import Path, PurePath
@@ -10,20 +9,20 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import ValidationError
 
-from lakatos import textfiles
 from lakatos.claims import claim_views
 from lakatos.errors import LakatosError
+from lakatos.export import saved_files
 from lakatos.export.bundle import archive, contents, view
 from lakatos.export.bundle.archive import Refused, as_json
 from lakatos.export.bundle.redaction import Scrubber
-from lakatos.export.note_files import Exported
+from lakatos.export.saved_files import Exported
 from lakatos.models.keys import Environment
 from lakatos.runs import call_views, report
 from lakatos.runs.report import Report
 from lakatos.runs.settings import Settings
 from lakatos.store import book_rows, calls, claim_records, documents, journal, runs, tables, texts
 from lakatos.store.claim_records import Case
-from lakatos.trust.facts import fingerprint, handle
+from lakatos.trust.facts import handle
 
 _CITED_WORK = re.compile(r"(?s)(<(source_*)>\n[^\n]*\n).*?(\n</\2>)")
 _UNFINISHED = {"sent": "unknown", "waiting": "withdrawn"}
@@ -48,7 +47,7 @@ def export(
     pdf, warnings = _pdf(conn, run.id, folder, scrub)
     files |= {contents.PDF: pdf} if pdf else {}
     shown = dict.fromkeys(each for claim in case.concerns for each in case.under(claim))
-    page = view.Page(
+    page = view.ViewData(
         about=about,
         report=scrub(found.as_json()),
         claims=scrub([asdict(claim_views.in_full(conn, case, claim)) for claim in shown]),
@@ -59,9 +58,12 @@ def export(
     )
     try:
         packed = archive.pack({archive.VIEW: view.render(page).encode(errors="replace"), **files})
+        warnings += _unread_edits(conn, run.id, folder) + saved_files.write(file, packed, _is_a_bundle, "kept")
     except Refused as error:
         raise LakatosError(f"The bundle of {run.id} would be too large to open: {error}.") from None
-    return Exported({"bundle": file}, warnings + _unread_edits(conn, run.id, folder) + _write(file, packed))
+    except OSError as error:
+        raise LakatosError(f"{file} cannot be written: {error.strerror}.") from None
+    return Exported({"bundle": file}, warnings)
 
 
 def _require_clean_claims(case: Case, scrub: Scrubber) -> None:
@@ -157,28 +159,11 @@ def _pdf(conn: sa.Connection, run: str, folder: Path, scrub: Scrubber) -> tuple[
 
 
 def _unread_edits(conn: sa.Connection, run: str, folder: Path) -> list[str]:
-    edited = []
-    for name, newest in documents.latest(conn, run).items():
-        with contextlib.suppress(LakatosError):
-            if newest.editable and newest.mirrored:
-                is_same = fingerprint(textfiles.read(folder / name)) == fingerprint(texts.get(conn, newest.text))
-                edited += [name] * (not is_same)
-    return [f"{name} has an edit that the run has not read in. It is not in the bundle." for name in edited]
-
-
-def _write(file: Path, packed: bytes) -> list[str]:
-    if file.is_dir():
-        raise LakatosError(f"{file} is a folder. Export under another name.")
-    warnings = []
-    try:
-        if file.exists() and not _is_a_bundle(file):
-            names = (file.with_stem(f"{file.stem}.kept-{number}") for number in itertools.count(1))
-            kept = file.rename(next(name for name in names if not name.exists()))
-            warnings.append(f"{file.name} was edited, or is not Lakatos's. It is kept as {kept.name}.")
-        textfiles.write(file, packed)
-    except OSError as error:
-        raise LakatosError(f"{file} cannot be written: {error.strerror}.") from None
-    return warnings
+    return [
+        f"{name} has an edit that the run has not read in. It is not in the bundle."
+        for name, newest in documents.latest(conn, run).items()
+        if newest.editable and newest.mirrored and saved_files.is_edited(folder / name, texts.get(conn, newest.text))
+    ]
 
 
 def _is_a_bundle(file: Path) -> bool:

@@ -22,7 +22,7 @@ _RUN, _CALL = TypeAdapter(RunEntry), TypeAdapter(CallEntry)
 
 
 @dataclass(frozen=True)
-class Bundle:
+class VerifiedBundle:
     digest: str
     about: RunEntry
     rows: list[Row]  # as the sender had them
@@ -32,7 +32,7 @@ class Bundle:
     pdf: bytes | None
 
 
-def read(file: Path) -> Bundle:
+def read(file: Path) -> VerifiedBundle:
     files, version = archive.unpack(file)
 
     def member(name: str) -> bytes:
@@ -63,7 +63,7 @@ def read(file: Path) -> Bundle:
         records += [(sections.RECORD, sections.as_record(*each)) for each in quoted.items()]
     if (pdf := files.get(contents.PDF)) and not pdf.startswith(b"%PDF-"):
         raise Refused(f"{contents.PDF} is no PDF")
-    return Bundle(archive.digest(files), about, history, made, texts, records, pdf)
+    return VerifiedBundle(archive.digest(files), about, history, made, texts, records, pdf)
 
 
 def _valid(name: str, adapter: TypeAdapter[_T], value: Any) -> _T:

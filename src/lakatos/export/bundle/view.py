@@ -19,7 +19,7 @@ _AS_PROSE = ("proofs.md", "output.md", "notes.md", "answer.tex")
 
 
 @dataclass(frozen=True)
-class Page:
+class ViewData:
     """Plain data, with keys and paths taken out."""
 
     about: dict[str, Any]
@@ -31,7 +31,7 @@ class Page:
     digest: str
 
 
-def render(page: Page) -> str:
+def render(page: ViewData) -> str:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

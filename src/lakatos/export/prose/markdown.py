@@ -10,12 +10,12 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
-from lakatos.export.prose.placeholders import Piece, Shelf, Switch
+from lakatos.export.prose.placeholders import Piece, Shelf, Style, Switch
 from lakatos.export.prose.tree import (
     Formula,
     Grid,
+    ItemList,
     Line,
-    Listing,
     ListItem,
     Node,
     Paragraph,
@@ -32,7 +32,7 @@ _RULE = re.compile(r"^[ \t]*([-=*\u2500\u2501\u2014])(?:[ \t]*\1){2,}[ \t]*$", r
 _BULLET = re.compile(r"^([ \t]*)[•◦▪][^\S\n]*", re.M)
 _RELATION = re.compile(r"^([ \t]*)(>(?==| ?-?\d+(?![\d.)])|\ue000)|#(?= of ))", re.M)
 _ENTRY = re.compile(r"(?<=[.:;,\ue001])\n(?=[ \t]*(?:\[[\w:+-]+\]|\((?:[a-h]|[ivx]+)\)) )")
-_EMPHASIS = {"strong": Switch("bold", 1), "em": Switch("italic", 1)}
+_EMPHASIS: dict[str, Style] = {"strong": "bold", "em": "italic"}
 
 
 class Markdown:
@@ -63,7 +63,7 @@ class Markdown:
         if node.type == "blockquote":
             return [Quotation(tuple(self._blocks(node)))]
         if node.type in ("bullet_list", "ordered_list"):
-            return [Listing(tuple(ListItem(_marker(item), tuple(self._blocks(item))) for item in node.children))]
+            return [ItemList(tuple(ListItem(_marker(item), tuple(self._blocks(item))) for item in node.children))]
         if node.type == "table":
             rows = (row for part in node.children for row in part.children)
             return [Grid(tuple(tuple(self._line(self._inside(cell)) for cell in row.children) for row in rows))]
@@ -72,15 +72,13 @@ class Markdown:
         return self._paragraphs(self._inside(node))
 
     def _inside(self, node: SyntaxTreeNode) -> list[Piece]:
-        return self._pieces(
-            [token for inline in node.children for each in inline.children for token in each.to_tokens()]
-        )
+        return self._pieces([token for inline in node.to_tokens() for token in inline.children or ()])
 
     def _pieces(self, tokens: list[Token]) -> list[Piece]:
         pieces: list[Piece] = []
         for token in tokens:
-            if switch := _EMPHASIS.get(token.tag):
-                pieces.append(Switch(switch.style, token.nesting))
+            if style := _EMPHASIS.get(token.tag):
+                pieces.append(Switch(style, token.nesting))
             elif token.type == "hardbreak":
                 pieces.append(Text("", "break"))
             else:
@@ -114,7 +112,7 @@ class Markdown:
             if isinstance(piece, Verbatim) or (isinstance(piece, Text) and piece.text and self._styles["code"]):
                 piece = Text(piece.text, "code")
             elif isinstance(piece, Formula) and piece.display:
-                piece = Formula(piece.tex + rf" \qquad {piece.tag}" * bool(piece.tag), piece.source)
+                piece = Formula(piece.with_tag, piece.source)
             yield Span(piece, self._styles["bold"] > 0, self._styles["italic"] > 0)
 
 

@@ -58,7 +58,7 @@ def _definitions(text: str) -> list[Definition]:
     ]
 
 
-class Reader:
+class PassageReader:
     def __init__(self, problem: str, proofs: str, names: Mapping[str, str]) -> None:
         """`names` says what the note calls each handle."""
         self._names = names

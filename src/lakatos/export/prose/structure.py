@@ -8,7 +8,7 @@ from lakatos.export.prose.inline import Commands, typeset
 from lakatos.export.prose.markdown import Markdown
 from lakatos.export.prose.placeholders import Shelf
 from lakatos.export.prose.references import LABEL, References, Theorem
-from lakatos.export.prose.tree import Grid, Line, Listing, ListItem, Node, words
+from lakatos.export.prose.tree import Grid, ItemList, Line, ListItem, Node, words
 from lakatos.tex.scanner import Source, split
 
 _HEAD = re.compile(r"\\(begin|end)\s*\{([A-Za-z]+)\*?\}|\\((?:sub){0,2}section|(?:sub)?paragraph|title)\b\*?")
@@ -142,7 +142,7 @@ class Structure:
 
     def _close(self) -> None:
         if self._lists and (items := self._lists.pop().items):
-            self._body().append(Listing(tuple(ListItem(marker, tuple(body)) for marker, body in items)))
+            self._body().append(ItemList(tuple(ListItem(marker, tuple(body)) for marker, body in items)))
 
     def _grid(self, table: str) -> Grid:
         table = table[Source(table).name(0)[1] :]

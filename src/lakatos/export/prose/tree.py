@@ -11,6 +11,10 @@ class Formula:
     display: bool = False
     tag: str = ""  # a formula too, with its brackets
 
+    @property
+    def with_tag(self) -> str:
+        return self.tex + rf" \qquad {self.tag}" * bool(self.tag)
+
 
 @dataclass(frozen=True)
 class Text:
@@ -48,7 +52,7 @@ class ListItem:
 
 
 @dataclass(frozen=True)
-class Listing:
+class ItemList:
     items: tuple[ListItem, ...]
 
 
@@ -62,7 +66,7 @@ class Grid:
     rows: tuple[tuple[Line, ...], ...]  # the first is the head
 
 
-Node = Paragraph | Formula | Verbatim | Listing | Quotation | Grid
+Node = Paragraph | Formula | Verbatim | ItemList | Quotation | Grid
 
 
 def words(text: str) -> Line:

@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Collection, Iterable
 from importlib import resources
 
-from lakatos.export.note_parts import Banner, ClaimHead, Heading, Table, Words
-from lakatos.export.prose.tree import Formula, Grid, Line, Listing, Node, Paragraph, Quotation, Span, Verbatim
+from lakatos.export.note_parts import Banner, ClaimHead, Heading, SummaryTable, Words
+from lakatos.export.prose.tree import Formula, Grid, ItemList, Line, Node, Paragraph, Quotation, Span, Verbatim
 from lakatos.export.writers.characters import in_formula, in_text
 from lakatos.export.writers.layout import Layout, Part, QuotedText, plain
 
@@ -54,7 +54,7 @@ class Writer:
                 title = f" (“{part.title}” in the text)" * bool(part.title)
                 name = rf"{{\normalsize\textbf{{{part.name}}}}} {_own(title)}\hfill\texttt{{{part.handle}}}"
                 return f"\\shaded{{{name}\\\\[2pt]\n{_own(part.label)}}}"
-            case Table():
+            case SummaryTable():
                 return _table(part)
             case Verbatim():
                 return _environment("quoted", _source(part.text))
@@ -84,7 +84,7 @@ class Writer:
             case Quotation():
                 body = self._nodes(node.body, depth + 1)
                 return _environment("quoted", body) if depth < _DEEPEST_LIST else body
-            case Listing():
+            case ItemList():
                 items = [(self._line(each.marker), self._nodes(each.body, depth + 1)) for each in node.items]
                 if depth >= _DEEPEST_LIST:
                     return "\n\n".join(f"{marker or in_text('•')} {body}" for marker, body in items)
@@ -138,7 +138,7 @@ def _words(words: Words) -> str:
     return " ".join(filter(None, [words.lead and rf"\textbf{{{_own(words.lead)}}}", _own(words.text)]))
 
 
-def _table(table: Table) -> str:
+def _table(table: SummaryTable) -> str:
     """The first column names a thing, the second says more, and the rest are numbers."""
     head, *rows = ("{}" + " & ".join(map(_own, row)) + r" \\" for row in table.rows)
     text_columns = "".join(rf">{{\raggedright\arraybackslash}}p{{{share}\linewidth}}" for share in (".3", ".53"))

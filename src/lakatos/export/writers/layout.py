@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, replace
 
-from lakatos.export.note_parts import Banner, ClaimHead, Heading, Note, Passage, Table, Verbatim, Words
-from lakatos.export.prose.reader import Reader, showable
-from lakatos.export.prose.tree import Line, Node
+from lakatos.export.note_parts import Banner, ClaimHead, Heading, Note, Passage, SummaryTable, Words
+from lakatos.export.prose.reader import PassageReader, showable
+from lakatos.export.prose.tree import Line, Node, Verbatim
 
 # A model or a source may be named by a file on this machine.
 _FOLDERS = re.compile(r"(?<![^\s:(])(?:~?/(?:[^\s/]+/)+|[A-Z]:\\(?:[^\s\\]+\\)+)")
@@ -17,7 +17,7 @@ class QuotedText:
     is_proved: bool
 
 
-Part = Heading | Words | Banner | ClaimHead | QuotedText | Verbatim | Table
+Part = Heading | Words | Banner | ClaimHead | QuotedText | Verbatim | SummaryTable
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def plain(text: str) -> str:
 
 
 def lay_out(note: Note) -> Layout:
-    reader = Reader(note.problem, note.proofs, note.names)
+    reader = PassageReader(note.problem, note.proofs, note.names)
     parts: list[Part] = []
     undefined: dict[str, None] = {}
     as_source = 0

@@ -4,8 +4,8 @@ import itertools
 import re
 from collections.abc import Iterable, Sequence
 
-from lakatos.export.note_parts import Banner, ClaimHead, Heading, Table, Words
-from lakatos.export.prose.tree import Formula, Grid, Line, Listing, Node, Paragraph, Quotation, Span, Text, Verbatim
+from lakatos.export.note_parts import Banner, ClaimHead, Heading, SummaryTable, Words
+from lakatos.export.prose.tree import Formula, Grid, ItemList, Line, Node, Paragraph, Quotation, Span, Verbatim
 from lakatos.export.writers.layout import Layout, Part, QuotedText, plain
 
 _SPECIAL = re.compile(r"[\\`*_$<~|]|&(?=#?\w+;)|#(?=[#\s]*$)")
@@ -34,7 +34,7 @@ def _part(part: Part) -> str:
         case ClaimHead():
             title = f", “{_own(part.title)}” in the text" * bool(part.title)
             return f"### {part.name} ({part.handle}{title})\n\n{_own(part.label)}"
-        case Table():
+        case SummaryTable():
             return _table([[_own(cell) for cell in row] for row in part.rows])
         case Verbatim():
             return _node(part)
@@ -78,11 +78,11 @@ def _node(node: Node) -> str:
             return _quoted(_nodes(node.body))
         case Grid():
             return _table([[_line(cell, one_line=True) for cell in row] for row in node.rows])
-        case Listing():
+        case ItemList():
             return _listing(node)
 
 
-def _listing(listing: Listing) -> str:
+def _listing(listing: ItemList) -> str:
     """A viewer numbers a list by itself, so only consecutive numbers are left to it."""
     markers = [_line(item.marker, one_line=True) for item in listing.items]
     first = re.fullmatch(r"([0-9]{1,6})([.)])", markers[0])
@@ -136,22 +136,17 @@ def _span(span: Span, one_line: bool) -> str:
     if isinstance(content, Formula):
         tex = _tagged(content)
         return "$" + (tex.replace(r"\|", r"\Vert ").replace("|", r"\vert ").strip() if one_line else tex) + "$"
-    return _text(content, one_line)
-
-
-def _text(text: Text, one_line: bool) -> str:
-    if text.kind == "break":
+    if content.kind == "break":
         return " " if one_line else "\n"
-    if text.kind == "words" or not text.text.strip() or (one_line and "|" in text.text):
-        return _escaped(text.text)
-    ticks = _longer_than_any_in(text.text, 1)
-    return f"{ticks} {text.text} {ticks}" if "`" in text.text else f"`{text.text}`"
+    if content.kind == "words" or not content.text.strip() or (one_line and "|" in content.text):
+        return _escaped(content.text)
+    ticks = _longer_than_any_in(content.text, 1)
+    return f"{ticks} {content.text} {ticks}" if "`" in content.text else f"`{content.text}`"
 
 
 def _tagged(formula: Formula) -> str:
     """Spaces, which TeX ignores, make it harmless in a viewer that knows no mathematics."""
-    tex = formula.tex + rf" \qquad {formula.tag}" * bool(formula.tag)
-    return re.sub(r"(<(?=[A-Za-z/!?])|\](?=\())", r"\1 ", tex)
+    return re.sub(r"(<(?=[A-Za-z/!?])|\](?=\())", r"\1 ", formula.with_tag)
 
 
 def _longer_than_any_in(text: str, least: int) -> str:

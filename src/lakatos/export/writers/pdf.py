@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from lakatos.coroutines import wait_for
+from lakatos.errors import LakatosError
 from lakatos.export.prose.tree import Formula
 from lakatos.export.writers import latex
 from lakatos.export.writers.layout import Layout
@@ -22,7 +24,17 @@ class Typeset:
     problem: str = ""
 
 
-async def typeset(layout: Layout, sandbox: Sandbox) -> Typeset:
+def typeset(layout: Layout, sandbox: Sandbox) -> Typeset:
+    """It is compiled even if only the LaTeX is wanted, since that is how a faulty formula is found."""
+    try:
+        return wait_for(_with_retries(layout, sandbox))
+    except LakatosError as error:
+        return Typeset(latex.Writer().write(layout), None, 0, str(error))
+
+
+async def _with_retries(layout: Layout, sandbox: Sandbox) -> Typeset:
+    if tex.is_installed() and not sandbox.can_run:
+        raise LakatosError(f"What a model wrote is compiled only in a sandbox. {sandbox.problem or ''}".strip())
     writer = latex.Writer()
     first = await _attempt(layout, sandbox, writer)
     if first.pdf is not None:
