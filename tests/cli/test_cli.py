@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -210,3 +211,14 @@ def test_a_dry_run_says_what_would_go_wrong(cli, problem, flags, said):
 def test_a_dry_run_tells_no_budget_from_none_left(cli, problem):
     plan = cli("solve", problem, "--model", "openai:gtp-5.5", "--dry-run", "--json").json
     assert plan["budget_usd"] is None
+
+
+@pytest.mark.parametrize(
+    "command", ["calibrate p.json --yes", "compare p.json --yes --rounds 1", "first-proof p.json -o out --rounds 1"]
+)
+def test_studies_and_batches_take_a_database(cli, simulator, shared_database, no_programs, monkeypatch, command):
+    monkeypatch.delenv("LAKATOS_DATABASE")
+    Path("p.json").write_text(json.dumps([{"id": "odd", "problem": "Is 91 odd?", "proof": "It is.", "grade": 1}]))
+    assert cli(*command.split(), "--model", MODEL, "--database", shared_database).code == 0
+    here, there = (cli("show", "--json", *flags).json for flags in ((), ("--database", shared_database)))
+    assert (here, len(there)) == ([], 1)
