@@ -47,6 +47,11 @@ def _cost(confirmed: float | None, possible: float) -> str:
     return dollars(confirmed) + (f" + up to {dollars(possible)} possibly billed" if possible else "")
 
 
+def _spent(on: Any) -> str:
+    """On a run, a role or a call."""
+    return _cost(on.cost_usd, on.possibly_billed_usd)
+
+
 def listing(briefs: list[dict[str, Any]], workspace: Path) -> str:
     if not briefs:
         return f"No runs in {workspace} yet. Start one with `lakatos solve PROBLEM`."
@@ -66,9 +71,8 @@ def listing(briefs: list[dict[str, Any]], workspace: Path) -> str:
     ]
     listed = table([("run", "started", "state", "outcome", "label", "strategy", "calls", "cost", "problem"), *rows])
     conditional = (each for each in briefs if each["outcome"] == "conditional")
-    return "\n".join(
-        [listed, *(f"{each['run']} is conditional on: {'; '.join(each['conditions'])}" for each in conditional)]
-    )
+    conditions = (f"{each['run']} is conditional on: {'; '.join(each['conditions'])}" for each in conditional)
+    return "\n".join([listed, *conditions])
 
 
 def question(asked: Question) -> str:
@@ -100,9 +104,8 @@ def _finding(each: FindingView) -> str:
 
 def _quotation(quoted: ExternalView) -> str:
     """The statements are shown where they are in doubt."""
-    said = [f"As quoted: {quoted.statement}"] * (
-        (quoted.is_assumed and quoted.verdict != "absent") or quoted.verdict == "differs"
-    )
+    is_in_doubt = quoted.verdict == "differs" or (quoted.is_assumed and quoted.verdict != "absent")
+    said = [f"As quoted: {quoted.statement}"] * is_in_doubt
     said += [f"The source has: {quoted.source_says}"] * (quoted.verdict == "differs")
     return "\n".join([f"- {quoted}", *(textwrap.indent(each, "    ") for each in said)])
 
@@ -111,12 +114,8 @@ def _verdict(report: Report) -> list[str]:
     """The sentence, what it rests on, and what speaks against it."""
     verdict = f"{report.imported.in_words}\nIn this workspace: " if report.imported else ""
     quoted = ["\nIt rests on these quoted theorems:", *map(_quotation, report.quotations)] * bool(report.quotations)
-    return [
-        verdict + report.verdict,
-        " ".join(report.caveats),
-        *quoted,
-        *(f"\n{_finding(each)}" for each in report.findings),
-    ]
+    findings = (f"\n{_finding(each)}" for each in report.findings)
+    return [verdict + report.verdict, " ".join(report.caveats), *quoted, *findings]
 
 
 def _result(report: Report) -> list[str]:
@@ -173,11 +172,10 @@ def _outputs(report: Report) -> list[str]:
         return [report.summary, f"\n{report.in_words}" * (report.outcome == "answer")]
     if report.outcome != "outputs":
         return [*_verdict(report), *_result(report)]
-    shown = (
-        (name, each if isinstance(each, str) else json.dumps(each, ensure_ascii=False))
+    return [
+        f"{name}: {each if isinstance(each, str) else json.dumps(each, ensure_ascii=False)}"
         for name, each in report.outputs.items()
-    )
-    return [f"{name}: {text}" for name, text in shown]
+    ]
 
 
 def _sections(report: Report) -> Iterator[str]:
@@ -186,18 +184,15 @@ def _sections(report: Report) -> Iterator[str]:
 
 
 def ending(report: Report) -> str:
-    cost = _cost(report.cost_usd, report.possibly_billed_usd)
     worked = clock(report.active_seconds)
     failed = sum(each.verdict is None for each in report.rounds)
     rounds = f"rounds: {len(report.rounds)}{f', of which {failed} failed' if failed else ''}; "
     size = f"routes: {len(report.routes)}; " if report.routes else rounds * bool(report.rounds)
-    by_role = ", ".join(
-        f"{role} {_cost(each.cost_usd, each.possibly_billed_usd)}" for role, each in report.by_role.items()
-    )
+    by_role = ", ".join(f"{role} {_spent(each)}" for role, each in report.by_role.items())
     lines = [
         *_outputs(report),
         *_sections(report),
-        f"Run {report.run}: {report.state} ({size}calls: {report.calls}; time {worked}; cost {cost}).",
+        f"Run {report.run}: {report.state} ({size}calls: {report.calls}; time {worked}; cost {_spent(report)}).",
         report.calibration.in_words * bool(report.label),
         f"By role: {by_role}." if report.cost_usd and len(report.by_role) > 1 else "",
         f"Forked from {fork['run']} after round {fork['round']}." if (fork := report.forked_from) else "",
@@ -218,40 +213,22 @@ def round_in_full(each: RoundView) -> str:
 
 
 def in_full(report: Report) -> str:
+    routes = [(r.id, r.kind, r.status, dollars(r.spend_usd), textwrap.shorten(r.mechanism, 70)) for r in report.routes]
+    claims = [
+        (each.claim, each.title, each.marked_label, f"attempt {each.attempts}", f"findings: {len(each.findings)}")
+        for each in report.claims
+    ]
     roles = [
-        (
-            role,
-            spend.calls,
-            f"{spend.input_tokens:,}",
-            f"{spend.output_tokens:,}",
-            _cost(spend.cost_usd, spend.possibly_billed_usd),
-        )
+        (role, spend.calls, f"{spend.input_tokens:,}", f"{spend.output_tokens:,}", _spent(spend))
         for role, spend in report.by_role.items()
     ]
-    calls = [
-        (
-            each.number,
-            each.path,
-            each.model,
-            each.status,
-            _cost(each.cost_usd, each.possibly_billed_usd),
-            each.problem or "",
-        )
-        for each in report.call_log
-    ]
+    calls = [(c.number, c.path, c.model, c.status, _spent(c), c.problem or "") for c in report.call_log]
     sections = [
         f"{report.title}\n{ending(report).removesuffix(f'Details: lakatos show {report.run}').rstrip()}",
         *map(round_in_full, report.rounds),
         "\n".join(report.news[-_NEWS_SHOWN:]),
-        table(
-            [(r.id, r.kind, r.status, dollars(r.spend_usd), textwrap.shorten(r.mechanism, 70)) for r in report.routes]
-        ),
-        table(
-            [
-                (c.claim, c.title, c.marked_label, f"attempt {c.attempts}", f"findings: {len(c.findings)}")
-                for c in report.claims
-            ]
-        ),
+        table(routes),
+        table(claims),
         *(f"Premise {each.claim} {each.title}: {each.marked_label}" for each in report.premises),
         *(f"Steering ({'for good' if each['standing'] else 'next round'}): {each['text']}" for each in report.steering),
         table([("role", "calls", "tokens in", "tokens out", f"cost (budget {dollars(report.budget_usd)})"), *roles]),
@@ -268,8 +245,7 @@ def in_full(report: Report) -> str:
 def exchange(found: Exchange) -> str:
     call = found.call
     tokens = ", ".join(f"{name} {value}" for name, value in (call.usage or {}).items())
-    cost = _cost(call.cost_usd, call.possibly_billed_usd)
-    heading = f"Call {call.number}: {call.path}, {call.model}, {call.status}, {cost}"
+    heading = f"Call {call.number}: {call.path}, {call.model}, {call.status}, {_spent(call)}"
     parts = [(f"prompt ({each['role']})", each["text"]) for each in found.prompt]
     parts += [("thinking", found.thinking or ""), ("reply", found.reply or "")]
     body = [f"\n===== {name} =====\n{text}" for name, text in parts if text]

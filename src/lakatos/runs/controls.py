@@ -4,12 +4,12 @@ import unicodedata
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from lakatos import textfiles
 from lakatos.claims import rulings
 from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer, ignore
+from lakatos.models.backends.relay import Slip
 from lakatos.runs import new_run, pages, report
 from lakatos.runs.folders import LocalFolder
 from lakatos.runs.home import Home
@@ -19,9 +19,6 @@ from lakatos.runs.report import Report
 from lakatos.runs.settings import campaign_account
 from lakatos.store import accounts, calls, campaign_items, journal, questions, run_instructions, runs
 from lakatos.store.campaign_tables import items as item_table
-
-if TYPE_CHECKING:
-    from lakatos.models.backends.relay import Slip
 
 _LONGEST_TITLE = 200
 
@@ -54,30 +51,28 @@ def answer(home: Home, run: str, text: str, *, question: int | None = None) -> N
         questions.answer(conn, found.id, question, text)
 
 
+def _slips(home: Home, run: str) -> dict[int, Slip]:
+    with home.database.read() as conn:
+        return report.slips_of(calls.of_run(conn, run), home.folder(run))
+
+
 def relay_prompt(home: Home, run: str, call: int) -> str:
     """The text to carry to a chat window."""
     found = home.find(run)
-    with home.database.read() as conn:
-        slips = report.slips_of(calls.of_run(conn, found.id), home.folder(found.id))
-    if call not in slips:
+    if call not in (slips := _slips(home, found.id)):
         raise LakatosError(f"Call {call} of {found.id} waits for no reply.")
     return textfiles.read(slips[call].prompt_file, 50_000_000)
 
 
 def has_reply(home: Home, run: str) -> bool:
     """Whether a relayed reply is saved that the run has not taken yet."""
-    found = home.find(run)
-    with home.database.read() as conn:
-        slips = report.slips_of(calls.of_run(conn, found.id), home.folder(found.id))
-    return any_reply(slips.values(), ignore)
+    return any_reply(_slips(home, home.find(run).id).values(), ignore)
 
 
 def reply(home: Home, run: str, call: int, text: str) -> None:
     """Hand in the reply to a relayed prompt. The run takes it when it is next resumed."""
     found = home.find(run)
-    with home.database.read() as conn:
-        slips = report.slips_of(calls.of_run(conn, found.id), home.folder(found.id))
-    if call not in slips:
+    if call not in (slips := _slips(home, found.id)):
         raise LakatosError(f"Call {call} of {found.id} waits for no reply. Waiting: {list(slips) or 'none'}.")
     home.database.require_writable()
     slips[call].save(textfiles.tidy(text))
@@ -121,7 +116,7 @@ def amend(home: Home, run: str, problem: str | Path | None = None, *, text: str 
     return home.report(found.id)
 
 
-def any_reply(slips: Iterable["Slip"], observer: Observer) -> bool:
+def any_reply(slips: Iterable[Slip], observer: Observer) -> bool:
     for slip in slips:
         try:
             if slip.read() is not None:

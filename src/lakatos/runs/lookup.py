@@ -1,6 +1,7 @@
 """Looking runs up, with their calls, documents and files."""
 
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,10 +26,7 @@ class Version:
 
 def all_runs(home: Home) -> list[Report]:
     """Oldest first, without those of campaigns: see `campaign_items`."""
-    if not home.exists:
-        return []
-    with home.database.read() as conn:
-        return [report.build(conn, runs.get(conn, run), home.folder(run)) for run in campaign_items.other_runs(conn)]
+    return find_runs(home, limit=sys.maxsize)[0][::-1]
 
 
 def find_runs(home: Home, search: str = "", *, skip: int = 0, limit: int = 20) -> tuple[list[Report], int]:
@@ -62,9 +60,8 @@ def document(home: Home, run: str, name: str, version: int | None = None) -> str
             if name in views and version is None:
                 return views[name]
             known = [*documents.latest(conn, found.id), *(views if version is None else ())]
-            raise LakatosError(
-                f"Run {found.id} has no {'versions of ' * bool(version)}{name!r}; {suggest(name, known)}"
-            )
+            what = f"versions of {name!r}" if version else repr(name)
+            raise LakatosError(f"Run {found.id} has no {what}; {suggest(name, known)}")
         if version is not None and not 1 <= version <= len(versions):
             raise LakatosError(f"{name} has versions 1 to {len(versions)}.")
         return texts.get(conn, versions[version - 1 if version else -1].text)

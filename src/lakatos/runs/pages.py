@@ -46,34 +46,28 @@ def render(conn: sa.Connection, run: runs.Run, run_folder: Path) -> dict[str, st
 def _status(found: Report) -> str:
     page = [found.imported.in_words if found.imported else "", " ".join([found.verdict, *found.caveats])]
     page += [found.reason or "" if found.stopped_by else ""]
-    page += ["## What it rests on", *map(_quotation, found.quotations)] * bool(found.quotations)
-    page += ["## Open findings"] * bool(found.findings)
-    page += [
-        f"{each.claim}, by {each.by}{f', at “{each.quote}”' * bool(each.quote)}: {each.text}" for each in found.findings
-    ]
+    page += _under("What it rests on", *map(_quotation, found.quotations))
+    findings = (f"{f.claim}, by {f.by}{f', at “{f.quote}”' * bool(f.quote)}: {f.text}" for f in found.findings)
+    page += _under("Open findings", *findings)
     page += [f"## Question {each.number}\n\n{each.text}" for each in found.questions]
     if found.fidelity:
         page += ["## What was asked and what was proved", f"{found.fidelity.capitalize()}. {found.fidelity_note}"]
     page += map(_section, found.sections)
-    page += ["## What to check first"] * bool(found.check_first)
-    page += [
-        f"- ({each.level}) {each.claim} {f'at “{each.quote}”: ' * bool(each.quote)}{each.text}"
-        for each in found.check_first
-    ]
-    if found.claims:
-        page += ["## Claims", "\n".join(f"- {each.claim} {each.title}: {each.marked_label}" for each in found.claims)]
-    if found.premises:
-        offered = (f"- {each.claim} {each.title}: {each.marked_label}" for each in found.premises)
-        page += ["## Premises from other runs", "\n".join(offered)]
+    risks = (f"- ({r.level}) {r.claim} {f'at “{r.quote}”: ' * bool(r.quote)}{r.text}" for r in found.check_first)
+    page += _under("What to check first", *risks)
+    for heading, claims in (("Claims", found.claims), ("Premises from other runs", found.premises)):
+        page += _under(heading, "\n".join(f"- {each.claim} {each.title}: {each.marked_label}" for each in claims))
     for claim in (each for each in found.claims if each.machine_checked):
         page += [f"## {claim.claim} beside its formal statement", claim.statement, _formal(claim)]
-    if found.skipped:
-        page += ["## Results that were not checked", "\n".join(f"- {each}" for each in found.skipped)]
+    page += _under("Results that were not checked", "\n".join(f"- {each}" for each in found.skipped))
     for each in found.rounds:
         page.append(f"## Round {each.number}: {verdict_in_words(each.verdict, each.weightless, each.problem)}")
-        page += [text for text in (each.summary, *each.remarks) if text]
-        page += [f"Blocking: {issue}" for issue in each.blocking]
+        page += [each.summary or "", *each.remarks, *(f"Blocking: {issue}" for issue in each.blocking)]
     return common.page(found.title, *page)
+
+
+def _under(heading: str, *paragraphs: str) -> list[str]:
+    return [f"## {heading}", *paragraphs] if any(paragraphs) else []
 
 
 def _section(section: Section) -> str:

@@ -16,8 +16,7 @@ from lakatos.papers.paper import Paper
 from lakatos.papers.paper_files import Unreadable
 from lakatos.runs.new_run import Start
 from lakatos.store import cited_works, texts
-from lakatos.strategies.extract.attachments import attachment_of
-from lakatos.strategies.extract.parts import PAPER_JSON, Stored
+from lakatos.strategies.extract.parts import PAPER_JSON, Stored, attachment_of
 from lakatos.strategies.quotations.sources import front_of, stored_form
 
 
@@ -64,10 +63,8 @@ def for_extraction(found: Iterable[Paper | Unreadable], environment: Environment
     first = next(iter(stored.values())).title
     title = first[:70] if len(stored) == 1 else f"{first[:50]} and {len(stored) - 1} more"
     start = replace(Start.without_problem(title), blobs=tuple(blobs.values()), usual_size=int(statistics.mean(sizes)))
-    return start, {
-        "papers": [each.model_dump() for each in stored.values()],
-        "unreadable": list(map(asdict, unreadable)),
-    }
+    papers = [each.model_dump() for each in stored.values()]
+    return start, {"papers": papers, "unreadable": list(map(asdict, unreadable))}
 
 
 def as_context(found: Iterable[Paper | Unreadable]) -> str:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -14,6 +14,7 @@ from lakatos.claims.error_rates import ErrorRates
 from lakatos.claims.quotation_views import ExternalView
 from lakatos.flow import sections
 from lakatos.flow.sections import Section
+from lakatos.models.backends.relay import Slip
 from lakatos.runs import transcripts
 from lakatos.runs.call_views import CallView, Spend, spend_of, view_of
 from lakatos.runs.call_views import Exchange as Exchange
@@ -27,9 +28,6 @@ from lakatos.strategies.common import RouteView
 from lakatos.strategies.origin import Origin
 from lakatos.strategies.report_hooks import Kind, Part, StoredRun, part_of
 from lakatos.trust.facts import fingerprint, handle
-
-if TYPE_CHECKING:  # it is slow to import, so it waits for a run that needs it
-    from lakatos.models.backends.relay import Slip
 
 RELAY_FOLDER = "relay"
 _LIMITS = {"budget": "budget", "time": "time limit"}
@@ -122,13 +120,9 @@ def state_of(run: runs.Run) -> tuple[runs.State, dict[str, Any]]:
     return run.state, run.ending or {}
 
 
-def slips_of(every_call: list[Call], folder: Path) -> dict[int, "Slip"]:
-    jobs = {call.number: call.job for call in every_call if call.status == "waiting" and call.job}
-    if not jobs:
-        return {}
-    from lakatos.models.backends.relay import Slip
-
-    return {number: Slip(folder / RELAY_FOLDER, job) for number, job in jobs.items()}
+def slips_of(every_call: list[Call], folder: Path) -> dict[int, Slip]:
+    waiting = (call for call in every_call if call.status == "waiting")
+    return {call.number: Slip(folder / RELAY_FOLDER, call.job) for call in waiting if call.job}
 
 
 def _files(part: Part, latest: dict[str, documents.Version]) -> list[str]:
@@ -163,14 +157,12 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         result = standing(case, rounds, proofs, part.doubts)
     result = replace(result, caveats=(*result.caveats, *map(transcripts.caveat, transcripts.of_run(conn, run.id))))
     imported = describe(conn, run, case, result, lambda sent: standing(sent, rounds, proofs, part.doubts))
-    views = {claim: claim_views.view_of(case, claim) for claim in case.filings}
     final = claim_views.view_of(case, result.claim) if result.claim else None
     under = case.under(result.claim) if result.claim else []
-    findings = (
-        finding for claim in under for finding in (views.get(claim) or claim_views.view_of(case, claim)).findings
-    )
+    findings = (finding for claim in under for finding in claim_views.view_of(case, claim).findings)
     fidelity = case.fidelity(result.claim) if result.claim else None
     total, citable = spend_of(made, live), [each for each in case.filings if case.standings[each].citable]
+    shown = set(RoundView.__annotations__)
     return Report(
         run=run.id,
         folder=str(folder),
@@ -205,13 +197,8 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         budget_usd=settings.budget_usd,
         active_seconds=run.active_seconds,
         by_role={role: spend_of(its, live) for role, its in by_role.items()},
-        rounds=[
-            RoundView(
-                r.number, r.verdict, r.weightless, r.problem, summaries.get(r.number), r.feedback, r.blocking, r.remarks
-            )
-            for r in rounds
-        ],
-        claims=list(views.values()),
+        rounds=[RoundView(**each.model_dump(include=shown), summary=summaries.get(each.number)) for each in rounds],
+        claims=[claim_views.view_of(case, claim) for claim in case.filings],
         routes=part.routes,
         news=[str(data.get("text")) for data in journal.records_of(conn, run.id, "news")],
         call_log=[view_of(call, live) for call in every_call],

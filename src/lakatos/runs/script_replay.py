@@ -4,7 +4,6 @@ import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from lakatos.coroutines import wait_for
 from lakatos.errors import LakatosError, suggest
@@ -27,24 +26,6 @@ class Replay:
     ending: str
     output: str
     earlier_output: str
-
-
-def replay(stored: list[dict[str, Any]], name: str | None, sandbox: Sandbox) -> list[Replay]:
-    every = [Computation.model_validate(each) for each in stored]
-    if not every:
-        raise LakatosError("This run has run no script.")
-    places = [place for place, each in enumerate(every) if each.id.lower() == (name or "").lower()]
-    if name is not None and not places:
-        raise LakatosError(f"This run has no script {name!r}; {suggest(name, {each.id for each in every})}")
-
-    async def go() -> list[Replay]:
-        if name is None:
-            return await _in_order(every, sandbox)
-        alone = await _in_order([every[places[-1]]], sandbox)
-        # It may have read what the scripts before it left in the folder.
-        return alone if alone[0].same or not places[-1] else (await _in_order(every[: places[-1] + 1], sandbox))[-1:]
-
-    return wait_for(go())
 
 
 async def _in_order(computations: list[Computation], sandbox: Sandbox) -> list[Replay]:
@@ -71,5 +52,14 @@ def rerun(home: Home, run: str, script: str | None = None) -> list[Replay]:
         stored = journal.records_of(conn, found.id, "computation")
     # A sender does not set this machine's limits, and those in a script's own record were never approved.
     limits = home.configured().sandbox if found.book.startswith(claim_records.IMPORTED) else options.sandbox
-    stored = [each | {"limits": limits} for each in stored]
-    return replay(stored, script, tool_setup.workbench(options, home.folder(found.id)).sandbox)
+    every = [Computation.model_validate(each | {"limits": limits}) for each in stored]
+    sandbox = tool_setup.workbench(options, home.folder(found.id)).sandbox
+    if not every:
+        raise LakatosError("This run has run no script.")
+    if script is None:
+        return wait_for(_in_order(every, sandbox))
+    if not (places := [place for place, each in enumerate(every) if each.id.lower() == script.lower()]):
+        raise LakatosError(f"This run has no script {script!r}; {suggest(script, {each.id for each in every})}")
+    alone = wait_for(_in_order([every[places[-1]]], sandbox))
+    # It may have read what the scripts before it left in the folder.
+    return alone if alone[0].same or not places[-1] else wait_for(_in_order(every[: places[-1] + 1], sandbox))[-1:]

@@ -4,15 +4,12 @@ import hashlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from lakatos import textfiles
 from lakatos.errors import LakatosError
+from lakatos.papers import lists
 from lakatos.papers import problem as problems
 from lakatos.runs.home import Home
-
-if TYPE_CHECKING:
-    from lakatos.papers.lists import ColumnChoice
 
 _ID = re.compile(r"[0-9a-f]{16}/[^\W][\w.-]*")
 _ARXIV = re.compile(
@@ -64,9 +61,7 @@ def uploaded_text(home: Home, upload: str) -> UploadedText:
     return UploadedText(text, found.warning, is_pdf=False)
 
 
-def columns_of(path: str | Path) -> "ColumnChoice":
+def columns_of(path: str | Path) -> lists.ColumnChoice:
     """The columns of a problem list that may hold its statements. A file that is no list has none."""
-    from lakatos.papers import lists
-
     file = Path(path).expanduser()
     return lists.column_choice(file) if lists.is_list(file) else lists.ColumnChoice({}, None)

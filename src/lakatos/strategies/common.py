@@ -48,9 +48,8 @@ class RouteView:
 
 
 def last_verdict(rounds: list[dict[str, Any]]) -> str | None:
-    return next(
-        (each["verdict"] for each in reversed(rounds) if each.get("verdict") and not each.get("set_aside")), None
-    )
+    verdicts = (each.get("verdict") for each in reversed(rounds) if not each.get("set_aside"))
+    return next(filter(None, verdicts), None)
 
 
 def appended(document: str, text: str) -> str:

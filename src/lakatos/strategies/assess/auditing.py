@@ -55,10 +55,8 @@ def file_note(ctx: Context, result: ModelResult) -> Filed:
         filed.claim = filer.file(filer.build(draft, note.statement, note.proof), answers=True)
     except Rejected as error:
         return filed.model_copy(update={"why_not": f"The note cannot be checked. {error}"})
-    put(
-        ctx,
-        [*filer.items, Submission(fingerprint(text), filer.case.target, (filed.claim,), filed.claim, (), gist(text))],
-    )
+    sent = Submission(fingerprint(text), filer.case.target, (filed.claim,), filed.claim, (), gist(text))
+    put(ctx, [*filer.items, sent])
     return filed
 
 
@@ -96,7 +94,7 @@ def decide(ctx: Context, note: Filed, excerpt: Excerpt, result: ModelResult | No
     if check.result == "pass" and said.severity in ("major", "fatal"):  # a reply at odds with itself is no pass
         check = Check(note.claim, "audit", "inconclusive", check.by, risks=check.risks, note=check.note)
     asked = _quoted(excerpt, said.asked)
-    facts: list[Item] = [*hearing.approvals, check, *checks.against_twins(case, check)]
+    facts: list[Item] = [*hearing.approvals, *checks.with_twins(case, check)]
     # That it answers all of the task is left for the ladder's own reader and judge to say.
     if said.supported == "no" or said.completeness != "full":
         extent: Extent = "partial" if said.supported != "no" and said.completeness == "partial" else "different"

@@ -4,8 +4,7 @@ from pydantic import BaseModel
 
 from lakatos.flow import Context, quick, sized
 from lakatos.store import texts
-from lakatos.strategies.extract import parts
-from lakatos.strategies.extract.parts import Stored
+from lakatos.strategies.extract.parts import Stored, paper_under
 
 _LONGEST_EXCERPT = 300_000
 
@@ -36,7 +35,7 @@ def package_of(ctx: Context, package: str) -> str:
 def excerpt(ctx: Context, problem: str, source: Origin) -> Excerpt:
     if source.paper is None:
         return Excerpt(text=source.quote or problem)
-    paper = parts.load(ctx, source.paper)
+    paper = paper_under(ctx, source.paper.key)
     room = min(_LONGEST_EXCERPT, *map(ctx.prompt_room, ("appraiser", "inspector")))  # a third of it, in characters
     pieces = paper.parts(room if len(paper.text) <= room else room // 2)
     shown = dict.fromkeys([pieces[0], next((each for each in pieces if source.quote[:200] in each), pieces[0])])

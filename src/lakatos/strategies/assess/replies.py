@@ -9,8 +9,6 @@ from lakatos.strategies.verify.externals import Citation
 from lakatos.strategies.verify.replies import Audit
 from lakatos.trust.facts import Side
 
-Completeness = Literal["full", "partial", "none"]
-
 
 class Screening(Tagged):
     claim: str = Field(min_length=1)
@@ -48,7 +46,7 @@ class Inspection(Audit):
     asked: str
     reading: str = Field(min_length=1)
     supported: Literal["yes", "no", "unclear"]
-    completeness: Completeness
+    completeness: Literal["full", "partial", "none"]
     side: Side
     limits: str
     severity: Literal["none", "minor", "major", "fatal"]

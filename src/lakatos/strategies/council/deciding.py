@@ -1,7 +1,7 @@
 """Whether a draft is accepted, and which draft is the best. Code decides both."""
 
 import textwrap
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
@@ -17,8 +17,13 @@ from lakatos.strategies.verify.claim_entry import put
 from lakatos.strategies.verify.replies import Judgement
 from lakatos.trust.facts import fingerprint
 
+_Form = TypeVar("_Form", Review, Judgement)
 _REPLANNED = "A gap had survived three revisions, so the author had to change its plan."
 _EXPOUNDED = "This is the accepted draft, rewritten for a reader."
+
+
+def _said(result: ModelResult | None, form: type[_Form]) -> _Form | None:
+    return form.model_validate(result.reply) if result and result.ok and result.reply else None
 
 
 class Reviews(BaseModel):
@@ -28,14 +33,7 @@ class Reviews(BaseModel):
 
     @property
     def said(self) -> tuple[Review | None, Review | None, Judgement | None]:
-        critic, fresh, examiner = (
-            each.reply if each and each.ok else None for each in (self.critic, self.fresh, self.examiner)
-        )
-        return (
-            Review.model_validate(critic) if critic else None,
-            Review.model_validate(fresh) if fresh else None,
-            Judgement.model_validate(examiner) if examiner else None,
-        )
+        return _said(self.critic, Review), _said(self.fresh, Review), _said(self.examiner, Judgement)
 
 
 class Decision(BaseModel):
@@ -139,12 +137,10 @@ async def decide(ctx: Context, desk: Desk, memory: Memory, draft: Draft, reviews
         faults = [gap.text for gap in memory.gaps] or [draft.message] * (not draft.ready)
         _doubt(ctx, draft.number, "a critic" if draft.ready else "its own writer", faults)
     record.remarks = [*help, *{"replan": [_REPLANNED], "expound": [_EXPOUNDED]}.get(desk.task, []), *obstacles]
-    if reviews.critic and not reviews.critic.ok:
-        record.problem = f"the critic's review was unusable: {reviews.critic.problem}"
+    if critic := reviews.critic:
+        record.judge, record.weightless = critic.model, critic.weightless
+        record.problem = None if critic.ok else f"the critic's review was unusable: {critic.problem}"
     record.blocking = [gap.text for gap in memory.gaps]
-    record.judge, record.weightless = (
-        (reviews.critic.model, reviews.critic.weightless) if reviews.critic else (None, False)
-    )
     if draft.message:
         ctx.record("summary", number=draft.number, text=f"The author says: {draft.message}")
     ctx.record_turn("round", **record.model_dump())

@@ -66,9 +66,8 @@ async def open_round(
     working = memory.best.number if task == "expound" and memory.best else memory.latest
     answer, references = (found[ANSWER], found[REFERENCES]) if was_edited else drafts.read(ctx, working)
     stuck_on = memory.stuck_on if task == "replan" else []
-    question = "\n\n".join(
-        filter(None, [_STUCK * bool(stuck_on) + "\n\n".join(g.text for g in stuck_on), memory.council])
-    )
+    stuck = _STUCK * bool(stuck_on) + "\n\n".join(gap.text for gap in stuck_on)
+    question = "\n\n".join(filter(None, [stuck, memory.council]))
     is_work = task != "expound"
     return Desk(
         task=task,

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from lakatos.flow import ModelResult
 from lakatos.store.claim_records import Case, Submission
-from lakatos.strategies.verify.feedback import shortfall
+from lakatos.strategies.verify.feedback import has_something_to_mend
 
 Task = Literal["revise", "replan", "expound"]
 ANSWER, REFERENCES, NOTES = "answer.tex", "references.bib", "research_notes.tex"
@@ -35,10 +35,7 @@ class Rated(BaseModel):
 
     def is_faulted(self, case: Case) -> bool:
         sent = self.sent(case)
-        if sent is None or sent.final is None:
-            return False
-        has_findings = any(case.standings[claim].findings for claim in case.under(sent.final))
-        return has_findings or case.standings[sent.final].broken or bool(shortfall(case, sent.final))
+        return bool(sent and sent.final and has_something_to_mend(case, sent.final))
 
     def stands(self, case: Case) -> bool:
         return self.accepted and not self.is_faulted(case)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from lakatos.flow import Context, ModelResult, Tagged
 from lakatos.papers.paper import Paper
 from lakatos.strategies.extract.entries import Candidates, Entry, Stated
-from lakatos.strategies.extract.parts import Part, Stored, load
+from lakatos.strategies.extract.parts import Part, Stored, paper_under
 
 MOST_PROBLEMS = 60
 _ALIKE = 0.75
@@ -76,7 +76,7 @@ def check_quotations(
         return (earlier or Checked()).model_copy(update={"failure": result.problem, "rejected": True})
     if not result.ok:
         return earlier or Checked(failure=result.problem)
-    whole, listing = load(ctx, paper), Listing.model_validate(result.reply)
+    whole, listing = paper_under(ctx, paper.key), Listing.model_validate(result.reply)
     checked = earlier.model_copy(update={"unverified": []}) if earlier else Checked()
     for said in listing.problem:
         if found := _stated(whole, part, said):
@@ -98,7 +98,7 @@ def _is_repeat(one: Stated, other: Stated) -> bool:
 
 
 def gather(ctx: Context, paper: Stored, parts: list[Part], lists: list[Checked]) -> Candidates:
-    whole, found = load(ctx, paper), Candidates(problems=[], excluded=[])
+    whole, found = paper_under(ctx, paper.key), Candidates(problems=[], excluded=[])
     for problem in sorted((each for listed in lists for each in listed.problems), key=lambda each: each.start):
         if not any(_is_repeat(problem, other) for other in found.problems):
             found.problems.append(problem.model_copy(update={"number": len(found.problems) + 1}))
@@ -111,9 +111,8 @@ def gather(ctx: Context, paper: Stored, parts: list[Part], lists: list[Checked])
             reason = f"Its quotation is not in the paper. The model took it to ask: {said.gist}"
             found.excluded.append(Entry(paper=paper.name, location="", quote=said.quote, reason=reason))
         for hint in part.hints:
-            covered = any(
-                each.start < hint.start + len(hint.quote) and hint.start < each.end for each in found.problems
-            )
+            end = hint.start + len(hint.quote)
+            covered = any(each.start < end and hint.start < each.end for each in found.problems)
             if not covered and hint.number not in settled:
                 settled.add(hint.number)
                 unsaid = "No model has read it." if listed.failure else "The model did not list it, and gave no reason."

@@ -1,5 +1,6 @@
 """A stored paper, and as much of it as a model can read at once."""
 
+import contextlib
 import posixpath
 from dataclasses import replace
 from functools import lru_cache
@@ -9,10 +10,12 @@ from pydantic import BaseModel, TypeAdapter
 from lakatos.flow import Context, sized
 from lakatos.models.exchange import Attachment
 from lakatos.papers.paper import Paper
+from lakatos.papers.problem import LARGEST_PDF
 from lakatos.papers.scan import scan
 from lakatos.store import journal, texts
 
 PAPER_JSON = TypeAdapter(Paper)
+_MOST_PAGES = 100
 _LONGEST_PART = 400_000
 _CHARACTERS_A_TOKEN = 2  # leaves room for the instructions, the hints and a draft
 
@@ -42,6 +45,17 @@ class Part(BaseModel):
     pdf: Attachment | None = None
 
 
+def attachment_of(paper: Paper, blobs: dict[str, bytes]) -> Attachment | None:
+    """Its own PDF, for the models that can read one: its text has mangled formulas. The bytes are added to `blobs`."""
+    pages = max((place.number for place in paper.places), default=0)
+    with contextlib.suppress(OSError):
+        if paper.pdf and paper.pdf.stat().st_size <= LARGEST_PDF and 0 < pages <= _MOST_PAGES:
+            data = paper.pdf.read_bytes()
+            blobs[key := texts.digest(data)] = data
+            return Attachment(key=key, pages=pages)
+    return None
+
+
 @lru_cache(16)
 def _parse(stored: str) -> Paper:
     return PAPER_JSON.validate_json(stored)
@@ -49,10 +63,6 @@ def _parse(stored: str) -> Paper:
 
 def paper_under(ctx: Context, key: str) -> Paper:
     return _parse(ctx.read(lambda conn, _: texts.get(conn, key)))
-
-
-def load(ctx: Context, paper: Stored) -> Paper:
-    return paper_under(ctx, paper.key)
 
 
 def _front_and_room(ctx: Context, paper: Paper) -> tuple[str, int]:
@@ -66,7 +76,7 @@ def _front_and_room(ctx: Context, paper: Paper) -> tuple[str, int]:
 @sized("finder", "resolver", keeps=("finder",))
 def cut(ctx: Context, paper: Stored) -> list[Part]:
     """After an overflow, a part that has been read stays as it is and where it is. Only the others are split."""
-    whole = load(ctx, paper)
+    whole = paper_under(ctx, paper.key)
     front, room = _front_and_room(ctx, whole)
     earlier = [Part.model_validate(each) for each in ctx.earlier or []]
     read = {part.number: part for part in earlier if _is_read(ctx, part)}
@@ -92,7 +102,7 @@ def _is_read(ctx: Context, part: Part) -> bool:
 @sized("writer", "proofreader")
 def around(ctx: Context, paper: Stored, start: int, end: int) -> Part:
     """All of the paper, or else its beginning, where the definitions are, and what leads up to the problem."""
-    whole = load(ctx, paper)
+    whole = paper_under(ctx, paper.key)
     front, room = _front_and_room(ctx, whole)
     if len(whole.text) <= room:
         return Part(front=front, text=whole.text, pdf=paper.pdf)

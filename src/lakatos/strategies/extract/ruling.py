@@ -9,7 +9,7 @@ from lakatos.models.tags import Slot
 from lakatos.papers.paper import Paper
 from lakatos.papers.tasks import place_in_words
 from lakatos.strategies.extract.entries import Candidates, Entry, Stated
-from lakatos.strategies.extract.parts import Stored, load
+from lakatos.strategies.extract.parts import Stored, paper_under
 
 
 class Ruling(Tagged):
@@ -56,7 +56,7 @@ def _put_off(paper: Stored, stated: Candidates, results: list[ModelResult]) -> C
 def apply_rulings(ctx: Context, paper: Stored, stated: Candidates, results: list[ModelResult]) -> Candidates:
     if stated.rejected or any(each.rejected for each in results):
         return _put_off(paper, stated, results)
-    whole, problems = load(ctx, paper), {each.number: each for each in stated.problems}
+    whole, problems = paper_under(ctx, paper.key), {each.number: each for each in stated.problems}
     said = [
         (part, ruling)
         for part, result in enumerate(results, 1)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from lakatos.errors import LakatosError
 from lakatos.flow import Context, ModelResult, Tagged
-from lakatos.strategies.extract.parts import Stored, load
+from lakatos.strategies.extract.parts import Stored, paper_under
 
 _POINTER = re.compile(r"\\(?:[cC]ref|eqref|autoref|ref|cite[a-z]*|label|input)\b")
 _DEFINED = re.compile(r"\\(?:newcommand|def|Declare\w+|NewDocumentCommand)\*?\s*\{?(\\[A-Za-z]+)")
@@ -48,7 +48,7 @@ def compose(ctx: Context, paper: Stored, result: ModelResult) -> Draft:
         return Draft(findings=[f"No task was written: {result.problem}"], is_final=True, rejected=True)
     if not result.ok:
         return Draft(findings=[f"The writer's reply was unusable: {result.problem}."], is_final=True)
-    said, whole = Task.model_validate(result.reply), load(ctx, paper)
+    said, whole = Task.model_validate(result.reply), paper_under(ctx, paper.key)
     if said.unfit:
         return Draft(findings=[f"The paper does not say enough to pose it. {said.unfit}"], is_final=True)
     title = " ".join(said.title.split())

@@ -1,11 +1,9 @@
 """Comparing a quotation with a text. It is confirmed only with words of that text which code has found there."""
 
-import contextlib
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from lakatos.errors import LakatosError
 from lakatos.flow import Context, ModelResult
 from lakatos.models.checker_replies import Ruling
 from lakatos.models.exchange import BYTES_PER_TOKEN
@@ -18,6 +16,7 @@ from lakatos.strategies.quotations.agenda import RECALLED
 from lakatos.strategies.verify.claim_entry import put
 from lakatos.strategies.verify.testimony import Hearing
 from lakatos.strategies.verify.tries import Step, tried
+from lakatos.tex.macros import Macros
 from lakatos.trust import quotations
 from lakatos.trust.facts import Agreement, Collation
 
@@ -120,7 +119,7 @@ def _collated(ctx: Context, case: Case, step: Step, hearing: Hearing, result: Mo
     spans = [span for each in said.quote if (span := paper.find(each, may_be_short=True))]
     if said.verdict == "same" and not spans:
         return None
-    says = "\n[…]\n".join(_readable(paper, paper.text[start:end]) for start, end in spans)
+    says = "\n[…]\n".join(Macros(paper.macros).expanded_if_possible(paper.text[start:end]) for start, end in spans)
     lookup = case.lookups.get(step.claim)
     has_read_it_all = paper.text in hearing.prompt_of(heard.by) and excerpts.is_complete(paper)
     verdict: Agreement = "undecided"
@@ -129,9 +128,3 @@ def _collated(ctx: Context, case: Case, step: Step, hearing: Hearing, result: Mo
     elif said.verdict == "absent" and has_read_it_all and lookup and lookup.text == step.about and lookup.is_certain:
         verdict = "absent"
     return Collation(step.claim, verdict, heard.by, step.about, named, says, said.comparison, is_recalled)
-
-
-def _readable(paper: Paper, words: str) -> str:
-    with contextlib.suppress(LakatosError):
-        return paper.expand(words)
-    return words

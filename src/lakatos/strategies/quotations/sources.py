@@ -19,8 +19,7 @@ from lakatos.papers.paper import Paper
 from lakatos.store import cited_works, claim_records, proof_index, texts
 from lakatos.store.cited_works import Work
 from lakatos.store.claim_records import Case, Lookup
-from lakatos.strategies.extract.attachments import attachment_of
-from lakatos.strategies.extract.parts import PAPER_JSON, paper_under
+from lakatos.strategies.extract.parts import PAPER_JSON, attachment_of, paper_under
 from lakatos.strategies.literature.searching import library
 from lakatos.strategies.quotations import agenda
 from lakatos.strategies.verify import text_overlap
@@ -112,9 +111,8 @@ def _is_our_own(ctx: Context, case: Case, external: External, paper: Paper, shar
     theirs, problem = proof_index.of(paper.text), proof_index.of(problem_of(ctx))
     quoted = proof_index.of(external.statement)
     proofs = (proof_index.of(e.claim.proof) for e in case.book.entries.values() if external in e.claim.externals)
-    holds_the_proof = any(
-        len((proof - quoted or proof) & theirs) > len(proof - quoted or proof) * share for proof in proofs
-    )
+    own_parts = (proof - quoted or proof for proof in proofs)
+    holds_the_proof = any(len(part & theirs) > len(part) * share for part in own_parts)
     return holds_the_proof or len(theirs & problem) > 0.8 * len(theirs)
 
 

@@ -108,11 +108,8 @@ def apply_review(ctx: Context, number: int, state: State, attempts: Attempts, re
         ctx.write(name, text)
 
     record.verdict, record.feedback, record.blocking = review.verdict, review.feedback, list(review.blocking)
-    record.judge, record.weightless, record.proofs_hash = (
-        result.model,
-        result.weightless,
-        fingerprint(judged["proofs.md"]),
-    )
+    record.judge, record.weightless = result.model, result.weightless
+    record.proofs_hash = fingerprint(judged["proofs.md"])
     if review.verdict != "open" and not judged["proofs.md"].strip():
         record.verdict = "open"
         record.blocking.append("proofs.md holds no argument. Write the complete argument out.")

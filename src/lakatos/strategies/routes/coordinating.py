@@ -88,9 +88,8 @@ def screen(ctx: Context, number: int, result: ModelResult, seats: int) -> list[D
     for order in list({order.route: order for order in plan.reopen}.values())[:seats]:
         if (route := registry.routes.get(order.route)) and route.blocked:
             proposal = f"Reopen {route.id}, with this: {order.text}"
-            doubts.append(
-                Doubt(about=route.id, proposal=proposal, failed=[briefs.describe(route, *route.remarks[-2:])])
-            )
+            described = briefs.describe(route, *route.remarks[-2:])
+            doubts.append(Doubt(about=route.id, proposal=proposal, failed=[described]))
     for place, new in enumerate(_searches(ctx, number) + plan.route[:seats]):
         proposal = f"Mechanism: {new.mechanism}\nClaim: {new.claim}\nFirst test: {new.test}"
         if failed := briefs.nearest_failed(registry, proposal, briefs.MOST_FAILED):
@@ -104,10 +103,8 @@ def assign(
     registry, plan = ctx.read(Registry.load), _plan_of(result)
     remarks = [] if result.ok else [f"The last plan was unusable: {result.problem}."]
     chosen = _continued(registry, plan, remarks)
-    critics = {
-        doubt.about: (path_beside(ctx, "critic", n), r)
-        for n, (doubt, r) in enumerate(zip(doubts, rulings, strict=True), 1)
-    }
+    ruled = enumerate(zip(doubts, rulings, strict=True), 1)
+    critics = {doubt.about: (path_beside(ctx, "critic", seat), ruling) for seat, (doubt, ruling) in ruled}
 
     def gets_past_the_critic(about: str | int, name: str) -> bool:
         ruling = critics[about][1]

@@ -7,15 +7,9 @@ from pydantic import Field, model_validator
 from lakatos.flow import Context, ModelResult, Tagged
 from lakatos.models.tags import Slot
 from lakatos.strategies.routes.registry import Registry, Route, save
+from lakatos.strategies.verify import claim_entry
 from lakatos.strategies.verify.checks import checker_of
-from lakatos.strategies.verify.claim_entry import (
-    Draft,
-    Filer,
-    bring_near_copies,
-    put,
-    require_no_forward_citation,
-    require_order,
-)
+from lakatos.strategies.verify.claim_entry import Draft, Filer, bring_near_copies, put
 from lakatos.trust import Rejected
 from lakatos.trust.facts import Check, negation
 
@@ -46,8 +40,8 @@ class Findings(Tagged):
 
     @model_validator(mode="after")
     def _premises_first(self) -> Self:
-        require_order(list(self.claim))
-        require_no_forward_citation({lemma.name: lemma.proof for lemma in self.claim})
+        claim_entry.require_order(self.claim)
+        claim_entry.require_no_forward_citation({lemma.name: lemma.proof for lemma in self.claim})
         return self
 
     @classmethod

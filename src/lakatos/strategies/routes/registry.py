@@ -5,17 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import sqlalchemy as sa
 from pydantic import BaseModel
 
+from lakatos.flow import Context
 from lakatos.store import calls, claim_records, journal
 from lakatos.store.claim_records import Case, Try
 from lakatos.trust.facts import handle
-
-if TYPE_CHECKING:  # every report imports this file
-    from lakatos.flow import Context
 
 Kind = Literal["proof", "counterexample", "lemma"]
 Status = Literal["open", "blocked", "closed"]
@@ -62,20 +60,15 @@ class Registry:
 
     @classmethod
     def of(cls, case: Case, recorded: Iterable[Route], made: list[calls.Call]) -> "Registry":
-        registry = cls(case, {route.id: route for route in recorded}, defaultdict(float))
-        registry._count_spend(made)
-        return registry
-
-    def _count_spend(self, made: list[calls.Call]) -> None:
-        case = self.case
-        owner = {path: route.id for route in self.routes.values() for path in route.paths}
+        routes, spend = {route.id: route for route in recorded}, defaultdict[str, float](float)
+        owner = {path: route.id for route in routes.values() for path in route.paths}
         for row in case.rows:
             if row.run == case.run and isinstance(row.item, Try) and (filing := case.filings.get(row.item.claim)):
                 owner[posixpath.dirname(row.path)] = filing.route or ""
         for call in made:
-            self.spend[owner.get(call.path.partition("#")[0]) or owner.get(posixpath.dirname(call.path), "")] += (
-                call.cost_usd or 0
-            )
+            route = owner.get(call.path.partition("#")[0]) or owner.get(posixpath.dirname(call.path), "")
+            spend[route] += call.cost_usd or 0
+        return cls(case, routes, spend)
 
     @cached_property
     def claims(self) -> dict[str | None, list[str]]:
@@ -110,9 +103,8 @@ class Registry:
         for claim in self.troubled(route)[:5]:
             standing = self.case.standings[claim]
             why = "; ".join(finding.remark.text for finding in standing.findings[-2:])
-            why = why or (
-                "something that it is built on has fallen" if standing.broken and standing.label == "candidate" else ""
-            )
+            if not why and standing.broken and standing.label == "candidate":
+                why = "something that it is built on has fallen"
             said.append(f"{handle(claim)} is {standing.label}{f': {why}' if why else ''}")
         if route.goal and (fidelity := self.case.fidelity(route.goal)) and fidelity.extent != "full":
             said.append(f"{handle(route.goal)} does not answer all of the problem: {fidelity.note}")
@@ -124,9 +116,9 @@ class Registry:
         return route
 
 
-def save(ctx: "Context", route: Route) -> None:
+def save(ctx: Context, route: Route) -> None:
     ctx.record("route", **route.model_dump())
 
 
-def path_beside(ctx: "Context", node: str, number: int) -> str:
+def path_beside(ctx: Context, node: str, number: int) -> str:
     return posixpath.join(posixpath.dirname(ctx.path), f"{node}[{number}]")

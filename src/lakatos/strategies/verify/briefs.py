@@ -37,7 +37,7 @@ class Quoted(BaseModel):
     id: str
     statement: str  # to rely on: the source's own where that says less
     source: str
-    verdict: str
+    verdict: str = ""
     as_quoted: str = ""  # if that is not the statement
     difference: str = ""
 
@@ -91,9 +91,8 @@ def of_claim(case: Case, claim: str) -> ClaimBrief:
 
 def _assumed(case: Case, premise: str) -> ClaimBrief:
     """A premise is checked by itself, so a checker may rely on one that is not promoted yet."""
-    return of_claim(case, premise).model_copy(
-        update={"citable": case.standings[premise].label not in NOT_TO_BE_ASSUMED}
-    )
+    may_be_assumed = case.standings[premise].label not in NOT_TO_BE_ASSUMED
+    return of_claim(case, premise).model_copy(update={"citable": may_be_assumed})
 
 
 def _with_findings_to_answer(case: Case, claim: str) -> ClaimBrief:
@@ -127,9 +126,8 @@ def blind(ctx: Context, step: Step) -> Blind:
 
 
 def _plain(macros: str) -> str:
-    return "".join(
-        f"{each.source}\n" for each in definitions(Source(macros)) if len(each.source) <= _LONGEST_PLAIN_MACRO
-    )
+    sources = (each.source for each in definitions(Source(macros)))
+    return "".join(f"{each}\n" for each in sources if len(each) <= _LONGEST_PLAIN_MACRO)
 
 
 def in_full(ctx: Context, step: Step) -> Full:
@@ -143,9 +141,7 @@ def in_full(ctx: Context, step: Step) -> Full:
         premises=[_assumed(case, premise) for premise in claim.premises],
         externals=[_quoted(case, each) for each in claim.externals],
         scripts=list(case.reruns.get(step.claim, {}).values()),
-        opposing=[
-            (case.claim(each).statement, case.claim(each).proof) for each in suspended_opponent(case, step.claim)
-        ],
+        opposing=[(each.statement, each.proof) for each in map(case.claim, suspended_opponent(case, step.claim))],
         doubts=[each.note for each in undecided[-_MOST_DOUBTS:]],
     )
 
@@ -156,10 +152,7 @@ def for_the_judge(ctx: Context, step: Step) -> Asked:
         macros=_plain(case.claim(step.claim).macros),
         reading=case.reading or "",
         statement=case.claim(step.claim).statement,
-        externals=[
-            Quoted(id=each.id, statement=each.statement, source=each.source, verdict="")
-            for each in case.externals[step.claim]
-        ],
+        externals=[Quoted(id=e.id, statement=e.statement, source=e.source) for e in case.externals[step.claim]],
         shortfalls=[(case.claim(each.claim).statement, each.note) for each in case.shortfalls],
     )
 

@@ -47,11 +47,11 @@ def record_step(ctx: Context, step: Step, result: ModelResult | None, reconstruc
     elif step.kind == "unblindable":
         found += [Check(step.claim, "reconstruction", "inconclusive", Checker("Lakatos"), note=_UNBLINDABLE)]
     elif step.kind == "reconstruction" and reconstruction:
-        found += _with_twins(case, _reconstructed(hearing, case, step, reconstruction, result))
+        found += with_twins(case, _reconstructed(hearing, case, step, reconstruction, result))
     elif step.kind in ("audit", "cross-audit", "rematch") and result:
         heard_audit = hearing.testimony(step.role, result, Audit)
         check = audited(case, step.claim, step.kind, heard_audit, result)
-        found += _with_twins(case, replace(check, read_with=tuple(step.differing)))
+        found += with_twins(case, replace(check, read_with=tuple(step.differing)))
     settles = step.kind == "unblindable" or any(_settles(case, step, hearing, each) for each in found[:1])
     put(ctx, [*hearing.approvals, *found, *([] if is_vacant else [tried(ctx.seating, step, conclusive=settles)])])
 
@@ -100,20 +100,12 @@ def _fidelity(ctx: Context, hearing: Hearing, case: Case, step: Step, result: Mo
     return [Fidelity(step.claim, case.target, said.extent, said.side or "proves", by, note, granted)]
 
 
-def _with_twins(case: Case, check: Check) -> list[Check]:
-    return [check, *against_twins(case, check)]
-
-
-def against_twins(case: Case, check: Check) -> list[Check]:
+def with_twins(case: Case, check: Check) -> list[Check]:
     """A fault in words that an all but identical earlier version has too is a fault of that version."""
-    claim, found = case.claim(check.claim), []
+    claim, found = case.claim(check.claim), [check]
     for twin in map(case.claim, sorted(case.book.entries[claim.id].earlier)):
         is_same = (twin.asserts, twin.premises, twin.externals) == (claim.asserts, claim.premises, claim.externals)
-        if (
-            is_same
-            and case.standings[twin.id].citable
-            and text_overlap.similarity(twin.proof, claim.proof) >= text_overlap.TWINS
-        ):
+        if is_same and case.standings[twin.id].citable and text_overlap.are_twins(twin.proof, claim.proof):
             shared = tuple(each for each in check.findings if text_overlap.is_quoted_from(each.quote, twin.proof))
             found += [replace(check, claim=twin.id, findings=shared, risks=())] if shared else []
     return found
@@ -162,9 +154,8 @@ def _reconstructed(
     # The check is no stronger than the weaker of the two, and is named after that one.
     by = by if heard.by.capable else heard.by
     withheld = len(claim.ideas) - len(text_overlap.blind_ideas(claim.ideas, claim.proof, claim.statement))
-    note = comparison.report + (
-        f"\n(Key ideas withheld, as too close to the proof or too long: {withheld}.)" * bool(withheld)
-    )
+    remark = f"\n(Key ideas withheld, as too close to the proof or too long: {withheld}.)"
+    note = comparison.report + remark * bool(withheld)
     check = Check(step.claim, "reconstruction", "inconclusive", replace(by, own=by.own or heard.by.own), note=note)
     if comparison.verdict in ("weaker", "contradicts"):
         what = "reached only a weaker conclusion" if comparison.verdict == "weaker" else "contradicts the statement"

@@ -1,14 +1,12 @@
 """From claims as a model wrote them to claims in the book."""
 
-import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import sqlalchemy as sa
 from pydantic import Field
 
-from lakatos.errors import LakatosError
 from lakatos.flow import Context, Tagged
 from lakatos.store import books, claim_records, documents, near_copies, texts
 from lakatos.store.claim_records import Case, Filing, Item
@@ -40,7 +38,7 @@ class Draft(Tagged):
         return [name.strip() for name in re.split("[,;]", self.uses) if name.strip()]
 
 
-def require_order(drafts: list[Draft]) -> None:
+def require_order(drafts: Sequence[Draft]) -> None:
     names = [draft.name for draft in drafts]
     for index, draft in enumerate(drafts):
         if draft.name in names[:index]:
@@ -88,16 +86,13 @@ def bring_near_copies(ctx: Context, proofs: Sequence[str]) -> None:
         ctx.write_now(bring)
 
 
-def authors(ctx: Context) -> tuple[str | None, ...]:
-    return ctx.read(lambda conn, run: families_behind(conn, run, ctx.seating)) or (None,)
-
-
 class Filer:
     """Files one reply's claims in turn. `items` is what there is to store."""
 
     def __init__(self, ctx: Context) -> None:
         self.case: Case = ctx.read(claim_records.load)
-        self.authors, self.book = authors(ctx), self.case.book
+        self.book = self.case.book
+        self._authors = ctx.read(lambda conn, run: families_behind(conn, run, ctx.seating)) or (None,)
         self.items: list[Item] = []
         self._problem = problem_of(ctx)
         failed = [claim for claim, entry in self.book.entries.items() if entry.raised]
@@ -108,7 +103,8 @@ class Filer:
         """The text that the next claims are from, with its macros and its bibliography."""
         self.by_name: dict[str, str] = {}
         self._definitions = [each for part in (self._problem, text) for each in definitions(Source(part))]
-        self._macros = Macros("\n".join(each.source for each in self._definitions))
+        # A statement travels to other proofs and problems, where a macro may mean something else.
+        self._expanded = Macros("\n".join(each.source for each in self._definitions)).expanded_if_possible
         listed = [each for draft in drafts for each in draft.external]
         self._quotations = Quotations(self._problem, text, listed, [draft.name for draft in drafts])
 
@@ -124,40 +120,29 @@ class Filer:
         declared = [
             c for name in draft.used for c in ([self.by_name[name]] if name in self.by_name else self.earlier(name))
         ]
-        ours = text_overlap.phrases(proof)
-        # A revision inherits the findings whether or not its author says that it is one.
-        similar = [
-            c
-            for c, theirs in self._failed.items()
-            if max(text_overlap.share(ours, theirs), text_overlap.share(theirs, ours)) >= _SIMILAR
-        ]
-        # A twin is linked before either has failed. Comparing word sets first keeps this quick among thousands.
-        words = set(proof.split())
-        near = (
-            c
-            for c, e in self.case.book.entries.items()
-            if len(words.intersection(e.claim.proof.split())) > 0.8 * len(words)
-        )
-        similar += [
-            c for c in near if text_overlap.similarity(proof, self.case.claim(c).proof) >= text_overlap.TWINS and ours
-        ]
         claim = Claim(
             self._expanded(statement) if statement == draft.statement else statement,
             proof,
             premises=(*declared, *cited),
             externals=self._quotations.of(draft.external, draft.aside, proof, self._expanded),
-            revises=(*sorted(self.book.cited_in(draft.revises)), *similar),
+            revises=(*sorted(self.book.cited_in(draft.revises)), *self._revised_by(proof)),
             title=draft.name,
             ideas=tuple(draft.idea),
             macros=used_by(" ".join([statement, proof, *draft.idea]), self._definitions),
         )
         return self.book.with_citations(claim)
 
-    def _expanded(self, text: str) -> str:
-        """A statement travels to other proofs and problems, where a macro may mean something else."""
-        with contextlib.suppress(LakatosError):
-            return self._macros.expand(text) if self._definitions else text
-        return text
+    def _revised_by(self, proof: str) -> Iterator[str]:
+        """A revision inherits the findings whether or not its author says that it is one."""
+        ours, words = text_overlap.phrases(proof), set(proof.split())
+        for claim, theirs in self._failed.items():
+            if max(text_overlap.share(ours, theirs), text_overlap.share(theirs, ours)) >= _SIMILAR:
+                yield claim
+        # A twin is linked before either has failed. Comparing word sets first keeps this quick among thousands.
+        for claim, entry in self.case.book.entries.items():
+            is_near = len(words.intersection(entry.claim.proof.split())) > 0.8 * len(words)
+            if ours and is_near and text_overlap.are_twins(proof, entry.claim.proof):
+                yield claim
 
     def _failed_as_it_is(self, claim: Claim) -> Claim | None:
         """A failed claim that differs from this one only in its commas and stops."""
@@ -170,7 +155,7 @@ class Filer:
         return next((each for each in failed if essence(each) == ours), None)
 
     def file(self, claim: Claim, *, answers: bool = False, route: str | None = None) -> str:
-        claim = replace(self._failed_as_it_is(claim) or claim, authors=self.authors, title=claim.title)
+        claim = replace(self._failed_as_it_is(claim) or claim, authors=self._authors, title=claim.title)
         self.book = self.book.plus(claim)
         self.by_name[claim.title] = claim.id
         self.items += [claim, Filing(claim.id, self.case.target if answers else None, route)]

@@ -26,7 +26,7 @@ def feedback(ctx: Context) -> Feedback:
     return Feedback(
         established=[each for each in listed if each.citable],
         not_established=[each for each in listed if not each.citable],
-        shortfall=shortfall(case, sent[-1]) if sent else "",
+        shortfall=_shortfall(case, sent[-1]) if sent else "",
         unsplit="".join(each["flaw"] for each in ctx.records("split")[-1:]),
     )
 
@@ -38,9 +38,14 @@ def premises(ctx: Context) -> list[ClaimBrief]:
     return [briefs.of_claim(case, claim) for claim in case.premises]
 
 
-def shortfall(case: Case, claim: str) -> str:
+def _shortfall(case: Case, claim: str) -> str:
     found = case.fidelity(claim)
     return found.note if found and found.extent != "full" else ""
+
+
+def has_something_to_mend(case: Case, final: str) -> bool:
+    has_findings = any(case.standings[claim].findings for claim in case.under(final))
+    return has_findings or case.standings[final].broken or bool(_shortfall(case, final))
 
 
 def needs_revision(ctx: Context) -> bool:
@@ -49,5 +54,4 @@ def needs_revision(ctx: Context) -> bool:
     final = case.submission.final if case.submission else None
     if final is None or case.resolution or last_verdict(ctx.records("round")) not in ("proved", "refuted"):
         return False
-    has_findings = any(case.standings[claim].findings for claim in case.under(final))
-    return has_findings or case.standings[final].broken or bool(shortfall(case, final))
+    return has_something_to_mend(case, final)

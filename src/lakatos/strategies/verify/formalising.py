@@ -86,9 +86,8 @@ def fix_statement(ctx: Context, compiled: Stated, result: ModelResult | None) ->
         return compiled
     translation = Translation.model_validate(result.reply)
     if translation.verdict != "same":
-        return Stated(
-            problems=[f"A second reader finds that it does not say what the claim says. {translation.reading}"]
-        )
+        problem = f"A second reader finds that it does not say what the claim says. {translation.reading}"
+        return Stated(problems=[problem])
     ctx.write("Statement.lean", compiled.text, editable=False)
     ctx.record("news", text="The formal statement is fixed.")
     return compiled
@@ -109,10 +108,8 @@ async def check_proof(
 
 def sum_up(stated: dict[str, Any], checked: Checked | None) -> Ending:
     if checked is None:
-        why = "\n".join(stated["problems"])
-        return Ending(
-            machine_checked=False, statement="", in_words=f"Not machine-checked: it could not be stated.\n{why}"
-        )
+        said = "Not machine-checked: it could not be stated.\n" + "\n".join(stated["problems"])
+        return Ending(machine_checked=False, statement="", in_words=said)
     statement = Formal.model_validate(stated["fixed"]).text()
     unsound = objection_to(checked.version)
     if checked.ok and not unsound:

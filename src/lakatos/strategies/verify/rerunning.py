@@ -6,7 +6,7 @@ from lakatos.store.claim_records import Case, Item, Rerun
 from lakatos.strategies.verify import scripts
 from lakatos.strategies.verify.claim_entry import put
 from lakatos.strategies.verify.tries import Step, tried
-from lakatos.tools.computations import Computation, Script
+from lakatos.tools.computations import Script
 from lakatos.trust.facts import Check, Checker, Remark, Result
 
 MOST_SCRIPTS = 12
@@ -26,11 +26,8 @@ async def rerun(ctx: Context, step: Step) -> None:
     text, known = f"{claim.statement}\n{claim.proof}", _on_record(case) | originals
     wanted = {each.id: each for each in scripts.carried(text)}
     wanted |= {name: known[name] for name in scripts.cited(text) if name in known}
-    findings = [
-        Remark(f"It cites {name}, and no such script was run.", name)
-        for name in scripts.cited(text)
-        if name not in wanted
-    ]
+    unknown = (name for name in scripts.cited(text) if name not in wanted)
+    findings = [Remark(f"It cites {name}, and no such script was run.", name) for name in unknown]
     if len(wanted) > MOST_SCRIPTS:
         findings.append(Remark(f"It relies on more than {MOST_SCRIPTS} scripts. Join them, or split the claim."))
     obstacles, items = [], list[Item]()
@@ -46,14 +43,10 @@ async def rerun(ctx: Context, step: Step) -> None:
             obstacles.append(f"{name} was {now.ending}.")
         elif not now.ran.ok:
             findings.append(Remark(f"Run alone in an empty folder, {name} fails:\n{now.ran.output[-_SHOWN:]}", name))
-        elif _differs(originals.get(name), now):
+        elif name in originals and originals[name].ran.output.split() != now.ran.output.split():
             said = f"Run alone, {name} prints something else than before, so it is no evidence. It now prints:"
             findings.append(Remark(f"{said}\n{now.ran.output[-_SHOWN:]}", name))
     result: Result = "fail" if findings else "inconclusive" if obstacles else "pass"
     note = " ".join(obstacles) or f"Run again in an empty folder: {', '.join(wanted) or 'nothing'}."
     check = Check(claim.id, "rerun", result, Checker("Lakatos"), tuple(findings), note=note)
     put(ctx, [*items, check, tried(ctx.seating, step, conclusive=result != "inconclusive")])
-
-
-def _differs(original: Computation | None, now: Computation) -> bool:
-    return original is not None and original.ran.output.split() != now.ran.output.split()

@@ -48,9 +48,8 @@ class Climb:
         """Another proof of a statement may assume what the judge has not seen, and the problem may grant that."""
         if (reading := self.case.fidelity(claim)) is None:
             return True
-        return reading.extent == "full" and not set(self.case.conditions(claim)) <= {
-            *self.case.externals[reading.claim]
-        }
+        has_seen_all = set(self.case.externals[reading.claim]).issuperset(self.case.conditions(claim))
+        return reading.extent == "full" and not has_seen_all
 
     def _passed(self, claim: str) -> set[str]:
         return {check.kind for check in self.case.book.passes(claim)}
@@ -124,6 +123,5 @@ class Climb:
     def _can_be_blind(self, claim: Claim) -> bool:
         """A proof may be little more than a theorem that it quotes, unless that is a name which nobody knows."""
         doubtful = [e for e in claim.externals if e.is_named and quotations.verdict(self.case.book, e) != "same"]
-        return not text_overlap.gives_proof_away(
-            [*givens(self.case, claim), *(e.statement for e in doubtful)], claim.proof
-        )
+        shown = [*givens(self.case, claim), *(each.statement for each in doubtful)]
+        return not text_overlap.gives_proof_away(shown, claim.proof)

@@ -13,15 +13,8 @@ from lakatos.plurals import counted
 from lakatos.store import claim_records
 from lakatos.store.claim_records import Case, Submission
 from lakatos.strategies.common import last_verdict
-from lakatos.strategies.verify import briefs, scripts, text_overlap
-from lakatos.strategies.verify.claim_entry import (
-    Draft,
-    Filer,
-    bring_near_copies,
-    put,
-    require_no_forward_citation,
-    require_order,
-)
+from lakatos.strategies.verify import briefs, claim_entry, scripts, text_overlap
+from lakatos.strategies.verify.claim_entry import Draft, Filer, bring_near_copies, put
 from lakatos.strategies.verify.steps import errand_scope
 from lakatos.strategies.verify.tries import MOST_TRIES
 from lakatos.trust import Rejected
@@ -51,7 +44,7 @@ class Split(Tagged):
 
     @model_validator(mode="after")
     def _premises_first(self) -> Self:
-        require_order(list(self.claim))
+        claim_entry.require_order(self.claim)
         return self
 
 
@@ -160,7 +153,8 @@ def _file_parts(filer: Filer, parts: list[Part], offer: Offer) -> Submission:
     if beyond := [part.lines for part in parts if not 1 <= part.numbers[0] <= part.numbers[-1] <= len(offer.lines)]:
         raise Rejected(f"The text has no lines {beyond[0]}.")
     proofs = {part.name: "\n".join(offer.lines[number - 1] for number in part.numbers) for part in parts}
-    require_no_forward_citation(dict(list(proofs.items())[:-1]))  # a lemma may well say which theorem it serves
+    # A lemma may well say which theorem it serves.
+    claim_entry.require_no_forward_citation(dict(list(proofs.items())[:-1]))
     _require_every_script("\n".join(offer.lines), list(proofs.values()))
     claims: list[str] = []
     filer.turn_to(offer.text, parts)
@@ -173,9 +167,8 @@ def _file_parts(filer: Filer, parts: list[Part], offer: Offer) -> Submission:
         claims.append(filer.file(claim, answers=offer.answers and part is parts[-1]))
     used = {number - 1 for part in parts for number in part.numbers}
     left_out = tuple(line for index, line in enumerate(offer.lines) if index not in used)
-    return Submission(
-        "", "", tuple(claims), None, left_out, gist(offer.text), tuple(results.skipped(offer.lines, used))
-    )
+    skipped = tuple(results.skipped(offer.lines, used))
+    return Submission("", "", tuple(claims), None, left_out, gist(offer.text), skipped)
 
 
 def _require_every_script(text: str, proofs: list[str]) -> None:

@@ -9,24 +9,9 @@ from lakatos.store.claim_records import Case
 from lakatos.strategies.quotations import agenda
 from lakatos.strategies.verify import provenance
 from lakatos.strategies.verify.rungs import Climb, has_failed
-from lakatos.strategies.verify.tries import Step, is_due
+from lakatos.strategies.verify.tries import ROLE_AND_WAVE, Step, is_due
 
-# The splitter's wave comes first, and a reconstruction takes two. Look-ups and scripts need no model.
-_WAVES = {
-    "lookup": 0,
-    "rerun": 0,
-    "reading": 1,
-    "recollection": 1,
-    "collation": 1,
-    "fidelity": 2,
-    "audit": 2,
-    "reconstruction": 3,
-    "unblindable": 3,
-    "arbitration": 3,
-    "cross-audit": 4,
-    "rematch": 4,
-}
-_LAST = 5
+_LAST_WAVE = 5
 
 
 @quick
@@ -75,8 +60,8 @@ def next_wave(case: Case, seating: Seating, bench: str, own: str, searches: agen
 
 def _wave_of(case: Case, step: Step, searches: agenda.Searches) -> int:
     if step.kind == "lookup" and (step.claim in searches.ever or case.quoted[step.claim].is_named):
-        return _LAST  # a second search holds nothing up
-    return _WAVES["audit" if step.kind == "collation" and step.about == agenda.RECALLED else step.kind]
+        return _LAST_WAVE  # a second search holds nothing up
+    return ROLE_AND_WAVE["audit" if step.kind == "collation" and step.about == agenda.RECALLED else step.kind][1]
 
 
 def _one_answer_a_side(case: Case, steps: list[Step]) -> list[Step]:

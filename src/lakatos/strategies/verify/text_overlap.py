@@ -5,7 +5,7 @@ import re
 from lakatos.store.proof_index import tokens
 
 IDEA_WORDS = 120
-TWINS = 0.7  # the similarity above which two proofs are one
+_TWINS = 0.7  # the similarity above which two proofs are one
 
 _PHRASE = 21  # seven words, or three times as many symbols: a formula may well be the key idea
 _WORTH_MEASURING = 15
@@ -33,11 +33,11 @@ def share(of: set[Phrase], within: set[Phrase]) -> float:
     return len(of & within) / len(of) if of else 0.0
 
 
-def similarity(one: str, other: str) -> float:
+def are_twins(one: str, other: str) -> bool:
     if tokens(one) == tokens(other):
-        return 1.0
+        return True
     ours, theirs = phrases(one), phrases(other)
-    return min(share(ours, theirs), share(theirs, ours))
+    return min(share(ours, theirs), share(theirs, ours)) >= _TWINS
 
 
 def blind_ideas(ideas: tuple[str, ...], proof: str, statement: str) -> list[str]:

@@ -23,16 +23,21 @@ StepKind = Literal[
     "cross-audit",
     "rematch",
 ]
-_ROLES = {
-    "lookup": "collator",
-    "recollection": "recaller",
-    "collation": "collator",
-    "reading": "reader",
-    "fidelity": "judge",
-    "reconstruction": "reconstructor",
-    "unblindable": "reconstructor",
-    "arbitration": "arbiter",
-    "cross-audit": "referee",
+# Who takes each kind of step, and in which wave. The splitter's wave comes first, and a reconstruction takes two.
+# Look-ups and scripts need no model.
+ROLE_AND_WAVE: dict[StepKind, tuple[str, int]] = {
+    "lookup": ("collator", 0),
+    "rerun": ("auditor", 0),
+    "reading": ("reader", 1),
+    "recollection": ("recaller", 1),
+    "collation": ("collator", 1),
+    "fidelity": ("judge", 2),
+    "audit": ("auditor", 2),
+    "reconstruction": ("reconstructor", 3),
+    "unblindable": ("reconstructor", 3),
+    "arbitration": ("arbiter", 3),
+    "cross-audit": ("referee", 4),
+    "rematch": ("auditor", 4),
 }
 
 
@@ -50,7 +55,7 @@ class Step(BaseModel):
 
     @property
     def role(self) -> str:
-        return _ROLES.get(self.kind, "auditor")
+        return ROLE_AND_WAVE[self.kind][0]
 
 
 def _setup_of(seating: Seating, step: Step) -> str:

@@ -5,7 +5,7 @@ from fastapi.responses import HTMLResponse
 
 from lakatos.web.context import Here, page
 from lakatos.web.pages.pagination import PageNumber, Paging, has_words
-from lakatos.web.pages.runs import about, text_of
+from lakatos.web.pages.runs import RunPages
 from lakatos.workspace.typesetter import typesetter
 
 router = APIRouter()
@@ -72,16 +72,14 @@ def queue(
 @router.get("/review/{number}")
 def result(request: Request, workspace: Here, number: int) -> HTMLResponse:
     found = workspace.result(number)
-    values, search = about(workspace, found.assessment), workspace.report(found.run)
+    assessment, search = RunPages(request, workspace, found.assessment), RunPages(request, workspace, found.run)
     before, after = workspace.review_neighbours(number)
-    return page(
-        request,
+    return assessment.page(
         "review.html",
         result=found,
-        source=text_of(workspace, search, "source.md"),
+        source=search.text_of("source.md"),
         full=workspace.claim(found.assessment, found.claim) if found.claim else None,
         paragraphs=workspace.paragraphs(found.assessment, found.claim) if found.claim else [],
         before=before,
         after=after,
-        **values,
     )

@@ -60,11 +60,8 @@ def around(nodes: list[ClaimNode], focus: str) -> Drawing:
         for start in range(0, len(level), _IN_A_ROW):
             row = level[start : start + _IN_A_ROW]
             for place, node in enumerate(row):
-                x, hidden = (
-                    (width - WIDTH) / 2 + _ACROSS * (place - (len(row) - 1) / 2),
-                    set(neighbours[node.claim]) - drawn,
-                )
-                boxes[node.claim] = Box(node, x, 4 + rows * _DOWN, len(hidden))
+                x = (width - WIDTH) / 2 + _ACROSS * (place - (len(row) - 1) / 2)
+                boxes[node.claim] = Box(node, x, 4 + rows * _DOWN, len(set(neighbours[node.claim]) - drawn))
             rows += 1
     edges = [(box, boxes[each]) for box in boxes.values() for each in box.node.premises if each in boxes]
     return Drawing(list(boxes.values()), edges, width, (rows - 1) * _DOWN + HEIGHT + 8)

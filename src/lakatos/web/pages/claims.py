@@ -2,13 +2,12 @@
 
 from collections import Counter
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
-from lakatos.web.context import Here, page
 from lakatos.web.pages import claim_graph
 from lakatos.web.pages.pagination import PageNumber, Paging, has_words
-from lakatos.web.pages.runs import about
+from lakatos.web.pages.runs import ThisRun
 
 router = APIRouter(prefix="/runs/{run}")
 
@@ -17,25 +16,16 @@ _ROUTES_A_COLUMN = 12
 
 
 @router.get("/claims")
-def graph(
-    request: Request,
-    workspace: Here,
-    run: str,
-    focus: str = "",
-    search: str = "",
-    label: str = "",
-    number: PageNumber = 1,
-) -> HTMLResponse:
-    values, nodes = about(workspace, run), workspace.claim_graph(run)
-    report, known = values["report"], {node.claim for node in nodes}
+def graph(run: ThisRun, focus: str = "", search: str = "", label: str = "", number: PageNumber = 1) -> HTMLResponse:
+    report, nodes = run.report, run.workspace.claim_graph(run.id)
+    known = {node.claim for node in nodes}
     focus = next((each for each in (focus, report.claim) if each in known), nodes[-1].claim if nodes else "")
     found = [
         each
         for each in reversed(report.claims)
         if label in ("", each.label) and has_words(search, each.claim, each.title, each.statement)
     ]
-    return page(
-        request,
+    return run.page(
         "claims.html",
         nodes=nodes,
         labels=Counter(node.label for node in nodes),
@@ -46,26 +36,22 @@ def graph(
         paging=Paging(number, _CLAIMS_A_PAGE, len(found)),
         search=search,
         label=label,
-        **values,
     )
 
 
 @router.get("/claims/{claim}")
-def one_claim(request: Request, workspace: Here, run: str, claim: str) -> HTMLResponse:
-    return page(
-        request,
+def one_claim(run: ThisRun, claim: str) -> HTMLResponse:
+    return run.page(
         "claim.html",
-        full=workspace.claim(run, claim),
-        paragraphs=workspace.paragraphs(run, claim),
-        nodes={node.claim: node for node in workspace.claim_graph(run)},
-        **about(workspace, run),
+        full=run.workspace.claim(run.id, claim),
+        paragraphs=run.workspace.paragraphs(run.id, claim),
+        nodes={node.claim: node for node in run.workspace.claim_graph(run.id)},
     )
 
 
 @router.get("/routes")
-def board(request: Request, workspace: Here, run: str, number: PageNumber = 1) -> HTMLResponse:
-    values = about(workspace, run)
-    routes = values["report"].routes[::-1]
+def board(run: ThisRun, number: PageNumber = 1) -> HTMLResponse:
+    routes = run.report.routes[::-1]
     columns = {status: [each for each in routes if each.status == status] for status in ("open", "blocked", "closed")}
     paging = Paging(number, _ROUTES_A_COLUMN, max(map(len, columns.values())))
-    return page(request, "routes.html", columns=columns, paging=paging, **values)
+    return run.page("routes.html", columns=columns, paging=paging)

@@ -1,16 +1,16 @@
 """The list of runs, and a run's outcome, documents and calls."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Depends, Request
 from fastapi.responses import HTMLResponse
 
 from lakatos.errors import LakatosError
 from lakatos.web.context import Here, page
 from lakatos.web.pages import differences
 from lakatos.web.pages.pagination import PageNumber, Paging
-from lakatos.workspace import Report, Workspace, verdict_in_words
+from lakatos.workspace import verdict_in_words
 from lakatos.workspace.typesetter import typesetter
 
 router = APIRouter(prefix="/runs")
@@ -21,15 +21,27 @@ _FIRST_TO_READ = ("extraction.md", "answer.tex", "proofs.md", "output.md", "note
 _PROSE = (".md", ".tex", ".txt")
 
 
-def text_of(workspace: Workspace, report: Report, name: str) -> str:
-    return workspace.document(report.run, name) if name in report.documents else ""
-
-
-def about(workspace: Workspace, run: str) -> dict[str, Any]:
+class RunPages:
     """What each of a run's pages needs."""
-    report = workspace.report(run)
-    problem, proofs = (text_of(workspace, report, name) for name in ("problem.md", "proofs.md"))
-    return {"report": report, "problem": problem, "tex": typesetter(problem, proofs, f"/runs/{report.run}/claims/")}
+
+    def __init__(self, request: Request, workspace: Here, run: str) -> None:
+        self._request, self.workspace, self.report = request, workspace, workspace.report(run)
+        self.id = self.report.run
+
+    def text_of(self, name: str) -> str:
+        return self.workspace.document(self.id, name) if name in self.report.documents else ""
+
+    def first_to_read(self) -> tuple[str, str] | None:
+        return next(((name, text) for name in _FIRST_TO_READ if (text := self.text_of(name)).strip()), None)
+
+    def page(self, template: str, macros_from: str | None = None, /, **values: Any) -> HTMLResponse:
+        """Its mathematics is set with the macros of the problem and of proofs.md, unless another text is given."""
+        problem, text = self.text_of("problem.md"), self.text_of("proofs.md") if macros_from is None else macros_from
+        tex = typesetter(problem, text, f"/runs/{self.id}/claims/")
+        return page(self._request, template, report=self.report, problem=problem, tex=tex, **values)
+
+
+ThisRun = Annotated[RunPages, Depends()]
 
 
 @router.get("")
@@ -40,63 +52,48 @@ def listing(request: Request, workspace: Here, search: str = "", number: PageNum
 
 
 @router.get("/{run}")
-def outcome(request: Request, workspace: Here, run: str) -> HTMLResponse:
-    values = about(workspace, run)
-    report: Report = values["report"]
-    texts = ((name, text_of(workspace, report, name)) for name in _FIRST_TO_READ)
-    return page(
-        request,
+def outcome(run: ThisRun) -> HTMLResponse:
+    return run.page(
         "run.html",
-        result=workspace.claim(report.run, report.claim).standing if report.claim else None,
-        document=next(((name, text) for name, text in texts if text.strip()), None),
-        has_pdf=Path(report.folder, "answer.pdf").is_file(),
-        prompts={each.call: _prompt(workspace, report.run, each.call) for each in report.relay},
+        result=run.workspace.claim(run.id, run.report.claim).standing if run.report.claim else None,
+        document=run.first_to_read(),
+        has_pdf=Path(run.report.folder, "answer.pdf").is_file(),
+        prompts={each.call: _prompt(run, each.call) for each in run.report.relay},
         verdict_in_words=verdict_in_words,
-        **values,
     )
 
 
-def _prompt(workspace: Workspace, run: str, call: int) -> str:
+def _prompt(run: RunPages, call: int) -> str:
     try:
-        return workspace.relay_prompt(run, call)
+        return run.workspace.relay_prompt(run.id, call)
     except LakatosError:  # its file is gone, or it has just been answered
         return ""
 
 
 @router.get("/{run}/documents")
 @router.get("/{run}/documents/{name:path}")
-def document(
-    request: Request, workspace: Here, run: str, name: str = "", version: int | None = None, view: str = ""
-) -> HTMLResponse:
-    values = about(workspace, run)
-    report: Report = values["report"]
-    written = (each for each in _FIRST_TO_READ if text_of(workspace, report, each).strip())
-    name = name or next(written, None) or next(iter(report.documents), "status.md")
-    versions, text = workspace.versions(report.run, name), workspace.document(report.run, name, version)
+def document(run: ThisRun, workspace: Here, name: str = "", version: int | None = None, view: str = "") -> HTMLResponse:
+    name = name or (first[0] if (first := run.first_to_read()) else next(iter(run.report.documents), "status.md"))
+    versions, text = workspace.versions(run.id, name), workspace.document(run.id, name, version)
     version = version or len(versions)
-    before = workspace.document(report.run, name, version - 1) if view == "changes" and version > 1 else ""
-    values["tex"] = typesetter(values["problem"], text, f"/runs/{report.run}/claims/")
-    return page(
-        request,
+    before = workspace.document(run.id, name, version - 1) if view == "changes" and version > 1 else ""
+    return run.page(
         "document.html",
+        text,
         name=name,
         text=text,
         versions=versions,
         version=version,
         view=view if view == "changes" or name.endswith(_PROSE) else "source",
         changes=differences.between(before, text) if view == "changes" else [],
-        **values,
     )
 
 
 @router.get("/{run}/calls")
-def timeline(request: Request, workspace: Here, run: str, number: PageNumber = 1) -> HTMLResponse:
-    values = about(workspace, run)
-    return page(
-        request, "timeline.html", paging=Paging(number, _CALLS_A_PAGE, len(values["report"].call_log)), **values
-    )
+def timeline(run: ThisRun, number: PageNumber = 1) -> HTMLResponse:
+    return run.page("timeline.html", paging=Paging(number, _CALLS_A_PAGE, len(run.report.call_log)))
 
 
 @router.get("/{run}/calls/{number}")
-def call(request: Request, workspace: Here, run: str, number: int, view: str = "") -> HTMLResponse:
-    return page(request, "call.html", exchange=workspace.call(run, number), view=view, **about(workspace, run))
+def call(run: ThisRun, number: int, view: str = "") -> HTMLResponse:
+    return run.page("call.html", exchange=run.workspace.call(run.id, number), view=view)
