@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from lakatos.errors import LakatosError
 from lakatos.events import dollars
-from lakatos.runs.outcome import Outcome, Standing
+from lakatos.runs.outcome import Outcome, RunStanding
 from lakatos.store import claim_records, journal, runs
 from lakatos.store.claim_records import Case
 
@@ -31,7 +31,7 @@ class Imported:
 
 
 def describe(
-    conn: sa.Connection, run: runs.Run, case: Case, here: Standing, judge: Callable[[Case], Standing]
+    conn: sa.Connection, run: runs.Run, case: Case, here: RunStanding, judge: Callable[[Case], RunStanding]
 ) -> Imported | None:
     """The sender's outcome and label are computed again, from the sender's checks."""
     if not run.book.startswith(claim_records.IMPORTED):

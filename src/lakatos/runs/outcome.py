@@ -51,7 +51,7 @@ _BY_VERDICT: dict[str | None, Outcome] = {
 
 
 @dataclass(frozen=True)
-class Standing:
+class RunStanding:
     outcome: Outcome
     label: Label | None = None
     claim: str | None = None  # the one that the label belongs to
@@ -71,7 +71,7 @@ class Standing:
         return " ".join(filter(None, [self.verdict, assumed, *self.caveats]))
 
 
-def standing(case: Case, rounds: list[RoundRecord], proofs: str, doubts: list[str]) -> Standing:
+def standing(case: Case, rounds: list[RoundRecord], proofs: str, doubts: list[str]) -> RunStanding:
     """`proofs` is the fingerprint of proofs.md as it is now."""
     last = next((each for each in reversed(rounds) if each.verdict and not each.set_aside), None)
     sent, caveats = case.submission, []
@@ -87,7 +87,7 @@ def standing(case: Case, rounds: list[RoundRecord], proofs: str, doubts: list[st
         if last and last.verdict not in ("proved", "refuted"):
             caveats.append(f"The verifier of round {last.number} doubts it: its verdict is {last.verdict!r}.")
     elif last and last.weightless:
-        return Standing("demonstration")
+        return RunStanding("demonstration")
     else:
         promoted = sum(case.standings[each].citable for each in case.filings)
         outcome = _BY_VERDICT.get(last.verdict if last else None, "partial_progress" if promoted else "unresolved")
@@ -111,10 +111,10 @@ def standing(case: Case, rounds: list[RoundRecord], proofs: str, doubts: list[st
         named = ", ".join(f"{handle(each)} ({case.standings[each].label})" for each in fallen)
         caveats.append(f"It was offered premises that are no longer citable: {named}.")
     if claim is None:
-        return Standing(outcome, label, claim, tuple(caveats))
+        return RunStanding(outcome, label, claim, tuple(caveats))
     assumed = tuple(each for each in claim_views.view_of(case, claim).externals if each.is_assumed)
     reading = case.fidelity(claim)
-    return Standing(outcome, label, claim, tuple(caveats), assumed, bool(reading and reading.side == "refutes"))
+    return RunStanding(outcome, label, claim, tuple(caveats), assumed, bool(reading and reading.side == "refutes"))
 
 
 def _best_answer(case: Case) -> str | None:

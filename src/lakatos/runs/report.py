@@ -19,7 +19,7 @@ from lakatos.runs import transcripts
 from lakatos.runs.call_views import CallView, Spend, spend_of, view_of
 from lakatos.runs.call_views import Exchange as Exchange
 from lakatos.runs.imported import Imported, describe
-from lakatos.runs.outcome import Outcome, Standing, standing
+from lakatos.runs.outcome import Outcome, RunStanding, standing
 from lakatos.runs.settings import Settings
 from lakatos.store import calls, claim_records, documents, journal, questions, run_instructions, runs
 from lakatos.store.calls import Call
@@ -150,9 +150,9 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
     part = part_of(stored, ending.get("outputs", {}))
     rounds, outputs, proofs = stored.rounds, part.outputs, fingerprint(stored.text_now("proofs.md"))
     if part.kind not in ("search", "check"):
-        result = Standing("answer" if part.kind == "answer" else "outputs")
+        result = RunStanding("answer" if part.kind == "answer" else "outputs")
     elif case.filings and all(spec.toy for spec in settings.seating.models.values()):
-        result = Standing("demonstration")
+        result = RunStanding("demonstration")
     else:
         result = standing(case, rounds, proofs, part.doubts)
     result = replace(result, caveats=(*result.caveats, *map(transcripts.caveat, transcripts.of_run(conn, run.id))))

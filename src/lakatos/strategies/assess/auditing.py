@@ -9,7 +9,7 @@ from lakatos.store.claim_records import Case, Item, Submission
 from lakatos.strategies.assess.reading import Excerpt
 from lakatos.strategies.assess.replies import Inspection, Note
 from lakatos.strategies.verify import checks
-from lakatos.strategies.verify.claim_entry import Draft, Filer, bring_near_copies, put
+from lakatos.strategies.verify.claim_entry import ClaimDraft, Filer, bring_near_copies, put
 from lakatos.strategies.verify.testimony import Hearing
 from lakatos.trust import Rejected, standings
 from lakatos.trust.facts import Check, Extent, Fidelity, fingerprint, gist
@@ -22,7 +22,7 @@ class Filed(BaseModel):
     why_not: str = ""
 
 
-class Decision(BaseModel):
+class NoteDecision(BaseModel):
     title: str
     claim: str
     passed: bool = False
@@ -48,7 +48,7 @@ def file_note(ctx: Context, result: ModelResult) -> Filed:
     bring_near_copies(ctx, [note.proof])
     filer = Filer(ctx)
     try:
-        draft = Draft(
+        draft = ClaimDraft(
             name="Main result", idea=note.idea, external=note.external, aside=note.aside, statement=note.statement
         )
         filer.turn_to(text, [draft])
@@ -81,16 +81,16 @@ def _conditions(said: Inspection, asked: str, check: Check, case: Case) -> list[
     return [why for why, holds in failed.items() if holds]
 
 
-def decide(ctx: Context, note: Filed, excerpt: Excerpt, result: ModelResult | None) -> Decision:
+def decide(ctx: Context, note: Filed, excerpt: Excerpt, result: ModelResult | None) -> NoteDecision:
     if result is None:
-        return Decision(title=note.title, claim=note.claim, why_not=[note.why_not])
+        return NoteDecision(title=note.title, claim=note.claim, why_not=[note.why_not])
     hearing, case = Hearing(ctx), ctx.read(claim_records.load)
     heard = hearing.testimony("inspector", result, Inspection)
     check = checks.audited(case, note.claim, "audit", heard, result)
     if not (heard and (said := heard.whole)):
         put(ctx, [check] * (check.result == "fail"))
         why = f"The inspector's reply was unusable: {result.problem}."
-        return Decision(title=note.title, claim=note.claim, why_not=[why], priority=3)
+        return NoteDecision(title=note.title, claim=note.claim, why_not=[why], priority=3)
     if check.result == "pass" and said.severity in ("major", "fatal"):  # a reply at odds with itself is no pass
         check = Check(note.claim, "audit", "inconclusive", check.by, risks=check.risks, note=check.note)
     asked = _quoted(excerpt, said.asked)
@@ -102,6 +102,6 @@ def decide(ctx: Context, note: Filed, excerpt: Excerpt, result: ModelResult | No
     put(ctx, facts)
     why_not = _conditions(said, asked, check, case)
     graded = said.model_dump(include={"reading", "report", "completeness", "limits", "severity", "fixable", "priority"})
-    return Decision(
+    return NoteDecision(
         title=note.title, claim=note.claim, passed=not why_not, why_not=why_not, asked=asked, by=check.by.name, **graded
     )

@@ -10,9 +10,9 @@ from lakatos.store import claim_records, texts
 from lakatos.store.claim_records import Filing, Submission
 from lakatos.strategies.common import RoundRecord, Verdict
 from lakatos.strategies.council import drafts, gaps
-from lakatos.strategies.council.drafts import Draft
+from lakatos.strategies.council.drafts import TexDraft
 from lakatos.strategies.council.replies import Review
-from lakatos.strategies.council.state import Desk, Memory, Rated
+from lakatos.strategies.council.state import CouncilMemory, Desk, Rated
 from lakatos.strategies.verify.claim_entry import put
 from lakatos.strategies.verify.replies import Judgement
 from lakatos.trust.facts import fingerprint
@@ -38,7 +38,7 @@ class Reviews(BaseModel):
 
 class Decision(BaseModel):
     accepted: bool
-    memory: Memory
+    memory: CouncilMemory
     rated: Rated | None = None
     displaced: Rated | None = None  # the best draft before this one
     is_exposition: bool = False
@@ -50,7 +50,7 @@ class Ending(BaseModel):
     best_round: int | None
 
 
-def _obstacles(draft: Draft, reviews: Reviews) -> list[str]:
+def _obstacles(draft: TexDraft, reviews: Reviews) -> list[str]:
     """Empty only if the author, both critics and the examiner have said yes to this draft, and it compiles."""
     critic, fresh, judged = reviews.said
     said = [
@@ -69,7 +69,7 @@ def _obstacles(draft: Draft, reviews: Reviews) -> list[str]:
     return said
 
 
-def _remember(memory: Memory, draft: Draft, reviews: Reviews, obstacles: list[str]) -> None:
+def _remember(memory: CouncilMemory, draft: TexDraft, reviews: Reviews, obstacles: list[str]) -> None:
     critic, fresh, judged = reviews.said
     memory.latest = draft.number
     if critic and reviews.critic:
@@ -86,7 +86,7 @@ def _remember(memory: Memory, draft: Draft, reviews: Reviews, obstacles: list[st
     memory.reviews = {who: text for who, text in said.items() if text}
 
 
-def _rate(draft: Draft, reviews: Reviews, accepted: bool) -> tuple[Rated, Verdict]:
+def _rate(draft: TexDraft, reviews: Reviews, accepted: bool) -> tuple[Rated, Verdict]:
     critic, fresh, judged = reviews.said
     misread = judged is not None and judged.extent == "different"
     score = 0 if misread else min((int(each.score) for each in (critic, fresh) if each), default=-1)
@@ -99,13 +99,15 @@ def _rate(draft: Draft, reviews: Reviews, accepted: bool) -> tuple[Rated, Verdic
     return rated, "partial" if is_sound and score > 1 and not draft.was_refused else "open"
 
 
-async def _make_best(ctx: Context, memory: Memory, rated: Rated) -> None:
+async def _make_best(ctx: Context, memory: CouncilMemory, rated: Rated) -> None:
     answer, references = drafts.read(ctx, rated.number)
     memory.best, memory.on_disk = rated, drafts.write_sources(ctx, answer, references, memory.on_disk)
     await drafts.keep_pdf(ctx, answer, references)
 
 
-async def decide(ctx: Context, desk: Desk, memory: Memory, draft: Draft, reviews: Reviews, help: list[str]) -> Decision:
+async def decide(
+    ctx: Context, desk: Desk, memory: CouncilMemory, draft: TexDraft, reviews: Reviews, help: list[str]
+) -> Decision:
     record = RoundRecord(number=draft.number, remarks=help, set_aside=True)
     memory.on_disk, memory.expounded = draft.on_disk, memory.expounded or desk.task == "expound"
     if draft.failure is None:
@@ -153,7 +155,7 @@ def _doubt(ctx: Context, number: int, by: str, faults: list[str]) -> None:
     ctx.record("doubt", text=" ".join([said, textwrap.shorten(" ".join(faults), 600)]).strip())
 
 
-async def close_round(ctx: Context, decision: Decision, resets: bool, ladder: Any) -> Memory:
+async def close_round(ctx: Context, decision: Decision, resets: bool, ladder: Any) -> CouncilMemory:
     """`ladder` is there to be waited for."""
     memory, rated = decision.memory, decision.rated
     memory.critic = None if resets else memory.critic
@@ -185,7 +187,7 @@ def _go_back(ctx: Context, best: Rated, sent: Submission | None) -> None:
     ctx.record("news", text=f"The new draft is not promoted, so that of round {best.number} stays the best.")
 
 
-def new_ending(ctx: Context, memory: Memory, rounds: int) -> Ending | None:
+def new_ending(ctx: Context, memory: CouncilMemory, rounds: int) -> Ending | None:
     best = memory.best
     if best and best.stands(ctx.read(claim_records.load)):
         reason = f"Stopped on acceptance: the author and both critics accept the draft of round {best.number}."

@@ -11,7 +11,7 @@ from lakatos.papers import problem
 from lakatos.store import texts
 from lakatos.strategies.common import unfenced
 from lakatos.strategies.council.replies import Revision
-from lakatos.strategies.council.state import ANSWER, NOTES, REFERENCES, Desk, Memory
+from lakatos.strategies.council.state import ANSWER, NOTES, REFERENCES, CouncilMemory, Desk
 from lakatos.strategies.verify import scripts
 from lakatos.tools import tex
 from lakatos.trust.facts import fingerprint
@@ -19,7 +19,7 @@ from lakatos.trust.facts import fingerprint
 PDF = "answer.pdf"
 
 
-class Draft(BaseModel):
+class TexDraft(BaseModel):
     number: int
     failure: str | None = None  # why the writer's reply was of no use
     text: str = ""  # as the critics and the ladder see it; empty if there is nothing to review
@@ -68,7 +68,7 @@ async def keep_pdf(ctx: Context, answer: str, references: str) -> None:
     _write_pdf(ctx, compiled.pdf if compiled else None)
 
 
-async def restore_pdf(ctx: Context, memory: Memory) -> None:
+async def restore_pdf(ctx: Context, memory: CouncilMemory) -> None:
     """A fork starts without one."""
     if memory.best and memory.best.compiles and not (ctx.folder / PDF).exists():
         await keep_pdf(ctx, *read(ctx, memory.best.number))
@@ -96,10 +96,10 @@ def write_sources(ctx: Context, answer: str, references: str, last_seen: str) ->
     return digest(answer, references)
 
 
-async def take_draft(ctx: Context, number: int, desk: Desk, memory: Memory, result: ModelResult) -> Draft:
+async def take_draft(ctx: Context, number: int, desk: Desk, memory: CouncilMemory, result: ModelResult) -> TexDraft:
     if not result.ok:  # an edit that this writer saw is still new to the next
-        return Draft(number=number, failure=result.problem, on_disk=memory.on_disk)
-    draft = Draft(number=number, on_disk=desk.on_disk)
+        return TexDraft(number=number, failure=result.problem, on_disk=memory.on_disk)
+    draft = TexDraft(number=number, on_disk=desk.on_disk)
     said = Revision.model_validate(result.reply)
     draft.council, draft.compute, draft.ready = said.council, said.compute, said.ready == "yes"
     draft.message = "\n\n".join(filter(None, [said.plan and f"The plan is new: {said.plan}", said.message]))
@@ -124,7 +124,7 @@ async def take_draft(ctx: Context, number: int, desk: Desk, memory: Memory, resu
     return draft
 
 
-def _inspect(ctx: Context, draft: Draft, answer: str, references: str, font_size: int | None) -> None:
+def _inspect(ctx: Context, draft: TexDraft, answer: str, references: str, font_size: int | None) -> None:
     try:
         draft.text = as_checked(answer, references)
     except LakatosError as error:

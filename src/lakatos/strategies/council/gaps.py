@@ -2,8 +2,8 @@
 
 import re
 
-from lakatos.strategies.council.replies import Objection
-from lakatos.strategies.council.state import Gap, Memory
+from lakatos.strategies.council.replies import NamedGap
+from lakatos.strategies.council.state import CouncilMemory, Gap
 
 _ALIKE = 0.4
 
@@ -12,7 +12,7 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W\d_]{4,}|\d+", text.casefold()))
 
 
-def _earlier(objection: Objection, gaps: list[Gap]) -> Gap | None:
+def _earlier(objection: NamedGap, gaps: list[Gap]) -> Gap | None:
     """A fresh critic has not seen the gaps' names, so its objections are matched by their words."""
 
     def likeness(gap: Gap) -> float:
@@ -23,7 +23,7 @@ def _earlier(objection: Objection, gaps: list[Gap]) -> Gap | None:
     return next(iter(named), None) or max((g for g in gaps if likeness(g) >= _ALIKE), key=likeness, default=None)
 
 
-def follow(memory: Memory, of_critic: list[Objection], of_fresh: list[Objection] | None) -> None:
+def follow(memory: CouncilMemory, of_critic: list[NamedGap], of_fresh: list[NamedGap] | None) -> None:
     """A gap that a fresh critic raised stays open until another fresh critic has looked."""
     found: dict[str, Gap] = {}
     for objection, is_fresh in [*((each, False) for each in of_critic), *((each, True) for each in of_fresh or ())]:

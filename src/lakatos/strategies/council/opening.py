@@ -6,7 +6,7 @@ from lakatos.flow import AgentResult, Context, ModelResult
 from lakatos.store import claim_records, documents
 from lakatos.strategies.compute.results import in_words
 from lakatos.strategies.council import drafts
-from lakatos.strategies.council.state import ANSWER, NOTES, REFERENCES, Desk, Memory, Task
+from lakatos.strategies.council.state import ANSWER, NOTES, REFERENCES, CouncilMemory, Desk, Task
 from lakatos.strategies.verify.checks import put_reading
 
 _STUCK = (
@@ -34,7 +34,7 @@ def keep_reading(ctx: Context, known: str, result: ModelResult | None) -> str:
 
 
 def next_task(
-    ctx: Context, number: int, memory: Memory, rounds: int, revisions: int, at_least: int, exposition: bool
+    ctx: Context, number: int, memory: CouncilMemory, rounds: int, revisions: int, at_least: int, exposition: bool
 ) -> Task | None:
     case, best = ctx.read(claim_records.load), memory.best
     work: Task = "replan" if memory.stuck_on else "revise"
@@ -50,7 +50,7 @@ async def open_round(
     ctx: Context,
     number: int,
     task: Task,
-    memory: Memory,
+    memory: CouncilMemory,
     members: int,
     page_limit: int | None,
     font_size: int | None,

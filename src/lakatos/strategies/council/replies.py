@@ -49,7 +49,7 @@ class Exposition(Revision):
     answer: str = Field(min_length=1)
 
 
-class Objection(BaseModel):
+class NamedGap(BaseModel):
     id: str = ""  # of the earlier gap that it repeats
     text: str = Field(min_length=1)
 
@@ -58,6 +58,6 @@ class Review(Ruling):
     GRADES, TAKEN_BACK, FAULTS = ("accept", "partial", "reject"), "reject", "gap"
 
     report: str = Field(min_length=1)
-    gap: list[Objection] = Field(default_factory=list)
+    gap: list[NamedGap] = Field(default_factory=list)
     score: Literal["0", "1", "2", "3", "4", "5", "6", "7"]
     verdict: Literal["accept", "partial", "reject"]

@@ -47,7 +47,7 @@ class Rated(BaseModel):
         return is_promoted and stands, stands, self.compiles, score, self.number
 
 
-class Memory(BaseModel):
+class CouncilMemory(BaseModel):
     latest: int = 0  # the round of the working draft
     best: Rated | None = None
     on_disk: str = ""  # the hash of answer.tex and references.bib, when the run last wrote or read them

@@ -14,7 +14,7 @@ class Solution(Tagged):
     verdict: Verdict
 
 
-class Start(BaseModel):
+class Groundwork(BaseModel):
     notes: str
     proofs: str
     steering: list[str]
@@ -24,9 +24,9 @@ def another_attempt(ctx: Context, number: int) -> bool:
     return number == 1 or needs_revision(ctx)
 
 
-def read_start(ctx: Context) -> Start:
+def read_start(ctx: Context) -> Groundwork:
     found = ctx.documents("notes.md", "proofs.md")
-    return Start(notes=found["notes.md"], proofs=found["proofs.md"], steering=ctx.steering())
+    return Groundwork(notes=found["notes.md"], proofs=found["proofs.md"], steering=ctx.steering())
 
 
 def save_solution(ctx: Context, number: int, result: ModelResult) -> None:

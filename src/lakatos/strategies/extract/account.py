@@ -5,21 +5,21 @@ import textwrap
 from pydantic import BaseModel
 
 from lakatos.flow import Context
-from lakatos.strategies.extract.entries import Entry
+from lakatos.strategies.extract.entries import Disposition
 from lakatos.strategies.extract.parts import Stored
 from lakatos.strategies.extract.report import Unread
 
 PAGE = "extraction.md"
 
 
-class Result(BaseModel):
-    entries: list[Entry]
+class PaperAccount(BaseModel):
+    entries: list[Disposition]
     unread: list[str]
 
 
-class Account(BaseModel):
-    tasks: list[Entry]
-    excluded: list[Entry]
+class RunAccount(BaseModel):
+    tasks: list[Disposition]
+    excluded: list[Disposition]
     unreadable: list[Unread]
 
 
@@ -27,7 +27,7 @@ def _line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _section(paper: Stored, result: Result) -> list[str]:
+def _section(paper: Stored, result: PaperAccount) -> list[str]:
     page = [f"## {_line(paper.title)}", paper.name, *paper.warnings]
     for each in result.entries:
         verdict = f"Excluded: {_line(each.reason)}" if each.reason else f"Task: {_line(each.title)}"
@@ -36,9 +36,9 @@ def _section(paper: Stored, result: Result) -> list[str]:
     return page + ["No problem was found."] * (not result.entries and not result.unread)
 
 
-def sum_up(ctx: Context, papers: list[Stored], unreadable: list[Unread], results: list[Result]) -> Account:
+def sum_up(ctx: Context, papers: list[Stored], unreadable: list[Unread], results: list[PaperAccount]) -> RunAccount:
     entries, both = [each for result in results for each in result.entries], list(zip(papers, results, strict=True))
-    account = Account(
+    account = RunAccount(
         tasks=[each for each in entries if not each.reason],
         excluded=[each for each in entries if each.reason],
         unreadable=[*unreadable, *(Unread(name=paper.name, reason=why) for paper, r in both for why in r.unread)],

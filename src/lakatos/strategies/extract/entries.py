@@ -20,7 +20,7 @@ class Stated(BaseModel):
     in_paper: str = "not checked"
 
 
-class Entry(BaseModel):
+class Disposition(BaseModel):
     """A task, or with a `reason` a candidate that was excluded."""
 
     paper: str
@@ -33,12 +33,12 @@ class Entry(BaseModel):
     rejected: bool = False  # the provider would not take it, which says nothing of the problem
 
     @classmethod
-    def of(cls, paper: str, problem: Stated, reason: str = "") -> "Entry":
+    def of(cls, paper: str, problem: Stated, reason: str = "") -> "Disposition":
         return cls(paper=paper, location=problem.location, quote=problem.quote, reason=reason)
 
 
 class Candidates(BaseModel):
     problems: list[Stated]
-    excluded: list[Entry]
+    excluded: list[Disposition]
     unread: list[str] = []  # the parts that no model has read, and why
     rejected: bool = False  # the provider would not take some of the paper

@@ -5,9 +5,9 @@ from typing import Any
 from lakatos.flow import Context
 from lakatos.papers import tasks
 from lakatos.store import texts
-from lakatos.strategies.extract.entries import Entry, Stated
+from lakatos.strategies.extract.entries import Disposition, Stated
 from lakatos.strategies.extract.parts import Stored
-from lakatos.strategies.extract.writing import Draft
+from lakatos.strategies.extract.writing import TaskDraft
 from lakatos.strategies.literature.novelty import Novelty
 
 
@@ -16,7 +16,7 @@ def _literature(finding: Novelty) -> dict[str, Any]:
     return {"literature": finding.status, "literature_note": finding.note, "evidence": evidence}
 
 
-def _text(paper: Stored, problem: Stated, finding: Novelty, draft: Draft) -> str:
+def _text(paper: Stored, problem: Stated, finding: Novelty, draft: TaskDraft) -> str:
     head = {
         "source": paper.name,
         "paper": paper.title,
@@ -32,8 +32,8 @@ def _text(paper: Stored, problem: Stated, finding: Novelty, draft: Draft) -> str
     return tasks.render(head, draft.text)
 
 
-def save(ctx: Context, paper: Stored, problem: Stated, finding: Novelty | None, draft: Draft | None) -> Entry:
-    entry = Entry.of(paper.name, problem)
+def save(ctx: Context, paper: Stored, problem: Stated, finding: Novelty | None, draft: TaskDraft | None) -> Disposition:
+    entry = Disposition.of(paper.name, problem)
     entry.literature = finding = finding or Novelty(status="not checked", note="No search was asked for.")
     if draft is None:
         entry.reason = finding.in_words

@@ -7,34 +7,34 @@ from pydantic import BaseModel, Field
 
 from lakatos.flow import Context, ModelResult, Tagged
 from lakatos.papers.paper import Paper
-from lakatos.strategies.extract.entries import Candidates, Entry, Stated
-from lakatos.strategies.extract.parts import Part, Stored, paper_under
+from lakatos.strategies.extract.entries import Candidates, Disposition, Stated
+from lakatos.strategies.extract.parts import PaperPart, Stored, paper_under
 
 MOST_PROBLEMS = 60
 _ALIKE = 0.75
 
 
-class Listed(Tagged):
+class ListedProblem(Tagged):
     hint: str = ""
     quote: str = Field(min_length=1)
     gist: str = Field(min_length=1)
     query: list[str] = Field(min_length=1)
 
 
-class Dismissal(BaseModel):
+class DismissedHint(BaseModel):
     hint: str
     text: str = Field(min_length=1)
 
 
 class Listing(Tagged):
-    problem: list[Listed] = Field(default_factory=list, max_length=MOST_PROBLEMS)
-    dismiss: list[Dismissal] = Field(default_factory=list)
+    problem: list[ListedProblem] = Field(default_factory=list, max_length=MOST_PROBLEMS)
+    dismiss: list[DismissedHint] = Field(default_factory=list)
     summary: str = Field(min_length=1)
 
 
-class Checked(BaseModel):
+class CheckedListing(BaseModel):
     problems: list[Stated] = []
-    unverified: list[Listed] = []
+    unverified: list[ListedProblem] = []
     dismissed: dict[int, str] = {}
     claimed: dict[int, str] = {}  # for a hint, the place of the problem that is said to come from it
     failure: str | None = None
@@ -45,7 +45,7 @@ def _numbers(text: str) -> list[int]:
     return [int(each) for each in re.findall(r"\d{1,6}", text)]
 
 
-def _stated(paper: Paper, part: Part, said: Listed) -> Stated | None:
+def _stated(paper: Paper, part: PaperPart, said: ListedProblem) -> Stated | None:
     if (span := paper.find(said.quote, may_be_short=True)) is None:
         return None
     start, end = span
@@ -54,12 +54,12 @@ def _stated(paper: Paper, part: Part, said: Listed) -> Stated | None:
     return Stated(part=part.number, start=start, end=end, quote=quote, location=where, gist=said.gist, queries=queries)
 
 
-def _likeness(old: Listed, new: Listed) -> float:
+def _likeness(old: ListedProblem, new: ListedProblem) -> float:
     pairs = ((old.quote, new.quote), (old.gist, new.gist))
     return max(SequenceMatcher(None, a.split()[:300], b.split()[:300], autojunk=False).ratio() for a, b in pairs)
 
 
-def _not_sent_again(unverified: list[Listed], again: list[Listed]) -> list[Listed]:
+def _not_sent_again(unverified: list[ListedProblem], again: list[ListedProblem]) -> list[ListedProblem]:
     """Each problem of the correction takes the place of the one that it is most like, if it is like any."""
     left = list(unverified)
     for new in again:
@@ -70,14 +70,14 @@ def _not_sent_again(unverified: list[Listed], again: list[Listed]) -> list[Liste
 
 
 def check_quotations(
-    ctx: Context, paper: Stored, part: Part, result: ModelResult, earlier: Checked | None = None
-) -> Checked:
+    ctx: Context, paper: Stored, part: PaperPart, result: ModelResult, earlier: CheckedListing | None = None
+) -> CheckedListing:
     if result.rejected:
-        return (earlier or Checked()).model_copy(update={"failure": result.problem, "rejected": True})
+        return (earlier or CheckedListing()).model_copy(update={"failure": result.problem, "rejected": True})
     if not result.ok:
-        return earlier or Checked(failure=result.problem)
+        return earlier or CheckedListing(failure=result.problem)
     whole, listing = paper_under(ctx, paper.key), Listing.model_validate(result.reply)
-    checked = earlier.model_copy(update={"unverified": []}) if earlier else Checked()
+    checked = earlier.model_copy(update={"unverified": []}) if earlier else CheckedListing()
     for said in listing.problem:
         if found := _stated(whole, part, said):
             checked.problems.append(found)
@@ -97,7 +97,7 @@ def _is_repeat(one: Stated, other: Stated) -> bool:
     return is_same_place and (one.part != other.part or one.gist == other.gist)
 
 
-def gather(ctx: Context, paper: Stored, parts: list[Part], lists: list[Checked]) -> Candidates:
+def gather(ctx: Context, paper: Stored, parts: list[PaperPart], lists: list[CheckedListing]) -> Candidates:
     whole, found = paper_under(ctx, paper.key), Candidates(problems=[], excluded=[])
     for problem in sorted((each for listed in lists for each in listed.problems), key=lambda each: each.start):
         if not any(_is_repeat(problem, other) for other in found.problems):
@@ -109,7 +109,7 @@ def gather(ctx: Context, paper: Stored, parts: list[Part], lists: list[Checked])
             found.unread.append(f"Part {part.number} of {part.of} was not read: {listed.failure}")
         for said in listed.unverified:
             reason = f"Its quotation is not in the paper. The model took it to ask: {said.gist}"
-            found.excluded.append(Entry(paper=paper.name, location="", quote=said.quote, reason=reason))
+            found.excluded.append(Disposition(paper=paper.name, location="", quote=said.quote, reason=reason))
         for hint in part.hints:
             end = hint.start + len(hint.quote)
             covered = any(each.start < end and hint.start < each.end for each in found.problems)
@@ -119,6 +119,6 @@ def gather(ctx: Context, paper: Stored, parts: list[Part], lists: list[Checked])
                 if place := listed.claimed.get(hint.number):
                     unsaid = f"The model takes it for the problem at {place}, whose quotation is another passage."
                 reason, where = listed.dismissed.get(hint.number, unsaid), whole.locate(hint.start)
-                found.excluded.append(Entry(paper=paper.name, location=where, quote=hint.quote, reason=reason))
+                found.excluded.append(Disposition(paper=paper.name, location=where, quote=hint.quote, reason=reason))
     ctx.record("news", text=f"{paper.name}: problems stated: {len(found.problems)}. {' '.join(found.unread)}".strip())
     return found

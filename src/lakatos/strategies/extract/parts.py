@@ -36,7 +36,7 @@ class Hint(BaseModel):
     quote: str
 
 
-class Part(BaseModel):
+class PaperPart(BaseModel):
     number: int = 1
     of: int = 1
     front: str  # the title, the macros and the references
@@ -74,11 +74,11 @@ def _front_and_room(ctx: Context, paper: Paper) -> tuple[str, int]:
 
 
 @sized("finder", "resolver", keeps=("finder",))
-def cut(ctx: Context, paper: Stored) -> list[Part]:
+def cut(ctx: Context, paper: Stored) -> list[PaperPart]:
     """After an overflow, a part that has been read stays as it is and where it is. Only the others are split."""
     whole = paper_under(ctx, paper.key)
     front, room = _front_and_room(ctx, whole)
-    earlier = [Part.model_validate(each) for each in ctx.earlier or []]
+    earlier = [PaperPart.model_validate(each) for each in ctx.earlier or []]
     read = {part.number: part for part in earlier if _is_read(ctx, part)}
     unread = [replace(whole, text=part.text, sections=()) for part in earlier if part.number not in read]
     pieces = [piece for each in (unread if read else [whole]) for piece in each.parts(room)]
@@ -90,25 +90,25 @@ def cut(ctx: Context, paper: Stored) -> list[Part]:
         start = whole.text.index(text, 0 if read else start)
         inside = [hint for hint in hints if start <= hint.start < start + len(text)]
         pdf = paper.pdf if total == 1 else None
-        parts.append(Part(number=number, of=total, front=front, text=text, hints=inside, pdf=pdf))
+        parts.append(PaperPart(number=number, of=total, front=front, text=text, hints=inside, pdf=pdf))
     return sorted(parts, key=lambda part: part.number)
 
 
-def _is_read(ctx: Context, part: Part) -> bool:
+def _is_read(ctx: Context, part: PaperPart) -> bool:
     finder = posixpath.join(posixpath.dirname(ctx.path), f"reading[{part.number}]/finder")
     return ctx.read(lambda conn, run: journal.has_entry(conn, run, finder))
 
 
 @sized("writer", "proofreader")
-def around(ctx: Context, paper: Stored, start: int, end: int) -> Part:
+def around(ctx: Context, paper: Stored, start: int, end: int) -> PaperPart:
     """All of the paper, or else its beginning, where the definitions are, and what leads up to the problem."""
     whole = paper_under(ctx, paper.key)
     front, room = _front_and_room(ctx, whole)
     if len(whole.text) <= room:
-        return Part(front=front, text=whole.text, pdf=paper.pdf)
+        return PaperPart(front=front, text=whole.text, pdf=paper.pdf)
     until = min(len(whole.text), end + room // 10)
     since = min(start, until - room // 2)
     if since <= room // 2:
-        return Part(front=front, text=f"{whole.text[: max(room, end)]}\n\n[The rest is left out.]")
+        return PaperPart(front=front, text=f"{whole.text[: max(room, end)]}\n\n[The rest is left out.]")
     text = f"{whole.text[: room // 2]}\n\n[A stretch of the paper is left out here.]\n\n{whole.text[since:until]}"
-    return Part(front=front, text=text)
+    return PaperPart(front=front, text=text)

@@ -8,11 +8,11 @@ from lakatos.flow import Context, ModelResult, Tagged
 from lakatos.models.tags import Slot
 from lakatos.papers.paper import Paper
 from lakatos.papers.tasks import place_in_words
-from lakatos.strategies.extract.entries import Candidates, Entry, Stated
+from lakatos.strategies.extract.entries import Candidates, Disposition, Stated
 from lakatos.strategies.extract.parts import Stored, paper_under
 
 
-class Ruling(Tagged):
+class ProblemRuling(Tagged):
     problem: int
     status: Literal["open", "resolved", "duplicate", "vague"]
     of: int | None = None
@@ -21,7 +21,7 @@ class Ruling(Tagged):
 
 
 class Rulings(Tagged):
-    ruling: list[Ruling] = Field(min_length=1)
+    ruling: list[ProblemRuling] = Field(min_length=1)
 
     @classmethod
     def slots(cls) -> list[Slot]:
@@ -29,7 +29,7 @@ class Rulings(Tagged):
 
 
 def _why_not(
-    paper: Paper, problem: Stated, statements: list[Stated], rulings: list[tuple[int, Ruling]], parts: int
+    paper: Paper, problem: Stated, statements: list[Stated], rulings: list[tuple[int, ProblemRuling]], parts: int
 ) -> str:
     """`rulings` are by part. With no reason to exclude it, `problem.in_paper` says how far that was checked."""
     for _, ruling in rulings:
@@ -49,7 +49,7 @@ def _why_not(
 def _put_off(paper: Stored, stated: Candidates, results: list[ModelResult]) -> Candidates:
     """Nothing is written yet: if a resume reads the rest, the list changes, and its tasks would be bought again."""
     unread = [f"Its problems were not ruled on: {each.problem}" for each in results if each.rejected][:1]
-    waiting = [Entry.of(paper.name, each, "The paper was not read to the end.") for each in stated.problems]
+    waiting = [Disposition.of(paper.name, each, "The paper was not read to the end.") for each in stated.problems]
     return Candidates(problems=[], excluded=stated.excluded + waiting, unread=stated.unread + unread, rejected=True)
 
 
@@ -79,7 +79,7 @@ def apply_rulings(ctx: Context, paper: Stored, stated: Candidates, results: list
             statements = [each for other, each in problems.items() if kept[other] == number]
             reason = _why_not(whole, problem, statements, about_it, len(results))
         if reason:
-            found.excluded.append(Entry.of(paper.name, problem, reason))
+            found.excluded.append(Disposition.of(paper.name, problem, reason))
         else:
             found.problems.append(problem)
             ctx.notice(f"Task {len(found.problems)} is the problem at {place_in_words(paper.name, problem.location)}.")

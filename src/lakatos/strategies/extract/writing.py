@@ -34,7 +34,7 @@ class FirstReading(Tagged):
     verdict: Literal["complete", "incomplete"]
 
 
-class Draft(BaseModel):
+class TaskDraft(BaseModel):
     title: str = ""
     text: str = ""
     findings: list[str] = []
@@ -43,14 +43,14 @@ class Draft(BaseModel):
     rejected: bool = False
 
 
-def compose(ctx: Context, paper: Stored, result: ModelResult) -> Draft:
+def compose(ctx: Context, paper: Stored, result: ModelResult) -> TaskDraft:
     if result.rejected:
-        return Draft(findings=[f"No task was written: {result.problem}"], is_final=True, rejected=True)
+        return TaskDraft(findings=[f"No task was written: {result.problem}"], is_final=True, rejected=True)
     if not result.ok:
-        return Draft(findings=[f"The writer's reply was unusable: {result.problem}."], is_final=True)
+        return TaskDraft(findings=[f"The writer's reply was unusable: {result.problem}."], is_final=True)
     said, whole = Task.model_validate(result.reply), paper_under(ctx, paper.key)
     if said.unfit:
-        return Draft(findings=[f"The paper does not say enough to pose it. {said.unfit}"], is_final=True)
+        return TaskDraft(findings=[f"The paper does not say enough to pose it. {said.unfit}"], is_final=True)
     title = " ".join(said.title.split())
     sections = {
         "Definitions and conventions": said.definitions,
@@ -62,13 +62,13 @@ def compose(ctx: Context, paper: Stored, result: ModelResult) -> Draft:
     try:
         text = whole.expand(text)
     except LakatosError as error:
-        return Draft(title=title, text=text, findings=[f"Write it without the paper's macros. {error}"])
+        return TaskDraft(title=title, text=text, findings=[f"Write it without the paper's macros. {error}"])
     own = set(_DEFINED.findall(whole.macros)).intersection(re.findall(r"\\[A-Za-z]+", text))
     left = sorted({*own, *_POINTER.findall(text)})
-    return Draft(title=title, text=text, findings=[f"It still needs the paper for {', '.join(left)}."] * bool(left))
+    return TaskDraft(title=title, text=text, findings=[f"It still needs the paper for {', '.join(left)}."] * bool(left))
 
 
-def judge(written: Draft, results: list[ModelResult], earlier: Draft | None) -> Draft:
+def judge(written: TaskDraft, results: list[ModelResult], earlier: TaskDraft | None) -> TaskDraft:
     """`results` are the proofreader's and the newcomer's, unless code has found a fault first."""
     if not results:
         return written if written.text or earlier is None else written.model_copy(update={"text": earlier.text})

@@ -29,7 +29,7 @@ class Found(BaseModel):
     judged: ModelResult | None = None  # what the librarian has already said of just these records
 
 
-class Work(BaseModel):
+class RelatedWork(BaseModel):
     record: str = ""  # its number in the list, or several
     citation: str = ""  # of one from the web or from memory
     bears: Literal["settles", "related"]
@@ -37,12 +37,12 @@ class Work(BaseModel):
 
 
 class Opinion(Tagged):
-    work: list[Work] = Field(default_factory=list)
+    work: list[RelatedWork] = Field(default_factory=list)
     summary: str = Field(min_length=1)
     verdict: Literal["settled", "unsettled"]
 
 
-class Attempt(BaseModel):
+class SearchAttempt(BaseModel):
     """All that a later search needs in order to buy nothing twice."""
 
     finding: Novelty
@@ -59,7 +59,7 @@ def library(ctx: Context) -> Library:
     return ctx.shared("library", lambda: Library(ctx.cache, ctx.variable))
 
 
-def is_due(ctx: Context, earlier: Attempt | None) -> bool:
+def is_due(ctx: Context, earlier: SearchAttempt | None) -> bool:
     """Once, and then once for each resume while it is not fully checked."""
     return earlier is None or (earlier.is_worth_repeating and earlier.found.sitting != ctx.sitting)
 
@@ -79,7 +79,7 @@ def _as_shown(records: list[Record]) -> list[tuple[str, str]]:
 
 
 async def search(
-    ctx: Context, queries: list[str], source: str, authors: str = "", earlier: Attempt | None = None
+    ctx: Context, queries: list[str], source: str, authors: str = "", earlier: SearchAttempt | None = None
 ) -> Found:
     results = await asyncio.gather(*(library(ctx).search(query) for query in queries[:MOST_QUERIES]))
     records = [each for each in merged(each.records for each in results) if not _is_source(each, source, authors)]
@@ -103,7 +103,7 @@ async def search(
     return found
 
 
-async def _retrieve(ctx: Context, work: Work, found: Found) -> list[Record]:
+async def _retrieve(ctx: Context, work: RelatedWork, found: Found) -> list[Record]:
     numbered = {str(number): each for number, each in enumerate(found.records, 1)}
     if listed := [numbered[each] for each in dict.fromkeys(re.findall(r"[\d.]*\d", work.record)) if each in numbered]:
         return listed
@@ -135,7 +135,9 @@ async def _judge(ctx: Context, finding: Novelty, found: Found, opinion: Opinion,
         finding.note = f"{_NO_RECORD} {finding.note}"
 
 
-async def weigh(ctx: Context, found: Found, result: ModelResult | None, source: str, authors: str = "") -> Attempt:
+async def weigh(
+    ctx: Context, found: Found, result: ModelResult | None, source: str, authors: str = ""
+) -> SearchAttempt:
     finding = Novelty(
         status="not checked", note="", queries=found.queries, searched=found.searched, failed=found.failed
     )
@@ -147,4 +149,4 @@ async def weigh(ctx: Context, found: Found, result: ModelResult | None, source: 
         finding.note = f"The search could not be judged: {(result.problem or 'the model is too small').rstrip('.')}."
     else:
         await _judge(ctx, finding, found, Opinion.model_validate(result.reply), source, authors)
-    return Attempt(finding=finding, found=found, result=result)
+    return SearchAttempt(finding=finding, found=found, result=result)

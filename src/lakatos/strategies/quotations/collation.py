@@ -46,7 +46,7 @@ class Concordance(Ruling):
     verdict: Literal["same", "differs", "absent", "other"]
 
 
-class Brief(BaseModel):
+class CollatorBrief(BaseModel):
     statement: str
     source: str
     record: str
@@ -72,7 +72,7 @@ def _source_of(ctx: Context, case: Case, step: Step) -> tuple[Paper, str]:
     return paper_under(ctx, step.about), next(each.record for each in found if each.text == step.about)
 
 
-def for_the_collator(ctx: Context, step: Step) -> Brief:
+def for_the_collator(ctx: Context, step: Step) -> CollatorBrief:
     case = ctx.read(claim_records.load)
     external, (paper, record) = case.quoted[step.claim], _source_of(ctx, case, step)
     room = min(LONGEST_SOURCE, ctx.prompt_room("collator") * BYTES_PER_TOKEN * 2 // 3)
@@ -84,7 +84,7 @@ def for_the_collator(ctx: Context, step: Step) -> Brief:
         if (found := quotations.collations(case.book, other).get(step.about)) and step.about != RECALLED
         if found.verdict in ("absent", "differs") and other.source == external.source
     ]
-    return Brief(
+    return CollatorBrief(
         statement=external.statement,
         source=external.source,
         record=record,

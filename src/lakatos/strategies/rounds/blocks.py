@@ -9,18 +9,18 @@ from lakatos.store import claim_records
 from lakatos.strategies.common import RoundRecord, appended
 from lakatos.strategies.rounds.condensing import Crowding, condense, require_room
 from lakatos.strategies.rounds.review import Review
-from lakatos.strategies.rounds.state import INSTRUCTION_TOKENS, Documents, LeftOut, Memory, State, Summary, room
+from lakatos.strategies.rounds.state import INSTRUCTION_TOKENS, Documents, Handover, LeftOut, State, Summary, room
 from lakatos.strategies.verify.feedback import needs_revision
 from lakatos.trust.facts import fingerprint
 
 
-class Attempt(BaseModel):
+class ProverReply(BaseModel):
     seat: str
     text: str
 
 
 class Attempts(BaseModel):
-    usable: list[Attempt]
+    usable: list[ProverReply]
     remarks: list[str]
     shown: State | None = None  # the state, if the verifier has no room for all of it
 
@@ -41,7 +41,7 @@ def another_round(ctx: Context, number: int, rounds: int, at_least: int) -> bool
 
 @quick
 def open_round(
-    ctx: Context, problem: str, memory: Memory, number: int, crowding: Crowding, condensed: list[ModelResult]
+    ctx: Context, problem: str, memory: Handover, number: int, crowding: Crowding, condensed: list[ModelResult]
 ) -> State:
     used_up = ctx.earlier["steering"] if ctx.earlier else []  # by a first opening, whose prompts overflowed
     state = State(documents=Documents.read(ctx), memory=memory, steering=used_up)
@@ -72,7 +72,7 @@ def collect_attempts(
     free = max(free, min([at_most, *sizes]))  # an overflow does not say that the shortest reply is too long
     for result in (each for each in results if each.ok):
         if (size := estimate_tokens(result.text)) <= free:
-            attempts.usable.append(Attempt(seat=result.seat, text=result.text))
+            attempts.usable.append(ProverReply(seat=result.seat, text=result.text))
             free -= size
         else:
             ctx.write(kept := f"archive/round-{number}-{result.seat}.md", result.text, editable=False)
@@ -130,13 +130,15 @@ def _edited(documents: dict[str, str], review: Review) -> dict[str, str]:
 
 def unread_by_summarizer(ctx: Context, problem: str, update: Update, summaries: list[Summary]) -> LeftOut:
     assert update.documents is not None
-    state = State(documents=update.documents, memory=Memory(summaries=summaries, feedback=update.review))
+    state = State(documents=update.documents, memory=Handover(summaries=summaries, feedback=update.review))
     excess = state.tokens(problem) + INSTRUCTION_TOKENS - ctx.prompt_room("summarizer")
     return LeftOut.to_save(excess, update.documents.notes, summaries)
 
 
 @quick
-def close_round(ctx: Context, number: int, memory: Memory, record: RoundRecord, result: ModelResult | None) -> Memory:
+def close_round(
+    ctx: Context, number: int, memory: Handover, record: RoundRecord, result: ModelResult | None
+) -> Handover:
     if record.verdict is None:
         return memory  # the last good review's feedback still stands
     summaries = list(memory.summaries)
@@ -145,4 +147,4 @@ def close_round(ctx: Context, number: int, memory: Memory, record: RoundRecord, 
         ctx.record("summary", number=number, text=result.text)
     else:
         ctx.notice(f"Round {number} has no summary: {result and result.problem}.")
-    return Memory(summaries=summaries, feedback=record.feedback, blocking=record.blocking)
+    return Handover(summaries=summaries, feedback=record.feedback, blocking=record.blocking)

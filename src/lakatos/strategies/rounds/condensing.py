@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from lakatos.errors import Parked
 from lakatos.flow import Context, ModelResult, quick, sized
 from lakatos.models.exchange import BYTES_PER_TOKEN, estimate_tokens
-from lakatos.strategies.rounds.state import INSTRUCTION_TOKENS, Documents, Memory, State, room
+from lakatos.strategies.rounds.state import INSTRUCTION_TOKENS, Documents, Handover, State, room
 
 CONDENSE_ABOVE = 0.5  # of the room; the rest is for the provers' replies, which the verifier reads too
 PARK_ABOVE = 0.8
@@ -50,13 +50,13 @@ def require_room(problem: str, state: State, available: int) -> None:
 
 @quick
 @sized("prover", "condenser", keeps=("condenser",))  # its replies are in the notes by then
-def find_crowding(ctx: Context, problem: str, memory: Memory, number: int) -> Crowding:
+def find_crowding(ctx: Context, problem: str, memory: Handover, number: int) -> Crowding:
     ctx.pause(f"Paused before round {number}.")
     documents, available = Documents.read(ctx), room(ctx)
     if State(documents=documents, memory=memory).tokens(problem) <= available * CONDENSE_ABOVE:
         return Crowding()
     # If what cannot be condensed is already too much, no call is worth paying for.
-    uncut = State(documents=documents.model_copy(update={"notes": ""}), memory=Memory())
+    uncut = State(documents=documents.model_copy(update={"notes": ""}), memory=Handover())
     require_room(problem, uncut, room(ctx.seating))
     recent_starts = len(documents.notes) - int(available * _RECENT_NOTES * BYTES_PER_TOKEN)
     boundary = documents.notes.find("\n\n", max(0, recent_starts))

@@ -15,7 +15,7 @@ class Summary(BaseModel):
     text: str
 
 
-class Memory(BaseModel):
+class Handover(BaseModel):
     """What one round hands to the next, beside the documents."""
 
     summaries: list[Summary] = []
@@ -42,7 +42,7 @@ class Documents(BaseModel):
 
 class State(BaseModel):
     documents: Documents
-    memory: Memory
+    memory: Handover
     steering: list[str] = []
 
     def tokens(self, problem: str) -> int:

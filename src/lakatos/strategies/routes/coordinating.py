@@ -13,27 +13,27 @@ from lakatos.strategies.routes.registry import Kind, Registry, Route, path_besid
 _IDLE_WAVES = 2
 
 
-class Proposal(Tagged):
+class NewRoute(Tagged):
     kind: Kind
     mechanism: str = Field(min_length=1)
     claim: str = Field(min_length=1)
     test: str = Field(min_length=1)
 
 
-class Order(BaseModel):
+class RouteOrder(BaseModel):
     route: str
     text: str = Field(min_length=1)
 
 
 class Plan(Tagged):
     assessment: str = Field(min_length=1)
-    fund: list[Order] = Field(default_factory=list)
-    route: list[Proposal] = Field(default_factory=list)
-    reopen: list[Order] = Field(default_factory=list)
+    fund: list[RouteOrder] = Field(default_factory=list)
+    route: list[NewRoute] = Field(default_factory=list)
+    reopen: list[RouteOrder] = Field(default_factory=list)
 
     @classmethod
     def slots(cls) -> list[Slot]:
-        return [Slot("assessment"), Slot("route", ' kind="proof"', inner=tuple(Proposal.slots()[1:]))]
+        return [Slot("assessment"), Slot("route", ' kind="proof"', inner=tuple(NewRoute.slots()[1:]))]
 
 
 class Ruling(Tagged):
@@ -76,10 +76,10 @@ def _plan_of(result: ModelResult) -> Plan:
     return Plan.model_validate(result.reply) if result.ok else Plan(assessment="None.")
 
 
-def _searches(ctx: Context, number: int) -> list[Proposal]:
+def _searches(ctx: Context, number: int) -> list[NewRoute]:
     """Those that the last wave's stalls call for. They are new routes like any other, and go first."""
     due = (each for each in ctx.records("search") if each.pop("wave") == number)
-    return [Proposal(kind="counterexample", **each) for each in due]
+    return [NewRoute(kind="counterexample", **each) for each in due]
 
 
 def screen(ctx: Context, number: int, result: ModelResult, seats: int) -> list[Doubt]:

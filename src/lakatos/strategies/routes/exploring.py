@@ -9,14 +9,14 @@ from lakatos.models.tags import Slot
 from lakatos.strategies.routes.registry import Registry, Route, save
 from lakatos.strategies.verify import claim_entry
 from lakatos.strategies.verify.checks import checker_of
-from lakatos.strategies.verify.claim_entry import Draft, Filer, bring_near_copies, put
+from lakatos.strategies.verify.claim_entry import ClaimDraft, Filer, bring_near_copies, put
 from lakatos.trust import Rejected
 from lakatos.trust.facts import Check, negation
 
 MOST_CLAIMS = 12
 
 
-class Lemma(Draft):
+class Lemma(ClaimDraft):
     proof: str = Field(min_length=1)
     refutes: str = ""
     settles: Literal["", "route", "problem"] = ""

@@ -42,7 +42,7 @@ class Quoted(BaseModel):
     difference: str = ""
 
 
-class Blind(BaseModel):
+class BlindBrief(BaseModel):
     """All that the reconstructor's prompt can draw on. It has no field for the proof."""
 
     macros: str
@@ -52,7 +52,7 @@ class Blind(BaseModel):
     ideas: list[str]
 
 
-class Full(BaseModel):
+class FullBrief(BaseModel):
     macros: str
     claim: ClaimBrief
     proof: str
@@ -63,7 +63,7 @@ class Full(BaseModel):
     doubts: list[str]  # of auditors who gave no verdict
 
 
-class Asked(BaseModel):
+class JudgeBrief(BaseModel):
     macros: str
     reading: str
     statement: str
@@ -71,7 +71,7 @@ class Asked(BaseModel):
     shortfalls: list[tuple[str, str]]
 
 
-class Pair(BaseModel):
+class ArbiterBrief(BaseModel):
     macros: str
     statements: list[str]
 
@@ -112,11 +112,11 @@ def _quoted(case: Case, external: External) -> Quoted:
     return brief
 
 
-def blind(ctx: Context, step: Step) -> Blind:
+def blind(ctx: Context, step: Step) -> BlindBrief:
     case = ctx.read(claim_records.load)
     claim = case.claim(step.claim)
     premises = [_assumed(case, premise) for premise in claim.premises]
-    return Blind(
+    return BlindBrief(
         macros=_plain(claim.macros),
         statement=claim.statement,
         premises=[each for each in premises if each.citable],
@@ -130,11 +130,11 @@ def _plain(macros: str) -> str:
     return "".join(f"{each}\n" for each in sources if len(each) <= _LONGEST_PLAIN_MACRO)
 
 
-def in_full(ctx: Context, step: Step) -> Full:
+def in_full(ctx: Context, step: Step) -> FullBrief:
     case = ctx.read(claim_records.load)
     claim, checks = case.claim(step.claim), case.book.entries[step.claim].checks
     undecided = [each for each in checks if each.result == "inconclusive" and each.kind in ("audit", "cross-audit")]
-    return Full(
+    return FullBrief(
         macros=claim.macros,
         claim=_with_findings_to_answer(case, step.claim),
         proof=claim.proof,
@@ -146,9 +146,9 @@ def in_full(ctx: Context, step: Step) -> Full:
     )
 
 
-def for_the_judge(ctx: Context, step: Step) -> Asked:
+def for_the_judge(ctx: Context, step: Step) -> JudgeBrief:
     case = ctx.read(claim_records.load)
-    return Asked(
+    return JudgeBrief(
         macros=_plain(case.claim(step.claim).macros),
         reading=case.reading or "",
         statement=case.claim(step.claim).statement,
@@ -157,7 +157,7 @@ def for_the_judge(ctx: Context, step: Step) -> Asked:
     )
 
 
-def for_the_arbiter(ctx: Context, step: Step) -> Pair:
+def for_the_arbiter(ctx: Context, step: Step) -> ArbiterBrief:
     case = ctx.read(claim_records.load)
     both = [case.claim(step.claim), case.claim(step.about)]
-    return Pair(macros=_plain(both[0].macros), statements=[each.statement for each in both])
+    return ArbiterBrief(macros=_plain(both[0].macros), statements=[each.statement for each in both])

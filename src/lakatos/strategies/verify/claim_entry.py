@@ -22,7 +22,7 @@ from lakatos.trust.facts import Claim, gist
 _SIMILAR = 0.3
 
 
-class Draft(Tagged):
+class ClaimDraft(Tagged):
     """What the splitter's claims and the explorers' have in common."""
 
     name: str = Field(min_length=1, max_length=60)
@@ -38,7 +38,7 @@ class Draft(Tagged):
         return [name.strip() for name in re.split("[,;]", self.uses) if name.strip()]
 
 
-def require_order(drafts: Sequence[Draft]) -> None:
+def require_order(drafts: Sequence[ClaimDraft]) -> None:
     names = [draft.name for draft in drafts]
     for index, draft in enumerate(drafts):
         if draft.name in names[:index]:
@@ -99,7 +99,7 @@ class Filer:
         self._failed = {claim: text_overlap.phrases(self.case.claim(claim).proof) for claim in failed}
         self.turn_to("", [])
 
-    def turn_to(self, text: str, drafts: Sequence[Draft]) -> None:
+    def turn_to(self, text: str, drafts: Sequence[ClaimDraft]) -> None:
         """The text that the next claims are from, with its macros and its bibliography."""
         self.by_name: dict[str, str] = {}
         self._definitions = [each for part in (self._problem, text) for each in definitions(Source(part))]
@@ -114,7 +114,7 @@ class Filer:
             raise Rejected(f"There is no claim {handles}.")
         return sorted(found)
 
-    def build(self, draft: Draft, statement: str, proof: str) -> Claim:
+    def build(self, draft: ClaimDraft, statement: str, proof: str) -> Claim:
         """Raises `Rejected` for a premise that does not exist."""
         cited = [claim for name, claim in self.by_name.items() if mentions(f"{statement} {proof}", name)]
         declared = [

@@ -35,19 +35,19 @@ class Proof(Tagged):
     lean: str = Field(min_length=1)
 
 
-class Brief(BaseModel):
+class LeanBrief(BaseModel):
     statement: str
     argument: str
     libraries: list[str]
 
 
-class Stated(BaseModel):
+class LeanStatement(BaseModel):
     formal: Formal | None = None
     text: str = ""
     problems: list[str] = []
 
 
-class Ending(BaseModel):
+class LeanEnding(BaseModel):
     machine_checked: bool
     statement: str
     in_words: str
@@ -64,30 +64,30 @@ def _project(path: str) -> Path | None:
     return Path(path) if path else None
 
 
-def brief(ctx: Context, claim: str, project: str) -> Brief:
+def brief(ctx: Context, claim: str, project: str) -> LeanBrief:
     case = ctx.read(claim_records.load)
     under = map(case.claim, case.under(claim))
     argument = "\n\n".join(f"{each.title}. {each.statement}\n\nProof. {each.proof}" for each in under)
     built = (f"{where}.lake/build/lib/lean/*.olean" for where in ("", ".lake/packages/*/"))
     libraries = sorted({file.stem for pattern in built for file in Path(project).glob(pattern)}) if project else []
-    return Brief(statement=case.claim(claim).statement, argument=argument, libraries=libraries)
+    return LeanBrief(statement=case.claim(claim).statement, argument=argument, libraries=libraries)
 
 
-async def compile_statement(ctx: Context, result: ModelResult, project: str) -> Stated:
+async def compile_statement(ctx: Context, result: ModelResult, project: str) -> LeanStatement:
     said = Statement.model_validate(result.reply)
     imports = [word for word in unfenced(said.imports).replace(",", " ").split() if word != "import"]
     formal = Formal(imports=imports, definitions=unfenced(said.definitions), proposition=unfenced(said.proposition))
     checked = await lean.check_statement(ctx.workbench.sandbox, formal, _project(project))
-    return Stated(formal=formal, text=formal.text()) if checked.ok else Stated(problems=checked.problems)
+    return LeanStatement(formal=formal, text=formal.text()) if checked.ok else LeanStatement(problems=checked.problems)
 
 
-def fix_statement(ctx: Context, compiled: Stated, result: ModelResult | None) -> Stated:
+def fix_statement(ctx: Context, compiled: LeanStatement, result: ModelResult | None) -> LeanStatement:
     if result is None:
         return compiled
     translation = Translation.model_validate(result.reply)
     if translation.verdict != "same":
         problem = f"A second reader finds that it does not say what the claim says. {translation.reading}"
-        return Stated(problems=[problem])
+        return LeanStatement(problems=[problem])
     ctx.write("Statement.lean", compiled.text, editable=False)
     ctx.record("news", text="The formal statement is fixed.")
     return compiled
@@ -106,10 +106,10 @@ async def check_proof(
     return checked
 
 
-def sum_up(stated: dict[str, Any], checked: Checked | None) -> Ending:
+def sum_up(stated: dict[str, Any], checked: Checked | None) -> LeanEnding:
     if checked is None:
         said = "Not machine-checked: it could not be stated.\n" + "\n".join(stated["problems"])
-        return Ending(machine_checked=False, statement="", in_words=said)
+        return LeanEnding(machine_checked=False, statement="", in_words=said)
     statement = Formal.model_validate(stated["fixed"]).text()
     unsound = objection_to(checked.version)
     if checked.ok and not unsound:
@@ -119,4 +119,4 @@ def sum_up(stated: dict[str, Any], checked: Checked | None) -> Ending:
         said = f"Not machine-checked. {unsound}"
     else:
         said = "\n".join(["Not machine-checked, which is no evidence against the claim. Lean said:", *checked.problems])
-    return Ending(machine_checked=checked.ok and not unsound, statement=statement, in_words=said)
+    return LeanEnding(machine_checked=checked.ok and not unsound, statement=statement, in_words=said)

@@ -28,7 +28,7 @@ class Flaw(BaseModel):
     reason: str = Field(min_length=1)
 
 
-class Risk(Flaw):
+class RiskyStep(Flaw):
     level: Literal["high", "medium", "low"] = "medium"
 
 
@@ -43,7 +43,7 @@ class Audit(Ruling):
     report: str = Field(min_length=1)
     finding: list[Flaw] = Field(default_factory=list)
     closed: list[Closing] = Field(default_factory=list)
-    risk: list[Risk] = Field(default_factory=list)
+    risk: list[RiskyStep] = Field(default_factory=list)
     verdict: Literal["pass", "fail", "inconclusive"]
 
 

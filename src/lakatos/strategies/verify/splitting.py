@@ -14,7 +14,7 @@ from lakatos.store import claim_records
 from lakatos.store.claim_records import Case, Submission
 from lakatos.strategies.common import last_verdict
 from lakatos.strategies.verify import briefs, claim_entry, scripts, text_overlap
-from lakatos.strategies.verify.claim_entry import Draft, Filer, bring_near_copies, put
+from lakatos.strategies.verify.claim_entry import ClaimDraft, Filer, bring_near_copies, put
 from lakatos.strategies.verify.steps import errand_scope
 from lakatos.strategies.verify.tries import MOST_TRIES
 from lakatos.trust import Rejected
@@ -24,7 +24,7 @@ MOST_CLAIMS = 200
 _LONG_LINE = 400
 
 
-class Part(Draft):
+class SplitClaim(ClaimDraft):
     lines: str = Field(pattern=r"^\s*\d{1,6}(\s*[-\u2013]\s*\d{1,6})?(\s*,\s*\d{1,6}(\s*[-\u2013]\s*\d{1,6})?)*\s*$")
 
     @model_validator(mode="after")
@@ -40,7 +40,7 @@ class Part(Draft):
 
 
 class Split(Tagged):
-    claim: list[Part] = Field(min_length=1, max_length=MOST_CLAIMS)
+    claim: list[SplitClaim] = Field(min_length=1, max_length=MOST_CLAIMS)
 
     @model_validator(mode="after")
     def _premises_first(self) -> Self:
@@ -48,7 +48,7 @@ class Split(Tagged):
         return self
 
 
-class Offer(BaseModel):
+class OfferedText(BaseModel):
     text: str
     lines: list[str]
     answers: bool
@@ -75,7 +75,7 @@ def _earlier_split(case: Case, text: str, answers: bool) -> Submission | None:
     return next(failed, None) or next((each for each in sent if each.text == exact), None)
 
 
-async def next_offer(ctx: Context, send: Literal["proof", "resolution", "lemmas"], turn: int) -> Offer | None:
+async def next_offer(ctx: Context, send: Literal["proof", "resolution", "lemmas"], turn: int) -> OfferedText | None:
     """The text, if it is due to go up the ladder and has not yet."""
     rounds = ctx.records("round")
     answers = send == "proof" or last_verdict(rounds) in ("proved", "refuted")
@@ -96,7 +96,7 @@ async def next_offer(ctx: Context, send: Literal["proof", "resolution", "lemmas"
     except Rejected as error:
         flaw = str(error)
     is_new = not flaw and await _is_ours_to_split(ctx, text, answers)
-    return Offer(
+    return OfferedText(
         text=text,
         lines=lines_of(text),
         answers=answers,
@@ -126,7 +126,7 @@ def earlier_claims(ctx: Context) -> list[briefs.ClaimBrief]:
     return [briefs.of_claim(case, claim) for claim in (last.claims if last else ())]
 
 
-def file_split(ctx: Context, offer: Offer, result: ModelResult | None) -> None:
+def file_split(ctx: Context, offer: OfferedText, result: ModelResult | None) -> None:
     filer = Filer(ctx)
     case = filer.case
     outcome = {"text": fingerprint(offer.text), "flaw": offer.flaw, "mistake": ""}
@@ -149,7 +149,7 @@ def file_split(ctx: Context, offer: Offer, result: ModelResult | None) -> None:
     return ctx.record("split", **outcome)
 
 
-def _file_parts(filer: Filer, parts: list[Part], offer: Offer) -> Submission:
+def _file_parts(filer: Filer, parts: list[SplitClaim], offer: OfferedText) -> Submission:
     if beyond := [part.lines for part in parts if not 1 <= part.numbers[0] <= part.numbers[-1] <= len(offer.lines)]:
         raise Rejected(f"The text has no lines {beyond[0]}.")
     proofs = {part.name: "\n".join(offer.lines[number - 1] for number in part.numbers) for part in parts}
@@ -177,7 +177,7 @@ def _require_every_script(text: str, proofs: list[str]) -> None:
         raise Rejected("A script, or the citation of one, is cut in two or left out. Give each to one claim, whole.")
 
 
-def _claim(filer: Filer, part: Part, proof: str) -> Claim:
+def _claim(filer: Filer, part: SplitClaim, proof: str) -> Claim:
     if part.statement:
         return filer.build(part, part.statement, proof)
     old = filer.book.entries[filer.earlier(part.revises)[0]].claim

@@ -11,7 +11,7 @@ _ACROSS, _DOWN, _IN_A_ROW = WIDTH + 16, HEIGHT + 38, 6
 
 
 @dataclass(frozen=True)
-class Box:
+class ClaimBox:
     node: ClaimNode
     x: float
     y: float
@@ -20,8 +20,8 @@ class Box:
 
 @dataclass(frozen=True)
 class Drawing:
-    boxes: list[Box]
-    edges: list[tuple[Box, Box]]  # from a claim to its premise
+    boxes: list[ClaimBox]
+    edges: list[tuple[ClaimBox, ClaimBox]]  # from a claim to its premise
     width: int
     height: int
 
@@ -48,7 +48,7 @@ def around(nodes: list[ClaimNode], focus: str) -> Drawing:
         level_of[node.claim] = 1 + max((level_of[each] for each in node.premises if each in drawn), default=0)
         levels[level_of[node.claim]].append(node)
     width = _ACROSS * min(_IN_A_ROW, max(map(len, levels.values()), default=1))
-    boxes: dict[str, Box] = {}
+    boxes: dict[str, ClaimBox] = {}
 
     def pull(node: ClaimNode) -> float:
         above = [boxes[each].x for each in neighbours[node.claim] if each in boxes]
@@ -61,7 +61,7 @@ def around(nodes: list[ClaimNode], focus: str) -> Drawing:
             row = level[start : start + _IN_A_ROW]
             for place, node in enumerate(row):
                 x = (width - WIDTH) / 2 + _ACROSS * (place - (len(row) - 1) / 2)
-                boxes[node.claim] = Box(node, x, 4 + rows * _DOWN, len(set(neighbours[node.claim]) - drawn))
+                boxes[node.claim] = ClaimBox(node, x, 4 + rows * _DOWN, len(set(neighbours[node.claim]) - drawn))
             rows += 1
     edges = [(box, boxes[each]) for box in boxes.values() for each in box.node.premises if each in boxes]
     return Drawing(list(boxes.values()), edges, width, (rows - 1) * _DOWN + HEIGHT + 8)

@@ -13,30 +13,30 @@ _WORD = re.compile(r"\\?\w+|\s+|.")
 
 
 @dataclass(frozen=True)
-class Block:
+class Stretch:
     kind: Literal["same", "removed", "added", "changed", "skipped"]
     html: Markup
 
 
-def between(old: str, new: str) -> list[Block]:
+def between(old: str, new: str) -> list[Stretch]:
     before, after = old.splitlines(), new.splitlines()
-    blocks: list[Block] = []
+    blocks: list[Stretch] = []
     for group in difflib.SequenceMatcher(None, before, after).get_grouped_opcodes(_CONTEXT):
-        blocks += [Block("skipped", Markup("⋯"))] * bool(blocks or group[0][1])
+        blocks += [Stretch("skipped", Markup("⋯"))] * bool(blocks or group[0][1])
         for step, start, end, new_start, new_end in group:
             gone, come = "\n".join(before[start:end]), "\n".join(after[new_start:new_end])
-            blocks += [Block("same", escape(come))] if step == "equal" else _replaced(gone, come)
+            blocks += [Stretch("same", escape(come))] if step == "equal" else _replaced(gone, come)
     return blocks
 
 
-def _replaced(gone: str, come: str) -> list[Block]:
+def _replaced(gone: str, come: str) -> list[Stretch]:
     old, new = _WORD.findall(gone), _WORD.findall(come)
     if old and new and max(len(old), len(new)) <= _MOST_WORDS:
         matcher = difflib.SequenceMatcher(str.isspace, old, new)
         if matcher.ratio() > 0.6:
             parts = (_words(step, "".join(old[a:b]), "".join(new[c:d])) for step, a, b, c, d in matcher.get_opcodes())
-            return [Block("changed", Markup("").join(parts))]
-    return [Block("removed", escape(gone))] * bool(gone) + [Block("added", escape(come))] * bool(come)
+            return [Stretch("changed", Markup("").join(parts))]
+    return [Stretch("removed", escape(gone))] * bool(gone) + [Stretch("added", escape(come))] * bool(come)
 
 
 def _words(step: str, gone: str, come: str) -> Markup:
