@@ -1,6 +1,5 @@
 """Starting, following and stopping campaigns."""
 
-import contextlib
 from collections.abc import Callable, Sequence
 from datetime import date
 from functools import partial
@@ -95,10 +94,8 @@ def plan_campaign(
 
 def campaign_names(home: Home) -> list[str]:
     """Oldest first."""
-    if not home.exists:
-        return []
-    with home.database.read() as conn:
-        return list(campaign_items.names(conn))
+    with home.reading() as conn:
+        return list(campaign_items.names(conn)) if conn else []
 
 
 def campaign_status(home: Home, name: str) -> Status:
@@ -167,7 +164,7 @@ def _propose(
     request = proposals.Request(
         name, collection or usual or None, found, config, Options.of({"budget": budget}).budget, retry
     )
-    with home.database.read() if home.exists else contextlib.nullcontext() as conn:
+    with home.reading() as conn:
         if conn and not named and collection and collection not in campaign_items.setups(conn, name):
             raise LakatosError(f"The campaign {name} has no collection {collection!r}.")
         return proposals.propose(conn, request, partial(plan_of, home), home.configured())

@@ -1,7 +1,6 @@
 """Which jobs a campaign has, how far it has got, and the files of its runs."""
 
 import time
-from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
@@ -11,9 +10,6 @@ from lakatos.events import CampaignProgress, Notice
 from lakatos.runner.loop import Runner, Work
 from lakatos.store import campaign_items
 from lakatos.store.campaign_tables import items as table
-
-if TYPE_CHECKING:
-    from lakatos.runner.queues import Queue
 
 _REQUEUE_SECONDS = 20.0
 _WAKE_SECONDS = 1.0
@@ -31,7 +27,7 @@ class Schedule(Work):
     async def do(self, job: str) -> None:
         await ItemJobs(self._runner.host).do(job)
 
-    def feed(self, queue: "Queue") -> bool:
+    def feed(self) -> bool:
         jobs, is_over, again = [], False, self._is_time_for("requeue", _REQUEUE_SECONDS)
         waits, is_time_to_wake = [], self._is_time_for("wake", _WAKE_SECONDS)
         with self._database.write() as conn:
@@ -46,10 +42,10 @@ class Schedule(Work):
         for reason in set(waits) - self._told:
             self._told.add(reason)
             self._runner.tell(Notice(reason))
-        queue.enqueue(jobs)
+        self._runner.queue.enqueue(jobs)
         return is_over
 
-    def follow(self, queue: "Queue") -> bool:
+    def follow(self) -> bool:
         """Write the files of a few items that have come to rest."""
         at_rest = (table.c.campaign == self._campaign, ~table.c.written, table.c.state.not_in(campaign_items.UNDER_WAY))
         with self._database.read() as conn:

@@ -1,13 +1,12 @@
 """One problem of a batch: how its run stands, and when that is advanced next."""
 
-import contextlib
 import time
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from lakatos.errors import DatabaseAway, LakatosError
-from lakatos.events import CallEnded, Event, Notice, Observer, Recorded, RunStarted
+from lakatos.events import CallEnded, Event, Notice, Observer, Recorded, RunStarted, ignore
 from lakatos.first_proof.batch_plans import BatchPlan
 from lakatos.first_proof.drafts import Drafts
 from lakatos.first_proof.jobs import BUSY, Task
@@ -16,6 +15,7 @@ from lakatos.models.faults import TRANSIENT
 from lakatos.runner.single_run import replan, with_todays_facts
 from lakatos.runner.templates import Template
 from lakatos.runs import report
+from lakatos.runs.controls import any_reply
 from lakatos.runs.home import Home
 from lakatos.store import calls, documents, runs, texts
 from lakatos.store.database import impatient
@@ -61,7 +61,7 @@ class Contender:
         if self.is_enqueued or self.due is None or time.time() < self.due:
             return False
         if found and found.waiting_for == "relay" and self._calls_before is not None:
-            return self._has_reply()
+            return any_reply(report.slips_of(self.entry.calls, self.home.path / self.entry.run).values(), ignore)
         return not (found and found.state == "running")  # in another process, such as `lakatos reply`
 
     def next_task(self) -> Task | None:
@@ -139,13 +139,6 @@ class Contender:
             return None
         self._say(f"It is resumed in {due - time.time():,.0f} s.")
         return due
-
-    def _has_reply(self) -> bool:
-        for slip in report.slips_of(self.entry.calls, self.home.path / self.entry.run).values():
-            with contextlib.suppress(LakatosError):  # half saved
-                if slip.read() is not None:
-                    return True
-        return False
 
     def hear(self, event: Event) -> None:
         """From the thread that advances its run, if that is done here."""

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lakatos.errors import DatabaseAway, LakatosError, cause_of
 from lakatos.events import Notice
@@ -12,9 +12,6 @@ from lakatos.first_proof.contenders import Contender
 from lakatos.first_proof.output_files import OutputFolder
 from lakatos.runner.loop import Runner, Work
 from lakatos.store import calls, texts
-
-if TYPE_CHECKING:
-    from lakatos.runner.queues import Queue
 
 
 class BatchSchedule(Work):
@@ -39,9 +36,9 @@ class BatchSchedule(Work):
         contender, task = self._enqueued[job]
         return await task.do(self._runner.host, contender.hear)
 
-    def feed(self, queue: "Queue") -> bool:
+    def feed(self) -> bool:
         if not self._was_fed:
-            queue.withdraw()  # those of an earlier command
+            self._runner.queue.withdraw()  # those of an earlier command
             self._was_fed = True
         if time.time() >= self._deadline.calls_end:
             return not self._enqueued
@@ -50,11 +47,11 @@ class BatchSchedule(Work):
                 self._folder.record.finished_at = None
                 job = f"{self.prefix}{uuid.uuid4().hex}/{self._stored(task)}"
                 self._enqueued[job], contender.is_enqueued = (contender, task), True
-                queue.enqueue([job])
+                self._runner.queue.enqueue([job])
         return not self._enqueued and all(each.due is None for each in self._contenders)
 
-    def follow(self, queue: "Queue") -> bool:
-        ended = queue.outcomes(self._enqueued)
+    def follow(self) -> bool:
+        ended = self._runner.queue.outcomes(self._enqueued)
         changed = self._look(now=bool(ended))
         for job, outcome in ended.items():
             contender, _ = self._enqueued.pop(job)

@@ -43,11 +43,11 @@ class Work:
         """A job may come twice, so every step can be repeated for nothing. An error becomes its outcome."""
         raise NotImplementedError
 
-    def feed(self, queue: "Queue") -> bool:
+    def feed(self) -> bool:
         """Enqueue what is due. Returns whether the work has gone as far as it can."""
         raise NotImplementedError
 
-    def follow(self, queue: "Queue") -> bool:
+    def follow(self) -> bool:
         """Bring its files up to date, also once nothing is fed. Returns whether more of that is left."""
         return False
 
@@ -56,6 +56,8 @@ class Work:
 
 
 class Runner:
+    queue: "Queue"  # while it runs many
+
     def __init__(self, home: Home, options: Iterable[Options], observer: Observer, folders: Folders) -> None:
         """`options` may name the variables that hold keys."""
         variables = [facts.key_variable for each in options for facts in each.models.values() if facts.key_variable]
@@ -93,8 +95,8 @@ class Runner:
         def tick() -> bool:
             is_over = False
             with contextlib.suppress(DatabaseAway):
-                work.follow(queue)
-                is_over = work.feed(queue)
+                work.follow()
+                is_over = work.feed()
                 if is_over or time.monotonic() - self._reported >= _PROGRESS_SECONDS:
                     self._report(work.progress())
             time.sleep(0 if is_over else _TICK_SECONDS)
@@ -103,10 +105,10 @@ class Runner:
         def has_more() -> bool:
             queue.close()
             with contextlib.suppress(DatabaseAway):
-                return bool(queue.busy) | work.follow(queue)
+                return bool(queue.busy) | work.follow()
             return True
 
-        queue = Queue(self.host.database, work.prefix)
+        self.queue = queue = Queue(self.host.database, work.prefix)
         with (
             signals.counted(self.host.database.stop_waiting) as self._presses,
             queue.serving(partial(self._do, work), parallel),

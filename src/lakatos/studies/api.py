@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from lakatos.errors import LakatosError
 from lakatos.events import Observer
 from lakatos.runner.loop import Runner, require_parallel
-from lakatos.runner.stored_work import vouch_for_all
+from lakatos.runner.stored_work import require_trust_in_all, vouch_for_all
 from lakatos.runs.home import Home
 from lakatos.runs.settings import campaign_account
 from lakatos.store import accounts, runs, studies, texts
@@ -17,7 +17,7 @@ from lakatos.store.studies import Kind, Study
 if TYPE_CHECKING:
     from lakatos.studies.calibration.figures import Calibration
     from lakatos.studies.comparison.figures import Comparison
-    from lakatos.studies.designs import StudyDesign
+    from lakatos.studies.designs import AnyDesign
     from lakatos.studies.forecast import StudyForecast
 
 Confirm = Callable[["StudyForecast"], bool]
@@ -35,17 +35,15 @@ class StudyInterrupted(KeyboardInterrupt):
 class Proposal:
     kind: Kind
     key: str
-    design: "StudyDesign"
+    design: "AnyDesign"
     forecast: "StudyForecast"
     retry: bool
 
 
 def study_kinds(home: Home) -> dict[str, Kind]:
     """The calibrations and comparisons by name, oldest first."""
-    if not home.exists:
-        return {}
-    with home.database.read() as conn:
-        return {each.name: each.kind for each in studies.oldest_first(conn)}
+    with home.reading() as conn:
+        return {each.name: each.kind for each in studies.oldest_first(conn)} if conn else {}
 
 
 def study_figures(home: Home, name: str) -> "Calibration | Comparison":
@@ -80,30 +78,45 @@ def find_study(home: Home, name: str | None, kind: Kind) -> Study:
     raise LakatosError(f"There is no {kind}{f' {name!r}' * bool(name)} in {home.path}. Name a file to start one.")
 
 
-def as_it_is(home: Home, name: str | None, kind: Kind, asked: dict[str, Any]) -> Study:
-    study = find_study(home, name, kind)
-    if changed := [setting for setting, value in asked.items() if value is not None]:
-        raise LakatosError(f"{study.name} goes on as it is. To set {changed[0]!r}, give the whole command again.")
-    return study
+def propose(
+    home: Home,
+    kind: Kind,
+    make_design: Callable[..., tuple[str, "AnyDesign", list[str]]] | None,
+    name: str | None = None,
+    budget: float | None = None,
+    retry: bool = False,
+    **asked: Any,
+) -> Proposal:
+    """`make_design` gives a key, a design and warnings. Without it, the study `name` goes on as it is."""
+    from lakatos.studies import designs, forecast
+
+    require_trust_in_all(home)
+    if make_design:
+        key, design, warnings = make_design(name, **asked)
+    else:
+        study = find_study(home, name, kind)
+        if changed := [setting for setting, value in asked.items() if value is not None]:
+            raise LakatosError(f"{study.name} goes on as it is. To set {changed[0]!r}, give the whole command again.")
+        with home.database.read() as conn:
+            key, design, warnings = study.key, designs.design_of(conn, study), []
+    with home.reading() as conn:
+        said = forecast.make(conn, design, design.left_to_do(conn, retry, home.path), budget, warnings)
+    return Proposal(kind, key, design, said, retry)
 
 
-def design_of(home: Home, study: Study) -> str:
-    with home.database.read() as conn:
-        return texts.get(conn, study.design)
-
-
-def name_for(home: Home, name: str | None, kind: Kind, key: str) -> tuple[str, Study | None]:
-    """The same design finds its study again, so that nothing is bought twice."""
+def name_for(home: Home, name: str | None, kind: Kind, key: str) -> tuple[str, str | None]:
+    """With its stored design, if it has one. The same key finds its study again, so that nothing is bought twice."""
     if name is not None and not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,59}", name, re.ASCII):
         raise LakatosError(f"{name!r} cannot name a {kind}: use at most 60 letters, digits, '.', '-' and '_'.")
     with home.reading() as conn:
         known = studies.oldest_first(conn) if conn else []
         name = name or next((s.name for s in reversed(known) if s.key == key), f"{kind}-{key[:6]}")
         found = next((each for each in known if each.name == name), None)
+        stored = texts.get(conn, found.design) if found else None
         is_taken = conn and (accounts.get(conn, [campaign_account(name)]) or runs.exists(conn, name))
     if found.key != key if found else is_taken:
         raise LakatosError(f"The name {name!r} is taken by other work, or by other models or another sample.")
-    return name, found
+    return name, stored
 
 
 def carry_out(

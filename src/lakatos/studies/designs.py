@@ -1,29 +1,20 @@
-"""What the design of any study says about its jobs."""
+"""The stored designs of studies."""
 
-from abc import abstractmethod
+import sqlalchemy as sa
 
-from pydantic import BaseModel
+from lakatos.store import texts
+from lakatos.store.studies import Study
+from lakatos.studies.calibration import design as calibration
+from lakatos.studies.comparison import design as comparison
 
-from lakatos.runner.templates import Template
-from lakatos.studies.jobs import StudyJob
+# Each has `size` jobs, numbered from 1, which `work_on` does. `job_usd` should be free before one starts beside others.
+AnyDesign = calibration.Design | comparison.Design
+
+_loaded: dict[str, AnyDesign] = {}
 
 
-class StudyDesign(BaseModel):
-    name: str
-
-    @property
-    @abstractmethod
-    def templates(self) -> list[Template]: ...
-
-    @property
-    @abstractmethod
-    def size(self) -> int:
-        """How many jobs it has. They are numbered from 1."""
-
-    @property
-    @abstractmethod
-    def job_usd(self) -> float:
-        """What should be free before one starts beside others."""
-
-    @abstractmethod
-    async def work_on(self, number: int, job: StudyJob) -> None: ...
+def design_of(conn: sa.Connection, study: Study) -> AnyDesign:
+    if study.design not in _loaded:
+        kind = calibration.Design if study.kind == "calibration" else comparison.Design
+        _loaded[study.design] = kind.model_validate_json(texts.get(conn, study.design))
+    return _loaded[study.design]

@@ -1,34 +1,17 @@
 """Which jobs a study has, and how far it has got. The command that starts it feeds the queue."""
 
-import contextlib
 from collections import deque
-from typing import TYPE_CHECKING
-
-import sqlalchemy as sa
 
 from lakatos.errors import DatabaseAway, LakatosError, Stopped
 from lakatos.events import CampaignProgress, Notice
 from lakatos.runner.loop import Runner, Work
-from lakatos.store import studies, texts
+from lakatos.store import studies
 from lakatos.store.studies import Study
 from lakatos.studies import progress
-from lakatos.studies.calibration import design as calibration
-from lakatos.studies.comparison import design as comparison
-from lakatos.studies.designs import StudyDesign
+from lakatos.studies.designs import design_of
 from lakatos.studies.jobs import StudyJob
 
-if TYPE_CHECKING:
-    from lakatos.runner.queues import Queue
-
 _AHEAD = 200  # on the queue and not started
-_DESIGNS: dict[str, type[StudyDesign]] = {"calibration": calibration.Design, "comparison": comparison.Design}
-_loaded: dict[str, StudyDesign] = {}
-
-
-def _design_of(conn: sa.Connection, study: Study) -> StudyDesign:
-    if study.design not in _loaded:
-        _loaded[study.design] = _DESIGNS[study.kind].model_validate_json(texts.get(conn, study.design))
-    return _loaded[study.design]
 
 
 async def do_job(runner: Runner, name: str) -> None:
@@ -37,14 +20,13 @@ async def do_job(runner: Runner, name: str) -> None:
     await runner.host.wait_while(lambda: runner.host.fuses[study].is_hot)
     try:
         if (found := job.read(job.require_wanted)).closed is None:
-            await job.read(lambda conn: _design_of(conn, found)).work_on(int(number), job)
+            await job.read(lambda conn: design_of(conn, found)).work_on(int(number), job)
     except Stopped:
         pass
     except DatabaseAway:
         raise
     except Exception:  # such as a missing key
-        with contextlib.suppress(DatabaseAway):
-            job.close_study()
+        job.close_study()
         raise
 
 
@@ -53,7 +35,7 @@ class StudySchedule(Work):
         self.prefix = f"study/{study.name}/"
         self._runner, self._database, self._study = runner, runner.host.database, study
         with self._database.read() as conn:
-            self._design = _design_of(conn, study)
+            self._design = design_of(conn, study)
         common = f"{self.prefix}{study.turn}/{'retry' if retry else 'once'}"
         self._left = deque(f"{common}/{number}" for number in range(1, self._design.size + 1))
         self._enqueued: set[str] = set()
@@ -62,8 +44,8 @@ class StudySchedule(Work):
     async def do(self, job: str) -> None:
         await do_job(self._runner, job)
 
-    def feed(self, queue: "Queue") -> bool:
-        for job, failure in queue.outcomes(self._enqueued).items():
+    def feed(self) -> bool:
+        for job, failure in self._runner.queue.outcomes(self._enqueued).items():
             self._enqueued.remove(job)
             self._failure = self._failure or failure
         with self._database.read() as conn:
@@ -74,7 +56,7 @@ class StudySchedule(Work):
             return True
         is_open = now.closed is None and not now.stop_requested
         if not is_open or len(self._left) == self._design.size:  # at the start, those of an earlier command
-            self._enqueued.difference_update(queue.withdraw())
+            self._enqueued.difference_update(self._runner.queue.withdraw())
         due = []
         # A tight budget should see a few jobs through, and not leave many half done.
         while is_open and self._left and len(self._enqueued) < room:
@@ -83,7 +65,7 @@ class StudySchedule(Work):
                 break
             due.append(self._left.popleft())
             self._enqueued.add(due[-1])
-        queue.enqueue(due)
+        self._runner.queue.enqueue(due)
         if self._enqueued:
             return False
         if self._failure:

@@ -3,15 +3,11 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer, ignore
 from lakatos.runner.loop import Runner, Work, require_parallel
 from lakatos.runs.home import Home
-
-if TYPE_CHECKING:
-    from lakatos.runner.queues import Queue
 
 
 def work(home: Home, *, parallel: int = 16, on_event: Observer = ignore) -> None:
@@ -44,5 +40,5 @@ class _AllWork(Work):
             raise asyncio.CancelledError
         return outcome
 
-    def feed(self, queue: "Queue") -> bool:
-        return self._campaigns.feed(queue)
+    def feed(self) -> bool:
+        return self._campaigns.feed()

@@ -8,23 +8,13 @@ from typing import TYPE_CHECKING, Any
 from lakatos import textfiles
 from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer, ignore
-from lakatos.runner.stored_work import require_trust_in_all
 from lakatos.runs import new_run
 from lakatos.runs.home import Home, Sources
 from lakatos.runs.options import Options
 from lakatos.runs.preparation import plan_of
 from lakatos.runs.sources import add_sources, read_sources
 from lakatos.store import studies
-from lakatos.studies.api import (
-    Confirm,
-    Proposal,
-    StudyInterrupted,
-    as_it_is,
-    carry_out,
-    design_of,
-    find_study,
-    name_for,
-)
+from lakatos.studies.api import Confirm, Proposal, StudyInterrupted, carry_out, find_study, name_for, propose
 
 if TYPE_CHECKING:
     from lakatos.studies.calibration.design import Design
@@ -90,27 +80,9 @@ def _publish(home: Home, proposal: Proposal, observer: Observer) -> "Calibration
     return found
 
 
-def _propose_calibration(
-    home: Home,
-    file: str | Path | None,
-    name: str | None = None,
-    budget: float | None = None,
-    retry: bool = False,
-    **asked: Any,
-) -> Proposal:
-    from lakatos.studies import forecast
-    from lakatos.studies.calibration.design import Design
-
-    require_trust_in_all(home)
-    if file is not None:
-        key, design, warnings = _design_calibration(home, Path(file).expanduser(), name, **asked)
-    else:
-        study = as_it_is(home, name, "calibration", asked)
-        key, design, warnings = study.key, Design.model_validate_json(design_of(home, study)), []
-    with home.reading() as conn:
-        to_do = forecast.left_to_do(conn, design.planned, retry)
-        said = forecast.make(conn, design.name, design.in_words, to_do, design.templates, budget, warnings)
-    return Proposal("calibration", key, design, said, retry)
+def _propose_calibration(home: Home, file: str | Path | None, **options: Any) -> Proposal:
+    make_design = None if file is None else partial(_design_calibration, home, Path(file).expanduser())
+    return propose(home, "calibration", make_design, **options)
 
 
 def _design_calibration(
@@ -141,7 +113,7 @@ def _design_calibration(
     made = design.Design.model_validate({"name": name, "planted": plant} | drawn | templates)
     warnings = [*graded.notes, *(warning for plan in plans for warning in plan.warnings)]
     if earlier:
-        old = design.Design.model_validate_json(design_of(home, earlier))
+        old = design.Design.model_validate_json(earlier)
         made.planted, made.planter = max(plant, old.planted), made.planter or old.planter
         warnings += seats.keep_prompts(made.templates, old.templates)
     return key, made, warnings

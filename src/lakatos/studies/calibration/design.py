@@ -1,19 +1,25 @@
 """What a calibration is made of. Each proof gets two runs: `check` as it is, and a single critic."""
 
+from functools import reduce
+from pathlib import Path
 from typing import Any
 
+import sqlalchemy as sa
+from pydantic import BaseModel
+
 from lakatos import strategies
+from lakatos.runner.forecast import Estimate
 from lakatos.runner.templates import Planner, Template
 from lakatos.runs.plans import Plan
 from lakatos.store import texts
-from lakatos.studies import seats
+from lakatos.studies import progress, seats
 from lakatos.studies.calibration import corpus, planted_errors
 from lakatos.studies.calibration.corpus import Graded
-from lakatos.studies.designs import StudyDesign
 from lakatos.studies.jobs import StudyJob, start_of
 
 
-class Design(StudyDesign):
+class Design(BaseModel):
+    name: str
     corpus: str
     seed: int
     excluded: list[int]
@@ -44,13 +50,19 @@ class Design(StudyDesign):
 
     @property
     def planned(self) -> dict[str, Template]:
-        numbers = range(1, len(self.proofs) + self.planted + 1)
+        numbers = range(1, self.size + 1)
         planting = {self.planter_run(number): self.planter for number in self.hosts if self.planter}
         return (
             {self.ladder_run(n): self.ladder for n in numbers}
             | {self.critic_run(n): self.critic for n in numbers}
             | planting
         )
+
+    def left_to_do(self, conn: sa.Connection | None, retry: bool, workspace: Path) -> Estimate:
+        """A run that has begun counts in full."""
+        over, planned = ("completed",) if retry else ("completed", "failed"), self.planned
+        left = (each for run, each in planned.items() if conn is None or progress.of_run(conn, run).stage not in over)
+        return reduce(Estimate.plus, (each.estimate for each in left), Estimate())
 
     @property
     def size(self) -> int:

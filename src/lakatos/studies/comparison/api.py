@@ -7,20 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from lakatos.errors import LakatosError
 from lakatos.events import Observer, ignore
-from lakatos.runner.stored_work import require_trust_in_all
 from lakatos.runs.home import Home, Sources
 from lakatos.runs.options import Options
 from lakatos.runs.preparation import plan_of
-from lakatos.studies.api import (
-    Confirm,
-    Proposal,
-    StudyInterrupted,
-    as_it_is,
-    carry_out,
-    design_of,
-    find_study,
-    name_for,
-)
+from lakatos.studies.api import Confirm, Proposal, StudyInterrupted, carry_out, find_study, name_for, propose
 
 if TYPE_CHECKING:
     from lakatos.studies.comparison.design import Design
@@ -68,34 +58,9 @@ def comparison(home: Home, name: str | None = None) -> "Comparison":
         return figures.of(conn, study, home.path)
 
 
-def _propose_comparison(
-    home: Home,
-    sources: Sources,
-    name: str | None = None,
-    budget: float | None = None,
-    retry: bool = False,
-    **asked: Any,
-) -> Proposal:
-    from lakatos.runner.forecast import Estimate
-    from lakatos.studies import forecast
-    from lakatos.studies.comparison import figures
-    from lakatos.studies.comparison.design import Design
-
-    require_trust_in_all(home)
+def _propose_comparison(home: Home, sources: Sources, **options: Any) -> Proposal:
     named = [str(sources)] if isinstance(sources, str | Path) else list(map(str, sources))
-    if named:
-        key, design, warnings = _design_comparison(home, named, name, **asked)
-    else:
-        study = as_it_is(home, name, "comparison", asked)
-        key, design, warnings = study.key, Design.model_validate_json(design_of(home, study)), []
-    with home.reading() as conn:
-        left = len(design.problems)
-        for number in range(1, left + 1) if conn else ():
-            holdups = (pair.holdup for pair in figures.pairs_of(conn, design, number, home.path))
-            left -= not any(each and (retry or each.verdict != "failed") for each in holdups)
-        to_do = Estimate().plus(design.of_a_problem, left)
-        said = forecast.make(conn, design.name, design.in_words, to_do, design.templates, budget, warnings)
-    return Proposal("comparison", key, design, said, retry)
+    return propose(home, "comparison", partial(_design_comparison, home, named) if named else None, **options)
 
 
 def _design_comparison(
@@ -123,7 +88,7 @@ def _design_comparison(
     design = plans.design(name, Path(named[0]).name + f" and {len(named) - 1} more" * (len(named) > 1))
     warnings = [*found.notes, *plans.warnings(design)]
     if earlier:
-        old = Design.model_validate_json(design_of(home, earlier))
+        old = Design.model_validate_json(earlier)
         warnings += seats.keep_prompts(design.templates, old.templates)
         design.unit = old.unit
         for arm, before in zip(design.arms, old.arms, strict=True):

@@ -16,7 +16,6 @@ from lakatos.store import texts
 from lakatos.studies import seats
 from lakatos.studies.comparison import attempts
 from lakatos.studies.comparison.attempts import Attempt, Rank
-from lakatos.studies.designs import StudyDesign
 from lakatos.studies.jobs import StudyJob, start_of
 
 MOST_SAMPLES = 200
@@ -33,7 +32,8 @@ class Arm(BaseModel):
     cap_usd: float
 
 
-class Design(StudyDesign):
+class Design(BaseModel):
+    name: str
     source: str
     problems: list[Question]
     arms: list[Arm]
@@ -81,6 +81,17 @@ class Design(StudyDesign):
         for each in searches:
             total = total.plus(each).plus(self.judge.estimate, 2)
         return total
+
+    def left_to_do(self, conn: sa.Connection | None, retry: bool, workspace: Path) -> Estimate:
+        from lakatos.studies.comparison.figures import pairs_of  # which is made from this
+
+        left = self.size
+        if conn is None:
+            return Estimate().plus(self.of_a_problem, left)
+        for number in range(1, left + 1):
+            holdups = (pair.holdup for pair in pairs_of(conn, self, number, workspace))
+            left -= not any(each and (retry or each.verdict != "failed") for each in holdups)
+        return Estimate().plus(self.of_a_problem, left)
 
     @property
     def size(self) -> int:
