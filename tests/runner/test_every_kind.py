@@ -7,6 +7,7 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 
 from bench import harness
@@ -138,3 +139,19 @@ def test_a_job_that_came_with_the_folder_is_not_done(workspace, simulator, no_pr
     simulator.script = lambda call: None
     assert batch("b")["completed_count"] == 1
     assert not any("Problem a." in call.prompt for call in simulator.calls)
+
+
+def test_a_study_waits_for_the_calls_of_a_frozen_worker(worker, workspace, simulator):
+    release, frozen = threading.Event(), psutil.Process(worker().pid)
+    simulator.script = lambda call: Act(until=release) if call.number == 1 else None
+
+    def disturb(event):
+        if simulator.calls and not release.is_set() and frozen.status() != psutil.STATUS_STOPPED:
+            frozen.suspend()
+            worker()
+        elif [each.waiting_for for each in reports(workspace)] == ["worker"]:
+            release.set()
+            frozen.resume()
+
+    found = workspace.calibrate(graded(1), model=MODEL, parallel=0, budget=500, on_event=disturb)
+    assert (found.state, found.calls, len(simulator.of_role("splitter"))) == ("completed", len(simulator.calls), 1)

@@ -96,7 +96,8 @@ class Queue:
     def withdraw(self) -> list[str]:
         """Cancel the jobs under its prefix that no worker has taken, and name them."""
         if jobs := self._names(WAITING, status="ENQUEUED", workflow_id_prefix=self._prefix):
-            self._client.cancel_workflows(jobs)
+            with self._database.watching_room():
+                self._client.cancel_workflows(jobs)
         return jobs
 
     def close(self) -> None:

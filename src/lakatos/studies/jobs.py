@@ -1,6 +1,7 @@
 """One job of a study: the runs about one proof or problem, as far as they go now."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -104,4 +105,5 @@ class StudyJob:
             self.require_wanted(conn)
             found = runs.get(conn, run)
             ending = found.ending or {}
-            return found.is_live or (ending.get("waiting_for") == "worker" and not is_wait_over(conn, ending))
+            may_come = ending.get("waiting_for") == "worker" and time.time() < ending["until"]
+            return found.is_live or (may_come and not is_wait_over(conn, ending))
