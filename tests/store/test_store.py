@@ -1,5 +1,7 @@
 import json
 import random
+import subprocess
+import sys
 
 import pytest
 import sqlalchemy as sa
@@ -84,3 +86,7 @@ _JSON = st.recursive(
 @example([10**40, -(10**40)])
 def test_the_json_that_is_hashed_is_the_standard_librarys(value):
     assert texts.to_json(value) == json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def test_the_database_can_be_the_first_module_imported():
+    subprocess.run([sys.executable, "-c", "import lakatos.store.database"], check=True)

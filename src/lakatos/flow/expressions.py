@@ -112,6 +112,8 @@ class Expression(_Parsed):
         return _shape_at(next(self._tree.find_all(nodes.Output)).nodes[0], scope)
 
     def __call__(self, scope: Mapping[str, Any]) -> Any:
+        if self.text in self.names and self.text in scope:  # most are a bare name, and Jinja is slow to start
+            return _plain(scope[self.text])
         try:
             return _plain(self._compiled({name: scope[name] for name in self.names if name in scope}))
         except Exception as error:

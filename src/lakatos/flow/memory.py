@@ -95,7 +95,7 @@ class Memory:
         with self._run.database.write(at_once=False) as conn:
             runs.held(conn, self._run.lease)
             for entry in entries:
-                journal.append_json(conn, self._run.lease.run, *entry)
+                journal.append(conn, self._run.lease.run, *entry)
             for write in writes:
                 write(conn)
         self._held_back = []

@@ -45,6 +45,7 @@ class _Wording:
     seat: Seat
     conversation: Messages
     offer: str
+    rendered: Message | None  # the template, where neither a conversation nor a live reading changes it
 
     def options(self, arguments: dict[str, Any]) -> list[Messages]:
         """With the conversation so far, if there is one, and then without it."""
@@ -54,7 +55,7 @@ class _Wording:
         return [(*self.conversation, replace(self._prompt(arguments, continued=True), stable=0)), afresh]
 
     def _prompt(self, arguments: dict[str, Any], *, continued: bool) -> Message:
-        prompt = self.call.template.render({"continued": continued} | arguments)
+        prompt = self.rendered or self.call.template.render({"continued": continued} | arguments)
         added = [self.offer] if self.offer else []
         if self.seat.instructions and not continued:
             own = quoted(self.seat.instructions, "your_instructions")
@@ -79,7 +80,8 @@ class Inquiry:
     ) -> Any:
         """`earlier` is the result whose conversation this call continues."""
         is_plain = call.live is None and call.continues is None
-        asked = call.template.render({"continued": False} | arguments).text if is_plain else texts.to_json(arguments)
+        rendered = call.template.render({"continued": False} | arguments) if is_plain else None
+        asked = rendered.text if rendered else texts.to_json(arguments)
         asked += "".join(texts.to_json(each) for each in (earlier, pdf) if each)
         input_hash = texts.digest(f"{call.role}\n{call.form and call.form.__name__}\n{asked}")
         if (value := self._memory.recall(path, input_hash)) is not NOT_YET:
@@ -89,7 +91,7 @@ class Inquiry:
             nobody = ModelResult(ok=False, seat=call.role, problem="nobody has this seat")
             return self._memory.commit(path, input_hash, nobody)
         seat = self._run.seating.seat(call.role, number)
-        wording = _Wording(call, seat, self._conversation(earlier), self._offer(call, seat, path, input_hash))
+        wording = _Wording(call, seat, self._conversation(earlier), self._offer(call, seat, path, input_hash), rendered)
         worker = agent.Agent(self._run, self._caller, self._memory, path)
         attachment = Attachment.model_validate(pdf) if pdf else None
         blank = Question(path, seat, (), call.form, call.dispensable, (), attachment, call.web_search)

@@ -8,10 +8,10 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from lakatos.errors import LakatosError
-from lakatos.store import accounts, processes, runs, strays, tables
+from lakatos.store import accounts, journal, processes, runs, strays, tables
 from lakatos.store.clock import IS_SHARED, seconds_left
 from lakatos.store.statements import Statement
-from lakatos.store.tables import calls, next_number
+from lakatos.store.tables import calls
 
 Status = Literal[
     "sent",  # in flight, or a job that the provider is working on
@@ -80,7 +80,7 @@ _UNDER = Statement(
 )
 _SPENT = Statement(sa.select(sa.func.sum(calls.c.cost_usd)).where(_OF_RUN))
 _STATUSES = Statement(sa.select(calls.c.number, calls.c.status, calls.c.job).where(_OF_RUN))
-_INSERT = Statement(calls.insert())
+_INSERT = Statement(calls.insert().values(number=journal.last_number(calls) + 1).returning(calls.c.number))
 _UPDATE = Statement(calls.update().where(*_THIS))
 
 _charged = sa.cast(calls.c.accounts, sa.Text)
@@ -161,9 +161,8 @@ def recent_usage(conn: sa.Connection, model: str, role: str, limit: int) -> list
 
 
 def open_call(conn: sa.Connection, lease: runs.Lease, charged: list[str], held_usd: float, **facts: Any) -> int:
-    number = next_number(conn, calls, lease.run)
-    row = {"run": lease.run, "number": number, "owner": lease.owner, "accounts": charged, "held_usd": held_usd}
-    _INSERT.run(conn, **{**row, "status": "sent", "started_at": time.time(), **facts})
+    row = {"run": lease.run, "owner": lease.owner, "accounts": charged, "held_usd": held_usd, "status": "sent"}
+    number: int = _INSERT.scalar(conn, of_run=lease.run, **{**row, "started_at": time.time(), **facts})
     accounts.charge(conn, charged, held_usd)
     return number
 
@@ -171,7 +170,7 @@ def open_call(conn: sa.Connection, lease: runs.Lease, charged: list[str], held_u
 def add_imported(conn: sa.Connection, run: str, **facts: Any) -> None:
     """Someone else paid for it: it is charged to no account, and no forecast learns from it."""
     free = {"accounts": [], "held_usd": 0.0, "cost_usd": 0.0, "priced": True, "fault": _IMPORTED}
-    _INSERT.run(conn, run=run, number=next_number(conn, calls, run), **facts, **free)
+    _INSERT.run(conn, of_run=run, run=run, **facts, **free)
 
 
 def update(conn: sa.Connection, run: str, number: int, **values: Any) -> None:

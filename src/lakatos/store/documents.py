@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from lakatos.errors import LakatosError
-from lakatos.store import journal, texts
+from lakatos.store import journal, tables, texts
 from lakatos.store.statements import Statement
 from lakatos.store.tables import documents
 
@@ -21,7 +21,7 @@ _NEWEST = documents.select().where(*_NAMED).order_by(documents.c.version.desc())
 _LAST = Statement(_NEWEST)
 _LAST_MIRRORED = Statement(_NEWEST.where(documents.c.mirrored))
 _NAMES = Statement(sa.select(documents.c.name).where(_OF_RUN).distinct())
-_INSERT = Statement(documents.insert())
+_INSERT = Statement(documents.insert().values(entry=journal.last_number(tables.journal)))
 _UPDATE = Statement(documents.update().where(*_NAMED, documents.c.version == sa.bindparam("number")))
 
 
@@ -69,8 +69,8 @@ def write(
     key = texts.put(conn, text)
     if last is None or last.text != key:
         number = last.version + 1 if last else 1
-        entry = journal.last_entry(conn, run)
-        _INSERT.run(conn, **vars(Version(run, name, number, key, author, editable, mirrored, time.time(), entry)))
+        facts = {"author": author, "editable": editable, "mirrored": mirrored, "created_at": time.time()}
+        _INSERT.run(conn, of_run=run, run=run, name=name, version=number, text=key, **facts)
 
 
 def mark_mirrored(conn: sa.Connection, version: Version) -> None:

@@ -15,12 +15,20 @@ AMENDMENT = "amendment"
 WITHDRAWN = "#withdrawn"  # after the path of an entry that no longer counts
 TITLE = "title"  # that the user has given the run
 
-_RUN = sa.bindparam("run", type_=sa.Text)
+_RUN = sa.bindparam("of_run", type_=sa.Text)
+
+
+def last_number(table: sa.Table) -> sa.ScalarSelect[int]:
+    """Among the rows of the run `of_run`, or 0. It goes inside an insert, which saves a query."""
+    return sa.select(sa.func.coalesce(sa.func.max(table.c.number), 0)).where(table.c.run == _RUN).scalar_subquery()
+
+
 _ENTRIES = Statement(journal.select().where(journal.c.run == _RUN).order_by(journal.c.number))
-_LAST_ENTRY = Statement(sa.select(sa.func.max(journal.c.number)).where(journal.c.run == _RUN))
-_APPEND = Statement(journal.insert())
-_LAST_RECORD = Statement(sa.select(sa.func.max(records.c.number)).where(records.c.run == _RUN))
-_ADD_RECORD = Statement(records.insert())
+# Inline, or SQLAlchemy would ask for the new key back.
+_APPEND = Statement(journal.insert().inline().values(run=_RUN, number=last_number(journal) + 1))
+_ADD_RECORD = Statement(
+    records.insert().inline().values(run=_RUN, number=last_number(records) + 1, entry=last_number(journal))
+)
 _OF_KIND = (records.c.run == _RUN, records.c.kind == sa.bindparam("kind"))
 _LAST_OF_KIND = Statement(sa.select(sa.func.max(records.c.number)).where(*_OF_KIND))
 _RECORDS = Statement(
@@ -37,7 +45,7 @@ class Entry:
 
 def entries(conn: sa.Connection, run: str) -> dict[str, list[Entry]]:
     by_path = defaultdict(list)
-    for row in _ENTRIES.rows(conn, run=run):
+    for row in _ENTRIES.rows(conn, of_run=run):
         by_path[row.path].append(Entry(row.number, row.input_hash, row.output))
     return dict(by_path)
 
@@ -50,18 +58,8 @@ def value_of(conn: sa.Connection, entry: Entry) -> Any:
     return json.loads(texts.get(conn, entry.output))
 
 
-def last_entry(conn: sa.Connection, run: str) -> int:
-    return int(_LAST_ENTRY.scalar(conn, run=run) or 0)
-
-
-def append(conn: sa.Connection, run: str, path: str, input_hash: str, value: Any) -> int:
-    return append_json(conn, run, path, input_hash, texts.to_json(value).encode())
-
-
-def append_json(conn: sa.Connection, run: str, path: str, input_hash: str, output: bytes) -> int:
-    number = last_entry(conn, run) + 1
-    _APPEND.run(conn, run=run, number=number, path=path, input_hash=input_hash, output=texts.put(conn, output))
-    return number
+def append(conn: sa.Connection, run: str, path: str, input_hash: str, output: bytes) -> None:
+    _APPEND.run(conn, of_run=run, path=path, input_hash=input_hash, output=texts.put(conn, output))
 
 
 def withdraw(conn: sa.Connection, run: str, path: str, input_hash: str) -> None:
@@ -72,18 +70,17 @@ def withdraw(conn: sa.Connection, run: str, path: str, input_hash: str) -> None:
 
 def retract(conn: sa.Connection, run: str, kind: str, turn: int) -> None:
     """The last record of a kind, if it is about this turn of the problem as it stands."""
-    amended, last = (_LAST_OF_KIND.scalar(conn, run=run, kind=each) or 0 for each in (AMENDMENT, kind))
-    newest = _RECORDS.first(conn, run=run, kind=kind, after=max(amended, last - 1))
+    amended, last = (_LAST_OF_KIND.scalar(conn, of_run=run, kind=each) or 0 for each in (AMENDMENT, kind))
+    newest = _RECORDS.first(conn, of_run=run, kind=kind, after=max(amended, last - 1))
     if newest and newest.data.get("number") == turn:
         conn.execute(records.delete().where(records.c.run == run, records.c.number == last))
 
 
 def add_record(conn: sa.Connection, run: str, kind: str, data: dict[str, Any]) -> None:
-    number = (_LAST_RECORD.scalar(conn, run=run) or 0) + 1
-    _ADD_RECORD.run(conn, run=run, number=number, entry=last_entry(conn, run), kind=kind, data=data)
+    _ADD_RECORD.run(conn, of_run=run, kind=kind, data=data)
 
 
 def records_of(conn: sa.Connection, run: str, kind: str) -> list[dict[str, Any]]:
     """Those made since the problem was last amended: the earlier ones are about another problem."""
-    amended = _LAST_OF_KIND.scalar(conn, run=run, kind=AMENDMENT) or 0
-    return [row.data for row in _RECORDS.rows(conn, run=run, kind=kind, after=amended)]
+    amended = _LAST_OF_KIND.scalar(conn, of_run=run, kind=AMENDMENT) or 0
+    return [row.data for row in _RECORDS.rows(conn, of_run=run, kind=kind, after=amended)]

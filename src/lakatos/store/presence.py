@@ -6,12 +6,15 @@ With SQLite the lock is on a file, which containers can share. With PostgreSQL i
 import contextlib
 import zlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 from filelock import BaseFileLock, FileLock, Timeout
 
 from lakatos.store import processes, texts
-from lakatos.store.database import Database
+
+if TYPE_CHECKING:  # the database needs this module, for the calls that it takes in
+    from lakatos.store.database import Database
 
 _OURS = int.from_bytes(b"laka")
 _TAKE = sa.text("SELECT pg_advisory_lock_shared(CAST(:ours AS integer), CAST(:key AS integer))")
@@ -55,7 +58,7 @@ def may_be_there(conn: sa.Connection, process: str, since: float) -> bool:
 class Presence:
     """This process's lock. For one thread at a time."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: "Database") -> None:
         self._database = database
         self._process = str(processes.own())
         self._lock: BaseFileLock | None = None

@@ -7,7 +7,6 @@ that it shares with earlier texts take no new space.
 import contextlib
 import hashlib
 import json
-import re
 import zlib
 from typing import Any
 
@@ -17,8 +16,7 @@ import sqlalchemy as sa
 from lakatos.store.statements import Statement
 from lakatos.store.tables import texts
 
-# As written, and inside JSON. One pattern for both would search five times as long.
-_PARAGRAPH_ENDS = re.compile(rb"\n\n"), re.compile(rb"\\n\\n")
+_PARAGRAPH_END, _PARAGRAPH_END_IN_JSON = b"\n\n", rb"\n\n"
 _SMALLEST_PIECE = 2_000
 _BATCH = 500
 _COMPRESSION = 3  # a quarter less time than zlib's usual level, for 6% more space
@@ -31,7 +29,7 @@ _INSERT = Statement(texts.insert())
 
 
 def digest(text: str | bytes) -> str:
-    return _digest(text.encode() if isinstance(text, str) else text)
+    return hashlib.sha256(text.encode() if isinstance(text, str) else text).hexdigest()[:32]
 
 
 def to_json(value: Any) -> str:
@@ -51,16 +49,14 @@ def _is_plain(value: Any) -> bool:
     return value is None or type(value) in (str, int, bool)
 
 
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:32]
-
-
 def _cut(data: bytes) -> list[bytes]:
-    pieces, start = [], 0
-    for end in sorted(found.end() for pattern in _PARAGRAPH_ENDS for found in pattern.finditer(data)):
-        if _SMALLEST_PIECE <= end - start < len(data) - start and zlib.crc32(data[end - 64 : end]) % 8 == 0:
+    paragraph_end = _PARAGRAPH_END if b"\n" in data else _PARAGRAPH_END_IN_JSON
+    pieces, start, place = [], 0, _SMALLEST_PIECE - len(paragraph_end)
+    while (found := data.find(paragraph_end, place, -1)) >= 0:
+        place = end = found + len(paragraph_end)
+        if zlib.crc32(data[end - 64 : end]) % 8 == 0:
             pieces.append(data[start:end])
-            start = end
+            start, place = end, end + _SMALLEST_PIECE - len(paragraph_end)
     return [*pieces, data[start:]]
 
 
@@ -75,14 +71,14 @@ def _insert(conn: sa.Connection, key: str, body: bytes, *, joined: bool = False)
 
 def put(conn: sa.Connection, text: str | bytes) -> str:
     data = text.encode() if isinstance(text, str) else text
-    key = _digest(data)
+    key = digest(data)
     if _ONE.first(conn, key=key):
         return key
     pieces = _cut(data)
     if len(pieces) == 1:
         _insert(conn, key, data)
         return key
-    hashes = [_digest(piece) for piece in pieces]
+    hashes = [digest(piece) for piece in pieces]
     stored = {row.hash for row in _rows(conn, _STORED, hashes)}
     for name, piece in dict(zip(hashes, pieces, strict=True)).items():
         if name not in stored:
