@@ -5,7 +5,7 @@ import pytest
 from bench.provider import Act
 from bench.provider.replies import audit, critique, review, revision
 from lakatos import LakatosError
-from tests.support import files_of, in_turn
+from tests.support import MODEL, files_of, in_turn
 
 pytestmark = pytest.mark.usefixtures("either_database")
 
@@ -95,3 +95,29 @@ def test_a_fork_from_the_last_round_has_the_latest_edit(solve, workspace):
     parent = solve()
     Path(parent.folder, "notes.md").write_text("My own note.")
     assert files_of(workspace.fork(parent.run))["notes.md"].startswith("My own note.")
+
+
+@pytest.mark.usefixtures("every_key")
+@pytest.mark.parametrize(
+    ("after", "has_own_proofs", "auditor", "is_asked"),
+    [(1, False, MODEL, True), (0, False, MODEL, False), (1, True, MODEL, True), (1, True, OTHER, False)],
+    ids=["kept", "nothing kept", "unknown author", "unknown author, and the auditor's family"],
+)
+def test_a_forks_forecast_says_whether_the_referee_audits_what_is_kept(
+    solve, workspace, tmp_path, after, has_own_proofs, auditor, is_asked
+):
+    (proofs := tmp_path / "mine.md").write_text("A start of my own.")
+    parent = solve(verify=True, roles={"referee": "none"}, proofs=proofs if has_own_proofs else None)
+    changes = {"after": after, "model": OTHER, "roles": {"referee": OTHER, "auditor": auditor}}
+    warnings = workspace.plan_fork(parent.run, **changes).warnings
+    is_announced = any("each promoted claim that is kept" in each for each in warnings)
+    assert (is_announced, "referee" in workspace.fork(parent.run, **changes).by_role) == (is_asked, is_asked)
+
+
+@pytest.mark.usefixtures("every_key")
+def test_a_model_that_wrote_only_dropped_rounds_is_announced_as_referee_of_the_kept_ones(solve, workspace):
+    parent = solve(verify=True, roles={"referee": "none"})
+    assert workspace.resume(parent.run, rounds=1, roles={"prover": OTHER}).rounds[-1].number == 2
+    changes = {"after": 1, "roles": {"referee": OTHER}}
+    assert "each promoted claim that is kept" in str(workspace.plan_fork(parent.run, **changes))
+    assert "referee" in workspace.fork(parent.run, **changes).by_role

@@ -18,8 +18,10 @@ from lakatos.runs.plans import Plan
 from lakatos.runs.settings import Settings
 from lakatos.runs.tool_setup import COMPUTE_FOLDER
 from lakatos.settings.declarations import taken_by
-from lakatos.store import calls, journal, journal_copy, run_instructions, runs
+from lakatos.store import calls, claim_records, journal, journal_copy, run_instructions, runs
 from lakatos.strategies.verify.authorship import families_behind
+from lakatos.strategies.verify.roles import asks_the_referee
+from lakatos.trust.labels import Authors
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,8 @@ class Cut:
     rounds: int  # that are kept
     last_entry: int
     paths: list[str]  # of the kept rounds, and of the nodes before them
-    authors: tuple[str | None, ...]
+    authors: tuple[str | None, ...]  # of anything in the parent
+    claims_by: list[Authors]  # the authors of each claim that the kept rounds filed
 
 
 def _main_loop(workflow: Workflow) -> Node:
@@ -62,7 +65,10 @@ def find_cut(conn: sa.Connection, parent: runs.Run, workflow: Workflow, after: i
     )
     names = [*_before(workflow, loop), *(f"{loop.name}[{number}]" for number in range(1, after + 1))]
     authors = families_behind(conn, parent.id, settings.seating)
-    return Cut(parent, settings, after, last, [settings.prefix + name for name in names], authors)
+    case, kept = claim_records.load(conn, parent.id), {path for path, its in entries.items() if its[0].number <= last}
+    items = (row.item for row in case.rows if row.run == parent.id and row.path in kept)
+    claims_by = [case.claim(item.claim).authors for item in items if isinstance(item, claim_records.Filing)]
+    return Cut(parent, settings, after, last, [settings.prefix + name for name in names], authors, claims_by)
 
 
 def plan(workflow: Workflow, cut: Cut, changes: Options, environment: Environment, history: forecast.History) -> Plan:
@@ -90,10 +96,10 @@ def plan(workflow: Workflow, cut: Cut, changes: Options, environment: Environmen
     }
     then |= {name: old.inputs[name] for name in ("rounds", "at_least") if name in old.inputs}  # resume changes these
     new.settings.inherited = {path: then | old.inherited.get(path, {}) for path in cut.paths}
-    if (seating := new.settings.seating).checking and "referee" in seating.seats and not has_referee(seating):
+    seating = new.settings.seating
+    if seating.checking and not has_referee(seating) and any(asks_the_referee(seating, by) for by in cut.claims_by):
         referee = seating.first_choice("referee")
-        if referee.capable and referee.family not in (*cut.authors, None):
-            new.warnings.append(f"Beyond that, {referee.name} audits each promoted claim that is kept, once.")
+        new.warnings.append(f"Beyond that, {referee.name} audits each promoted claim that is kept, once.")
     return new
 
 
