@@ -336,3 +336,24 @@ def test_a_run_with_python_of_its_own_shows_where_it_waits_or_failed(workspace, 
     steps = workspace.run_progress(failed.run).steps
     assert {path: step.state for path, step in steps.items()} == {"first": "done", "check": "done", "last": "failed"}
     assert workspace.run_graph(failed.run).picture.graphs[ENTRY].boxes[-1].id == "@ladder"
+
+
+@pytest.mark.parametrize(
+    ("edits", "reason"),
+    [
+        ([{"do": "wier"}], "did you mean 'wire'"),
+        ([{"node": "first"}], "known: add, adopt"),
+        (["wire"], "no edit: 0: Input should be a valid dict"),
+        ([{"do": "adopt", "node": "first"}, {"do": "wire", "source": "first"}], "1.wire.target: Missing"),
+        ([{"do": "adopt", "node": "first", "self": 1}], "0.adopt.self: Unexpected"),
+        ([{"do": "delete", "nodes": []}], "at least 1 item"),
+        ([{"do": "rename", "node": "first", "name": "First"}], "lower case"),
+        ([{"do": "wire", "source": "first", "target": "last", "when": float("inf")}], "0.wire.when"),
+        ([{"do": "set", "keys": ["name"], "value": "x" * 20_000}], "20,000 characters"),
+        ([{"do": "adopt", "node": "first"}] * 51, "at most 50"),
+    ],
+    ids=lambda each: str(each)[:30],
+)
+def test_what_is_no_edit_is_refused_with_its_cause(edits, reason):
+    with pytest.raises(LakatosError, match=reason):
+        edited(*edits)

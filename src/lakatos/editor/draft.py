@@ -11,12 +11,12 @@ from typing import Any
 from lakatos import flow, strategies, textfiles
 from lakatos.editor import library
 from lakatos.editor.library import YAML_SUFFIXES
-from lakatos.editor.mentions import edges_of, mapping, mentioned, nodes_in
 from lakatos.editor.yaml_edit import Sheet
 from lakatos.errors import LakatosError
 from lakatos.flow.census import take_census
 from lakatos.flow.document import Document
 from lakatos.flow.loader import INCLUDE
+from lakatos.flow.mentions import edges_of, mapping, mentioned, nodes_in
 from lakatos.flow.schema import KINDS
 from lakatos.flow.source import FILE_LIMIT
 
@@ -50,7 +50,7 @@ class Graph:
 
 
 @dataclass(frozen=True)
-class Problem:
+class Mistake:
     file: str
     line: int
     text: str
@@ -62,7 +62,7 @@ class Picture:
     entry: str
     graphs: dict[str, Graph]  # of each workflow file that can be read
     library: Files  # the built-in files that it uses
-    problems: list[Problem]
+    problems: list[Mistake]
 
 
 def accepted(files: Mapping[str, str]) -> Files:
@@ -169,7 +169,7 @@ def _misused(used: list[str], graphs: dict[str, Graph]) -> Iterator[str]:
             yield f"{file}:1: a sub-workflow's name ends in .yaml"
 
 
-def _placed(said: str, graphs: dict[str, Graph]) -> Problem:
+def _placed(said: str, graphs: dict[str, Graph]) -> Mistake:
     found = _PLACE.fullmatch(said)
     file, line, text = (found[1], int(found[2]), found[3]) if found else (ENTRY, 1, said)
     around = [box.id for box in graphs[file].boxes if box.lines[0] <= line <= box.lines[1]] if file in graphs else []
@@ -179,4 +179,4 @@ def _placed(said: str, graphs: dict[str, Graph]) -> Problem:
             if caller not in faulty and (users := [box.id for box in graph.boxes if box.file == name]):
                 boxes[caller] = users
                 faulty.append(caller)
-    return Problem(file, line, text, boxes)
+    return Mistake(file, line, text, boxes)

@@ -3,17 +3,23 @@
 import posixpath
 import re
 import string
-from typing import Any
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
 
-from lakatos.editor import draft, edits, library
+from pydantic import Field, TypeAdapter, ValidationError
+
+from lakatos.editor import draft, library
 from lakatos.editor.draft import Files
-from lakatos.editor.mentions import edges_of, mapping, nodes_in
-from lakatos.editor.node_edits import Arranging, fresh, id_of, outermost, with_edges, with_new_names
+from lakatos.editor.node_edits import Ids, NodeEditor, fresh, id_of, outermost, with_edges, with_new_names
 from lakatos.editor.yaml_edit import Sheet
-from lakatos.editor.yaml_values import Where
-from lakatos.errors import LakatosError
+from lakatos.errors import LakatosError, suggest
 from lakatos.flow.loader import INCLUDE
+from lakatos.flow.mentions import Where, edges_of, mapping, nodes_in
+from lakatos.flow.schema import RoleName
 
+MOST_EDITS = 50
+ZoneKind = Literal["repeat", "map", "group"]
+NodeKind = Literal["model", "agent", "human", "gate", "block", "workflow", ZoneKind]
 _PROBLEM = '\n{{ problem | quoted("problem") }}\n'
 _PROMPTS = {
     "model": "Say what you would try first, and why.\n",
@@ -22,7 +28,7 @@ _PROMPTS = {
 }
 
 
-class Change(Arranging):
+class FileEditor(NodeEditor):
     def _new_file(self, name: str, text: str) -> str:
         taken = {posixpath.splitext(each)[0].casefold() for each in self.files}
         stem = fresh(f"prompts/{re.sub(r'[^a-z0-9_]', '_', name.lower())[:60]}", taken)
@@ -44,28 +50,27 @@ class Change(Arranging):
         self.files[copy] = INCLUDE.sub(include, known[prompt])
         return draft.relative(copy, self.file)
 
-    def _add(self, edit: edits.Add) -> None:
-        group = self._zone(edit.zone)
+    def on_add(self, kind: NodeKind, zone: str = "", reference: str = "") -> None:
+        """`reference` is that of a block or a sub-workflow."""
+        group = self._zone(zone)
         visible, taken = self._visible(group), self._taken(group)
         usual = {"model": "ask", "agent": "experiment", "human": "question", "repeat": "loop", "map": "each"}
-        name = fresh(usual.get(edit.kind, edit.kind), taken)
+        name = fresh(usual.get(kind, kind), taken)
         node: dict[str, Any]
-        if edit.kind in ("block", "workflow"):
-            offers = library.palette().blocks if edit.kind == "block" else library.palette().workflows
-            if (offer := next((each for each in offers if each.reference == edit.reference), None)) is None:
-                raise LakatosError(f"{edit.reference!r} is not a registered {edit.kind}.")
+        if kind in ("block", "workflow"):
+            offers = library.palette().blocks if kind == "block" else library.palette().workflows
+            if (offer := next((each for each in offers if each.reference == reference), None)) is None:
+                raise LakatosError(f"{reference!r} is not a registered {kind}.")
             name = fresh(re.findall(r"\w+", offer.reference.removesuffix(".yaml").removesuffix("/workflow"))[-1], taken)
             given = {each: each for each, required in offer.takes.items() if required and each in visible}
-            node = {edit.kind: offer.reference} | ({"with": given} if given else {})
-        elif edit.kind in _PROMPTS:
-            has_problem = "problem" in visible and edit.kind != "human"
-            prompt = draft.relative(self._new_file(name, _PROMPTS[edit.kind] + _PROBLEM * has_problem), self.file)
-            node = (
-                {"human": prompt} if edit.kind == "human" else {edit.kind: self._new_role(edit.kind), "prompt": prompt}
-            )
+            node = {kind: offer.reference} | ({"with": given} if given else {})
+        elif kind in _PROMPTS:
+            has_problem = "problem" in visible and kind != "human"
+            prompt = draft.relative(self._new_file(name, _PROMPTS[kind] + _PROBLEM * has_problem), self.file)
+            node = {"human": prompt} if kind == "human" else {kind: self._new_role(kind), "prompt": prompt}
             node |= {"with": {"problem": "problem"}} if has_problem else {}
         else:
-            node = {"gate": True} if edit.kind == "gate" else self._new_zone(edit.kind, taken)
+            node = {"gate": True} if kind == "gate" else self._new_zone(kind, taken)
         self.sheet = self.sheet.put([*group, "nodes", name], node)
         self.made = [id_of([*group, "nodes", name])]
 
@@ -73,8 +78,7 @@ class Change(Arranging):
         stem, roles = "adviser" if kind == "model" else "experimenter", mapping(self.sheet.data.get("roles"))
         names = [stem, *(f"{stem}_{letter}" for letter in string.ascii_lowercase[1:])]
         role = next((each for each in names if each not in roles), stem)
-        if role not in roles:
-            self.sheet = self.sheet.put(["roles", role], {"effort": "medium"})
+        self._declare_role(role, {"effort": "medium"})
         return role
 
     @staticmethod
@@ -85,14 +89,15 @@ class Change(Arranging):
         }
         return ({kind: loops[kind]} if kind in loops else {}) | {"nodes": {}}
 
-    def _cast(self, edit: edits.Cast) -> None:
-        at = self._node(edit.node)
-        self.sheet = self.sheet.put([*at, "agent" if "agent" in mapping(self.sheet.get(at)) else "model"], edit.role)
-        if edit.role not in mapping(self.sheet.data.get("roles")):
-            self.sheet = self.sheet.put(["roles", edit.role], {})
+    def on_cast(self, node: str, role: RoleName) -> None:
+        """It gives a model node a role, which is made if it is new."""
+        at = self._node(node)
+        self.sheet = self.sheet.put([*at, "agent" if "agent" in mapping(self.sheet.get(at)) else "model"], role)
+        self._declare_role(role, {})
 
-    def _adopt(self, edit: edits.Adopt) -> None:
-        at, known = self._node(edit.node), self.files | library.library()
+    def on_adopt(self, node: str) -> None:
+        """It gives a node a copy of its prompt."""
+        at, known = self._node(node), self.files | library.library()
         key = "human" if "human" in mapping(self.sheet.get(at)) else "prompt"
         prompt = draft.beside(self.file, self.sheet.get([*at, key]))
         if prompt is not None and prompt in known:
@@ -100,21 +105,22 @@ class Change(Arranging):
         else:
             self.sheet = self.sheet.put([*at, key], draft.relative(self._new_file(at[-1], ""), self.file))
 
-    def _wrap(self, edit: edits.Wrap) -> None:
-        groups = {id_of(at[:-2]) for at in outermost(self.sheet, edit.nodes)}
+    def on_wrap(self, nodes: Ids, kind: ZoneKind) -> None:
+        groups = {id_of(at[:-2]) for at in outermost(self.sheet, nodes)}
         if len(groups) > 1:
             raise LakatosError("Choose nodes that stand side by side, in one zone or in none.")
-        self._add(edits.Add(do="add", zone=groups.pop(), kind=edit.kind))
+        self.on_add(kind, groups.pop())
         zone = self.made[0]
-        self._move(edits.Move(do="move", nodes=edit.nodes, zone=zone))
+        self.on_move(nodes, zone)
         self.made = [zone]
 
-    def _paste(self, edit: edits.Paste) -> None:
-        known, group = draft.accepted(edit.files) | library.library(), self._zone(edit.zone)
-        if edit.file not in known:
-            raise LakatosError(f"There is no file {edit.file!r} to paste from.")
-        origin = draft.sheet_of(known[edit.file], edit.file)
-        places, taken, names = outermost(origin, edit.nodes), self._taken(group), dict[str, str]()
+    def on_paste(self, files: Files, file: str, nodes: Ids, zone: str = "") -> None:
+        """`files` and `file` are those of the workflow that the nodes were copied in."""
+        known, group = draft.accepted(files) | library.library(), self._zone(zone)
+        if file not in known:
+            raise LakatosError(f"There is no file {file!r} to paste from.")
+        origin = draft.sheet_of(known[file], file)
+        places, taken, names = outermost(origin, nodes), self._taken(group), dict[str, str]()
         for at in places:
             names[at[-1]] = fresh(at[-1], {*taken, *names.values()})
         if len(names) < len(places):
@@ -125,8 +131,9 @@ class Change(Arranging):
             excerpt = with_new_names(origin.excerpt(at), (), names).rename(at[-2:], top[1])
             excerpt = with_edges(excerpt, top, [each for each in edges_of(excerpt.get(top)) if each["node"] in beside])
             for here, node in nodes_in(excerpt.data):
-                excerpt = self._with_own_files(excerpt, here, known, edit.file)
-                self._bring_role(node.get("model") or node.get("agent"), origin)
+                excerpt = self._with_own_files(excerpt, here, known, file)
+                if isinstance(role := node.get("model") or node.get("agent"), str):
+                    self._declare_role(role, origin.get(["roles", role]) or {})
             self.sheet = self.sheet.graft(group, excerpt)
         self.made = [id_of([*group, "nodes", name]) for name in names.values()]
 
@@ -138,15 +145,30 @@ class Change(Arranging):
                 excerpt = excerpt.put([*at, key], name)
         return excerpt
 
-    def _bring_role(self, role: Any, origin: Sheet) -> None:
-        if isinstance(role, str) and role not in mapping(self.sheet.data.get("roles")):
-            self.sheet = self.sheet.put(["roles", role], origin.get(["roles", role]) or {})
+    def _declare_role(self, role: str, settings: Any) -> None:
+        if role not in mapping(self.sheet.data.get("roles")):
+            self.sheet = self.sheet.put(["roles", role], settings)
 
 
-def apply(files: Files, file: str, asked: list[edits.Edit]) -> Change:
+_EDITS = TypeAdapter[list[dict[str, Any]]](Annotated[list[dict[str, Any]], Field(max_length=MOST_EDITS)])
+
+
+def apply(files: Files, file: str, asked: Sequence[Any]) -> FileEditor:
     if file not in files or not file.endswith(library.YAML_SUFFIXES):
         raise LakatosError(f"{file} is not one of this workflow's own YAML files.")
-    change = Change(dict(files), file, draft.sheet_of(files[file], file))
-    for edit in asked:
-        change.make(edit)
-    return change
+    editor, place = FileEditor(dict(files), file, draft.sheet_of(files[file], file)), list[Any]()
+    try:
+        for number, edit in enumerate(_EDITS.validate_python(asked)):
+            place = [number, do := edit.pop("do", "")]
+            if not (method := getattr(editor, f"on_{do}", None)):
+                known = (name.removeprefix("on_") for name in dir(editor) if name.startswith("on_"))
+                raise LakatosError(f"That is no edit: {number}: `do` is {do!r:.60}; {suggest(str(do)[:60], known)}")
+            TypeAdapter(method, config={"allow_inf_nan": False}).validate_python(edit)  # checks its keys, and calls it
+            editor.files[file] = editor.sheet.text
+    except ValidationError as error:
+        first = error.errors()[0]
+        if first["type"] == "string_pattern_mismatch":
+            raise LakatosError("A name is in lower case, with '_' between words. A role's has no digits.") from None
+        where = ".".join(map(str, [*place, *first["loc"]]))
+        raise LakatosError(f"That is no edit: {where}: {first['msg']}.") from None
+    return editor

@@ -1,22 +1,20 @@
 """What the editor offers, and a source of files that can reach nothing else."""
 
 import inspect
-import re
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, get_type_hints
 
-from lakatos import flow, strategies, textfiles
+from lakatos import flow, strategies
 from lakatos.errors import LakatosError, suggest
 from lakatos.flow.expressions import shape_of
-from lakatos.flow.source import FILE_LIMIT, LIBRARY
+from lakatos.flow.source import LIBRARY, built_in
 
 YAML_SUFFIXES = (".yaml", ".yml")
-_REFERENCE = re.compile(r"\blakatos\.strategies\.[\w.]+:\w+")
 
 
 @dataclass(frozen=True)
-class Offer:
+class PaletteItem:
     """A block, a reply class or a sub-workflow."""
 
     reference: str
@@ -27,9 +25,9 @@ class Offer:
 
 @dataclass(frozen=True)
 class Palette:
-    blocks: list[Offer]
-    replies: list[Offer]
-    workflows: list[Offer]
+    blocks: list[PaletteItem]
+    replies: list[PaletteItem]
+    workflows: list[PaletteItem]
 
 
 @cache
@@ -43,14 +41,14 @@ def _in_use() -> dict[str, str]:
 
 @cache
 def library() -> dict[str, str]:
-    prompts = {f"@{file.relative_to(LIBRARY).as_posix()}": file for file in LIBRARY.rglob("*.md")}
-    return {name: textfiles.read(file, FILE_LIMIT) for name, file in prompts.items()} | _in_use()
+    prompts = {f"@{file.relative_to(LIBRARY).as_posix()}": built_in(file) for file in LIBRARY.rglob("*.md")}
+    return prompts | _in_use()
 
 
 @cache
 def _registered() -> dict[str, Any]:
     workflows = [text for name, text in _in_use().items() if name.endswith(YAML_SUFFIXES)]
-    references = sorted({each for text in workflows for each in _REFERENCE.findall(text)})
+    references = sorted({each for text in workflows for each in strategies.PYTHON_REFERENCE.findall(text)})
     return {each: flow.Source("").python_object("", each) for each in references}
 
 
@@ -63,13 +61,13 @@ def palette() -> Palette:
             parameters = inspect.signature(found).parameters.values()
             takes = {each.name: each.default is each.empty for each in parameters if each.name != "ctx"}
             gives = shape_of(get_type_hints(found).get("return"))
-            offers.blocks.append(Offer(reference, about, takes, list(gives or ())))
+            offers.blocks.append(PaletteItem(reference, about, takes, list(gives or ())))
         else:
-            offers.replies.append(Offer(reference, about, {}, list(found.model_fields)))
+            offers.replies.append(PaletteItem(reference, about, {}, list(found.model_fields)))
     for name in sorted(each for each in _in_use() if each.endswith(YAML_SUFFIXES)):
         workflow = flow.load(flow.Source(name, library=LIBRARY))
         takes = {each: each not in workflow.defaults for each in workflow.inputs}
-        offers.workflows.append(Offer(name, workflow.description, takes, list(workflow.body.outputs)))
+        offers.workflows.append(PaletteItem(name, workflow.description, takes, list(workflow.body.outputs)))
     return offers
 
 

@@ -1,18 +1,23 @@
-"""Edits to the nodes that a workflow has: their settings, names, edges and zones."""
+"""Edits to the nodes that a workflow has: their settings, names, edges and zones. A node's id is like round/prover."""
 
 import itertools
+import json
 import re
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
-from lakatos.editor import edits
+from pydantic import Field, JsonValue
+
 from lakatos.editor.draft import Files
-from lakatos.editor.mentions import as_written, edges_of, expressions, mapping, mentioned, names_in, nodes_in, renamed
 from lakatos.editor.yaml_edit import Sheet
-from lakatos.editor.yaml_values import Where
 from lakatos.errors import LakatosError
+from lakatos.flow.document import DEEPEST
+from lakatos.flow.mentions import Where, edges_of, expressions, mapping, mentioned, names_in, nodes_in, renamed
+from lakatos.flow.schema import Code, Name
 
+Ids = Annotated[list[str], Field(min_length=1, max_length=100)]
+Keys = Annotated[list[str], Field(min_length=1, max_length=DEEPEST // 2)]
 _RESERVED = {"none", "true", "false", "not", "and", "or", "if", "else", "in", "is", "range", "cache_point", "self"}
 _NO_USE_EMPTY = {"with", "outputs", "carry", "roles", "inputs"}
 
@@ -52,7 +57,9 @@ def outermost(sheet: Sheet, nodes: Iterable[str]) -> list[Where]:
 def with_edges(sheet: Sheet, at: Where, edges: list[dict[str, Any]]) -> Sheet:
     if edges == edges_of(sheet.get(at)):
         return sheet
-    return sheet.put([*at, "after"], as_written(edges)) if edges else sheet.remove([*at, "after"])
+    short = [each["node"] if each.keys() == {"node"} else each for each in edges]
+    written = short[0] if len(short) == 1 else short
+    return sheet.put([*at, "after"], written) if edges else sheet.remove([*at, "after"])
 
 
 def with_new_names(sheet: Sheet, group: Where, names: dict[str, str]) -> Sheet:
@@ -69,15 +76,13 @@ def with_new_names(sheet: Sheet, group: Where, names: dict[str, str]) -> Sheet:
 
 
 @dataclass
-class Arranging:
+class NodeEditor:
+    """Each `on_` method is an edit that the page can ask for, and its parameters are that edit's keys."""
+
     files: Files
     file: str
     sheet: Sheet
     made: list[str] = field(default_factory=list)  # the nodes or the edge to select: "a", or "a>b"
-
-    def make(self, edit: edits.Edit) -> None:
-        getattr(self, f"_{edit.do}")(edit)
-        self.files[self.file] = self.sheet.text
 
     def _node(self, node: str) -> Where:
         return outermost(self.sheet, [node])[0]
@@ -102,23 +107,26 @@ class Arranging:
         if len(at) > 1 and at[-2] in _NO_USE_EMPTY and self.sheet.get(at[:-1]) == {}:
             self.sheet = self.sheet.remove(at[:-1])
 
-    def _set(self, edit: edits.Put) -> None:
-        at = [*(self._node(edit.node) if edit.node else ()), *edit.keys]
-        if edit.value is None:
+    def on_set(self, keys: Keys, value: JsonValue, node: str = "") -> None:
+        """Of a node, or with no node of the workflow. A value of null removes the key."""
+        if len(json.dumps(value)) > 20_000:
+            raise LakatosError("A value has at most 20,000 characters.")
+        at = [*(self._node(node) if node else ()), *keys]
+        if value is None:
             self._drop(at)
         else:
-            self.sheet = self.sheet.put(at, edit.value)
+            self.sheet = self.sheet.put(at, value)
 
-    def _rename(self, edit: edits.Rename) -> None:
-        at = self._node(edit.node)
-        if edit.name != at[-1] and edit.name in self._taken(at[:-2]):
-            raise LakatosError(f"The name {edit.name!r} is taken.")
-        self.sheet = with_new_names(self.sheet, at[:-2], {at[-1]: edit.name}).rename(at, edit.name)
-        self.made = [id_of([*at[:-1], edit.name])]
+    def on_rename(self, node: str, name: Name) -> None:
+        at = self._node(node)
+        if name != at[-1] and name in self._taken(at[:-2]):
+            raise LakatosError(f"The name {name!r} is taken.")
+        self.sheet = with_new_names(self.sheet, at[:-2], {at[-1]: name}).rename(at, name)
+        self.made = [id_of([*at[:-1], name])]
 
-    def _delete(self, edit: edits.Delete) -> None:
+    def on_delete(self, nodes: Ids) -> None:
         """An expression that uses a deleted node stays, and shows as a mistake."""
-        for at in outermost(self.sheet, edit.nodes):
+        for at in outermost(self.sheet, nodes):
             self.sheet = self.sheet.remove(at)
             for name, node in mapping(self.sheet.get(at[:-1])).items():
                 kept = [edge for edge in edges_of(node) if edge["node"] != at[-1]]
@@ -132,33 +140,34 @@ class Arranging:
                 return first[:depth], second[:depth]
         raise LakatosError("A node cannot wait for itself, or for a zone that it is in.")
 
-    def _wire(self, edit: edits.Wire) -> None:
-        source, target = self._ends(edit.source, edit.target)
-        siblings, before = self.sheet.get(source[:-1]), [source[-1]]
+    def on_wire(self, source: str, target: str, when: Code | None = None) -> None:
+        """It makes the edge, or changes its condition."""
+        first, second = self._ends(source, target)
+        siblings, before = self.sheet.get(first[:-1]), [first[-1]]
         for name in before:
             before += (mentioned(siblings[name]) & siblings.keys()) - set(before)
-        if target[-1] in before:
-            raise LakatosError(f"{source[-1]} already waits for {target[-1]}. To go round again, use a repeat zone.")
-        edge = {"node": source[-1]} | ({} if edit.when in (None, "") else {"when": edit.when})
-        edges = {each["node"]: each for each in [*edges_of(self.sheet.get(target)), edge]}
-        self.sheet = with_edges(self.sheet, target, list(edges.values()))
-        self.made = [f"{id_of(source)}>{id_of(target)}"]
+        if second[-1] in before:
+            raise LakatosError(f"{first[-1]} already waits for {second[-1]}. To go round again, use a repeat zone.")
+        edge = {"node": first[-1]} | ({} if when in (None, "") else {"when": when})
+        edges = {each["node"]: each for each in [*edges_of(self.sheet.get(second)), edge]}
+        self.sheet = with_edges(self.sheet, second, list(edges.values()))
+        self.made = [f"{id_of(first)}>{id_of(second)}"]
 
-    def _unwire(self, edit: edits.Unwire) -> None:
-        source, target = self._ends(edit.source, edit.target)
-        node, name = self.sheet.get(target), source[-1]
+    def on_unwire(self, source: str, target: str) -> None:
+        first, second = self._ends(source, target)
+        node, name = self.sheet.get(second), first[-1]
         if (kept := [edge for edge in edges_of(node) if edge["node"] != name]) != edges_of(node):
-            self.sheet = with_edges(self.sheet, target, kept)
+            self.sheet = with_edges(self.sheet, second, kept)
             return
         for keys, code in expressions(node):
             if keys[0] == "with" and name in names_in(code):
-                self._drop([*target, *keys])
-        if name in mentioned(self.sheet.get(target)):
-            raise LakatosError(f"{target[-1]} uses {name} in a condition, in its loop or inside it. Change it there.")
+                self._drop([*second, *keys])
+        if name in mentioned(self.sheet.get(second)):
+            raise LakatosError(f"{second[-1]} uses {name} in a condition, in its loop or inside it. Change it there.")
 
-    def _move(self, edit: edits.Move) -> None:
+    def on_move(self, nodes: Ids, zone: str = "") -> None:
         """An edge that would cross the zone's border goes to the zone."""
-        group, places = self._zone(edit.zone), outermost(self.sheet, edit.nodes)
+        group, places = self._zone(zone), outermost(self.sheet, nodes)
         if any(list(group[: len(at)]) == list(at) for at in places):
             raise LakatosError("A zone cannot go inside itself.")
         places = [at for at in places if list(at[:-2]) != group]
@@ -168,7 +177,7 @@ class Arranging:
             for edge in edges_of(node):
                 source, target = id_of([*at[:-1], edge["node"]]), id_of(at)
                 if (source in new) != (target in new) and self.sheet.get(_where(source)) is not None:
-                    self._unwire(edits.Unwire(do="unwire", source=source, target=target))
+                    self.on_unwire(source, target)
                     crossing.append((new.get(source, source), new.get(target, target), edge.get("when")))
         for at in places:
             if at[-1] in mapping(self.sheet.get([*group, "nodes"])):
@@ -176,5 +185,5 @@ class Arranging:
             self.sheet = self.sheet.remove(at).graft(group, self.sheet.excerpt(at))
         for source, target, when in crossing:
             if not f"{source}/".startswith(f"{target}/") and not target.startswith(f"{source}/"):
-                self._wire(edits.Wire(do="wire", source=source, target=target, when=when))
+                self.on_wire(source, target, when)
         self.made = list(new.values())

@@ -12,6 +12,7 @@ from lakatos.editor import draft
 from lakatos.editor.draft import Box, Files, Graph, Picture
 from lakatos.errors import LakatosError
 from lakatos.runs import imported, report
+from lakatos.runs.call_views import spend_of
 from lakatos.runs.settings import Settings
 from lakatos.store import calls, journal, questions, runs, texts
 from lakatos.store.calls import Call
@@ -23,7 +24,7 @@ _LISTED_CALLS = 20
 
 
 @dataclass(frozen=True)
-class Step:
+class NodeProgress:
     state: State  # "earlier": it ran, but not yet in the turn that the run is in
     times: int = 0
     turn: int | None = None  # of a repeat, the latest
@@ -38,7 +39,7 @@ class Progress:
     reason: str | None
     calls: int
     cost_usd: float | None
-    steps: dict[str, Step]  # by path without numbers, as round/ladder/split. A node that has not run has none.
+    steps: dict[str, NodeProgress]  # by path without numbers, as round/ladder/split. A node that has not run has none.
 
 
 @dataclass
@@ -78,10 +79,10 @@ def pictured(conn: sa.Connection, run: runs.Run) -> tuple[Picture, Files]:
 def of_run(conn: sa.Connection, run: runs.Run) -> Progress:
     picture, (state, ending) = pictured(conn, run)[0], report.state_of(run)
     root = _traced(conn, run, ending.get("reason") or "")
-    survey = _Survey(picture.graphs, state == "completed")
+    tally = _Tally(picture.graphs, state == "completed")
     if picture.entry in picture.graphs:
-        survey.group(picture.graphs[picture.entry], "", "", [root], [root], is_over=survey.is_complete)
-    return Progress(state, ending.get("reason"), len(root.calls), _cost(root.calls), survey.steps)
+        tally.group(picture.graphs[picture.entry], "", "", [root], [root], is_over=tally.is_complete)
+    return Progress(state, ending.get("reason"), len(root.calls), spend_of(root.calls, False).cost_usd, tally.steps)
 
 
 def _traced(conn: sa.Connection, run: runs.Run, reason: str) -> _Trace:
@@ -111,17 +112,11 @@ def _traced(conn: sa.Connection, run: runs.Run, reason: str) -> _Trace:
     return root
 
 
-def _cost(made: list[Call]) -> float | None:
-    if any(not call.priced and call.cost_usd is None for call in made):
-        return None
-    return round(sum(call.cost_usd or 0.0 for call in made), 9)
-
-
 @dataclass
-class _Survey:
+class _Tally:
     graphs: dict[str, Graph]
     is_complete: bool
-    steps: dict[str, Step] = field(default_factory=dict)
+    steps: dict[str, NodeProgress] = field(default_factory=dict)
 
     def group(
         self, graph: Graph, zone: str, prefix: str, ever: list[_Trace], now: list[_Trace], *, is_over: bool
@@ -142,12 +137,12 @@ class _Survey:
             has_ended = is_over or _have_run(followers, now) or (is_leaf and all(trace.has_result for trace in latest))
             state: State = "done" if self.is_complete or (latest and has_ended) else "begun" if latest else "earlier"
             made = sorted((call for trace in every for call in trace.calls), key=lambda call: call.number)
-            self.steps[prefix + box.id] = Step(
+            self.steps[prefix + box.id] = NodeProgress(
                 next((each for each in _URGENT if any(each in trace.states for trace in every)), state),
                 sum(trace.has_result for trace in every) if is_leaf else len(every),
                 max(map(max, turns), default=None) if repeats else None,
                 len(made),
-                _cost(made),
+                spend_of(made, live=False).cost_usd,
                 [call.number for call in made[-_LISTED_CALLS:]],
             )
             if box.kind == "nodes":
@@ -158,7 +153,7 @@ class _Survey:
     def _gate(self, path: str, followers: list[str], ever: list[_Trace], now: list[_Trace]) -> None:
         """A gate leaves no entry, so it shows only by the nodes that wait for it."""
         if _have_run(followers, ever):
-            self.steps[path] = Step("done" if self.is_complete or _have_run(followers, now) else "earlier")
+            self.steps[path] = NodeProgress("done" if self.is_complete or _have_run(followers, now) else "earlier")
 
 
 def _have_run(names: list[str], holders: list[_Trace]) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lakatos import flow, strategies, textfiles
+from lakatos.editor.yaml_edit import Sheet
 from lakatos.errors import LakatosError, suggest
 from lakatos.flow.census import take_census
 from lakatos.strategies import Named
@@ -33,8 +34,6 @@ def workflow_schema() -> dict[str, Any]:
 
 def named(text: str, name: str) -> str:
     """A workflow file under another name, and otherwise as it was typed."""
-    from lakatos.editor.yaml_edit import Sheet
-
     return Sheet.of(text).put(["name"], name).text
 
 

@@ -5,7 +5,9 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import chain
+from operator import getitem
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -13,8 +15,9 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import CollectionNode, MappingNode, Node, ScalarNode
 
 from lakatos.editor import yaml_values
-from lakatos.editor.yaml_values import Where, is_node, lists_nodes
+from lakatos.editor.yaml_values import is_node, lists_nodes
 from lakatos.errors import LakatosError
+from lakatos.flow.mentions import Where, mapping
 
 _BY_HAND = "That change cannot be made to this file as it is written. Make it in the YAML."
 _OTHERS = "*"
@@ -35,7 +38,7 @@ def _plain(value: Any) -> Any:
 def _changed(data: Any, at: Where, value: Any) -> Any:
     if not at:
         return value
-    result = dict(data) if isinstance(data, dict) else {}
+    result = dict(mapping(data))
     result[at[0]] = _changed(result.get(at[0]), at[1:], value)
     return {key: each for key, each in result.items() if each is not _GONE}
 
@@ -44,15 +47,11 @@ def _is_block(node: Node) -> bool:
     return isinstance(node, MappingNode) and not node.flow_style
 
 
-def _parts(node: Node) -> list[Node]:
-    return [each for pair in node.value for each in pair] if isinstance(node, MappingNode) else list(node.value)
-
-
 def _scalars(node: Node) -> Iterator[ScalarNode]:
     if isinstance(node, ScalarNode):
         yield node
     else:
-        for part in _parts(node):
+        for part in chain.from_iterable(node.value) if isinstance(node, MappingNode) else node.value:
             yield from _scalars(part)
 
 
@@ -81,7 +80,7 @@ class Sheet:
     def get(self, at: Where) -> Any:
         value = self.data
         for key in at:
-            value = value.get(key) if isinstance(value, dict) else None
+            value = mapping(value).get(key)
         return value
 
     def lines(self, at: Where) -> tuple[int, int]:
@@ -192,9 +191,7 @@ class Sheet:
         if not at:
             lines = [line for key, value in wanted.items() for line in yaml_values.entry([key], value, 0)]
             return self._spliced(0, len(self.text), "\n".join([*self._comments(0, len(self.text)), *lines]), wanted)
-        value, pairs = wanted, self._pairs(at)
-        for name in at:
-            value = value[name]
+        value, pairs = reduce(getitem, at, wanted), self._pairs(at)
         if len(pairs) < len(at):
             return self._inserted(at, value, pairs[-1][1] if pairs else self.root, wanted)
         (start, end), indent = self._span(*pairs[-1]), pairs[-1][0].start_mark.column

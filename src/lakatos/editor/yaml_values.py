@@ -2,14 +2,14 @@
 
 import contextlib
 import json
-from collections.abc import Sequence
 from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from lakatos.flow.mentions import Where
+
 WIDTH = 120
-Where = Sequence[str]  # keys, from the top of the file
 
 
 def lists_nodes(at: Where) -> bool:

@@ -6,28 +6,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from lakatos.flow.agent import AgentResult
     from lakatos.flow.context import Context, quick, sized
+    from lakatos.flow.document import WorkflowError
     from lakatos.flow.flowchart import mermaid
     from lakatos.flow.graph import Workflow
-    from lakatos.flow.loader import WorkflowError, load
+    from lakatos.flow.loader import load
     from lakatos.flow.reply_repair import ModelResult
     from lakatos.flow.schema import json_schema
     from lakatos.flow.source import Source
     from lakatos.models.tags import Tagged
-
-_HOMES = {
-    "AgentResult": "flow.agent",
-    "Context": "flow.context",
-    "ModelResult": "flow.reply_repair",
-    "Source": "flow.source",
-    "Tagged": "models.tags",
-    "Workflow": "flow.graph",
-    "WorkflowError": "flow.loader",
-    "json_schema": "flow.schema",
-    "load": "flow.loader",
-    "mermaid": "flow.flowchart",
-    "quick": "flow.context",
-    "sized": "flow.context",
-}
 
 __all__ = [
     "AgentResult",
@@ -43,10 +29,13 @@ __all__ = [
     "quick",
     "sized",
 ]
+# Each name is taken from the first of these that has it. `Tagged` comes with `graph`.
+_MODULES = ("source", "schema", "document", "graph", "context", "reply_repair", "agent", "loader", "flowchart")
 
 
 def __getattr__(name: str) -> Any:
-    # Loaded on first use, so that showing a run does not wait for Jinja and the YAML parser.
-    if name not in _HOMES:
+    # Loaded on first use, so that `lakatos --help` does not wait for Jinja and the database library.
+    if name not in __all__:
         raise AttributeError(f"module 'lakatos.flow' has no attribute {name!r}")
-    return getattr(import_module(f"lakatos.{_HOMES[name]}"), name)
+    modules = (import_module(f"lakatos.flow.{each}") for each in _MODULES)
+    return next(getattr(module, name) for module in modules if hasattr(module, name))

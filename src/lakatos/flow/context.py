@@ -1,6 +1,5 @@
 """What a block may read and write outside its arguments."""
 
-import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,6 +13,7 @@ from lakatos.events import Event, Notice, Observer, Recorded
 from lakatos.flow import sections
 from lakatos.flow.overflows import Windows
 from lakatos.flow.role_models import Seating
+from lakatos.flow.source import Source
 from lakatos.flow.views import Views
 from lakatos.models.brake import Brake
 from lakatos.models.keys import Environment
@@ -165,7 +165,7 @@ class Context:
         """The run's own copy of its workflow and prompts."""
 
         def stored(conn: sa.Connection, run: str) -> dict[str, str]:
-            return cast(dict[str, str], json.loads(texts.get(conn, runs.get(conn, run).definition))["files"])
+            return Source.from_json(texts.get(conn, runs.get(conn, run).definition)).files
 
         return self.shared("files", lambda: self.read(stored))
 
@@ -180,8 +180,7 @@ class Context:
             return {name: texts.get(conn, latest[name].text) if name in latest else "" for name in names}
 
     def write(self, name: str, text: str, *, editable: bool = True) -> None:
-        run = self._run.lease.run
-        self.writes.append(lambda conn: documents.write(conn, run, name, text, self.path, editable=editable))
+        self.commit(lambda conn, run: documents.write(conn, run, name, text, self.path, editable=editable))
         self.written.append(name)
 
     def keep_computation(self, computation: Computation) -> None:
@@ -199,18 +198,16 @@ class Context:
 
     def steering(self) -> list[str]:
         """The researcher's instructions in force. Those given for one time are used up."""
-        run = self._run.lease.run
-        with self._run.database.read() as conn:
-            active = run_instructions.active(conn, run)
+        active = self.read(run_instructions.active)
         if used := [each.number for each in active if not each.standing]:
-            self.writes.append(lambda conn: run_instructions.retire(conn, run, used))
+            self.commit(lambda conn, run: run_instructions.retire(conn, run, used))
         return [each.text for each in active]
 
     def has_new_steering(self) -> bool:
         return any(not each.standing for each in self.read(run_instructions.active))
 
     def record(self, kind: str, /, **data: Any) -> None:
-        self.writes.append(lambda conn: journal.add_record(conn, self._run.lease.run, kind, data))
+        self.commit(lambda conn, run: journal.add_record(conn, run, kind, data))
         self.events.append(Recorded(kind, data))
 
     def record_turn(self, kind: str, /, **data: Any) -> None:

@@ -1,9 +1,10 @@
 """From a workflow file to its graph. Every mistake that can be seen without running it is reported, with its line."""
 
+import contextlib
 import graphlib
 import inspect
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -18,12 +19,11 @@ from lakatos.flow.agent import AgentResult
 from lakatos.flow.document import Document, Location, WorkflowError
 from lakatos.flow.expressions import Expression, Shape, Template, shape_of
 from lakatos.flow.inputs import InputSpec
+from lakatos.flow.mentions import mentioned
 from lakatos.flow.reply_repair import ModelResult
-from lakatos.flow.schema import Code, NodeSpec, RepeatSpec, RoleSpec, Tool
+from lakatos.flow.schema import Code, EdgeSpec, NodeSpec, RepeatSpec, RoleSpec, Tool
 from lakatos.flow.source import Source
 from lakatos.models.tags import Tagged
-
-__all__ = ["WorkflowError", "load"]
 
 DEEPEST_SUB_WORKFLOW = 8
 INCLUDE = re.compile(r'\{% include "([^"]+)" %\}\n?')
@@ -61,33 +61,6 @@ def _with_checked_arguments(function: Callable[..., Any]) -> Callable[..., Any]:
     return pydantic.validate_call(config={"arbitrary_types_allowed": True})(function)
 
 
-def _mentions(spec: NodeSpec) -> set[str]:
-    """The names that a node and its insides refer to, to order it before it is checked."""
-    codes = [
-        spec.gate,
-        spec.when,
-        spec.continues,
-        spec.attach,
-        *spec.arguments.values(),
-        *spec.outputs.values(),
-        *(e.when for e in spec.after),
-    ]
-    if spec.map:
-        codes.append(spec.map.over)
-    if spec.repeat:
-        codes += [spec.repeat.times, spec.repeat.until]
-        codes += spec.repeat.condition.arguments.values() if spec.repeat.condition else ()
-        codes += [code for carry in spec.repeat.carry.values() for code in (carry.start, carry.next)]
-    names = {edge.node for edge in spec.after}
-    for code in codes:
-        try:
-            names |= Expression(code, "").names if isinstance(code, str) else set()
-        except jinja2.TemplateSyntaxError:
-            continue  # reported when the node is checked
-    inside = spec.nodes or {}
-    return names.union(*map(_mentions, inside.values())) - inside.keys()
-
-
 @dataclass
 class _Loader:
     source: Source
@@ -100,6 +73,16 @@ class _Loader:
 
     def report(self, at: Location, problem: str) -> None:
         self.problems.append(f"{self.document.place(at)}: {problem}")
+
+    @contextlib.contextmanager
+    def reporting(self, at: Location) -> Iterator[None]:
+        """A mistake in what it encloses is noted, and loading goes on after it."""
+        try:
+            yield
+        except WorkflowError as error:
+            self.problems += error.problems
+        except LakatosError as error:
+            self.report(at, str(error))
 
     def expression(self, code: Code | None, scope: Scope, at: Location) -> Expression:
         try:
@@ -122,7 +105,8 @@ class _Loader:
     def group(
         self, specs: dict[str, NodeSpec], outputs: dict[str, Code], outer: Scope, at: Location
     ) -> tuple[graph.Group, Shape]:
-        needs = {name: (_mentions(spec) & specs.keys()) - {name} for name, spec in specs.items()}
+        written = {name: spec.model_dump(by_alias=True, exclude_unset=True) for name, spec in specs.items()}
+        needs = {name: (mentioned(node) & specs.keys()) - {name} for name, node in written.items()}
         scope = dict(outer)
         try:
             order = list(graphlib.TopologicalSorter(needs).static_order())
@@ -151,22 +135,17 @@ class _Loader:
             over = self.expression(spec.map.over, scope, (*at, "map", "over"))
             loop, shape = graph.Map(over, spec.map.item, spec.map.parallel), None
         elif spec.repeat:
-            loop = self.repeat(spec, scope, {**inner, name: shape}, (*at, "repeat"))
+            loop = self.repeat(spec.repeat, scope, {**inner, name: shape}, (*at, "repeat"))
             shape = {"count": None, "done": None, "last": shape, "carried": dict.fromkeys(spec.repeat.carry)}
-        edges = tuple(
-            self.edge(name, siblings, index, scope, (*at, "after", index)) for index in range(len(spec.after))
-        )
+        others = {each: siblings[each] for each in siblings if each != name}
+        edges = tuple(self.edge(each, others, scope, (*at, "after", index)) for index, each in enumerate(spec.after))
         when = self.condition(spec.when, scope, (*at, "when"))
         place, expect = self.document.place(at), self.condition(spec.expect, scope, (*at, "expect"))
         return graph.Node(name, place, action, arguments, needs, edges, spec.join == "all", when, loop, expect), shape
 
-    def edge(self, name: str, siblings: dict[str, NodeSpec], index: int, scope: Scope, at: Location) -> graph.Edge:
-        edge = siblings[name].after[index]
-        source = siblings.get(edge.node) if edge.node != name else None
-        if source is None:
-            self.report(
-                at, f"there is no other node {edge.node!r} here; {suggest(edge.node, siblings.keys() - {name})}"
-            )
+    def edge(self, edge: EdgeSpec, others: dict[str, NodeSpec], scope: Scope, at: Location) -> graph.Edge:
+        if (source := others.get(edge.node)) is None:
+            self.report(at, f"there is no other node {edge.node!r} here; {suggest(edge.node, others)}")
         from_gate = source is not None and source.gate is not None
         return graph.Edge(edge.node, self.condition(edge.when, scope, (*at, "when")), from_gate)
 
@@ -181,16 +160,15 @@ class _Loader:
                 scope = self.bind(scope, spec.repeat.condition.name, (*at, "repeat", "while", "as"))
         return scope
 
-    def repeat(self, spec: NodeSpec, before: Scope, after: Scope, at: Location) -> graph.Repeat:
-        assert spec.repeat is not None
-        carried = spec.repeat.carry.items()
+    def repeat(self, spec: RepeatSpec, before: Scope, after: Scope, at: Location) -> graph.Repeat:
+        carried = spec.carry.items()
         return graph.Repeat(
-            self.expression(spec.repeat.times, before, (*at, "times")),
-            spec.repeat.counter,
-            self.condition(spec.repeat.until, after, (*at, "until")),
+            self.expression(spec.times, before, (*at, "times")),
+            spec.counter,
+            self.condition(spec.until, after, (*at, "until")),
             {name: self.expression(each.start, before, (*at, "carry", name, "start")) for name, each in carried},
             {name: self.expression(each.next, after, (*at, "carry", name, "next")) for name, each in carried},
-            self.loop_condition(spec.repeat, before, (*at, "while")),
+            self.loop_condition(spec, before, (*at, "while")),
         )
 
     def loop_condition(self, spec: RepeatSpec, before: Scope, at: Location) -> graph.While | None:
@@ -200,12 +178,10 @@ class _Loader:
         given = {
             key: self.expression(code, scope, (*at, "with", key)) for key, code in spec.condition.arguments.items()
         }
-        try:
+        with self.reporting((*at, "block")):
             block, _ = self.block(spec.condition.block, dict.fromkeys(given), at)
-        except LakatosError as error:
-            self.report((*at, "block"), str(error))
-            return None
-        return graph.While(block, given, spec.condition.name)
+            return graph.While(block, given, spec.condition.name)
+        return None
 
     def action(self, spec: NodeSpec, arguments: Scope, scope: Scope, at: Location) -> tuple[Any, Shape]:
         if spec.nodes is not None:
@@ -216,15 +192,10 @@ class _Loader:
             return self.model_call(spec, arguments, scope, at)
         if spec.human is not None:
             return graph.Human(self.template(spec.human, arguments, (*at, "human")), tuple(spec.choices)), None
-        key = "block" if spec.block is not None else "workflow"
-        try:
+        with self.reporting((*at, "block" if spec.block is not None else "workflow")):
             if spec.block is not None:
                 return self.block(spec.block, arguments, at)
             return self.sub_workflow(spec.workflow or "", arguments, at)
-        except WorkflowError as error:
-            self.problems += error.problems
-        except LakatosError as error:
-            self.report((*at, key), str(error))
         return None, None
 
     def model_call(self, spec: NodeSpec, arguments: Scope, scope: Scope, at: Location) -> tuple[graph.ModelCall, Shape]:
@@ -232,20 +203,15 @@ class _Loader:
         if spec.role not in self.roles:
             here = (*at, "agent" if spec.agent else "model")
             self.report(here, f"no role {spec.role!r} under `roles`; {suggest(spec.role, self.roles)}")
-        form = None
-        try:
+        form = live = None
+        with self.reporting((*at, "reply")):
             form = self.source.python_object(self.callers[-1], spec.reply) if spec.reply else None
             if form is not None and not (isinstance(form, type) and issubclass(form, Tagged)):
                 raise LakatosError(f"{spec.reply} is not a subclass of lakatos.flow.Tagged")
-        except LakatosError as error:
-            self.report((*at, "reply"), str(error))
-        live = None
-        try:
+        with self.reporting((*at, "live")):
             if spec.live:
                 live, shape = self.block(spec.live, arguments, at, takes_all=False)
                 arguments = {**arguments, "live": shape}
-        except LakatosError as error:
-            self.report((*at, "live"), str(error))
         continues = self.condition(spec.continues, scope, (*at, "continues"))
         template = self.template(spec.prompt or "", {"continued": None, **arguments}, (*at, "prompt"))
         optional, turns = spec.optional or spec.dispensable or spec.skippable, spec.turns if spec.agent else 0

@@ -1,5 +1,6 @@
 """The built-in strategies. Each is an ordinary workflow file, with its prompts and blocks beside it."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,7 +24,7 @@ PLANT = "@measure/plant.yaml"
 TRANSCRIBE = "@transcribe/transcribe.yaml"  # `load` puts it first in a run that is given a PDF
 PDFS = "pdfs_to_transcribe"  # the input that such a run gets
 ASIDES = (ASK, FORMALISE, ASSESS, RECHECK, GRADE, PLANT, TRANSCRIBE)  # small jobs beside a search
-
+PYTHON_REFERENCE = re.compile(r"\blakatos\.strategies\.[\w.]+:\w+")  # how a workflow file names a built-in block
 
 Named = flow.Workflow | str | Path  # a built-in one, a file or its folder
 

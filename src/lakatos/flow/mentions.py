@@ -1,13 +1,14 @@
 """Where a node's text refers to other nodes. The node may be half written, so nothing is taken for granted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import jinja2
 
-from lakatos.editor.yaml_values import Where
 from lakatos.flow.expressions import Expression
+
+Where = Sequence[str]  # keys, from the top of the file
 
 # A quoted string, a field, a filter, a test or a keyword argument is no mention.
 _WORD = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|(?:[.|]|\bis\s+not\b|\bis\b)\s*\w+|\w+\s*=(?!=)|\w+""")
@@ -21,11 +22,6 @@ def edges_of(node: Any) -> list[dict[str, Any]]:
     after = mapping(node).get("after")
     edges = ({"node": each} if isinstance(each, str) else each for each in (after if type(after) is list else [after]))
     return [each for each in map(mapping, edges) if isinstance(each.get("node"), str)]
-
-
-def as_written(edges: list[dict[str, Any]]) -> Any:
-    short = [each["node"] if each.keys() == {"node"} else each for each in edges]
-    return short[0] if len(short) == 1 else short
 
 
 def expressions(node: Any) -> Iterator[tuple[Where, str]]:
