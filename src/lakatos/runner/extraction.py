@@ -1,4 +1,4 @@
-"""From papers and problem lists to tasks. The readers are imported when they are needed: they are slow to load."""
+"""From papers and problem lists to tasks. The paper readers are slow to load, so they are imported when needed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from lakatos import flow, strategies
 from lakatos.events import Notice, Observer, ignore
+from lakatos.papers.lists import is_list
 from lakatos.runner.single_run import start_run
 from lakatos.runs.home import Home, Sources
 from lakatos.runs.new_run import Start
@@ -15,12 +16,12 @@ from lakatos.runs.plans import Plan
 from lakatos.runs.preparation import plan_of
 from lakatos.runs.report import Report
 from lakatos.runs.sources import named_papers
+from lakatos.runs.task_import import Imported, folder_names, write_tasks
 from lakatos.settings.keywords import ExtractKeywords
 
 if TYPE_CHECKING:
     from lakatos.papers.paper_files import Unreadable
     from lakatos.papers.scan import Candidate
-    from lakatos.runs.task_import import Imported
 
 
 @dataclass(frozen=True)
@@ -61,20 +62,16 @@ def plan_extract(
     return plan_of(home, *_extraction(home, sources, on_event, **options))
 
 
-def import_list(home: Home, path: str | Path, *, column: str | None = None, to: str | Path | None = None) -> "Imported":
+def import_list(home: Home, path: str | Path, *, column: str | None = None, to: str | Path | None = None) -> Imported:
     """A task file for each problem of a CSV, JSON, JSON Lines or YAML file."""
-    from lakatos.runs.task_import import write_tasks
-
     file = Path(path).expanduser()
     return write_tasks(file, column, Path(to).expanduser() if to else home.path / "tasks" / file.stem)
 
 
 def import_lists(
     home: Home, paths: Sequence[str | Path], *, column: str | None = None, to: str | Path | None = None
-) -> list["Imported"]:
+) -> list[Imported]:
     """Each of several lists gets a folder of its own."""
-    from lakatos.runs.task_import import folder_names
-
     if len(paths) == 1:
         return [import_list(home, paths[0], column=column, to=to)]
     top, names = Path(to) if to else home.path / "tasks", folder_names([Path(each).expanduser() for each in paths])
@@ -82,8 +79,6 @@ def import_lists(
 
 
 def lists_among(sources: Sequence[str]) -> list[str]:
-    from lakatos.papers.lists import is_list
-
     return [each for each in sources if is_list(Path(each)) or each.lower().endswith((".xlsx", ".xls", ".ods"))]
 
 

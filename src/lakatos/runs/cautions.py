@@ -2,11 +2,11 @@
 
 from lakatos.events import dollars
 from lakatos.flow.role_models import Seating
-from lakatos.models import caps, catalog, prices
+from lakatos.models import caps, catalog
 from lakatos.models.keys import KEY_VARIABLES, Environment
 from lakatos.models.listings import OWN_URLS
 from lakatos.models.spec import ModelSpec
-from lakatos.runs.forecast import Line
+from lakatos.runs.forecast import Line, dearest_call
 from lakatos.runs.model_assignment import has_referee, incapable_checkers, seated_models
 from lakatos.runs.options import Options
 from lakatos.runs.settings import Settings
@@ -31,8 +31,7 @@ def about(settings: Settings, lines: list[Line], environment: Environment, start
             f"The referee, {seating.first_choice('referee').name}, will not see what is written or checked here. "
             "It must be a capable checker, of a family that wrote none of it."
         )
-    choices = (seating.seats[line.role].choices[0] for line in lines)
-    held = max((prices.worst_case(seating.models[c.model], start_bytes, c.max_tokens) for c in choices), default=0.0)
+    held = dearest_call(seating, (seating.seats[line.role].choices[0] for line in lines), start_bytes)
     if options.budget is not None and options.budget < held:
         warnings.append(
             f"One call holds up to {dollars(held)} of the budget until it ends, so {dollars(options.budget)} cannot "

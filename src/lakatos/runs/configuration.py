@@ -95,10 +95,8 @@ def _read_options(file: Path) -> tuple[dict[str, Any], list[Concern]]:
     options = Options.from_file(file)
     stated, found, files = options.stated(), list(sensitive_settings.in_options(options)), ""
     if survey := sensitive_settings.Survey.of(options):
-        found, files = (
-            [sensitive_settings.Sensitive(("strategy",), options.strategy, survey.effect), *found],
-            survey.content,
-        )
+        found.insert(0, sensitive_settings.Sensitive(("strategy",), options.strategy, survey.effect))
+        files = survey.content
     content = approvals.digest([each.content for each in found], files)
     pending = approvals.pending(Concern(str(file), str(each), each.effect, content) for each in found)
     for each in found if pending else ():

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,14 +55,15 @@ def _guess(spec: ModelSpec, choice: Choice, start_bytes: int) -> tuple[float | N
     return prices.cost(spec, low), prices.cost(spec, high)
 
 
+def dearest_call(seating: Seating, choices: Iterable[Choice], prompt_bytes: int) -> float:
+    return max((prices.worst_case(seating.models[c.model], prompt_bytes, c.max_tokens) for c in choices), default=0.0)
+
+
 def covering_budget(census: Census, seating: Seating, start_bytes: int, verifying: list[str], share: float) -> float:
     """Enough for every call to run to its output cap on its dearest model, and for every repair."""
     total = search = 0.0
     for (role, number), count in (census.planned + census.as_needed).items():
-        dearest = max(
-            prices.worst_case(seating.models[choice.model], start_bytes + _GENEROUS_GROWTH_BYTES, choice.max_tokens)
-            for choice in seating.seat(role, number).choices
-        )
+        dearest = dearest_call(seating, seating.seat(role, number).choices, start_bytes + _GENEROUS_GROWTH_BYTES)
         worst = dearest * count * (2 if role in census.repairable else 1)
         total += worst
         search += 0 if role in verifying else worst
@@ -72,6 +73,5 @@ def covering_budget(census: Census, seating: Seating, start_bytes: int, verifyin
 def starting_budget(planned: list[Line], seating: Seating, start_bytes: int, share: float) -> float:
     """For a run that will spend all that it is given: the high estimate, and room to reserve the dearest call."""
     choices = (choice for seat in seating.seats.values() for choice in seat.choices)
-    prompt = start_bytes + _GENEROUS_GROWTH_BYTES
-    dearest = max(prices.worst_case(seating.models[each.model], prompt, each.max_tokens) for each in choices)
+    dearest = dearest_call(seating, choices, start_bytes + _GENEROUS_GROWTH_BYTES)
     return float(math.ceil(sum(line.high_usd or 0 for line in planned) + dearest / (1 - share)))

@@ -12,8 +12,9 @@ from lakatos.models import caps, catalog, checkers, efforts
 from lakatos.models.families import family_of
 from lakatos.models.keys import Environment
 from lakatos.models.spec import Choice, ModelFacts, ModelSpec, Seat
-from lakatos.runs.options import Options, SeatOptions
+from lakatos.runs.options import Options
 from lakatos.runs.settings import Settings
+from lakatos.settings.declarations import SeatOptions
 from lakatos.strategies.verify.roles import adds_an_opinion, asks_the_referee, is_checker, writers, writes
 
 CHECKER = "checker"  # stands for the ladder's roles that give verdicts
@@ -48,11 +49,8 @@ def cast(
 
 def incapable_checkers(seating: Seating) -> list[str]:
     firsts = (seat.choices[0] for seat in seating.seats.values() if is_checker(seat.role, seat.purpose))
-    return list(
-        dict.fromkeys(
-            each.model for each in firsts if not checkers.is_capable_at(seating.models[each.model], each.effort)
-        )
-    )
+    incapable = (each.model for each in firsts if not checkers.is_capable_at(seating.models[each.model], each.effort))
+    return list(dict.fromkeys(incapable))
 
 
 def has_referee(seating: Seating) -> bool:

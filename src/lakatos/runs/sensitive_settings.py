@@ -2,8 +2,7 @@
 
 import contextlib
 import json
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -16,12 +15,12 @@ from lakatos.models import catalog, checkers
 from lakatos.models.almanac import ALMANAC
 from lakatos.models.families import family_of
 from lakatos.models.keys import KEY_VARIABLES, Environment
-from lakatos.models.spec import ModelSpec
+from lakatos.models.spec import ModelSpec, Seat
 from lakatos.runs.continuation import at_todays_addresses
 from lakatos.runs.model_assignment import CHECKER, split_seat
 from lakatos.runs.options import Options
 from lakatos.runs.settings import Settings
-from lakatos.settings.declarations import WHO_CHECKS, setting_of
+from lakatos.settings.declarations import WHO_CHECKS, SeatOptions, setting_of
 from lakatos.store import texts
 from lakatos.store.approvals import Concern, digest
 from lakatos.strategies import releases
@@ -41,7 +40,6 @@ _EFFECTS = {
     "efforts": WHO_CHECKS,
     "instructions": "a checker is told this",
 }
-_REFERENCE = re.compile(r"\blakatos\.strategies\.[\w.]+:\w+")
 
 
 @dataclass(frozen=True)
@@ -72,9 +70,7 @@ def in_options(options: Options) -> Iterator[Sensitive]:
     for model, facts in options.models.items():
         stated = facts.model_dump(mode="json", exclude_none=True, exclude=set(_ORDINARY_FACTS))
         yield from (_sensitive(value, "models", model, fact) for fact, value in stated.items() if value is not False)
-    for name, seat in options.roles.items():
-        if seat.instructions and _gives_verdicts(name):
-            yield _sensitive(seat.instructions, "roles", name, "instructions")
+    yield from _in_seats(options.roles)
     for name, declared in Options.model_fields.items():
         if (effect := setting_of(declared).effect) and (value := getattr(options, name)):
             yield Sensitive((name,), value, effect)
@@ -83,8 +79,10 @@ def in_options(options: Options) -> Iterator[Sensitive]:
             yield Sensitive(("sandbox", name), limit, "scripts may use more of this machine")
 
 
-def _gives_verdicts(seat: str) -> bool:
-    return split_seat(seat)[0] in _checking_roles()
+def _in_seats(seats: Mapping[str, SeatOptions | Seat]) -> Iterator[Sensitive]:
+    for name, seat in seats.items():
+        if seat.instructions and split_seat(name)[0] in _checking_roles():
+            yield _sensitive(seat.instructions, "roles", name, "instructions")
 
 
 @cache
@@ -134,30 +132,27 @@ class Survey(flow.Source):
 
 @cache
 def _built_in_python() -> frozenset[str]:
-    return frozenset(each for file in LIBRARY.rglob("*.yaml") for each in _REFERENCE.findall(file.read_text("utf-8")))
+    workflows = "\n".join(file.read_text("utf-8") for file in LIBRARY.rglob("*.yaml"))
+    return frozenset(strategies.PYTHON_REFERENCE.findall(workflows))
 
 
 def in_work(origin: str, holder: str, definition: str, settings: Settings, environment: Environment) -> list[Concern]:
     """Of what is stored for a run. An address that today's `environment` replaces is never used."""
-    if not _examined(definition).is_runnable:
+    own, content, is_runnable = _examined(definition)
+    if not is_runnable:
         return [*in_stored_options(origin, holder, settings.options)]
+    named = [name for name in own if name.endswith(".py")] or list(own)[:5]
+    effect = f"its stored files run with your rights ({', '.join(named)})"
+    of_files = [Concern(origin, f"the workflow of {holder}", effect, content)] if own else []
     models = at_todays_addresses(settings, environment).values()
     found = (each for spec in models for each in _in_spec(spec, environment.base_url(spec.provider)))
-    return [*_in_definition(origin, holder, definition), *_in_settings(origin, holder, settings, found)]
+    return [*of_files, *_in_settings(origin, holder, settings, found)]
 
 
 def of_own_work(origin: str, definition: str, settings: Settings, environment: Environment) -> list[Concern]:
     """All that could ever be asked about it: its built-in files may not be those of the next release."""
     found = (each for spec in at_todays_addresses(settings, environment).values() for each in _in_spec(spec, None))
     return [Concern(origin, "", "", _examined(definition).content), *_in_settings(origin, "", settings, found)]
-
-
-def _in_definition(origin: str, holder: str, definition: str) -> Iterator[Concern]:
-    own, content, _ = _examined(definition)
-    if own:
-        python = [name for name in own if name.endswith(".py")]
-        effect = f"its stored files run with your rights ({', '.join(python or list(own)[:5])})"
-        yield Concern(origin, f"the workflow of {holder}", effect, content)
 
 
 class _Examined(NamedTuple):
@@ -175,15 +170,8 @@ def _examined(definition: str) -> _Examined:
 
 
 def _in_settings(origin: str, holder: str, settings: Settings, of_models: Iterable[Sensitive]) -> Iterator[Concern]:
-    seating = settings.seating
-    found = [_sensitive(True, "models", name, "capable") for name in seating.listed]
-    found += of_models
-    found += (
-        _sensitive(seat.instructions, "roles", name, "instructions")
-        for name, seat in seating.seats.items()
-        if seat.instructions and _gives_verdicts(name)
-    )
-    return in_stored_options(origin, holder, settings.options, *found)
+    listed = (_sensitive(True, "models", name, "capable") for name in settings.seating.listed)
+    return in_stored_options(origin, holder, settings.options, *listed, *of_models, *_in_seats(settings.seating.seats))
 
 
 def in_stored_options(origin: str, holder: str, options: Options, *more: Sensitive) -> Iterator[Concern]:

@@ -43,10 +43,8 @@ def read_sources(home: Home, source: Sources, observer: Observer = ignore) -> li
         return []
     from lakatos.runs import paper_inputs
 
-    environment, named = (
-        home.environment(home.configured()),
-        [source] if isinstance(source, str | Path) else source,
-    )
+    environment = home.environment(home.configured())
+    named = [source] if isinstance(source, str | Path) else source
     return [
         paper
         for each in named
