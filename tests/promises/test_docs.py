@@ -49,3 +49,21 @@ def test_links_lead_to_a_file_and_a_heading(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         headings = re.findall(r"^#+ (.*)", (page.parent / file if file else page).read_text(errors="replace"), re.M)
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_every_file_on_the_map_exists():
+    named = re.findall(r"`(\w+/[\w/.]*)`", (ROOT / "docs/architecture.md").read_text())
+    assert len(named) > 40
+    assert [each for each in named if not any((top / each).exists() for top in (ROOT, ROOT / "src/lakatos"))] == []
+
+
+def test_the_strategy_of_the_walk_through_runs(cli, simulator, tmp_path):
+    (tmp_path / "problem.md").write_text(PROBLEM)
+    (tmp_path / "cases").mkdir()
+    for code in (*examples("yaml"), *examples("jinja"), *examples("py")):
+        if file := re.match(r"{?# (cases/\S+)", code):
+            (tmp_path / file[1]).write_text(code)
+    simulator.script = lambda call: Act(text="All hold.")
+    found = cli("solve", "problem.md", "--strategy", "cases", "--up-to", 20, "--json").json
+    assert "up to 20," in simulator.calls[0].prompt
+    assert [(each["title"], each["text"]) for each in found["sections"]] == [("Small cases", "All hold.")]
