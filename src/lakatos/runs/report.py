@@ -17,7 +17,6 @@ from lakatos.flow.sections import Section
 from lakatos.models.backends.relay import Slip
 from lakatos.runs import transcripts
 from lakatos.runs.call_views import CallView, Spend, spend_of, view_of
-from lakatos.runs.call_views import Exchange as Exchange
 from lakatos.runs.imported import Imported, describe
 from lakatos.runs.outcome import Outcome, RunStanding, standing
 from lakatos.runs.settings import Settings

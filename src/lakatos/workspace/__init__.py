@@ -30,11 +30,12 @@ from lakatos.runner.background import Job
 from lakatos.runner.extraction import Scan
 from lakatos.runner.single_run import Interrupted
 from lakatos.runs import controls, lookup, preparation, script_replay, sources, uploads
+from lakatos.runs.call_views import Exchange
 from lakatos.runs.home import Home
 from lakatos.runs.imported import Imported
 from lakatos.runs.lookup import Version
 from lakatos.runs.plans import Plan
-from lakatos.runs.report import Exchange, Report, RoundView, verdict_in_words
+from lakatos.runs.report import Report, RoundView, verdict_in_words
 from lakatos.store.approvals import Concern, Untrusted, in_words
 from lakatos.store.database import Database
 from lakatos.store.questions import Question
