@@ -1,20 +1,23 @@
-"""`lakatos campaign` and `lakatos worker`."""
+"""The commands that make many runs: campaign, calibrate, compare and worker."""
 
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument
 
-from lakatos.cli import flags, output
+from lakatos.cli import output, study_views
 from lakatos.cli.invocation import Invocation
 from lakatos.errors import LakatosError
 from lakatos.events import CampaignProgress, Event, Notice, dollars
 from lakatos.plurals import counted
 
 if TYPE_CHECKING:
-    from lakatos.workspace import Status, Workspace
+    from lakatos.workspace import Status
 
 _LINE_SECONDS = 30
 _TROUBLES_SHOWN = 10
@@ -25,33 +28,35 @@ def campaign(
     sources: Annotated[
         list[str] | None, Argument(metavar="[SOURCE...]", help="Papers, task files or lists; none goes on as before.")
     ] = None,
-    yes: flags.Yes = False,
-    dry_run: flags.DryRun = False,
 ) -> None:
     """Attack many problems, screen and audit the results, and rank them for review.
 
     Here `rounds` has one prover unless you ask for more, and --hours is the limit of one problem's search.
     """
-    opened, options = context.workspace, context.settings
-    if dry_run:
-        options.pop("parallel", None)
-        return context.show_plan(opened.plan_campaign(sources or (), on_event=ProgressLine(), **options))
-    raise typer.Exit(attend(opened, sources or [], options, yes=yes, json=context.json))
+    opened = context.workspace
+    _start(context, opened.campaign, sources or [], partial(opened.plan_campaign, on_event=ProgressLine()))
 
 
-def attend(workspace: "Workspace", sources: list[str], options: dict[str, Any], *, yes: bool, json: bool) -> int:
-    from lakatos.cli.foreground import EXIT_CODES, INTERRUPTED
-    from lakatos.workspace import CampaignInterrupted
+def calibrate(
+    context: Invocation,
+    file: Annotated[
+        Path | None,
+        Argument(metavar="[FILE]", help="CSV or JSON Lines with problem, proof and grade; none goes on as before."),
+    ] = None,
+) -> None:
+    """Measure how often the ladder is wrong, on proofs that people graded."""
+    _start(context, context.workspace.calibrate, file, context.workspace.plan_calibration)
 
-    try:
-        status = workspace.campaign(sources, confirm=None if yes else ask_first, on_event=ProgressLine(), **options)
-    except CampaignInterrupted as interrupt:
-        show(interrupt.status, json)
-        return INTERRUPTED
-    if status is None:
-        raise LakatosError("Nothing was started. To start without being asked, add --yes.")
-    show(status, json)
-    return EXIT_CODES[status.state]
+
+def compare(
+    context: Invocation,
+    sources: Annotated[
+        list[str] | None,
+        Argument(metavar="[SOURCE...]", help="Problem files, folders or lists; none goes on as before."),
+    ] = None,
+) -> None:
+    """Hold strategies against repeated sampling, at equal cost and before one blind judge."""
+    _start(context, context.workspace.compare, sources or (), context.workspace.plan_comparison)
 
 
 def worker(context: Invocation) -> None:
@@ -60,9 +65,37 @@ def worker(context: Invocation) -> None:
     context.show({"state": "stopped"}, "Stopped. Its problems go to the other workers.")
 
 
-def ask_first(_forecast: object) -> bool:
-    output.remark("Go ahead? [y/N]")
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+def resume(context: Invocation, name: str, changes: dict[str, Any]) -> None:
+    opened = context.workspace
+    if name in opened.campaigns():
+        return _attend(context, partial(opened.campaign, [], name=name, **changes), yes=True)
+    go_on = opened.calibrate if opened.studies()[name] == "calibration" else opened.compare
+    opened.add_sources(changes.pop("source", ()))
+    return _attend(context, partial(go_on, name=name, **changes), yes=True)
+
+
+def _start(context: Invocation, start: Callable[..., Any], given: object, plan: Callable[..., Any]) -> None:
+    if context.dry_run:
+        context.settings.pop("parallel", None)
+        return context.show_plan(plan(given, **context.settings))
+    return _attend(context, partial(start, given, **context.settings), context.common["yes"])
+
+
+def _attend(context: Invocation, work: Callable[..., Any], yes: bool) -> None:
+    from lakatos.cli.foreground import EXIT_CODES, INTERRUPTED
+    from lakatos.workspace import CampaignInterrupted, StudyInterrupted
+
+    try:
+        found = work(confirm=None if yes else lambda _: output.agrees("Go ahead?"), on_event=ProgressLine())
+        if found is None:
+            raise LakatosError("Nothing was started. To start without being asked, add --yes.")
+        code = EXIT_CODES[found.state]
+    except CampaignInterrupted as interrupt:
+        found, code = interrupt.status, INTERRUPTED
+    except StudyInterrupted as interrupt:
+        found, code = context.workspace.study(interrupt.name), INTERRUPTED
+    show(found, context.json)
+    raise typer.Exit(code)
 
 
 class ProgressLine:
@@ -90,7 +123,7 @@ class ProgressLine:
                 output.remark(line)
 
 
-def in_words(status: "Status") -> str:
+def _in_words(status: "Status") -> str:
     counts = ", ".join(f"{count} {state}" for state, count in status.items.items()) or "no items"
     troubles = [
         f"  {each.number} {each.title} ({each.state}): {each.reason}"
@@ -123,9 +156,11 @@ def in_words(status: "Status") -> str:
     return "\n".join(filter(None, lines))
 
 
-def show(status: "Status", json: bool, **more: Any) -> None:
+def show(found: Any, json: bool, **more: Any) -> None:
+    """A campaign's status, or a study's figures."""
     sys.stderr.write("\r\x1b[K" * sys.stderr.isatty())
-    output.as_json(status.as_json() | more) if json else output.result(in_words(status))
+    words = _in_words if hasattr(found, "campaign") else study_views.in_words
+    output.as_json(found.as_json() | more) if json else output.result(words(found))
 
 
 def brief(status: "Status") -> dict[str, Any]:

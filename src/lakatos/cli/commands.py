@@ -9,23 +9,20 @@ import typer
 from typer import Option
 
 from lakatos.cli import (
-    bundles,
     campaigns,
     claims,
-    doctor,
     exports,
     first_proof,
     flags,
+    machine,
     output,
     papers,
     review,
     run_controls,
-    studies,
+    study_views,
     workflows,
 )
 from lakatos.cli.invocation import Command, Invocation
-from lakatos.cli.trust import trust
-from lakatos.cli.workbench import serve
 from lakatos.errors import LakatosError
 
 app = typer.Typer(
@@ -60,13 +57,9 @@ def solve(
     problem: flags.ProblemFile,
     notes: Annotated[Path | None, Option(metavar="FILE", help="Your own notes, to start notes.md.")] = None,
     proofs: Annotated[Path | None, Option(metavar="FILE", help="Your partial proof, to start proofs.md.")] = None,
-    wait: flags.Wait = None,
-    dry_run: flags.DryRun = False,
 ) -> None:
     """Start a run on a problem."""
-    if dry_run:
-        return context.show_plan(context.workspace.plan(problem, notes=notes, proofs=proofs, **context.settings))
-    return context.attend(context.workspace.solve, problem, notes=notes, proofs=proofs, wait=wait)
+    context.attend(context.workspace.solve, problem, plan=context.workspace.plan, notes=notes, proofs=proofs)
 
 
 def resume(
@@ -74,20 +67,15 @@ def resume(
     run: flags.AnyRunId = None,
     rounds: Annotated[int | None, Option(metavar="N", help="Add this many rounds.")] = None,
     abandon: Annotated[list[int] | None, Option(metavar="CALL", help="Give up a call that is waited for.")] = None,
-    wait: flags.Wait = None,
 ) -> None:
     """Go on with a run, or with no id with whatever is unfinished."""
-    from lakatos.cli.foreground import Foreground
-
     own = {name: value for name, value in {"rounds": rounds, "abandon": abandon}.items() if value is not None}
     opened, changes = context.workspace, context.settings | own
-    if run in opened.campaigns():
-        if own:
-            raise LakatosError(f"{run} is a campaign. Change it with `lakatos campaign --name {run}`.")
-        raise typer.Exit(campaigns.attend(opened, [], changes | {"name": run}, yes=True, json=context.json))
-    if run is not None and run in opened.studies():
-        raise typer.Exit(studies.resume(opened, run, changes, context.json))
-    raise typer.Exit(Foreground(opened, context.json, wait).resume(run, changes))
+    if own and run in opened.campaigns():
+        raise LakatosError(f"{run} is a campaign. Change it with `lakatos campaign --name {run}`.")
+    if run is not None and (run in opened.campaigns() or run in opened.studies()):
+        return campaigns.resume(context, run, changes)
+    raise typer.Exit(context.foreground.resume(run, changes))
 
 
 def fork(
@@ -97,13 +85,9 @@ def fork(
         int | None, Option(metavar="N", help="The last round to keep. [default: the last finished]")
     ] = None,
     rounds: Annotated[int | None, Option(metavar="N", help="How many rounds follow.")] = None,
-    wait: flags.Wait = None,
-    dry_run: flags.DryRun = False,
 ) -> None:
     """Start a new run from a round of another, with other settings. Only what follows is paid for."""
-    if dry_run:
-        return context.show_plan(context.workspace.plan_fork(run, after=after, rounds=rounds, **context.settings))
-    return context.attend(context.workspace.fork, run, after=after, rounds=rounds, wait=wait)
+    context.attend(context.workspace.fork, run, plan=context.workspace.plan_fork, after=after, rounds=rounds)
 
 
 def show(
@@ -128,7 +112,7 @@ def show(
         listed = [
             *map(run_views.brief, opened.runs()),
             *(campaigns.brief(opened.campaign_status(c)) for c in opened.campaigns()),
-            *(studies.brief(opened, name) for name in opened.studies()),
+            *(study_views.brief(opened.study(name)) for name in opened.studies()),
         ]
         return context.show(listed, run_views.listing(listed, opened.path))
     if run in opened.campaigns():
@@ -136,7 +120,7 @@ def show(
             opened.campaign_status(run), context.json, **({"runs": opened.campaign_items(run)} if context.json else {})
         )
     if run in opened.studies():
-        return studies.show(opened, run, context.json)
+        return campaigns.show(opened.study(run), context.json)
     if call is not None:
         exchange = opened.call(run, call)
         return output.as_json(asdict(exchange)) if context.json else output.verbatim(run_views.exchange(exchange))
@@ -151,16 +135,16 @@ def show(
 
 
 _COMMANDS: list[Callable[..., None]] = [
-    *(solve, resume, fork, show, doctor.doctor),
+    *(solve, resume, fork, show, machine.doctor),
     *(run_controls.steer, run_controls.stop, run_controls.rename, run_controls.reply, run_controls.answer),
     *(exports.export, exports.rerun),
     *(claims.check, claims.endorse, claims.retract, claims.approve, claims.ask, claims.formalise, claims.amend),
-    *(papers.extract, campaigns.campaign, review.review, campaigns.worker, studies.calibrate, studies.compare),
-    *(serve, trust, first_proof.first_proof, bundles.recheck),
+    *(papers.extract, campaigns.campaign, review.review, campaigns.worker, campaigns.calibrate, campaigns.compare),
+    *(machine.serve, machine.trust, first_proof.first_proof, exports.recheck),
 ]
 for _command in _COMMANDS:
     app.command(cls=Command)(_command)
-app.command("open", cls=Command)(bundles.open_bundle)
+app.command("open", cls=Command)(exports.open_bundle)
 app.command("object", cls=Command)(claims.object_to)
 app.command("formalize", cls=Command, hidden=True)(claims.formalise)
 app.add_typer(workflows.app, name="workflow")

@@ -1,4 +1,4 @@
-"""The commands that hand a run's results on: export and rerun."""
+"""The commands that hand results on, and take them from others: export, rerun, open and recheck."""
 
 import difflib
 from dataclasses import asdict
@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from lakatos.cli import flags, output
 from lakatos.cli.invocation import Invocation
+from lakatos.errors import LakatosError
 
 
 def export(
@@ -61,3 +62,32 @@ def rerun(
             lines = (each.earlier_output.splitlines(), each.output.splitlines())
             output.result("\n".join(difflib.unified_diff(*lines, "earlier", "now", n=1, lineterm="")))
     raise typer.Exit(0 if all(each.same for each in replays) else 1)
+
+
+def open_bundle(
+    context: Invocation,
+    file: Annotated[Path | None, Argument(metavar="[FILE]", help="Made by `export --format bundle`.")] = None,
+    example: Annotated[bool, Option("--example", help="Open the recorded run that comes with Lakatos.")] = False,
+) -> None:
+    """Verify a referee bundle and keep it as a run. It runs nothing, and needs no key."""
+    from lakatos.cli import run_views
+
+    if example == (file is not None):
+        raise LakatosError("Give either a bundle's file, or --example.")
+    opened = context.workspace
+    report = opened.open_example() if file is None else opened.open_bundle(file)
+    assert report.imported is not None
+    output.remark(f"Its hashes match, and its labels follow from its checks. Digest: {report.imported.digest}")
+    return context.show(report.as_json(), f"\n{report.title}\n{run_views.ending(report)}")
+
+
+def recheck(
+    context: Invocation,
+    run: flags.RunId,
+    claim: Annotated[
+        str | None, Argument(metavar="[CLAIM]", help="Only this one and its premises. [default: all that passed]")
+    ] = None,
+) -> None:
+    """Run an opened bundle's checks again, with your models. Its scripts run in the sandbox."""
+    context.settings["verify"] = True  # whatever lakatos.toml says
+    context.attend(context.workspace.recheck, run, claim, plan=context.workspace.plan_recheck)

@@ -1,7 +1,6 @@
 """`lakatos first-proof`: First Proof's input file in, its output files out."""
 
 import os
-import sys
 import threading
 import time
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from lakatos.cli import flags, output
+from lakatos.cli import output
 from lakatos.cli.invocation import Invocation
 from lakatos.events import dollars
 
@@ -21,8 +20,6 @@ def first_proof(
     context: Invocation,
     problems: Annotated[Path, Argument(metavar="INPUT", help="A list of problems, each with an id and its latex.")],
     to: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the solutions and the records.")],
-    wait: flags.Wait = None,
-    dry_run: flags.DryRun = False,
 ) -> None:
     """Run a First Proof batch before a deadline. The same command resumes it.
 
@@ -33,11 +30,10 @@ def first_proof(
     from lakatos.workspace import BatchInterrupted
 
     opened, options, json = context.workspace, context.settings, context.json
-    if dry_run:
+    if context.dry_run:
         return context.show_plan(opened.plan_first_proof(problems, to, **options))
-    waits = sys.stderr.isatty() and not json if wait is None else wait
     try:
-        summary = opened.first_proof(problems, to, wait=waits, on_event=Progress(), **options)
+        summary = opened.first_proof(problems, to, wait=context.foreground.waits, on_event=Progress(), **options)
         code = max(EXIT_CODES.get(_state(each), EXIT_CODES["parked"]) for each in summary["per_problem"])
     except BatchInterrupted as interrupt:
         summary, code = interrupt.summary, INTERRUPTED

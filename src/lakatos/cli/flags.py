@@ -1,7 +1,7 @@
 """The arguments and flags that commands share. Those of settings are made in setting_flags.py."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -13,14 +13,14 @@ Database = Annotated[
     str | None, Option(metavar="URL", help="A shared PostgreSQL database. [default: $LAKATOS_DATABASE]")
 ]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON; progress goes to standard error.")]
-DryRun = Annotated[bool, Option("--dry-run", help="Print the calls and a cost range, and spend nothing.")]
 RunId = Annotated[str, Argument(metavar="ID", help="A run's id, or the start or end of it.")]
 AnyRunId = Annotated[str | None, Argument(metavar="[ID]", help="A run's id, or the start or end of it.")]
-Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask before spending.")]
 ProblemFile = Annotated[
     str, Argument(metavar="PROBLEM", help="A Markdown, LaTeX, text or PDF file, or - for standard input.")
 ]
-Wait = Annotated[
+_Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask before spending.")]
+_DryRun = Annotated[bool, Option("--dry-run", help="Print the calls and a cost range, and spend nothing.")]
+_Wait = Annotated[
     bool | None,
     Option(
         "--wait/--no-wait",
@@ -28,3 +28,16 @@ Wait = Annotated[
         show_default=False,
     ),
 ]
+
+_START_RUNS = {"solve", "check", "recheck", "fork", "extract", "run", "first_proof"}
+_ASK_FIRST = {"campaign", "calibrate", "compare"}
+_OF_SPENDING = {
+    "wait": (_Wait, {*_START_RUNS, "resume", "ask", "formalise", "reply", "answer"}),
+    "yes": (_Yes, _ASK_FIRST),
+    "dry_run": (_DryRun, _START_RUNS | _ASK_FIRST),
+}
+COMMON = {"database": Database, "workspace": WorkspaceFlag, "json": Json}
+
+
+def of_spending(command: str) -> dict[str, Any]:
+    return {name: flag for name, (flag, commands) in _OF_SPENDING.items() if command in commands}

@@ -9,13 +9,10 @@ from typing import Any
 from lakatos.cli import output, run_views
 from lakatos.cli.progress import Progress
 from lakatos.errors import LakatosError, RunBusy
-from lakatos.events import Observer
 from lakatos.workspace import Interrupted, Report, Workspace
 
 EXIT_CODES = {"completed": 0, "running": 0, "failed": 1, "parked": 3, "stopped": 4}
 INTERRUPTED = 130
-
-Step = Callable[[Observer], Report]
 
 
 @dataclass
@@ -25,13 +22,17 @@ class Foreground:
     wait: bool | None
     one_of_several: bool = False
 
-    def attend(self, step: Step) -> int:
+    @property
+    def waits(self) -> bool:
+        return sys.stderr.isatty() and not self.json if self.wait is None else self.wait
+
+    def attend(self, step: Callable[..., Report]) -> int:
         report = None
         try:
             report = self._watch(step)
             while self._should_go_on(report):
                 try:
-                    report = self._watch(partial(self._resume_step, report.run, {}))
+                    report = self._watch(partial(self.workspace.resume, report.run))
                 except RunBusy:
                     continue  # `lakatos reply` in another terminal has taken it from here
             report = self.workspace.report(report.run)
@@ -46,7 +47,7 @@ class Foreground:
 
     def resume(self, run: str | None, changes: dict[str, Any]) -> int:
         if run is not None:
-            return self.attend(partial(self._resume_step, run, changes))
+            return self.attend(partial(self.workspace.resume, run, **changes))
         reports = [each for each in self.workspace.runs() if each.kind != "checkup"]
         if not reports and (names := self.workspace.campaigns()):
             raise LakatosError(f"Name the campaign to resume: {', '.join(names)}.")
@@ -67,6 +68,7 @@ class Foreground:
         return self._resume_each(unfinished)
 
     def go_on_unless_busy(self, run: str) -> int:
+        self.wait = bool(self.wait)  # even in a terminal, it stays only if asked to
         try:
             return self.resume(run, {})
         except RunBusy:
@@ -91,20 +93,16 @@ class Foreground:
             output.as_json(newest | {"others": others})
         return worst
 
-    def _resume_step(self, run: str, changes: dict[str, Any], on_event: Observer) -> Report:
-        return self.workspace.resume(run, on_event=on_event, **changes)
-
-    def _watch(self, step: Step) -> Report:
+    def _watch(self, step: Callable[..., Report]) -> Report:
         with Progress() as progress:
-            return step(progress)
+            return step(on_event=progress)
 
     def _should_go_on(self, report: Report) -> bool:
         if report.waiting_for == "person":
             return self._ask_between_rounds(report)
-        waits = sys.stderr.isatty() and not self.json if self.wait is None else self.wait
-        if report.waiting_for == "answer" and waits:
+        if report.waiting_for == "answer" and self.waits:
             return self._ask_questions(report)
-        if report.waiting_for not in ("relay", "reset", "worker") or not waits:
+        if report.waiting_for not in ("relay", "reset", "worker") or not self.waits:
             return False
         output.remark(f"{run_views.what_next(report)}\nWaiting. Ctrl-C leaves the run parked.")
         return self.workspace.wait(report.run, on_event=Progress())

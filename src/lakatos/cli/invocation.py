@@ -1,24 +1,24 @@
-"""What every command gets without naming it: the workspace, --json, and the settings that are declared for it."""
+"""What every command gets without naming it: the workspace, the shared flags, and its declared settings."""
 
 import contextlib
 import inspect
 import sys
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import typer
 from typer.core import TyperCommand
 
+import lakatos
 from lakatos.cli import flags, output
 from lakatos.errors import LakatosError
 
 if TYPE_CHECKING:
+    from lakatos.cli.foreground import Foreground
     from lakatos.cli.setting_flags import SettingFlags
     from lakatos.settings.outlines import Outline
     from lakatos.workspace import Concern, Report, Workspace
-
-_COMMON = {"database": flags.Database, "workspace": flags.WorkspaceFlag, "json": flags.Json}
 
 
 class Invocation(typer.Context):
@@ -29,61 +29,64 @@ class Invocation(typer.Context):
     def json(self) -> bool:
         return bool(self.common["json"])
 
+    @property
+    def dry_run(self) -> bool:
+        return bool(self.common.get("dry_run"))
+
+    @cached_property
+    def foreground(self) -> "Foreground":
+        from lakatos.cli.foreground import Foreground
+
+        return Foreground(self.workspace, self.json, self.common["wait"])
+
     @cached_property
     def workspace(self) -> "Workspace":
         return self.open(asks=bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()))
 
     def open(self, *, asks: bool) -> "Workspace":
-        from lakatos.workspace import Workspace
-
         path, database = (self.common.get(name) or self.find_root().params[name] for name in ("workspace", "database"))
-        return Workspace(path, database, ask_trust=_ask_trust if asks else None)
+        return lakatos.Workspace(path, database, ask_trust=_ask_trust if asks else None)
 
     def show(self, data: Any, words: str) -> None:
-        output.as_json(data) if self.json else output.result(words)
+        output.show(self.json, data, words)
 
     def show_plan(self, plan: Any) -> None:
         self.show(plan.as_json(), str(plan))
 
-    def attend(self, start: Callable[..., "Report"], *arguments: Any, wait: bool | None, **own: Any) -> None:
-        """Start a run with the settings, stay with it, and exit with its code."""
-        from lakatos.cli.foreground import Foreground
-
-        foreground = Foreground(self.workspace, self.json, wait)
-        raise typer.Exit(foreground.attend(lambda tell: start(*arguments, on_event=tell, **own | self.settings)))
+    def attend(self, start: Callable[..., "Report"], *arguments: Any, plan: Any = None, **own: Any) -> None:
+        """Start a run with the settings, stay with it, and exit with its code. With --dry-run, only `plan` it."""
+        keywords = own | self.settings
+        if self.dry_run:
+            return self.show_plan(plan(*arguments, **keywords))
+        raise typer.Exit(self.foreground.attend(partial(start, *arguments, **keywords)))
 
 
 def _ask_trust(concerns: list["Concern"]) -> bool:
     from lakatos.workspace import in_words
 
-    output.remark(f"{in_words(concerns)}\nIs this yours, or do you trust whoever wrote it? [y/N]")
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    return output.agrees(f"{in_words(concerns)}\nIs this yours, or do you trust whoever wrote it?")
 
 
 class Command(TyperCommand):
-    """Its function's name says which settings it takes. Their flags are made only once it is used."""
+    """Its function's name says which settings and shared flags it takes. They are made only once it is used."""
 
     context_class = Invocation
     _own: "Outline | None" = None  # of the user's workflow that it is to run
+
+    def __init__(self, *, callback: Callable[..., None], **rest: Any) -> None:
+        super().__init__(callback=callback, **rest)
+        self._function, self._spending = callback.__name__, flags.of_spending(callback.__name__)
 
     @cached_property
     def _settings(self) -> "SettingFlags":
         from lakatos.cli.setting_flags import SettingFlags
 
-        assert self.callback is not None
-        taken = {"--help", *(f"--{name}" for name in _COMMON), *_spellings(self.params)}
-        return SettingFlags(self.callback.__name__, taken, self._own)
+        taken = {"--help", *_spellings([*self.params, *_parameters(self._spending | flags.COMMON)])}
+        return SettingFlags(self._function, taken, self._own)
 
     @cached_property
     def _added(self) -> list[Any]:
-        def holder() -> None: ...
-
-        kind, declared = inspect.Parameter.KEYWORD_ONLY, self._settings.annotations | _COMMON
-        parameters = [inspect.Parameter(name, kind, default=None, annotation=each) for name, each in declared.items()]
-        holder.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        app = typer.Typer(add_completion=False)
-        app.command()(holder)
-        return typer.main.get_command(app).params
+        return _parameters(self._spending | self._settings.annotations | flags.COMMON)
 
     def get_params(self, ctx: Any) -> list[Any]:
         return [*self.params, *self._added, *super().get_params(ctx)[len(self.params) :]]
@@ -93,7 +96,7 @@ class Command(TyperCommand):
             self._own = own
             del self._settings, self._added
         rest = super().parse_args(ctx, args)
-        ctx.common = {name: ctx.params.pop(name) for name in _COMMON}
+        ctx.common = {name: ctx.params.pop(name) for name in self._spending | flags.COMMON}
         ctx.settings = self._settings.keywords({name: ctx.params.pop(name) for name in self._settings.annotations})
         return rest
 
@@ -118,6 +121,19 @@ class Command(TyperCommand):
             stored = ctx.workspace.run_graph(said["run"] or "")
             return Outline.parse((stored.files | stored.picture.library)[stored.picture.entry])
         return None
+
+
+def _parameters(declared: dict[str, Any]) -> list[Any]:
+    """Typer makes them only from a function's signature."""
+
+    def holder() -> None: ...
+
+    kind = inspect.Parameter.KEYWORD_ONLY
+    parameters = [inspect.Parameter(name, kind, default=None, annotation=each) for name, each in declared.items()]
+    holder.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    app = typer.Typer(add_completion=False)
+    app.command()(holder)
+    return typer.main.get_command(app).params
 
 
 def _spellings(parameters: list[Any]) -> set[str]:

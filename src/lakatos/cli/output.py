@@ -33,6 +33,15 @@ def as_json(value: Any) -> None:
     print(json.dumps(value), flush=True)
 
 
+def show(is_json: bool, data: Any, words: str) -> None:
+    as_json(data) if is_json else result(words)
+
+
+def agrees(question: str) -> bool:
+    remark(f"{question} [y/N]")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
 def table(rows: Sequence[Sequence[object]]) -> str:
     """Plain columns that never cut or wrap an id, so that it can be copied."""
     cells = [[" ".join(str(cell).split()) for cell in row] for row in rows]

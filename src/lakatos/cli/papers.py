@@ -4,12 +4,13 @@ import re
 import textwrap
 from dataclasses import asdict
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from lakatos.cli import flags, output
+from lakatos.cli import output
 from lakatos.cli.invocation import Invocation
 from lakatos.errors import LakatosError
 
@@ -36,8 +37,6 @@ def extract(
         str | None, Option(metavar="NAME", help="For a problem list: the column of the statements.")
     ] = None,
     to: Annotated[Path | None, Option("--output", "-o", metavar="DIR", help="For a problem list: the folder.")] = None,
-    wait: flags.Wait = None,
-    dry_run: flags.DryRun = False,
 ) -> None:
     """Turn papers or a problem list into self-contained tasks."""
     from lakatos.cli.progress import Progress
@@ -45,7 +44,7 @@ def extract(
     opened = context.workspace
     since, limit = context.settings.get("since"), context.settings.get("limit")
     if lists := opened.lists_among(sources):
-        if len(lists) < len(sources) or scan_only or dry_run:
+        if len(lists) < len(sources) or scan_only or context.dry_run:
             raise LakatosError(f"{lists[0]} is a problem list, which needs no model and no scan. Extract it by itself.")
         if since or limit is not None:
             raise LakatosError("--since and --limit are for an arXiv category, not for a problem list.")
@@ -54,9 +53,7 @@ def extract(
         raise LakatosError("--column and --output are for problem lists. A paper's tasks are in its run's folder.")
     if scan_only:
         return _show(opened.scan(sources, since=since, limit=limit, on_event=Progress()), context.json)
-    if dry_run:
-        return context.show_plan(opened.plan_extract(sources, on_event=Progress(), **context.settings))
-    return context.attend(opened.extract, sources, wait=wait)
+    return context.attend(opened.extract, sources, plan=partial(opened.plan_extract, on_event=Progress()))
 
 
 def _show(scan: "Scan", json: bool) -> None:

@@ -52,11 +52,7 @@ def review(
         return context.show(list(map(asdict, queue)), _listing(queue))
     if is_ruling:
         result = opened.rule(number, by or getpass.getuser(), note=note, overrule=overrule, **answers)
-        return (
-            output.as_json(asdict(result))
-            if context.json
-            else output.result(f"Recorded.\n{_standing(result)}\n{result.calibration.in_words}")
-        )
+        return context.show(asdict(result), f"Recorded.\n{_standing(result)}\n{result.calibration.in_words}")
     result = opened.result(number)
     return output.as_json(asdict(result)) if context.json else output.result(_in_full(opened, result))
 

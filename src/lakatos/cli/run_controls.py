@@ -1,12 +1,15 @@
 """The commands for a run that is under way: steer, stop, reply and answer."""
 
+import contextlib
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from lakatos.cli import flags, output, studies
+from lakatos import textfiles
+from lakatos.cli import flags, output, study_views
 from lakatos.cli.invocation import Invocation
 from lakatos.errors import LakatosError
 
@@ -27,13 +30,11 @@ def steer(
     if text is not None:
         opened.steer(run, text, always=always)
     report = opened.report(run)
-    if context.json:
-        return output.as_json(report.as_json())
     said = (
         "Withdrawn." if text is None else f"Noted for {'every later round' if always else 'the next round to start'}."
     )
     more = f" The run has completed: `lakatos resume {report.run} --rounds 1` adds one."
-    return output.result(said + (more if text and report.state == "completed" else ""))
+    context.show(report.as_json(), said + (more if text and report.state == "completed" else ""))
 
 
 def stop(context: Invocation, run: flags.RunId) -> None:
@@ -45,13 +46,11 @@ def stop(context: Invocation, run: flags.RunId) -> None:
         return output.as_json(opened.campaign_status(run).as_json()) if context.json else output.result(said)
     if run in opened.studies():
         opened.stop_study(run)
-        return output.as_json(studies.brief(opened, run)) if context.json else output.result(said)
+        return output.as_json(study_views.brief(opened.study(run))) if context.json else output.result(said)
     opened.stop(run)
     report = opened.report(run)
-    if context.json:
-        return output.as_json(report.as_json())
-    running = report.state == "running"
-    return output.result("It stops once its calls in flight have finished." if running else f"It is {report.state}.")
+    said = "It stops once its calls in flight have finished." if report.state == "running" else f"It is {report.state}."
+    return context.show(report.as_json(), said)
 
 
 def rename(context: Invocation, run: flags.RunId, title: Annotated[str, Argument(metavar="TITLE")]) -> None:
@@ -67,16 +66,11 @@ def reply(
     file: Annotated[
         Path | None, Option("--file", metavar="FILE", help="Read the reply from here, not standard input.")
     ] = None,
-    wait: flags.Wait = False,
 ) -> None:
     """Paste the reply to a relay: prompt, and go on with the run."""
-    from lakatos.cli import relay_input
-    from lakatos.cli.foreground import Foreground
-
-    opened = context.workspace
-    run, call = relay_input.which_prompt(opened, run, call)
-    opened.reply(run, call, relay_input.read_reply(file))
-    raise typer.Exit(Foreground(opened, context.json, wait).go_on_unless_busy(run))
+    run, call = _which_prompt(context, run, call)
+    context.workspace.reply(run, call, _read_reply(file))
+    raise typer.Exit(context.foreground.go_on_unless_busy(run))
 
 
 def answer(
@@ -84,12 +78,38 @@ def answer(
     run: flags.RunId,
     text: Annotated[str, Argument(metavar="TEXT", help="Your answer, or - for standard input.")],
     question: Annotated[int | None, Option(metavar="N", help="Which question it answers, if several wait.")] = None,
-    wait: flags.Wait = False,
 ) -> None:
     """Answer a question that a workflow has asked, and go on with the run."""
-    from lakatos.cli import relay_input
-    from lakatos.cli.foreground import Foreground
+    context.workspace.answer(run, _read_reply(None) if text == "-" else text, question=question)
+    raise typer.Exit(context.foreground.go_on_unless_busy(run))
 
-    opened = context.workspace
-    opened.answer(run, relay_input.read_reply(None) if text == "-" else text, question=question)
-    raise typer.Exit(Foreground(opened, context.json, wait).go_on_unless_busy(run))
+
+def _which_prompt(context: Invocation, run: str | None, call: int | None) -> tuple[str, int]:
+    reports = [context.workspace.report(run)] if run else context.workspace.runs()
+    waiting = [(each.run, prompt.call) for each in reports for prompt in each.relay if call in (None, prompt.call)]
+    if not waiting:
+        which = "No such prompt" if call else "No prompt"
+        raise LakatosError(f"{which} is waiting for a reply. `lakatos show ID` lists those that are.")
+    if len(waiting) > 1:
+        raise LakatosError(
+            "Several prompts wait. Say which: " + ", or ".join(f"{r} --call {n}" for r, n in waiting) + "."
+        )
+    return waiting[0]
+
+
+def _read_reply(file: Path | None) -> str:
+    if file is not None:
+        return textfiles.read(file)
+    if not sys.stdin.isatty():
+        return textfiles.read_stream(sys.stdin.buffer, "The reply", textfiles.DOCUMENT_LIMIT)
+    # Without line editing, a terminal silently cuts a pasted line after 1,024 or 4,096 characters.
+    with contextlib.suppress(ImportError):
+        import readline
+
+        readline.parse_and_bind("tab: self-insert")
+    output.remark("Paste the reply, then press Enter and Ctrl-D.")
+    lines = []
+    with contextlib.suppress(EOFError):
+        while True:
+            lines.append(input())
+    return "\n".join(lines)
