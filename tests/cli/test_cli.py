@@ -12,6 +12,7 @@ import pytest
 from bench.harness import KEY
 from bench.provider import Act
 from tests.support import MODEL, ROOT, in_turn, read_until
+from tests.tree_proof import PROOF, SPLIT
 
 ONE_ROUND = ("--model", MODEL, "--rounds", 1, "--provers", 1, "--no-verify")
 
@@ -222,3 +223,13 @@ def test_studies_and_batches_take_a_database(cli, simulator, shared_database, no
     assert cli(*command.split(), "--model", MODEL, "--database", shared_database).code == 0
     here, there = (cli("show", "--json", *flags).json for flags in ((), ("--database", shared_database)))
     assert (here, len(there)) == ([], 1)
+
+
+def test_an_endorsement_that_changes_nothing_names_the_premise_to_check(cli, check, simulator):
+    simulator.script = in_turn(splitter=[SPLIT])
+    report = check(PROOF, author=["person:Carl"])
+    lemma, theorem = (each.claim for each in report.claims)
+    cli("object", report.run, lemma, "Why?")
+    said = cli("endorse", report.run, theorem, "--by", "Ada").out
+    assert "No label has changed." in said
+    assert lemma in said.partition("To raise the label: ")[2]

@@ -10,23 +10,13 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from lakatos.errors import LakatosError, RunBusy, refusal_of
-from lakatos.web import editor, pages, trust
-from lakatos.web.api import campaigns, claims, doctor, new_runs, runs
+from lakatos.web import editor, machine, pages
+from lakatos.web.api import campaigns, claims, new_runs, runs
 from lakatos.web.context import page
 from lakatos.web.guard import Guard
 from lakatos.workspace import Untrusted, Workspace
 
 ASSETS = Path(__file__).parent.parent / "assets"
-_ROUTERS = [
-    trust.router,
-    editor.router,
-    new_runs.router,
-    runs.router,
-    claims.router,
-    campaigns.router,
-    doctor.router,
-    pages.router,
-]
 
 
 def create_app(workspace: Workspace, token: str, port: int) -> Guard:
@@ -40,8 +30,8 @@ def create_app(workspace: Workspace, token: str, port: int) -> Guard:
     )
     app.state.workspace = workspace
     app.mount("/assets", StaticFiles(directory=ASSETS))
-    for router in _ROUTERS:
-        app.include_router(router)
+    for part in (machine, editor, new_runs, runs, claims, campaigns, pages):
+        app.include_router(part.router)
     for kind in (LakatosError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _failure)
     return Guard(app, token, port)
@@ -50,7 +40,7 @@ def create_app(workspace: Workspace, token: str, port: int) -> Guard:
 def _failure(request: Request, error: Exception) -> Response:
     is_api = request.url.path.startswith("/api/")
     if isinstance(error, Untrusted) and not is_api:
-        return trust.trust_page(request.app.state.workspace, request)
+        return machine.trust_page(request.app.state.workspace, request)
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         status, said = 400, f"{'.'.join(map(str, first['loc'][1:])) or 'The request'}: {first['msg']}."

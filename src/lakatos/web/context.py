@@ -3,6 +3,7 @@
 import contextlib
 import re
 import time
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlencode
@@ -14,6 +15,8 @@ from markupsafe import Markup, escape
 
 from lakatos.errors import LakatosError
 from lakatos.events import dollars
+from lakatos.web import controls
+from lakatos.web.api.choices import GoingOn
 from lakatos.workspace import Workspace
 
 # A run that has completed is not green: only an outcome or a label can be.
@@ -53,6 +56,7 @@ _TEMPLATES.filters |= {
     "when": lambda moment: time.strftime("%Y-%m-%d %H:%M", time.localtime(moment)),
     "duration": lambda seconds: f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:,.0f} min",
 }
+_TEMPLATES.globals |= {"settings": controls.SETTINGS, "campaign_changes": list(GoingOn.model_fields)}
 _TEMPLATES.tests["in_a_folder"] = lambda name: "/" in name
 
 
@@ -68,8 +72,9 @@ def page(request: Request, template: str, *, status: int = 200, **values: Any) -
     def here_with(**changes: object) -> str:
         return f"?{urlencode({name: each for name, each in {**request.query_params, **changes}.items() if each})}"
 
-    values["is_short_of_room"] = False
+    workspace = request.app.state.workspace
+    values |= {"options_for": partial(controls.options_for, workspace), "is_short_of_room": False}
     with contextlib.suppress(LakatosError):  # this may be the page that says why the workspace cannot be opened
-        values["is_short_of_room"] = request.app.state.workspace.is_short_of_room
+        values["is_short_of_room"] = workspace.is_short_of_room
     html = _TEMPLATES.get_template(template).render(path=request.url.path, here_with=here_with, **values)
     return HTMLResponse(html.encode(errors="replace"), status)

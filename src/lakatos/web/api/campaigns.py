@@ -4,18 +4,14 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from fastapi.responses import Response
-from pydantic import create_model
 
-from lakatos.web.api.choices import Body, fields
+from lakatos.web.api.choices import GoingOn
 from lakatos.web.api.claims import Endorsement
 from lakatos.web.api.new_runs import Started
 from lakatos.web.context import Here
 from lakatos.workspace import Result
 
 router = APIRouter(prefix="/api", tags=["Campaigns"])
-
-
-GoingOn = create_model("GoingOn", __base__=Body, **fields(["budget", "retry"]))
 
 
 class Ruling(Endorsement):

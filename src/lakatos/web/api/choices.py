@@ -36,3 +36,4 @@ _OF_STRATEGIES: dict[str, Any] = {
 Seat = create_model("Seat", __base__=Body, **fields(SeatOptions.model_fields))
 _OF_A_RUN: dict[str, Any] = fields(RunOptions.model_fields) | {"roles": (dict[str, Seat] | None, None)}
 Choices = create_model("Choices", __base__=Body, **_OF_A_RUN, **_OF_STRATEGIES)
+GoingOn = create_model("GoingOn", __base__=Body, **fields(["budget", "retry"]))  # of a campaign

@@ -8,6 +8,7 @@ from fastapi.responses import FileResponse
 from pydantic import Field
 
 from lakatos.errors import RunBusy
+from lakatos.web import controls
 from lakatos.web.api.choices import Body, Choices
 from lakatos.web.api.claims import Signed
 from lakatos.web.api.new_runs import Started, Text, with_words
@@ -96,7 +97,11 @@ def stop(workspace: Here, run: str) -> None:
 @router.post("/{run}/resume")
 def resume(workspace: Here, run: str, changes: Resumption) -> Started:
     """Go on. `rounds` adds that many; `budget` and `hours` are new totals."""
-    return Started.as_run(workspace.in_background("resume", run, **changes.stated()))
+    stated = changes.stated()
+    inputs = stated.pop("inputs", {})
+    # `resume` takes a workflow's options as keywords. Any other name must not become one, and is left to be refused.
+    own = {name: inputs.pop(name) for name in list(inputs) if name in controls.options_for(workspace, "resume", run)}
+    return Started.as_run(workspace.in_background("resume", run, **stated | own | {"inputs": inputs or None}))
 
 
 @router.post("/{run}/approval")

@@ -1,0 +1,59 @@
+"""The fields of forms, which follow from the declared settings and from a workflow's inputs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, get_args
+
+from pydantic.fields import FieldInfo
+
+from lakatos.settings.declarations import DECLARED, Level, setting_of
+from lakatos.settings.outlines import InputSpec, Outline, completed
+from lakatos.web.api.choices import ALLOWED
+from lakatos.workspace import Workspace
+
+_KINDS = {bool: "boolean", int: "integer", float: "number"}
+
+
+@dataclass(frozen=True)
+class Control:
+    name: str  # its path in the request's body
+    title: str
+    about: str
+    kind: str  # as the type of a workflow's input, or "switch" for what can only be switched on
+    hint: str = ""
+    levels: tuple[str, ...] = ()
+    tasks: tuple[str, ...] = ()
+
+
+def _of_setting(name: str, declared: FieldInfo) -> Control:
+    setting, types = setting_of(declared), (declared.annotation, *get_args(declared.annotation))
+    kind = next((kind for each, kind in _KINDS.items() if each in types), "text")
+    if kind == "boolean" and "/" not in setting.flag:
+        kind = "switch"
+    levels = get_args(Level) if Level in types else ()
+    return Control(name, setting.web, setting.help, kind, levels=levels, tasks=tuple(sorted(setting.commands)))
+
+
+# These two are mappings, whose entries have fields of their own.
+SETTINGS = {name: _of_setting(name, each) for name, each in ALLOWED.items() if name not in ("inputs", "roles")}
+
+
+def of_option(name: str, spec: InputSpec, configured: Mapping[str, Any] = {}) -> Control:
+    usual = spec.model_copy(update={"default": configured[name]}) if name in configured else spec
+    return Control(f"inputs.{name}", name.replace("_", " ").capitalize(), spec.description, spec.kind, usual.usual)
+
+
+@lru_cache(256)  # a run's page asks at each refresh, and its workflow never changes
+def _outline_of(workspace: Workspace, run: str) -> Outline:
+    stored = workspace.run_graph(run)
+    return Outline.parse((stored.files | stored.picture.library)[stored.picture.entry])
+
+
+def options_for(workspace: Workspace, command: str, run: str) -> dict[str, Control]:
+    """Those of a run's own workflow that `resume` or `fork` may change. To both, `rounds` means more rounds."""
+    return {
+        name: of_option(name, spec)
+        for name, spec in _outline_of(workspace, run).options.items()
+        if name not in ("rounds", *DECLARED) and (completed(name, spec).resumable or command == "fork")
+    }
