@@ -294,3 +294,12 @@ def test_ctrl_c_lets_calls_finish_and_a_second_leaves_at_once(spawn, simulator, 
 
     assert (process.wait(90), column("status")) == (130, ["stopped", "stopped", "pending"])
     assert Counter(line["status"] for line in usage()) == {"answered": 1, "unknown": 1}
+
+
+@pytest.mark.parametrize("table", ["", "[inputs]\n"])
+def test_lakatos_toml_sets_the_page_limit_and_the_font_size(workspace, simulator, table):
+    write_input({"a": PROBLEM})
+    workspace.path.mkdir()
+    (workspace.path / "lakatos.toml").write_text(f"{table}page_limit = 7\nfont_size = 10\n")
+    inputs = workspace.plan_first_proof("input.json", OUT, model=MODEL).tasks["a"].plan.settings.inputs
+    assert (inputs["page_limit"], inputs["font_size"]) == (7, 10)

@@ -134,6 +134,7 @@ def test_ctrl_c_lets_the_calls_in_flight_finish_and_nothing_is_bought_twice(spaw
     [
         ({"strategies": ["direct"]}, "always the baseline"),
         ({"strategies": ["verify"]}, "does not solve problems"),
+        ({"inputs": {"ruonds": 1}}, "None of these strategies takes 'ruonds'; did you mean 'rounds'"),
         ({"sample": 3}, "from 2 problems"),
         ({"problem_budget": 0}, "more than 0"),
         ({"name": "../x"}, "cannot name"),

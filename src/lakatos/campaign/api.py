@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from lakatos.campaign import status
 from lakatos.campaign.review import write_report
@@ -17,6 +17,7 @@ from lakatos.runner.stored_work import in_named_workflows, require_trust_in_all,
 from lakatos.runs.home import Home, Sources
 from lakatos.runs.preparation import plan_of
 from lakatos.runs.sources import add_sources, named_papers, read_sources, with_context
+from lakatos.settings.keywords import CampaignKeywords
 from lakatos.store import campaign_items
 from lakatos.store.campaign_tables import items as item_table
 
@@ -46,10 +47,9 @@ def run_campaign(
     sources: Sources = (),
     *,
     parallel: int = 16,
-    source: Sources = (),
     confirm: Callable[["CampaignForecast"], bool] | None = None,
     on_event: Observer = ignore,
-    **options: Any,
+    **options: Unpack[CampaignKeywords],
 ) -> Status | None:
     """Add what is new, and work until nothing more can be done. It is none if `confirm` declines the forecast.
 
@@ -60,6 +60,7 @@ def run_campaign(
     from lakatos.campaign.schedule import Schedule
 
     require_parallel(parallel, has_workers=bool(home.database_url))
+    source = options.pop("source", ())
     proposal = _propose(home, sources, on_event, **options)
     add_sources(home, source, on_event=on_event)
     if not proposal.forecast.is_accepted(confirm, on_event):
@@ -84,7 +85,7 @@ def run_campaign(
 
 
 def plan_campaign(
-    home: Home, sources: Sources = (), *, on_event: Observer = ignore, **options: Any
+    home: Home, sources: Sources = (), *, on_event: Observer = ignore, **options: Unpack[CampaignKeywords]
 ) -> "CampaignForecast":
     """It spends and stores nothing. `options` are `name`, `collection`, `budget` (the total), `retry`, `column`,
     `read_as`, `since`, `limit`, `problem_budget`, `stages`, `sample`, `repeat`, and those of `solve`."""

@@ -1,7 +1,7 @@
 """Reviewing a campaign's results, and the report on what it has yielded."""
 
 import contextlib
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from lakatos.campaign import review_queue, status, yield_table
 from lakatos.campaign.review_queue import Result
@@ -10,9 +10,6 @@ from lakatos.errors import LakatosError
 from lakatos.runs import pages
 from lakatos.runs.home import Home
 from lakatos.store import campaign_items, folder
-
-if TYPE_CHECKING:
-    pass
 
 
 def waiting_results(
@@ -56,16 +53,29 @@ def result_of(home: Home, number: int) -> Result:
         return review_queue.one(conn, number)
 
 
-def rule(home: Home, number: int, by: str, *, note: str = "", overrule: bool = False, **answers: str | None) -> Result:
-    """`answers` are `correctness`, `fidelity`, `novelty` and `authors`. "incorrect" retracts the note for good."""
+def rule(
+    home: Home,
+    number: int,
+    by: str,
+    *,
+    correctness: str | None = None,
+    fidelity: str | None = None,
+    novelty: str | None = None,
+    authors: str | None = None,
+    note: str = "",
+    overrule: bool = False,
+) -> Result:
+    """`correctness` is "correct", or "incorrect", which retracts the note for good. `fidelity` is "full", "partial"
+    or "misread", `novelty` is "new" or "known", and `authors` is "confirmed" or "not confirmed"."""
+    answers = {"correctness": correctness, "fidelity": fidelity, "novelty": novelty, "authors": authors}
     result, given = result_of(home, number), {name: each for name, each in answers.items() if each is not None}
     review_queue.require_answers(given)
     if result.claim is None:
         raise LakatosError(f"Result {number} has no note to rule on. `lakatos show {result.run}` has its run.")
     person, note = person_named(home, by), note and home.words(note, "A note")
-    if given.get("correctness") == "correct":
+    if correctness == "correct":
         endorse(home, result.assessment, result.claim, person.name, note=note, overrule=overrule)
-    elif given.get("correctness") == "incorrect":
+    elif correctness == "incorrect":
         why = note or "Ruled incorrect in review."
         retract(home, result.assessment, result.claim, why, person.name)
         if result.original:

@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from lakatos.claims.error_rates import UNCHECKED, ErrorRates, of_claims
-from lakatos.errors import LakatosError, suggest
+from lakatos.errors import LakatosError
 from lakatos.store import books, claim_records
 from lakatos.store.campaign_tables import items as table
 from lakatos.store.campaign_tables import results as result_table
@@ -195,7 +195,5 @@ def require_answers(answers: dict[str, str]) -> None:
     if not answers:
         raise LakatosError(f"Rule on at least one of: {', '.join(ANSWERS)}.")
     for question, answer in answers.items():
-        if question not in ANSWERS:
-            raise LakatosError(f"There is no such ruling as {question!r}; {suggest(question, ANSWERS)}")
         if answer not in ANSWERS[question]:
             raise LakatosError(f"{question} is one of: {', '.join(ANSWERS[question])}.")

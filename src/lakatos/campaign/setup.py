@@ -81,7 +81,7 @@ def _search(planner: Planner, start: Start, options: dict[str, Any], configured:
         return planner(start, options, None)
     # The paper's: one prover, at the most effort that its model has.
     has_seats = any(split_seat(name)[1] for name in both.roles)
-    options = ({} if both.provers or has_seats else {"provers": 1}) | options
+    options = ({} if "provers" in both.given or has_seats else {"provers": 1}) | options
     plan, prover = planner(start, options, None), both.roles.get("prover")
     seats = plan.settings.seating.of_role("prover")
     has_levels = all(plan.settings.seating.models[choice.model].efforts for seat in seats for choice in seat.choices)

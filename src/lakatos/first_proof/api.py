@@ -1,7 +1,7 @@
 """Planning a First Proof batch, and running it."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer, ignore
@@ -14,6 +14,7 @@ from lakatos.first_proof.schedule import BatchSchedule
 from lakatos.papers import lists
 from lakatos.runner.loop import Runner
 from lakatos.runs.home import Home
+from lakatos.settings.keywords import FirstProofKeywords
 
 
 class BatchInterrupted(KeyboardInterrupt):
@@ -29,12 +30,11 @@ def plan_first_proof(
     problems: str | Path,
     output: str | Path,
     *,
-    hours: float | None = None,
     parallel: int | None = None,
-    **options: Any,
+    **options: Unpack[FirstProofKeywords],
 ) -> BatchPlan:
     """The forecast of `first_proof` with the same arguments. It spends and stores nothing."""
-    return batch_plans.plan(home, *_open(problems, output), hours, parallel, options)
+    return batch_plans.plan(home, *_open(problems, output), parallel, options)
 
 
 def first_proof(
@@ -42,11 +42,10 @@ def first_proof(
     problems: str | Path,
     output: str | Path,
     *,
-    hours: float | None = None,
     parallel: int | None = None,
     wait: bool = False,
     on_event: Observer = ignore,
-    **options: Any,
+    **options: Unpack[FirstProofKeywords],
 ) -> dict[str, Any]:
     """Run or resume the batch that writes to `output`, and return what its run_summary.json says.
 
@@ -55,7 +54,7 @@ def first_proof(
     """
     name, listed, folder = _open(problems, output)
     with folder.held():
-        plan, record = batch_plans.plan(home, name, listed, folder, hours, parallel, options), folder.record
+        plan, record = batch_plans.plan(home, name, listed, folder, parallel, options), folder.record
         for run in plan.started:
             home.require_trust(home.find_own(run))
         settings = (*plan.started.values(), *(task.plan.settings for task in plan.tasks.values()))

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,13 +19,14 @@ from lakatos.runs.options import Options
 from lakatos.runs.plans import Plan
 from lakatos.runs.preparation import plan_of
 from lakatos.runs.settings import Settings
+from lakatos.settings.declarations import taken_by
 from lakatos.store import runs
 
 HOURS, PAGES, POINTS = 24.0, 12, 12  # First Proof's own limits
 MOST_AT_ONCE = 32
 _LONGEST_HOURS = 10_000
-# Of the options, those that a run which has started may still take. To `resume`, `rounds` means more rounds.
-_CHANGEABLE = {"model", "roles", "effort", "max_tokens", "budget", "models", "call_hours", "allow_unsandboxed"}
+# The settings that a run which has started may still take. It keeps its ladder, and the deadline sets its hours.
+_CHANGEABLE = (taken_by("resume").keys() & taken_by("first_proof").keys()) - {"verify", "hours"}
 
 
 @dataclass(frozen=True)
@@ -84,12 +86,11 @@ def plan(
     file_name: str,
     listed: lists.ProblemList,
     folder: OutputFolder,
-    hours: float | None,
     parallel: int | None,
-    options: dict[str, Any],
+    options: Mapping[str, Any],
 ) -> BatchPlan:
     home.require_trust()
-    hours = HOURS if hours is None else hours
+    hours = HOURS if options.get("hours") is None else options["hours"]
     if not (math.isfinite(hours) and 0 < hours <= _LONGEST_HOURS):
         raise LakatosError(f"--hours must be above 0 and at most {_LONGEST_HOURS:,}, not {hours:g}.")
     parallel, least = MOST_AT_ONCE if parallel is None else parallel, 0 if home.database_url else 1
@@ -131,12 +132,12 @@ def _started_runs(home: Home, folder: OutputFolder) -> dict[str, Settings]:
         return {run: Settings.of(conn, runs.get(conn, run)) for run in folder.record.runs if runs.exists(conn, run)}
 
 
-def _council_options(home: Home, options: dict[str, Any]) -> dict[str, Any]:
-    configured = home.configured()
+def _council_options(home: Home, options: Mapping[str, Any]) -> dict[str, Any]:
+    configured = home.configured().given
     usual = {
         "strategy": "council",
-        "page_limit": configured.page_limit or PAGES,
-        "inputs": {"font_size": configured.inputs.get("font_size", POINTS)},
+        "page_limit": configured.get("page_limit") or PAGES,
+        "inputs": {"font_size": configured.get("font_size", POINTS)},
     }
     asked = Options.of(usual).under(Options.of(options))
     if not {"page_limit", "font_size"} <= set(strategies.load(strategies.source_of(asked.strategy)).inputs):
@@ -156,7 +157,7 @@ def _fixed(settings: Settings) -> tuple[object, ...]:
     return settings.workflow, settings.options.verify, settings.inputs
 
 
-def _changeable(options: dict[str, Any]) -> dict[str, Any]:
+def _changeable(options: Mapping[str, Any]) -> dict[str, Any]:
     changes = {name: value for name, value in Options.of(options).stated().items() if name in _CHANGEABLE}
     for seat in changes.get("roles", {}).values():
         seat.pop("instructions", None)

@@ -3,19 +3,17 @@
 import asyncio
 import re
 import textwrap
-from collections.abc import Iterator
 
 from pydantic import BaseModel
 
 from lakatos.strategies.council.state import ANSWER, REFERENCES
+from lakatos.tex import bibtex
 from lakatos.tex.scanner import without_comments
 from lakatos.tools import tex
 from lakatos.tools.sandbox import Sandbox
 
 _BIBLIOGRAPHY = re.compile(r"^((?:[^%\\\n]|\\.)*?)\\bibliography\s*\{[^}]*\}", re.M)  # not in a comment
 _CITATION = re.compile(r"\\(?:no)?cite[a-z]*\*?\s*(?:\[[^\]]*\]\s*){0,2}\{([^}]*)\}")
-_ENTRY = re.compile(r"@\w+\s*\{\s*([^,\s{}]+)\s*,")
-_FIELD = re.compile(r"[\s,]*([\w-]+)\s*=\s*")
 _PRINTED = ("author", "title", "journal", "booktitle", "publisher", "volume", "pages", "year", "note")
 # What the TeX gate holds against a draft although pdflatex ends well on it.
 _NO_ERROR = re.compile(
@@ -72,26 +70,8 @@ def _as_source(latex: str) -> str:
 def _plain_bibliography(answer: str, references: str) -> str:
     cited = {key.strip() for keys in _CITATION.findall(without_comments(answer)) for key in keys.split(",")}
     items = []
-    for entry in _ENTRY.finditer(references):
-        if cited & {entry[1], "*"}:
-            fields = dict(_fields(references, entry.end()))
-            items.append(f"\\bibitem{{{entry[1]}}} {', '.join(fields[n] for n in _PRINTED if fields.get(n))}.\n")
+    for key, entry in bibtex.entries(references).items():
+        if cited & {key, "*"}:
+            said = ", ".join(filter(None, map(entry.fields.get, _PRINTED)))
+            items.append(f"\\bibitem{{{key}}} {said}.\n")
     return f"\\begin{{thebibliography}}{{99}}\n{''.join(items)}\\end{{thebibliography}}" if items else ""
-
-
-def _fields(references: str, start: int) -> Iterator[tuple[str, str]]:
-    while field := _FIELD.match(references, start):
-        start = _end_of_value(references, field.end())
-        value = references[field.end() : start].strip()
-        yield field[1].lower(), " ".join((value[1:-1] if value.startswith(("{", '"')) else value).split())
-
-
-def _end_of_value(references: str, start: int) -> int:
-    depth, quoted = 0, False
-    for place in range(start, len(references)):
-        character = references[place]
-        if depth == 0 and not quoted and character in ",}":
-            return place
-        depth += (character == "{") - (character == "}")
-        quoted ^= character == '"' and depth == 0
-    return start  # it never closes, and half a value would unbalance the document

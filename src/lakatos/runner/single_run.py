@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import sqlalchemy as sa
 
@@ -24,10 +24,11 @@ from lakatos.runs.model_assignment import seated_models
 from lakatos.runs.new_run import Start
 from lakatos.runs.options import Options
 from lakatos.runs.plans import Plan
-from lakatos.runs.preparation import offering, plan_of, require_funds, with_transcriptions
+from lakatos.runs.preparation import plan_of, require_funds, with_materials, with_transcriptions
 from lakatos.runs.report import Report
 from lakatos.runs.settings import Settings
-from lakatos.runs.sources import add_sources, with_context
+from lakatos.runs.sources import add_sources
+from lakatos.settings.keywords import CheckKeywords, ForkKeywords, ResumeKeywords, RunKeywords, SolveKeywords
 from lakatos.store import calls, journal, runs, texts
 from lakatos.strategies import Named
 from lakatos.strategies.transcribe.blocks import Transcription
@@ -54,60 +55,48 @@ def solve(
     text: str | None = None,
     notes: str | Path | None = None,
     proofs: str | Path | None = None,
-    context: Sources = (),
-    premises: str | Sequence[str] = (),
-    source: Sources = (),
     on_event: Observer = ignore,
-    **options: Any,
+    **options: Unpack[SolveKeywords],
 ) -> Report:
     """Start a run, and return when it completes, parks, stops or fails. `options` are those of lakatos.toml.
 
     `source` names cited works, as for `add_sources`.
     `premises` are promoted claims that it may cite: each is RUN/CLAIM, or RUN for all of that run's.
     """
-    start = offering(home, Start.read(problem, text, {"notes.md": notes, "proofs.md": proofs}), premises)
-    options = with_context(home, context, options | {"source": source}, on_event)
-    return _past_transcription(home, partial(start_run, home, start, options, on_event), on_event)
+    start = Start.read(problem, text, {"notes.md": notes, "proofs.md": proofs})
+    return _start_with_materials(home, start, options, on_event)
 
 
 def check(
-    home: Home,
-    problem: str | Path,
-    proof: str | Path,
-    *,
-    premises: str | Sequence[str] = (),
-    source: Sources = (),
-    on_event: Observer = ignore,
-    **options: Any,
+    home: Home, problem: str | Path, proof: str | Path, *, on_event: Observer = ignore, **options: Unpack[CheckKeywords]
 ) -> Report:
     """Send a proof of one's own up the ladder."""
-    start = offering(home, Start.with_proof(problem, proof), premises)
-    options |= {"strategy": "verify", "source": source}
-    return _past_transcription(home, partial(start_run, home, start, options, on_event), on_event)
+    return _start_with_materials(home, Start.with_proof(problem, proof), {**options, "strategy": "verify"}, on_event)
 
 
 def run_workflow(
-    home: Home, workflow: Named, inputs: Mapping[str, Any] | None = None, *, on_event: Observer = ignore, **options: Any
+    home: Home,
+    workflow: Named,
+    inputs: Mapping[str, Any] | None = None,
+    *,
+    on_event: Observer = ignore,
+    **options: Unpack[RunKeywords],
 ) -> Report:
     """Run a workflow that takes no problem. Its results are in `outputs`."""
     source = strategies.source_of(workflow)
     start = Start.without_problem(flow.load(source).name)
-    return start_run(home, start, options | {"inputs": inputs}, on_event, source)
+    return start_run(home, start, {**options, "inputs": inputs}, on_event, source)
 
 
-def plan_run(home: Home, workflow: Named, inputs: Mapping[str, Any] | None = None, **options: Any) -> Plan:
+def plan_run(
+    home: Home, workflow: Named, inputs: Mapping[str, Any] | None = None, **options: Unpack[RunKeywords]
+) -> Plan:
     source = strategies.source_of(workflow)
-    return plan_of(home, Start.without_problem(flow.load(source).name), options | {"inputs": inputs}, source)
+    return plan_of(home, Start.without_problem(flow.load(source).name), {**options, "inputs": inputs}, source)
 
 
 def resume(
-    home: Home,
-    run: str,
-    *,
-    abandon: Sequence[int] = (),
-    source: Sources = (),
-    on_event: Observer = ignore,
-    **changes: Any,
+    home: Home, run: str, *, abandon: Sequence[int] = (), on_event: Observer = ignore, **changes: Unpack[ResumeKeywords]
 ) -> Report:
     """Go on with the run's own settings. `rounds` adds that many; `budget` and `hours` are new totals.
 
@@ -117,13 +106,16 @@ def resume(
     found = home.find_own(run)
     runs.require_idle(found)
     home.require_trust(found)
+    source = changes.pop("source", ())
     asked = with_todays_facts(home, changes)
     if _take_transcriptions(home, found.id, on_event) == "read it" and not changes:
         return home.report(found.id)
     return _past_transcription(home, partial(_go_on, home, found.id, asked, abandon, source, on_event), on_event)
 
 
-def fork(home: Home, run: str, *, after: int | None = None, on_event: Observer = ignore, **changes: Any) -> Report:
+def fork(
+    home: Home, run: str, *, after: int | None = None, on_event: Observer = ignore, **changes: Unpack[ForkKeywords]
+) -> Report:
     """A new run that keeps the rounds up to `after` (by default all), and pays for the `rounds` that follow."""
 
     with contextlib.suppress(RunBusy):  # so that the fork starts from a person's latest edits
@@ -139,7 +131,7 @@ def fork(home: Home, run: str, *, after: int | None = None, on_event: Observer =
     return _advance(home, child, plan, seated_models(plan.settings.seating), create, on_event)
 
 
-def plan_fork(home: Home, run: str, *, after: int | None = None, **changes: Any) -> Plan:
+def plan_fork(home: Home, run: str, *, after: int | None = None, **changes: Unpack[ForkKeywords]) -> Plan:
     return _plan_fork(home, run, after, changes)[1]
 
 
@@ -159,6 +151,11 @@ def start_run(
     run = new_run.new_id(start.problem.name)
     create = partial(new_run.create, run=run, start=start, plan=plan)
     return _advance(home, run, plan, seated_models(plan.settings.seating), create, on_event)
+
+
+def _start_with_materials(home: Home, start: Start, options: Mapping[str, Any], on_event: Observer) -> Report:
+    start, given = with_materials(home, start, options, on_event)
+    return _past_transcription(home, partial(start_run, home, start, given, on_event), on_event)
 
 
 def _advance(home: Home, run: str, plan: Plan, models: Iterable[ModelSpec], prepare: Prepare, tell: Observer) -> Report:
@@ -210,7 +207,7 @@ def _take_transcriptions(home: Home, run: str, on_event: Observer) -> Literal["g
     return "read it" if options.interactive or any(each.is_suspect for each in new) else "go on"
 
 
-def with_todays_facts(home: Home, changes: dict[str, Any]) -> Options:
+def with_todays_facts(home: Home, changes: Mapping[str, Any]) -> Options:
     """Of today's lakatos.toml only the facts about models count: a price or an address may have changed."""
     return Options.of({"models": home.configured().stated().get("models")}).under(Options.of(changes))
 
@@ -256,7 +253,7 @@ def _go_on(home: Home, run: str, asked: Options, abandon: Sequence[int], source:
     return _advance(home, found.id, plan, [seating.models[name] for name in sorted(needed)], save, on_event)
 
 
-def _plan_fork(home: Home, run: str, after: int | None, changes: dict[str, Any]) -> tuple[forks.Cut, Plan]:
+def _plan_fork(home: Home, run: str, after: int | None, changes: Mapping[str, Any]) -> tuple[forks.Cut, Plan]:
     found = home.find_own(run)
     home.require_trust(found)
     asked = with_todays_facts(home, changes)

@@ -10,7 +10,6 @@ from pydantic import ConfigDict, JsonValue, ValidationError
 from lakatos import textfiles
 from lakatos.errors import LakatosError, suggest
 from lakatos.settings.declarations import Level, RunOptions
-from lakatos.settings.declarations import SeatOptions as SeatOptions
 from lakatos.settings.outlines import SUPPLIED
 
 
@@ -55,14 +54,6 @@ class Options(RunOptions):
     def given(self) -> dict[str, Any]:
         """All that is given to the workflow, by name or under `inputs`."""
         return self.by_name | self.inputs
-
-    @property
-    def provers(self) -> Any:
-        return self.given.get("provers")
-
-    @property
-    def page_limit(self) -> Any:
-        return self.given.get("page_limit")
 
     def stated(self) -> dict[str, Any]:
         return self.model_dump(exclude_unset=True, exclude_none=True)

@@ -3,16 +3,17 @@
 from collections.abc import Collection
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from lakatos import textfiles
 from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer, ignore
 from lakatos.runs import new_run
-from lakatos.runs.home import Home, Sources
+from lakatos.runs.home import Home
 from lakatos.runs.options import Options
 from lakatos.runs.preparation import plan_of
 from lakatos.runs.sources import add_sources, read_sources
+from lakatos.settings.keywords import CalibrateKeywords
 from lakatos.store import studies
 from lakatos.studies.api import Confirm, Proposal, StudyInterrupted, carry_out, find_study, name_for, propose
 
@@ -27,16 +28,16 @@ def calibrate(
     file: str | Path | None = None,
     *,
     parallel: int = 16,
-    source: Sources = (),
     confirm: Confirm | None = None,
     on_event: Observer = ignore,
-    **options: Any,
+    **options: Unpack[CalibrateKeywords],
 ) -> "Calibration | None":
     """Send graded proofs up the ladder, as far as they go now. The same call again goes on.
 
     It is none if `confirm` declines the forecast. `options` are those of `plan_calibration`.
     On a shared database, `parallel=0` leaves the work to the workers.
     """
+    source = options.pop("source", ())
     proposal = _propose_calibration(home, file, **options)
     add_sources(home, source, on_event=on_event)
     if (was_interrupted := carry_out(home, proposal, parallel, confirm, on_event)) is None:
@@ -47,7 +48,9 @@ def calibrate(
     return found
 
 
-def plan_calibration(home: Home, file: str | Path | None = None, **options: Any) -> "StudyForecast":
+def plan_calibration(
+    home: Home, file: str | Path | None = None, **options: Unpack[CalibrateKeywords]
+) -> "StudyForecast":
     """It spends and stores nothing. `options` are `name`, `sample`, `seed`, `exclude` (rows), `plant`,
     `budget` (the total), `retry`, and those of `check`. With no file, `name` goes on as it is."""
     read_sources(home, options.pop("source", ()))

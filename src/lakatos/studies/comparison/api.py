@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from lakatos.errors import LakatosError
 from lakatos.events import Observer, ignore
 from lakatos.runs.home import Home, Sources
 from lakatos.runs.options import Options
 from lakatos.runs.preparation import plan_of
+from lakatos.settings.keywords import CompareKeywords
 from lakatos.studies.api import Confirm, Proposal, StudyInterrupted, carry_out, find_study, name_for, propose
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def compare(
     parallel: int = 16,
     confirm: Confirm | None = None,
     on_event: Observer = ignore,
-    **options: Any,
+    **options: Unpack[CompareKeywords],
 ) -> "Comparison | None":
     """Run each strategy and its baseline on each problem, as far as they go now. The same call again goes on.
 
@@ -44,7 +45,7 @@ def compare(
     return comparison(home, proposal.forecast.name)
 
 
-def plan_comparison(home: Home, sources: Sources = (), **options: Any) -> "StudyForecast":
+def plan_comparison(home: Home, sources: Sources = (), **options: Unpack[CompareKeywords]) -> "StudyForecast":
     """It spends and stores nothing. `options` are `strategies`, `name`, `sample`, `seed`, `column`,
     `problem_budget`, `budget` (the total), `retry`, and those of `solve`. With no sources, `name` goes on."""
     return _propose_comparison(home, sources, **options).forecast

@@ -8,14 +8,15 @@ from typing import Any
 
 from lakatos import strategies
 from lakatos.campaign.intake import Intake, Task
-from lakatos.errors import LakatosError
+from lakatos.errors import LakatosError, suggest
 from lakatos.events import dollars
 from lakatos.models import prices
 from lakatos.models.spec import ModelSpec
 from lakatos.runner.templates import Planner, template_of
 from lakatos.runs.model_assignment import seated_models
 from lakatos.runs.options import Options
-from lakatos.runs.plans import Plan, relevant_to
+from lakatos.runs.plans import Plan, only_checks, relevant_to
+from lakatos.settings.outlines import SUPPLIED
 from lakatos.store import texts
 from lakatos.studies import seats
 from lakatos.studies.comparison.design import Arm, Design, Question
@@ -109,13 +110,16 @@ def plan(
         raise LakatosError(f"Name a strategy to hold against `{BASELINE}`, which is always the baseline.")
     start = start_of(sorted((each.text for each in problems), key=len)[len(problems) // 2])
     searching = Options.of(seats.without(options, "grader"))
+    workflows = {each: strategies.load(strategies.source_of(each)) for each in (*named, BASELINE)}
+    for strategy, workflow in workflows.items():
+        if "problem" not in workflow.inputs or only_checks(workflow) or workflow.source.entry in strategies.ASIDES:
+            raise LakatosError(f"{strategy} does not solve problems, so it cannot be compared.")
+    taken = {name for workflow in workflows.values() for name in workflow.inputs}
+    for name in sorted(searching.inputs.keys() - taken):
+        raise LakatosError(f"None of these strategies takes {name!r}; {suggest(name, taken - {*SUPPLIED})}")
 
     def plan_of(strategy: str, **own: Any) -> Plan:
-        workflow = strategies.load(strategies.source_of(strategy))
-        only_checks = all(role.purpose == "ladder" for role in workflow.roles.values())
-        if "problem" not in workflow.inputs or only_checks or workflow.source.entry in strategies.ASIDES:
-            raise LakatosError(f"{strategy} does not solve problems, so it cannot be compared.")
-        relevant = relevant_to(workflow, searching, Options()).stated()
+        relevant = relevant_to(workflows[strategy], searching, Options(), taken).stated()
         return planner(start, relevant | seats.UNATTENDED | {"strategy": strategy} | own, None)
 
     labels = [Path(each).name for each in named]
