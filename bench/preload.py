@@ -2,7 +2,6 @@
 
 import gc
 
-import alembic.command  # noqa: F401
 import httpx2
 
 import bench.worker  # noqa: F401

@@ -2,6 +2,7 @@ import json
 import random
 import subprocess
 import sys
+import zipfile
 
 import pytest
 import sqlalchemy as sa
@@ -12,8 +13,10 @@ from hypothesis import strategies as st
 
 from lakatos import LakatosError
 from lakatos.store import campaign_tables, runs, tables, texts
-from lakatos.store.database import REVISION, Database
+from lakatos.store.database import Database
+from lakatos.store.migrations import REVISION
 from lakatos.store.statements import Statement
+from tests.stored.write import HERE
 
 
 @pytest.fixture
@@ -21,7 +24,28 @@ def database(tmp_path, either_database):
     return Database(tmp_path / "lakatos.db", either_database)
 
 
-def test_the_migrations_lead_to_todays_schema(database):
+def lay_out_format_1(url):
+    """With the tables of the stored workspace of that format, and none of its rows."""
+    with zipfile.ZipFile(HERE / "first.zip") as stored:
+        stored.extractall()
+    first = sa.MetaData()
+    sa.event.listen(first, "column_reflect", lambda _, __, column: column.update(type=column["type"].as_generic()))
+    old, new = sa.create_engine("sqlite:///research/.lakatos/lakatos.db"), sa.create_engine(url)
+    first.reflect(old)
+    with new.begin() as conn:
+        first.create_all(conn)
+        conn.exec_driver_sql("INSERT INTO alembic_version VALUES ('0006')")
+    old.dispose()
+    new.dispose()
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_the_migrations_lead_to_todays_schema(is_new, is_shared, request, tmp_path):
+    url = request.getfixturevalue("postgres").new_database() if is_shared else None
+    if not is_new:
+        lay_out_format_1(url.replace("postgresql:", "postgresql+psycopg:") if url else "sqlite:///lakatos.db")
+    database = Database(tmp_path / "lakatos.db", url)
     with database.read() as conn:
         context = MigrationContext.configure(conn)
         assert (context.get_current_revision(), compare_metadata(context, campaign_tables.metadata)) == (REVISION, [])

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from lakatos.store.tables import metadata
+from lakatos.store.tables import metadata as metadata
 
 campaigns = sa.Table(
     "campaigns",

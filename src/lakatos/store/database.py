@@ -17,14 +17,12 @@ import sqlalchemy as sa
 from filelock import FileLock
 
 from lakatos.errors import DatabaseAway, LakatosError
-from lakatos.store import disk_space, git, machines, postgres, sqlite
+from lakatos.store import disk_space, git, machines, migrations, postgres, sqlite
 from lakatos.store.clock import Excuse
 from lakatos.store.held_replies import Hold, Outcome
 from lakatos.store.server import LONGEST_SILENCE, RETRY_SECONDS, Patience, Server
 from lakatos.store.server import impatient as impatient
 from lakatos.store.tables import upgrades
-
-REVISION = "0008"
 
 _CHECKPOINT_SECONDS = 2.0
 _T = TypeVar("_T")
@@ -61,7 +59,7 @@ class Database:
 
     @property
     def has_upgrades(self) -> bool:
-        """Whether a migration has left work on the data to `lakatos.upgrade`."""
+        """Whether a migration has left work on the data to `workspace.upgrade`."""
         with self.read() as conn:
             return conn.scalar(sa.select(upgrades.c.name).limit(1)) is not None
 
@@ -288,22 +286,12 @@ class Database:
 
     def _is_current(self) -> bool:
         with self.read() as conn:
-            known = sa.inspect(conn).has_table("alembic_version")
-            return known and conn.scalar(sa.text("SELECT version_num FROM alembic_version")) == REVISION
+            return migrations.revision_of(conn) == migrations.REVISION
 
     def _migrate(self) -> None:
         if self._is_current():
             return
-        from alembic import command, util
-        from alembic.config import Config
-
-        config = Config()
-        config.set_main_option("script_location", "lakatos.store:migrations")
         with self._transaction() as conn:  # whoever gets the lock second finds nothing left to do
             if self.is_shared:  # loading the migrations takes a while on a busy machine
                 conn.exec_driver_sql(postgres.limit_silence(LONGEST_SILENCE))
-            config.attributes["connection"] = conn
-            try:
-                command.upgrade(config, "head")
-            except util.CommandError:
-                raise LakatosError(f"{self.name} was written by a newer Lakatos. Upgrade to open it.") from None
+            migrations.bring_up_to_date(conn, self.name)
