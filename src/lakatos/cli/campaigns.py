@@ -159,18 +159,21 @@ def _in_words(status: "Status") -> str:
 def show(found: Any, json: bool, **more: Any) -> None:
     """A campaign's status, or a study's figures."""
     sys.stderr.write("\r\x1b[K" * sys.stderr.isatty())
-    words = _in_words if hasattr(found, "campaign") else study_views.in_words
+    words = _in_words if _is_campaign(found) else study_views.in_words
     output.as_json(found.as_json() | more) if json else output.result(words(found))
 
 
-def brief(status: "Status") -> dict[str, Any]:
-    """As a line of `show`, with the keys of a run."""
-    problems = status.table[-1].problems if status.table else 0
-    said: dict[str, Any] = {
-        "run": status.campaign,
-        "folder": status.folder,
-        "title": counted(problems, "problem"),
-        "strategy": "campaign",
-    }
-    said |= {"created_at": status.created_at, "state": status.state, "outcome": "outputs", "label": None}
-    return said | {"calls": status.calls, "cost_usd": status.cost_usd, "possibly_billed_usd": 0.0}
+def brief(found: Any) -> dict[str, Any]:
+    """A campaign or a study as a line of `show`, with the keys of a run."""
+    if _is_campaign(found):
+        title = counted(found.table[-1].problems if found.table else 0, "problem")
+        own = {"run": found.campaign, "title": title, "strategy": "campaign"}
+    else:
+        own = {"run": found.name, "title": found.design[0].partition(",")[0], "strategy": found.kind}
+    shared = {key: getattr(found, key) for key in ("folder", "created_at", "state", "calls", "cost_usd")}
+    possibly = 0.0 if _is_campaign(found) else found.possibly_billed_usd
+    return own | shared | {"outcome": "outputs", "label": None, "possibly_billed_usd": possibly}
+
+
+def _is_campaign(found: object) -> bool:
+    return hasattr(found, "campaign")

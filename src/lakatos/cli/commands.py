@@ -19,7 +19,6 @@ from lakatos.cli import (
     papers,
     review,
     run_controls,
-    study_views,
     workflows,
 )
 from lakatos.cli.invocation import Command, Invocation
@@ -112,7 +111,7 @@ def show(
         listed = [
             *map(run_views.brief, opened.runs()),
             *(campaigns.brief(opened.campaign_status(c)) for c in opened.campaigns()),
-            *(study_views.brief(opened.study(name)) for name in opened.studies()),
+            *(campaigns.brief(opened.study(name)) for name in opened.studies()),
         ]
         return context.show(listed, run_views.listing(listed, opened.path))
     if run in opened.campaigns():

@@ -34,7 +34,9 @@ def first_proof(
         return context.show_plan(opened.plan_first_proof(problems, to, **options))
     try:
         summary = opened.first_proof(problems, to, wait=context.foreground.waits, on_event=Progress(), **options)
-        code = max(EXIT_CODES.get(_state(each), EXIT_CODES["parked"]) for each in summary["per_problem"])
+        # A run that is still going when the batch leaves is as unfinished as one that never began.
+        codes = EXIT_CODES | {"running": EXIT_CODES["parked"]}
+        code = max(codes.get(each["status"], codes["parked"]) for each in summary["per_problem"])
     except BatchInterrupted as interrupt:
         summary, code = interrupt.summary, INTERRUPTED
     (output.remark if json else output.result)(f"\n{_ending(summary, to)}")
@@ -52,11 +54,6 @@ def _leave_if_a_block_hangs(code: int) -> None:
         if time.monotonic() > patience:
             os._exit(code)
         time.sleep(0.02)
-
-
-def _state(problem: dict[str, Any]) -> str:
-    """A run that is still going when the batch leaves is as unfinished as one that never began."""
-    return "pending" if problem["status"] == "running" else str(problem["status"])
 
 
 def _cost(totals: dict[str, Any]) -> str:

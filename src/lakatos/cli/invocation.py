@@ -24,14 +24,8 @@ if TYPE_CHECKING:
 class Invocation(typer.Context):
     common: Mapping[str, Any]
     settings: dict[str, Any]  # as keywords for the workspace
-
-    @property
-    def json(self) -> bool:
-        return bool(self.common["json"])
-
-    @property
-    def dry_run(self) -> bool:
-        return bool(self.common.get("dry_run"))
+    json: bool
+    dry_run: bool
 
     @cached_property
     def foreground(self) -> "Foreground":
@@ -97,6 +91,7 @@ class Command(TyperCommand):
             del self._settings, self._added
         rest = super().parse_args(ctx, args)
         ctx.common = {name: ctx.params.pop(name) for name in self._spending | flags.COMMON}
+        ctx.json, ctx.dry_run = bool(ctx.common["json"]), bool(ctx.common.get("dry_run"))
         ctx.settings = self._settings.keywords({name: ctx.params.pop(name) for name in self._settings.annotations})
         return rest
 

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from lakatos import textfiles
-from lakatos.cli import flags, output, study_views
+from lakatos.cli import campaigns, flags, output
 from lakatos.cli.invocation import Invocation
 from lakatos.errors import LakatosError
 
@@ -46,7 +46,7 @@ def stop(context: Invocation, run: flags.RunId) -> None:
         return output.as_json(opened.campaign_status(run).as_json()) if context.json else output.result(said)
     if run in opened.studies():
         opened.stop_study(run)
-        return output.as_json(study_views.brief(opened.study(run))) if context.json else output.result(said)
+        return output.as_json(campaigns.brief(opened.study(run))) if context.json else output.result(said)
     opened.stop(run)
     report = opened.report(run)
     said = "It stops once its calls in flight have finished." if report.state == "running" else f"It is {report.state}."

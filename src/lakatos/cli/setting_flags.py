@@ -55,8 +55,10 @@ class SettingFlags:
             if (name := key.removeprefix(_OPTION)) != key:
                 is_keyword = name in self._built_in or "inputs" not in self.annotations
                 (found if is_keyword else found["inputs"])[name] = self._read(name, value)
+            elif name in _READERS:
+                found[name] = _READERS[name](value)
             else:
-                found[name] = _READERS.get(name, _as_it_is)(value)
+                found[name] = list(value) if isinstance(value, tuple) else value
         return {name: value for name, value in found.items() if value not in (None, {}, [])}
 
     def _read(self, name: str, value: str | bool) -> Any:
@@ -102,10 +104,6 @@ def _price(given: str) -> tuple[str, dict[str, Any]]:
     if figures.count(",") not in (1, 2):
         raise LakatosError(f"--price takes MODEL=INPUT,OUTPUT or MODEL=INPUT,OUTPUT,CACHED, not {given!r}.")
     return name, {"price": dict(zip(("input", "output", "cached"), figures.split(","), strict=False))}
-
-
-def _as_it_is(value: Any) -> Any:
-    return list(value) if isinstance(value, tuple) else value
 
 
 def _stages(given: str) -> list[dict[str, Any]]:

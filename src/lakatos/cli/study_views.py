@@ -127,10 +127,3 @@ def in_words(found: Any) -> str:
         command = "calibrate" if found.kind == "calibration" else "compare"
         lines.append(f"To go on: lakatos {command} --name {found.name}" + " --retry" * (found.state == "failed"))
     return "\n".join(lines)
-
-
-def brief(found: Any) -> dict[str, Any]:
-    """As a line of `show`, with the keys of a run."""
-    said = {"run": found.name, "title": found.design[0].partition(",")[0], "strategy": found.kind}
-    shared = ("folder", "created_at", "state", "calls", "cost_usd", "possibly_billed_usd")
-    return said | {"outcome": "outputs", "label": None} | {key: getattr(found, key) for key in shared}

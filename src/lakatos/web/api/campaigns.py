@@ -14,7 +14,7 @@ from lakatos.workspace import Result
 router = APIRouter(prefix="/api", tags=["Campaigns"])
 
 
-class Ruling(Endorsement):
+class ReviewAnswers(Endorsement):
     correctness: Literal["correct", "incorrect"] | None = None
     fidelity: Literal["full", "partial", "misread"] | None = None
     novelty: Literal["new", "known"] | None = None
@@ -68,6 +68,6 @@ def result(workspace: Here, number: int) -> Result:
 
 
 @router.post("/review/{number}")
-def rule(workspace: Here, number: int, ruling: Ruling) -> Result:
+def rule(workspace: Here, number: int, ruling: ReviewAnswers) -> Result:
     """Record a person's rulings. "incorrect" retracts the note for good."""
     return workspace.rule(number, **ruling.model_dump())

@@ -33,7 +33,7 @@ class Retraction(Signed):
     reason: str
 
 
-class Question(Body):
+class ClaimQuestion(Body):
     text: str
     quote: str = ""
     model: str | None = None
@@ -83,7 +83,7 @@ def retract(workspace: Here, run: str, claim: str, given: Retraction) -> list[Ch
 
 
 @router.post("/{claim}/question")
-def ask(workspace: Here, run: str, claim: str, given: Question) -> Started:
+def ask(workspace: Here, run: str, claim: str, given: ClaimQuestion) -> Started:
     """One model call about a claim, as a small run of its own."""
     about = f"\n\nThe question is about this paragraph:\n\n{given.quote[:_LONGEST_QUOTE]}" * bool(given.quote)
     question = given.text.strip() and given.text + about

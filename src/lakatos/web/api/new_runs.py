@@ -29,7 +29,7 @@ _PLANS = {
 _OfACampaign = create_model("_OfACampaign", __base__=Body, **fields(["name", "problem_budget"]))
 
 
-class Order(_OfACampaign):
+class RunRequest(_OfACampaign):
     task: Literal["solve", "check", "extract", "campaign"] = "solve"
     text: str = Field("", description="The problem. A workflow that takes none is run without.")
     proof: str = Field("", description="For check.")
@@ -58,7 +58,7 @@ class Started:
         return cls(run, f"/runs/{run}")
 
 
-class Source(Body):
+class CitedWork(Body):
     upload: str = Field(description="An upload or an arXiv id.")
 
 
@@ -71,7 +71,7 @@ def with_words(plan: Any) -> dict[str, Any]:
     return {**plan.as_json(), "in_words": str(plan).replace("; set your own with --budget", "")}
 
 
-def _call_for(workspace: Workspace, order: Order) -> tuple[Job, list[Any], dict[str, Any]]:
+def _call_for(workspace: Workspace, order: RunRequest) -> tuple[Job, list[Any], dict[str, Any]]:
     options, papers = order.options.stated(), list(map(workspace.paper_named, order.papers))
     options |= {"premises": order.premises} if order.premises else {}
     if order.sources and order.task != "extract":
@@ -104,7 +104,7 @@ def _call_for(workspace: Workspace, order: Order) -> tuple[Job, list[Any], dict[
 
 
 @router.post("/plans")
-def forecast(workspace: Here, order: Order) -> dict[str, Any]:
+def forecast(workspace: Here, order: RunRequest) -> dict[str, Any]:
     """The calls, cost range and budget of an order, with `in_words`. It spends nothing."""
     job, arguments, options = _call_for(workspace, order)
     with _reading_papers:
@@ -112,7 +112,7 @@ def forecast(workspace: Here, order: Order) -> dict[str, Any]:
 
 
 @router.post("/runs")
-def start(workspace: Here, order: Order) -> Started:
+def start(workspace: Here, order: RunRequest) -> Started:
     """Start a run or a campaign in a process of its own, which outlives the server."""
     job, arguments, options = _call_for(workspace, order)
     started = workspace.in_background(job, *arguments, **options)
@@ -127,7 +127,7 @@ def open_bundle(workspace: Here, bundle: Bundle) -> Started:
 
 
 @router.post("/sources")
-def add_source(workspace: Here, source: Source) -> dict[str, list[str]]:
+def add_source(workspace: Here, source: CitedWork) -> dict[str, list[str]]:
     """Keep a cited work, to compare quotations with in every run. `titles` are those that were read."""
     with _reading_papers:
         return {"titles": workspace.add_sources(workspace.paper_named(source.upload))}
