@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lakatos.errors import LakatosError, suggest
+from lakatos.flow.source import Source
 from lakatos.runs import pages, report
 from lakatos.runs.call_views import Exchange, exchange_of
 from lakatos.runs.home import Home
 from lakatos.runs.report import Report
+from lakatos.settings.outlines import Outline
 from lakatos.store import calls, campaign_items, documents, runs, texts
 from lakatos.store.folder import can_write_in
 
@@ -40,6 +42,14 @@ def find_runs(home: Home, search: str = "", *, skip: int = 0, limit: int = 20) -
             found = [run for run in found if run in matching]
         shown = [report.build(conn, runs.get(conn, run), home.folder(run)) for run in found[skip : skip + limit]]
     return shown, len(found)
+
+
+def run_outline(home: Home, run: str) -> Outline:
+    """The description and options of the run's own copy of its workflow."""
+    found = home.find_own(run)
+    with home.database.read() as conn:
+        source = Source.from_json(texts.get(conn, found.definition))
+    return Outline.parse(source.read(source.entry))
 
 
 def exchange(home: Home, run: str, number: int) -> Exchange:

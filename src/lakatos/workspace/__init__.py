@@ -52,22 +52,16 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BatchInterrupted",
-    "BatchPlan",
     "CampaignInterrupted",
     "Change",
-    "Checkup",
     "ClaimInFull",
     "ClaimNode",
     "Concern",
-    "Diagnosis",
     "Exchange",
     "ExternalView",
     "FindingView",
-    "Imported",
     "Interrupted",
     "Job",
-    "Paragraph",
-    "Plan",
     "Question",
     "Report",
     "Result",
@@ -76,7 +70,6 @@ __all__ = [
     "Status",
     "StudyInterrupted",
     "Untrusted",
-    "Version",
     "Workspace",
     "fingerprint",
     "in_words",
@@ -119,6 +112,7 @@ class Workspace(Home):
     call = lookup.exchange
     document = lookup.document
     versions = lookup.versions
+    run_outline = lookup.run_outline
     run_file = lookup.run_file
     export_folder = lookup.export_folder
     rerun = script_replay.rerun
