@@ -7,7 +7,6 @@ import json
 import os
 import signal
 import sys
-import warnings
 
 from lakatos.errors import LakatosError, refusal_of
 
@@ -21,7 +20,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(AttributeError):
             stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    warnings.formatwarning = lambda message, *_, **__: f"Note: {message}\n"  # such as a model's retirement
     # An orderly exit, which leaves the database in one file. A run counts the signal as a Ctrl-C instead.
     before = signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     try:

@@ -113,8 +113,7 @@ class Command(TyperCommand):
         with contextlib.suppress(LakatosError):  # the command itself says so
             if "run" not in said:
                 return Outline.of(ctx.workspace.configured().strategy)
-            stored = ctx.workspace.run_graph(said["run"] or "")
-            return Outline.parse((stored.files | stored.picture.library)[stored.picture.entry])
+            return ctx.workspace.run_outline(said["run"] or "")
         return None
 
 

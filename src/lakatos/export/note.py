@@ -17,12 +17,13 @@ from lakatos.export.prose.reader import PassageReader
 from lakatos.export.prose.tree import Verbatim
 from lakatos.plurals import counted
 from lakatos.runs import report
+from lakatos.runs.rechecks import submitted_text
 from lakatos.runs.report import Report
 from lakatos.runs.settings import Settings
 from lakatos.store import claim_records, documents, journal, runs, texts
 from lakatos.store.claim_records import Case
 from lakatos.tex.scanner import Source
-from lakatos.trust.facts import fingerprint, handle
+from lakatos.trust.facts import handle
 
 _DOCUMENTS = ("problem.md", "proofs.md", "output.md")
 _UNTITLED = "A note on a mathematical question"
@@ -47,7 +48,7 @@ def compose(conn: sa.Connection, run: runs.Run, folder: Path) -> Note:
     now = {name: texts.get(conn, latest[name].text) if name in latest else "" for name in _DOCUMENTS}
     final = case.find(found.claim) if found.claim else None
     shown = case.under(final) if final else _promoted(case, found)
-    proofs = _submitted(conn, case) if shown else now["proofs.md"]
+    proofs = submitted_text(conn, case) if shown else now["proofs.md"]
     title, problem = _titled(now["problem.md"]) if now["problem.md"] else (run.title, "")
     title = run.title if journal.records_of(conn, run.id, journal.TITLE) else title
     names = claim_numbers.names_of(case, shown, final, found.outcome, PassageReader(problem, proofs, {}))
@@ -230,13 +231,6 @@ def _promoted(case: Case, found: Report) -> list[str]:
         return []
     wanted = {each for claim in case.filings if case.standings[claim].citable for each in case.under(claim)}
     return [claim for claim in case.book.entries if claim in wanted]
-
-
-def _submitted(conn: sa.Connection, case: Case) -> str:
-    """proofs.md as it went up the ladder. A later version may define its macros otherwise."""
-    versions = (texts.get(conn, each.text) for each in reversed(documents.history(conn, case.run, "proofs.md")))
-    sent = case.submission
-    return next((text for text in versions if fingerprint(text) == sent.text), "") if sent else ""
 
 
 def _blocking(conn: sa.Connection, run: str) -> list[str]:

@@ -39,7 +39,12 @@ def start(conn: sa.Connection, run: runs.Run, result: str | None, named: str | N
 
 def _text(conn: sa.Connection, case: Case, wanted: set[str]) -> str:
     """proofs.md as the sender's ladder had it, or else the claims' own texts."""
-    versions = (texts.get(conn, each.text) for each in documents.history(conn, case.run, "proofs.md"))
-    sent = next((text for text in versions if case.submission and fingerprint(text) == case.submission.text), None)
     claims = (case.claim(claim) for claim in case.book.entries if claim in wanted)
-    return sent or "\n\n".join(f"{each.statement}\n\n{each.proof}" for each in claims)
+    return submitted_text(conn, case) or "\n\n".join(f"{each.statement}\n\n{each.proof}" for each in claims)
+
+
+def submitted_text(conn: sa.Connection, case: Case) -> str:
+    """proofs.md as it went up the ladder. A later version may define its macros otherwise."""
+    versions = (texts.get(conn, each.text) for each in reversed(documents.history(conn, case.run, "proofs.md")))
+    sent = case.submission
+    return next((text for text in versions if fingerprint(text) == sent.text), "") if sent else ""

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, get_args
 
 from pydantic.fields import FieldInfo
 
 from lakatos.settings.declarations import DECLARED, Level, setting_of
-from lakatos.settings.outlines import InputSpec, Outline, completed
+from lakatos.settings.outlines import InputSpec, completed
 from lakatos.web.api.choices import ALLOWED
 from lakatos.workspace import Workspace
 
@@ -44,16 +43,10 @@ def of_option(name: str, spec: InputSpec, configured: Mapping[str, Any] = {}) ->
     return Control(f"inputs.{name}", name.replace("_", " ").capitalize(), spec.description, spec.kind, usual.usual)
 
 
-@lru_cache(256)  # a run's page asks at each refresh, and its workflow never changes
-def _outline_of(workspace: Workspace, run: str) -> Outline:
-    stored = workspace.run_graph(run)
-    return Outline.parse((stored.files | stored.picture.library)[stored.picture.entry])
-
-
 def options_for(workspace: Workspace, command: str, run: str) -> dict[str, Control]:
     """Those of a run's own workflow that `resume` or `fork` may change. To both, `rounds` means more rounds."""
     return {
         name: of_option(name, spec)
-        for name, spec in _outline_of(workspace, run).options.items()
+        for name, spec in workspace.run_outline(run).options.items()
         if name not in ("rounds", *DECLARED) and (completed(name, spec).resumable or command == "fork")
     }

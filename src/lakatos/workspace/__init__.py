@@ -12,19 +12,16 @@ from lakatos.campaign.api import CampaignInterrupted
 from lakatos.campaign.review_queue import Result
 from lakatos.campaign.status import Status
 from lakatos.claims import api as claim_api
-from lakatos.claims.claim_graph import ClaimNode, Paragraph
+from lakatos.claims.claim_graph import ClaimNode
 from lakatos.claims.claim_views import ClaimInFull, FindingView
 from lakatos.claims.quotation_views import ExternalView
 from lakatos.claims.rulings import Change
 from lakatos.doctor import api as doctor_api
-from lakatos.doctor.live_calls import Checkup
-from lakatos.doctor.machine import Diagnosis
 from lakatos.editor import saved_workflows as saved
 from lakatos.editor import workflow_files
 from lakatos.export import api as export_api
 from lakatos.first_proof import api as first_proof_api
 from lakatos.first_proof.api import BatchInterrupted
-from lakatos.first_proof.batch_plans import BatchPlan
 from lakatos.runner import background, extraction, side_runs, single_run
 from lakatos.runner.background import Job
 from lakatos.runner.extraction import Scan
@@ -32,9 +29,6 @@ from lakatos.runner.single_run import Interrupted
 from lakatos.runs import controls, lookup, preparation, script_replay, sources, uploads
 from lakatos.runs.call_views import Exchange
 from lakatos.runs.home import Home
-from lakatos.runs.imported import Imported
-from lakatos.runs.lookup import Version
-from lakatos.runs.plans import Plan
 from lakatos.runs.report import Report, RoundView, verdict_in_words
 from lakatos.store.approvals import Concern, Untrusted, in_words
 from lakatos.store.database import Database
