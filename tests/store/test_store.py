@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from lakatos import LakatosError
-from lakatos.store import campaign_tables, runs, tables, texts
+from lakatos.store import runs, tables, texts
 from lakatos.store.database import Database
 from lakatos.store.migrations import REVISION
 from lakatos.store.statements import Statement
@@ -48,7 +48,7 @@ def test_the_migrations_lead_to_todays_schema(is_new, is_shared, request, tmp_pa
     database = Database(tmp_path / "lakatos.db", url)
     with database.read() as conn:
         context = MigrationContext.configure(conn)
-        assert (context.get_current_revision(), compare_metadata(context, campaign_tables.metadata)) == (REVISION, [])
+        assert (context.get_current_revision(), compare_metadata(context, tables.metadata)) == (REVISION, [])
 
 
 def test_a_newer_workspace_is_refused_and_left_alone(database, either_database):

@@ -11,8 +11,8 @@ from lakatos.models.ledger import STOPPED_ON_REQUEST
 from lakatos.models.strays import is_wait_over
 from lakatos.runs.settings import campaign_account
 from lakatos.store import accounts, campaign_items, claim_records, runs
-from lakatos.store.campaign_items import Item
-from lakatos.store.campaign_tables import items as table
+from lakatos.store.tables import Item
+from lakatos.store.tables import items as table
 
 WORTH_ESCALATING = 2  # on the screener's scale: a proved step that further work could build on
 _AHEAD = 200  # on the queue and not started. A short queue keeps the order, and empties quickly on a stop

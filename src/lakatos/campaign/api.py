@@ -19,7 +19,7 @@ from lakatos.runs.preparation import plan_of
 from lakatos.runs.sources import add_sources, named_papers, read_sources, with_context
 from lakatos.settings.keywords import CampaignKeywords
 from lakatos.store import campaign_items
-from lakatos.store.campaign_tables import items as item_table
+from lakatos.store.tables import items as item_table
 
 if TYPE_CHECKING:
     from lakatos.campaign.forecast import CampaignForecast

@@ -11,7 +11,7 @@ from typing import Literal
 import sqlalchemy as sa
 
 from lakatos.store import texts
-from lakatos.store.campaign_tables import registry
+from lakatos.store.tables import registry
 from lakatos.trust.facts import fingerprint
 
 Shelf = Literal["problem", "package"]

@@ -17,7 +17,8 @@ from lakatos.papers.paper import Paper
 from lakatos.papers.paper_files import Unreadable
 from lakatos.runs import paper_inputs
 from lakatos.store import campaign_items, texts
-from lakatos.store.campaign_tables import items as item_table
+from lakatos.store.tables import ItemKind
+from lakatos.store.tables import items as item_table
 from lakatos.strategies.assess.reading import Origin
 from lakatos.strategies.extract.parts import Stored
 from lakatos.tex.inputs import surveyed
@@ -37,7 +38,7 @@ class Task(BaseModel):
 
 @dataclass(frozen=True)
 class Entrant:
-    kind: campaign_items.Kind
+    kind: ItemKind
     key: str
     body: Task | Stored
     size: int

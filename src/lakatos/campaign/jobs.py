@@ -20,8 +20,8 @@ from lakatos.runner.templates import Order
 from lakatos.runs.new_run import Start
 from lakatos.runs.settings import Settings, lacks_shared_money
 from lakatos.store import campaign_items, claim_records, documents, runs, texts
-from lakatos.store.campaign_items import Item
-from lakatos.store.database import impatient
+from lakatos.store.server import impatient
+from lakatos.store.tables import Item
 from lakatos.strategies.extract.parts import Stored
 from lakatos.strategies.verify.authorship import families_behind
 

@@ -19,7 +19,7 @@ from lakatos.runs.new_run import Start
 from lakatos.runs.options import Options
 from lakatos.runs.settings import campaign_account
 from lakatos.store import accounts, campaign_items
-from lakatos.store.campaign_tables import items as table
+from lakatos.store.tables import items as table
 
 _NAME = re.compile(r"\w[\w.-]{0,79}")
 _USUAL_PAPER_BYTES = 80_000

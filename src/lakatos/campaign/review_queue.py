@@ -11,10 +11,9 @@ import sqlalchemy as sa
 from lakatos.claims.error_rates import UNCHECKED, ErrorRates, of_claims
 from lakatos.errors import LakatosError
 from lakatos.store import books, claim_records
-from lakatos.store.campaign_tables import items as table
-from lakatos.store.campaign_tables import results as result_table
-from lakatos.store.campaign_tables import rulings
-from lakatos.store.tables import facts, runs
+from lakatos.store.tables import facts, rulings, runs
+from lakatos.store.tables import items as table
+from lakatos.store.tables import results as result_table
 from lakatos.trust import Label, labels
 from lakatos.trust.facts import Checker, Extent, Fidelity, handle
 

@@ -9,7 +9,7 @@ from lakatos.campaign.jobs import ItemJobs
 from lakatos.events import CampaignProgress, Notice
 from lakatos.runner.loop import Runner, Work
 from lakatos.store import campaign_items
-from lakatos.store.campaign_tables import items as table
+from lakatos.store.tables import items as table
 
 _REQUEUE_SECONDS = 20.0
 _WAKE_SECONDS = 1.0

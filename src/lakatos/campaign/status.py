@@ -12,8 +12,8 @@ from lakatos.campaign import yield_table as yields
 from lakatos.models.ledger import STOPPED_ON_REQUEST
 from lakatos.runs.settings import campaign_account
 from lakatos.store import accounts, campaign_items, runs
-from lakatos.store.campaign_tables import campaigns
-from lakatos.store.campaign_tables import items as table
+from lakatos.store.tables import Item, campaigns
+from lakatos.store.tables import items as table
 
 _MOST_NAMED = 50
 
@@ -102,5 +102,5 @@ def of(conn: sa.Connection, campaign: str, workspace: Path) -> Status:
     )
 
 
-def _last_run(item: campaign_items.Item) -> str | None:
+def _last_run(item: Item) -> str | None:
     return item.assessment if item.assessment and item.progress is None else item.run

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from lakatos.campaign import review_queue
 from lakatos.events import dollars
-from lakatos.store.campaign_tables import items as table
+from lakatos.store.tables import items as table
 
 _Z = 1.96
 _ITEM = attrgetter("item")

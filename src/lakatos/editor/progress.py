@@ -15,7 +15,7 @@ from lakatos.runs import imported, report
 from lakatos.runs.call_views import spend_of
 from lakatos.runs.settings import Settings
 from lakatos.store import calls, journal, questions, runs, texts
-from lakatos.store.calls import Call
+from lakatos.store.tables import Call
 
 State = Literal["failed", "waiting", "running", "begun", "done", "earlier"]
 _URGENT: tuple[State, ...] = ("failed", "waiting", "running")

@@ -22,7 +22,7 @@ from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer
 from lakatos.first_proof.submission_tex import PLACEHOLDER, Document
 from lakatos.runs.report import Report
-from lakatos.store.calls import Call
+from lakatos.store.tables import Call
 
 SOLUTIONS, USAGE, SUMMARY = "solutions.json", "token_usage.jsonl", "run_summary.json"
 RECORD = ".first-proof.json"

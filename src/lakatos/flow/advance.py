@@ -20,7 +20,7 @@ from lakatos.models.caller import Caller
 from lakatos.models.ledger import OverBudget
 from lakatos.models.strays import Awaited
 from lakatos.store import calls, runs, strays
-from lakatos.store.database import impatient
+from lakatos.store.server import impatient
 
 Ending = tuple[runs.State, dict[str, Any]]
 

@@ -14,7 +14,7 @@ from lakatos.models.faults import Fault, RetryPolicy
 from lakatos.models.ledger import Ledger
 from lakatos.models.spec import ModelSpec, Seat
 from lakatos.models.throttle import Throttle
-from lakatos.store.calls import Call
+from lakatos.store.tables import Call
 
 _LONGEST_POLL_WAIT = 15.0
 _LATE_SECONDS = 1.0

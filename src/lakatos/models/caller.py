@@ -14,7 +14,7 @@ from lakatos.models.ledger import Ledger
 from lakatos.models.spec import Choice, ModelSpec, Seat
 from lakatos.models.tags import Tagged
 from lakatos.models.throttle import Throttle
-from lakatos.store.calls import Call
+from lakatos.store.tables import Call
 
 MOST_LEGS = 4
 _BALKED = ("rejected", "overflow")

@@ -21,9 +21,9 @@ from lakatos.models.spec import ModelSpec, Seat
 from lakatos.models.strays import Awaited, in_time
 from lakatos.models.waiting_calls import Lines, Place
 from lakatos.store import accounts, calls, journal, providers, runs, strays, texts
-from lakatos.store.calls import Call
 from lakatos.store.database import Database
 from lakatos.store.held_replies import Outcome
+from lakatos.store.tables import Call
 
 STOPPED_ON_REQUEST = "Stopped on request."
 

@@ -24,8 +24,10 @@ from lakatos.runs.folders import LocalFolder, NoFolder, QuietFolder
 from lakatos.runs.model_assignment import seated_models
 from lakatos.runs.settings import Settings
 from lakatos.store import calls, documents
-from lakatos.store.database import Database, impatient
+from lakatos.store.database import Database
 from lakatos.store.folder import RunFolder
+from lakatos.store.server import impatient
+from lakatos.store.tables import Call
 
 # A run's folder is kept up to date, or looked at before and after an advance if it exists, or left alone.
 Folders = Literal["live", "quiet", "none"]
@@ -113,7 +115,7 @@ class Host:
         while self.cause is None and condition():
             await asyncio.sleep(seconds)
 
-    def in_flight(self) -> list[calls.Call]:
+    def in_flight(self) -> list[Call]:
         with self._lock:
             runs = [advance.run.lease.run for advance in self._advances.values()]
         arrived = {(outcome.run, outcome.number) for outcome, _ in self.database.hold.here()}

@@ -16,7 +16,7 @@ from lakatos.runner.hosts import Folders, Host, noting_write_errors
 from lakatos.runs.folders import write_files
 from lakatos.runs.home import Home
 from lakatos.runs.options import Options
-from lakatos.store.calls import Call
+from lakatos.store.tables import Call
 
 if TYPE_CHECKING:
     from lakatos.runner.queues import Queue

@@ -23,7 +23,7 @@ from lakatos.runs.options import Options
 from lakatos.runs.plans import Plan
 from lakatos.runs.settings import Settings
 from lakatos.store import runs, texts
-from lakatos.store.database import impatient
+from lakatos.store.server import impatient
 
 Planner = Callable[[Start, dict[str, Any], flow.Source | None], Plan]
 _USUAL_PROMPT_BYTES = 60_000

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from lakatos.models.ledger import decode_prompt
 from lakatos.store import texts
-from lakatos.store.calls import Call
+from lakatos.store.tables import Call
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from lakatos.runs.options import Options
 from lakatos.runs.report import Report
 from lakatos.runs.settings import campaign_account
 from lakatos.store import accounts, calls, campaign_items, journal, questions, run_instructions, runs
-from lakatos.store.campaign_tables import items as item_table
+from lakatos.store.tables import items as item_table
 
 _LONGEST_TITLE = 200
 

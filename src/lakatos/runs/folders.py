@@ -13,8 +13,8 @@ from lakatos.runs import pages
 from lakatos.runs.new_run import refuse_secrets
 from lakatos.store import documents, runs, texts
 from lakatos.store.database import Database
-from lakatos.store.documents import Version
 from lakatos.store.folder import RunFolder
+from lakatos.store.tables import Version
 
 
 class LocalFolder(RunFolder):

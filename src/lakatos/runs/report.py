@@ -21,8 +21,8 @@ from lakatos.runs.imported import Imported, describe
 from lakatos.runs.outcome import Outcome, RunStanding, standing
 from lakatos.runs.settings import Settings
 from lakatos.store import calls, claim_records, documents, journal, questions, run_instructions, runs
-from lakatos.store.calls import Call
 from lakatos.store.questions import Question
+from lakatos.store.tables import Call, Version
 from lakatos.strategies.common import RouteView
 from lakatos.strategies.origin import Origin
 from lakatos.strategies.report_hooks import Kind, Part, StoredRun, part_of
@@ -124,7 +124,7 @@ def slips_of(every_call: list[Call], folder: Path) -> dict[int, Slip]:
     return {call.number: Slip(folder / RELAY_FOLDER, call.job) for call in waiting if call.job}
 
 
-def _files(part: Part, latest: dict[str, documents.Version]) -> list[str]:
+def _files(part: Part, latest: dict[str, Version]) -> list[str]:
     if part.kind in ("outputs", "checkup"):
         return [name for name in latest if "/" not in name] or ["status.md"]
     return ["status.md", "output.md", "proofs.md", "notes.md"]

@@ -2,8 +2,8 @@
 
 import json
 import time
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -11,59 +11,10 @@ from lakatos.errors import LakatosError
 from lakatos.store import accounts, journal, processes, runs, strays, tables
 from lakatos.store.clock import IS_SHARED, seconds_left
 from lakatos.store.statements import Statement
-from lakatos.store.tables import calls
+from lakatos.store.tables import Call, calls
 
-Status = Literal[
-    "sent",  # in flight, or a job that the provider is working on
-    "waiting",  # for a person to bring the reply
-    "answered",
-    "cut_off",
-    "refused",
-    "paused",  # a leg of a long reply; the next call continues it
-    "failed",  # the provider said so, or never got the request
-    "unknown",  # it may have been billed
-    "withdrawn",  # a relay prompt that is no longer wanted
-]
 _SET_ASIDE = "set_aside"
 _IMPORTED = "imported"
-
-
-@dataclass(frozen=True)
-class Call:
-    run: str
-    number: int
-    path: str
-    role: str
-    seat: str
-    model: str
-    family: str | None
-    effort: str | None
-    prompt: str
-    status: Status
-    owner: str | None
-    accounts: list[str]
-    held_usd: float
-    cost_usd: float | None
-    priced: bool
-    usage: dict[str, Any] | None
-    job: str | None
-    continuation: str | None
-    reply: str | None
-    thinking: str | None
-    fault: str | None
-    problem: str | None
-    started_at: float
-    ended_at: float | None
-    provider: str | None = None
-
-    @property
-    def is_open_job(self) -> bool:
-        return self.job is not None and self.status in ("sent", "waiting")
-
-    @property
-    def is_awaited(self) -> bool:
-        """From a process that has lost the run."""
-        return self.status == "unknown" and self.owner is not None
 
 
 _OF_RUN = calls.c.run == sa.bindparam("of_run")

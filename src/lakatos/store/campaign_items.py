@@ -2,44 +2,15 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import sqlalchemy as sa
 
 from lakatos.errors import LakatosError, suggest
-from lakatos.store import texts
-from lakatos.store.campaign_tables import campaigns, collections, item_runs, items, results
-from lakatos.store.tables import calls, runs, study_runs
+from lakatos.store import tables, texts
+from lakatos.store.tables import Item, ItemState, calls, campaigns, collections, item_runs, items, results, runs
 
-Kind = Literal["paper", "problem"]
-State = Literal["due", "queued", "running", "waiting", "failed", "done", "duplicate"]
-UNDER_WAY: tuple[State, ...] = ("queued", "running")
-
-
-@dataclass(frozen=True)
-class Item:
-    number: int
-    campaign: str
-    collection: str
-    kind: Kind
-    key: str
-    title: str
-    body: str
-    state: State
-    reason: str
-    rank: int
-    turn: int
-    not_before: float
-    stage: int
-    run: str | None
-    assessment: str | None
-    same_as: int | None
-    near: int | None
-    cost_usd: float | None
-    calls: int
-    progress: int | None
-    written: bool
+UNDER_WAY: tuple[ItemState, ...] = ("queued", "running")
 
 
 def names(conn: sa.Connection) -> dict[str, str | None]:
@@ -89,7 +60,7 @@ def update(conn: sa.Connection, number: int, **values: Any) -> None:
     conn.execute(_UPDATE, values | {"wanted": number})
 
 
-def move(conn: sa.Connection, campaign: str, old: Sequence[State], new: State) -> None:
+def move(conn: sa.Connection, campaign: str, old: Sequence[ItemState], new: ItemState) -> None:
     these = (items.c.campaign == campaign, items.c.state.in_(old))
     conn.execute(items.update().where(*these).values(state=new, reason="", not_before=0.0))
 
@@ -124,15 +95,14 @@ def add_result(conn: sa.Connection, item: int, assessment: str, found: dict[str,
 
 def advanced_by_hand(conn: sa.Connection, campaign: str) -> list[int]:
     """The finished items whose runs have made calls since."""
-    of_items = calls.join(item_runs, calls.c.run == item_runs.c.run).join(items, items.c.number == item_runs.c.item)
     ours = (items.c.campaign == campaign, items.c.state == "done", calls.c.status.not_in(("waiting", "withdrawn")))
-    query = sa.select(items.c.number).select_from(of_items).where(*ours).group_by(items.c.number, items.c.calls)
+    query = sa.select(items.c.number).select_from(_CALLS_OF_ITEMS).where(*ours).group_by(items.c.number, items.c.calls)
     return list(conn.scalars(query.having(sa.func.count() != items.c.calls)))
 
 
 def other_runs(conn: sa.Connection) -> list[str]:
     """Those of no campaign and no study, oldest first."""
-    alone = (runs.c.id.not_in(sa.select(links.c.run)) for links in (item_runs, study_runs))
+    alone = (runs.c.id.not_in(sa.select(links.c.run)) for links in (item_runs, tables.study_runs))
     return list(conn.scalars(sa.select(runs.c.id).where(*alone).order_by(runs.c.created_at)))
 
 
@@ -145,12 +115,12 @@ def spend(conn: sa.Connection, number: int, other_than: str = "") -> tuple[int, 
 
 def reserved(conn: sa.Connection, campaign: str) -> float:
     """What the campaign's calls in flight hold."""
-    of_items = calls.join(item_runs, calls.c.run == item_runs.c.run).join(items, items.c.number == item_runs.c.item)
-    held = sa.select(sa.func.sum(calls.c.held_usd)).select_from(of_items)
+    held = sa.select(sa.func.sum(calls.c.held_usd)).select_from(_CALLS_OF_ITEMS)
     in_flight = (calls.c.status == "sent", calls.c.owner.is_not(None), items.c.campaign == campaign)
     return float(conn.scalar(held.where(*in_flight)) or 0)
 
 
+_CALLS_OF_ITEMS = calls.join(item_runs, calls.c.run == item_runs.c.run).join(items, items.c.number == item_runs.c.item)
 _LAST = sa.select(sa.func.max(items.c.number))
 _INSERT, _LINK = items.insert(), item_runs.insert()
 _RESULTS = results.select().where(results.c.item == sa.bindparam("item"))

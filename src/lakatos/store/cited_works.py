@@ -1,19 +1,11 @@
 """The cited works that the user has supplied. They serve every run of the workspace."""
 
 import time
-from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from lakatos.store import texts
-from lakatos.store.tables import works
-
-
-@dataclass(frozen=True)
-class Work:
-    text: str
-    name: str
-    front: str
+from lakatos.store.tables import CitedWork, works
 
 
 def add(conn: sa.Connection, paper: bytes, name: str, front: str) -> None:
@@ -23,6 +15,5 @@ def add(conn: sa.Connection, paper: bytes, name: str, front: str) -> None:
     conn.execute(works.insert().values(text=key, name=name, front=front, created_at=time.time()))
 
 
-def newest_first(conn: sa.Connection) -> list[Work]:
-    query = sa.select(works.c.text, works.c.name, works.c.front).order_by(works.c.created_at.desc(), works.c.name)
-    return [Work(*row) for row in conn.execute(query)]
+def newest_first(conn: sa.Connection) -> list[CitedWork]:
+    return [CitedWork(*row) for row in conn.execute(works.select().order_by(works.c.created_at.desc(), works.c.name))]

@@ -20,8 +20,7 @@ from lakatos.errors import DatabaseAway, LakatosError
 from lakatos.store import disk_space, git, machines, migrations, postgres, sqlite
 from lakatos.store.clock import Excuse
 from lakatos.store.held_replies import Hold, Outcome
-from lakatos.store.server import LONGEST_SILENCE, RETRY_SECONDS, Patience, Server
-from lakatos.store.server import impatient as impatient
+from lakatos.store.server import LONGEST_SILENCE, RETRY_SECONDS, Patience, Server, impatient
 from lakatos.store.tables import upgrades
 
 _CHECKPOINT_SECONDS = 2.0

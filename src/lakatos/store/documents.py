@@ -3,14 +3,13 @@
 import re
 import time
 from collections.abc import Collection
-from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from lakatos.errors import LakatosError
 from lakatos.store import journal, tables, texts
 from lakatos.store.statements import Statement
-from lakatos.store.tables import documents
+from lakatos.store.tables import Version, documents
 
 RESEARCHER = "researcher"
 _NAME = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*", re.ASCII)
@@ -25,19 +24,6 @@ _INSERT = Statement(documents.insert().values(entry=journal.last_number(tables.j
 _UPDATE = Statement(documents.update().where(*_NAMED, documents.c.version == sa.bindparam("number")))
 
 
-@dataclass(frozen=True)
-class Version:
-    run: str
-    name: str
-    version: int
-    text: str
-    author: str
-    editable: bool
-    mirrored: bool
-    created_at: float
-    entry: int | None
-
-
 def is_name(name: str) -> bool:
     return bool(_NAME.fullmatch(name))
 
@@ -46,7 +32,7 @@ def history(conn: sa.Connection, run: str, name: str | None = None) -> list[Vers
     query = documents.select().where(documents.c.run == run).order_by(documents.c.name, documents.c.version)
     if name is not None:
         query = query.where(documents.c.name == name)
-    return [Version(**row._asdict()) for row in conn.execute(query)]
+    return [Version(*row) for row in conn.execute(query)]
 
 
 def latest(
@@ -56,7 +42,7 @@ def latest(
         names = [row.name for row in _NAMES.rows(conn, of_run=run)]
     query = _LAST_MIRRORED if mirrored else _LAST
     rows = (query.first(conn, of_run=run, named=name) for name in sorted(names))
-    return {row.name: Version(**row._asdict()) for row in rows if row}
+    return {row.name: Version(*row) for row in rows if row}
 
 
 def write(

@@ -12,7 +12,7 @@ from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer
 from lakatos.store import documents, runs, texts
 from lakatos.store.database import Database
-from lakatos.store.documents import Version
+from lakatos.store.tables import Version
 
 _SEAL = "<!-- Written by Lakatos and not read back."
 

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from lakatos.store.journal import last_number
 from lakatos.store.statements import Statement
-from lakatos.store.tables import next_number, steering
+from lakatos.store.tables import steering
 
+_ADD = Statement(steering.insert().inline().values(number=last_number(steering) + 1, active=True))
 _ACTIVE = Statement(
     steering.select().where(steering.c.run == sa.bindparam("run"), steering.c.active).order_by(steering.c.number)
 )
@@ -20,8 +22,7 @@ class Instruction:
 
 
 def add(conn: sa.Connection, run: str, text: str, *, standing: bool) -> None:
-    number = next_number(conn, steering, run)
-    conn.execute(steering.insert().values(run=run, number=number, text=text, standing=standing, active=True))
+    _ADD.run(conn, of_run=run, run=run, text=text, standing=standing)
 
 
 def active(conn: sa.Connection, run: str) -> list[Instruction]:

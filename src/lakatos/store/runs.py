@@ -11,7 +11,7 @@ from lakatos.errors import LakatosError, LeaseLost, RunBusy
 from lakatos.store import processes, strays, texts
 from lakatos.store.clock import IS_SHARED, NOW, lease_seconds, seconds_left
 from lakatos.store.statements import Statement
-from lakatos.store.tables import runs
+from lakatos.store.tables import RunRow, runs
 
 TAKEN_OVER = "Another process has taken this run over."
 
@@ -19,21 +19,8 @@ State = Literal["running", "parked", "completed", "stopped", "failed"]
 
 
 @dataclass(frozen=True)
-class Run:
-    id: str
-    title: str
-    created_at: float
-    definition: str
-    settings: str
-    book: str
-    target: str
+class Run(RunRow):
     state: State
-    ending: dict[str, Any] | None
-    stop_requested: bool
-    active_seconds: float
-    lease_owner: str | None
-    lease_process: str | None
-    lease_expires: float | None
     lease_left: float | None  # in seconds, when the run was read
     is_shared: bool
 

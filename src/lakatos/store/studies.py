@@ -2,28 +2,12 @@
 
 import time
 import uuid
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import sqlalchemy as sa
 
 from lakatos.store import texts
-from lakatos.store.tables import runs, studies, study_runs
-
-Kind = Literal["calibration", "comparison"]
-
-
-@dataclass(frozen=True)
-class Study:
-    name: str
-    kind: Kind
-    key: str
-    design: str
-    created_at: float
-    stop_requested: bool
-    turn: str | None
-    closed: str | None
-    measured: dict[str, Any] | None
+from lakatos.store.tables import Study, StudyKind, runs, studies, study_runs
 
 
 def get(conn: sa.Connection, name: str) -> Study:
@@ -34,7 +18,7 @@ def oldest_first(conn: sa.Connection) -> list[Study]:
     return [Study(*row) for row in conn.execute(studies.select().order_by(studies.c.created_at))]
 
 
-def save(conn: sa.Connection, name: str, kind: Kind, key: str, design: str) -> None:
+def save(conn: sa.Connection, name: str, kind: StudyKind, key: str, design: str) -> None:
     values = {"design": texts.put(conn, design), "stop_requested": False, "turn": uuid.uuid4().hex[:12], "closed": None}
     if not update(conn, name, **values):
         conn.execute(studies.insert().values(name=name, kind=kind, key=key, created_at=time.time(), **values))

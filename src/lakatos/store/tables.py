@@ -1,227 +1,289 @@
-"""Today's schema. A change here needs a migration; a test compares the two."""
+"""Today's schema. A change here needs a migration; a test compares the two.
+
+Columns are declared by their Python types. A table whose rows are read whole takes them from the class of its rows.
+"""
+
+from dataclasses import dataclass
+from types import NoneType
+from typing import Annotated, Any, Literal, NewType, TypeVar, get_args, get_origin
 
 import sqlalchemy as sa
 
 metadata = sa.MetaData()
 
+_T = TypeVar("_T")
+_Key = Annotated[_T, "key"]
+_Indexed = Annotated[_T, "indexed"]
+_RunId = Annotated[str, sa.ForeignKey("runs.id")]
+_CampaignName = Annotated[str, sa.ForeignKey("campaigns.name")]
+_ItemNumber = Annotated[int, sa.ForeignKey("items.number")]
+_Long = NewType("_Long", int)
+_SQL_TYPES: dict[object, Any] = {
+    str: sa.Text,
+    Literal: sa.Text,
+    int: sa.Integer,
+    _Long: sa.BigInteger,
+    float: sa.Double,
+    bool: sa.Boolean,
+    bytes: sa.LargeBinary,
+    list: sa.JSON,
+    dict: sa.JSON,
+}
 
-def _run_key() -> sa.Column[str]:
-    return sa.Column("run", sa.Text, sa.ForeignKey("runs.id"), primary_key=True)
+
+def _column(name: str, hint: Any) -> sa.Column[Any]:
+    kind, *notes = get_args(hint) if get_origin(hint) is Annotated else (hint,)
+    if nullable := NoneType in get_args(kind):
+        kind = get_args(kind)[0]
+    sql_type = _SQL_TYPES[get_origin(kind) or kind]
+    if sql_type is sa.JSON:
+        sql_type = sa.JSON(none_as_null=nullable)
+    # A foreign key belongs to one column, so each gets its own.
+    references = (sa.ForeignKey(note.target_fullname) for note in notes if isinstance(note, sa.ForeignKey))
+    options: dict[str, Any] = {"primary_key": "key" in notes, "index": "indexed" in notes, "nullable": nullable}
+    return sa.Column(name, sql_type, *references, autoincrement=False, **options)
 
 
-texts = sa.Table(
+def _table(name: str, /, *indexes: sa.Index, **columns: Any) -> sa.Table:
+    return sa.Table(name, metadata, *map(_column, columns, columns.values()), *indexes)
+
+
+CallStatus = Literal[
+    "sent",  # in flight, or a job that the provider is working on
+    "waiting",  # for a person to bring the reply
+    "answered",
+    "cut_off",
+    "refused",
+    "paused",  # a leg of a long reply; the next call continues it
+    "failed",  # the provider said so, or never got the request
+    "unknown",  # it may have been billed
+    "withdrawn",  # a relay prompt that is no longer wanted
+]
+StudyKind = Literal["calibration", "comparison"]
+ItemKind = Literal["paper", "problem"]
+ItemState = Literal["due", "queued", "running", "waiting", "failed", "done", "duplicate"]
+
+
+@dataclass(frozen=True)
+class RunRow:
+    id: _Key[str]
+    title: str
+    created_at: _Indexed[float]
+    definition: str
+    settings: str
+    book: _Indexed[str]  # runs on one problem share their claims' history
+    target: str  # the problem as it stands, after any amendments
+    state: str
+    ending: dict[str, Any] | None
+    stop_requested: bool
+    active_seconds: float
+    lease_owner: _Indexed[str | None]
+    lease_process: str | None
+    lease_expires: float | None
+
+
+@dataclass(frozen=True)
+class Call:
+    run: _Key[_RunId]
+    number: _Key[int]
+    path: str
+    role: str
+    seat: str
+    model: str
+    family: str | None
+    effort: str | None
+    prompt: str
+    status: _Indexed[CallStatus]
+    owner: str | None
+    accounts: list[str]
+    held_usd: float
+    cost_usd: float | None
+    priced: bool
+    usage: dict[str, Any] | None
+    job: str | None
+    continuation: str | None
+    reply: str | None
+    thinking: str | None
+    fault: str | None
+    problem: str | None
+    started_at: float
+    ended_at: float | None
+    provider: str | None = None  # with its address: the calls that count against one limit
+
+    @property
+    def is_open_job(self) -> bool:
+        return self.job is not None and self.status in ("sent", "waiting")
+
+    @property
+    def is_awaited(self) -> bool:
+        """From a process that has lost the run."""
+        return self.status == "unknown" and self.owner is not None
+
+
+@dataclass(frozen=True)
+class Version:
+    run: _Key[_RunId]
+    name: _Key[str]
+    version: _Key[int]
+    text: str
+    author: str
+    editable: bool
+    mirrored: bool  # this version has been in the run's folder
+    created_at: float
+    entry: int | None  # the journal's last when it was written; null in older workspaces
+
+
+@dataclass(frozen=True)
+class CitedWork:
+    text: _Key[str]  # the hash of a paper that the user has supplied
+    name: str
+    front: str  # its title, authors and first lines
+    created_at: float
+
+
+@dataclass(frozen=True)
+class Study:
+    name: _Key[str]
+    kind: StudyKind
+    key: str  # the same sample and models give the same key
+    design: str
+    created_at: float
+    stop_requested: bool
+    turn: str | None  # of the last command, whose jobs alone count
+    closed: str | None  # why no more of them start
+    measured: dict[str, Any] | None  # of a calibration: what is shown beside labels
+
+
+@dataclass(frozen=True)
+class Item:
+    """Of a campaign: a paper to extract from, or a problem to attack."""
+
+    number: _Key[int]
+    campaign: _CampaignName
+    collection: str
+    kind: ItemKind
+    key: _Indexed[str]  # the fingerprint of its text
+    title: str
+    body: str
+    state: ItemState
+    reason: str
+    rank: int  # the lowest starts first
+    turn: int  # how often it has been put on the queue
+    not_before: float
+    stage: int
+    run: _Indexed[str | None]
+    assessment: str | None  # the run that screens and audits its result
+    same_as: int | None
+    near: int | None
+    cost_usd: float | None
+    calls: int
+    progress: int | None  # null until it is screened
+    written: bool  # its runs' files are in the workspace
+
+
+texts = _table(
     "texts",
-    metadata,
-    sa.Column("hash", sa.Text, primary_key=True),
-    sa.Column("joined", sa.Boolean, nullable=False),  # the body lists the hashes of its pieces
-    sa.Column("body", sa.LargeBinary, nullable=False),
+    hash=_Key[str],
+    joined=bool,  # the body lists the hashes of its pieces
+    body=bytes,
 )
-
-runs = sa.Table(
-    "runs",
-    metadata,
-    sa.Column("id", sa.Text, primary_key=True),
-    sa.Column("title", sa.Text, nullable=False),
-    sa.Column("created_at", sa.Double, nullable=False, index=True),
-    sa.Column("definition", sa.Text, nullable=False),
-    sa.Column("settings", sa.Text, nullable=False),
-    sa.Column("book", sa.Text, nullable=False, index=True),  # runs on one problem share their claims' history
-    sa.Column("target", sa.Text, nullable=False),  # the problem as it stands, after any amendments
-    sa.Column("state", sa.Text, nullable=False),
-    sa.Column("ending", sa.JSON(none_as_null=True)),
-    sa.Column("stop_requested", sa.Boolean, nullable=False),
-    sa.Column("active_seconds", sa.Double, nullable=False),
-    sa.Column("lease_owner", sa.Text, index=True),
-    sa.Column("lease_process", sa.Text),
-    sa.Column("lease_expires", sa.Double),
-)
-
-journal = sa.Table(
-    "journal",
-    metadata,
-    _run_key(),
-    sa.Column("number", sa.Integer, primary_key=True),
-    sa.Column("path", sa.Text, nullable=False),
-    sa.Column("input_hash", sa.Text, nullable=False),
-    sa.Column("output", sa.Text, nullable=False),
-)
-
-calls = sa.Table(
+runs = _table("runs", **RunRow.__annotations__)
+journal = _table("journal", run=_Key[_RunId], number=_Key[int], path=str, input_hash=str, output=str)
+calls = _table(
     "calls",
-    metadata,
-    _run_key(),
-    sa.Column("number", sa.Integer, primary_key=True),
-    sa.Column("path", sa.Text, nullable=False),
-    sa.Column("role", sa.Text, nullable=False),
-    sa.Column("seat", sa.Text, nullable=False),
-    sa.Column("model", sa.Text, nullable=False),
-    sa.Column("family", sa.Text),
-    sa.Column("effort", sa.Text),
-    sa.Column("prompt", sa.Text, nullable=False),
-    sa.Column("status", sa.Text, nullable=False, index=True),
-    sa.Column("owner", sa.Text),
-    sa.Column("accounts", sa.JSON, nullable=False),
-    sa.Column("held_usd", sa.Double, nullable=False),
-    sa.Column("cost_usd", sa.Double),
-    sa.Column("priced", sa.Boolean, nullable=False),
-    sa.Column("usage", sa.JSON(none_as_null=True)),
-    sa.Column("job", sa.Text),
-    sa.Column("continuation", sa.Text),
-    sa.Column("reply", sa.Text),
-    sa.Column("thinking", sa.Text),
-    sa.Column("fault", sa.Text),
-    sa.Column("problem", sa.Text),
-    sa.Column("started_at", sa.Double, nullable=False),
-    sa.Column("ended_at", sa.Double),
-    sa.Column("provider", sa.Text),  # with its address: the calls that count against one limit
     sa.Index("ix_calls_place", "run", "path"),
     sa.Index("ix_calls_history", "model", "role", "started_at"),
+    **Call.__annotations__,
 )
-
-accounts = sa.Table(
+accounts = _table(
     "accounts",
-    metadata,
-    sa.Column("name", sa.Text, primary_key=True),
-    sa.Column("limit_usd", sa.Double),
-    sa.Column("used_usd", sa.Double, nullable=False),  # confirmed, in flight or possibly billed
+    name=_Key[str],
+    limit_usd=float | None,
+    used_usd=float,  # confirmed, in flight or possibly billed
 )
-
-workers = sa.Table(
-    "workers",
-    metadata,
-    sa.Column("id", sa.Text, primary_key=True),
-    sa.Column("process", sa.Text, nullable=False),
-    sa.Column("expires", sa.Double, nullable=False),
-)
-
-providers = sa.Table(
+workers = _table("workers", id=_Key[str], process=str, expires=float)
+providers = _table(
     "providers",
-    metadata,
-    sa.Column("name", sa.Text, primary_key=True),
-    sa.Column("most", sa.Double, nullable=False),  # open requests, just after its last 429
-    sa.Column("cut_at", sa.Double, nullable=False),
+    name=_Key[str],
+    most=float,  # open requests, just after its last 429
+    cut_at=float,
 )
-
-documents = sa.Table(
-    "documents",
-    metadata,
-    _run_key(),
-    sa.Column("name", sa.Text, primary_key=True),
-    sa.Column("version", sa.Integer, primary_key=True),
-    sa.Column("text", sa.Text, nullable=False),
-    sa.Column("author", sa.Text, nullable=False),
-    sa.Column("editable", sa.Boolean, nullable=False),
-    sa.Column("mirrored", sa.Boolean, nullable=False),  # this version has been in the run's folder
-    sa.Column("created_at", sa.Double, nullable=False),
-    sa.Column("entry", sa.Integer),  # the journal's last when it was written; null in older workspaces
-)
-
-steering = sa.Table(
-    "steering",
-    metadata,
-    _run_key(),
-    sa.Column("number", sa.Integer, primary_key=True),
-    sa.Column("text", sa.Text, nullable=False),
-    sa.Column("standing", sa.Boolean, nullable=False),
-    sa.Column("active", sa.Boolean, nullable=False),
-)
-
-records = sa.Table(
+documents = _table("documents", **Version.__annotations__)
+steering = _table("steering", run=_Key[_RunId], number=_Key[int], text=str, standing=bool, active=bool)
+records = _table(
     "records",
-    metadata,
-    _run_key(),
-    sa.Column("number", sa.Integer, primary_key=True),
-    sa.Column("kind", sa.Text, nullable=False),
-    sa.Column("data", sa.JSON, nullable=False),
-    sa.Column("entry", sa.Integer),  # as for documents
     sa.Index("ix_records_kind", "run", "kind", "number"),
+    run=_Key[_RunId],
+    number=_Key[int],
+    kind=str,
+    data=dict,
+    entry=int | None,  # as for documents
 )
-
-books = sa.Table(
-    "books",
-    metadata,
-    sa.Column("text", sa.Text, primary_key=True),  # the gist or fingerprint of a problem, or of a user's proof
-    sa.Column("book", sa.Text, nullable=False),
-    sa.Column("target", sa.Text),  # of a problem: under which name the book knows it
-)
-
-facts = sa.Table(
-    "facts",
-    metadata,
-    sa.Column("book", sa.Text, primary_key=True),
-    sa.Column("number", sa.Integer, primary_key=True),
-    sa.Column("kind", sa.Text, nullable=False),
-    sa.Column("body", sa.Text, nullable=False),
-    sa.Column("run", sa.Text, sa.ForeignKey("runs.id"), nullable=False),
-    sa.Column("path", sa.Text, nullable=False),  # of the node that brought it; empty for a person
-    sa.Column("created_at", sa.Double, nullable=False),
-    sa.Column("bundles", sa.Integer),  # how many it has travelled in
-    sa.Column("origin", sa.Text),  # of a copy: the book and number of the row that was written first
-)
-
-subjects = sa.Table(
-    "subjects",
-    metadata,
-    sa.Column("subject", sa.Text, primary_key=True),  # a quotation, or the digest of a user's own checkers
-    sa.Column("book", sa.Text, primary_key=True, index=True),  # that is told of it
-)
-
-marks = sa.Table(
-    "marks",
-    metadata,
-    sa.Column("mark", sa.BigInteger, primary_key=True, autoincrement=False),  # the hash of a few words of a proof
-    sa.Column("book", sa.Text, primary_key=True),
-    sa.Column("claim", sa.Text, primary_key=True),
-)
-
-works = sa.Table(
-    "works",
-    metadata,
-    sa.Column("text", sa.Text, primary_key=True),  # the hash of a paper that the user has supplied
-    sa.Column("name", sa.Text, nullable=False),
-    sa.Column("front", sa.Text, nullable=False),  # its title, authors and first lines
-    sa.Column("created_at", sa.Double, nullable=False),
-)
-
-errands = sa.Table(
+errands = _table(
     "errands",
-    metadata,
-    _run_key(),
-    sa.Column("errand", sa.Text, primary_key=True, index=True),  # what the run is buying, so that no other does
+    run=_Key[_RunId],
+    errand=_Key[_Indexed[str]],  # what the run is buying, so that no other does
 )
+upgrades = _table("upgrades", name=_Key[str])  # what a migration has left to the layers that know the data
 
-upgrades = sa.Table(
-    "upgrades",
-    metadata,
-    sa.Column("name", sa.Text, primary_key=True),  # what a migration has left to the layers that know the data
+books = _table(
+    "books",
+    text=_Key[str],  # the gist or fingerprint of a problem, or of a user's proof
+    book=str,
+    target=str | None,  # of a problem: under which name the book knows it
 )
-
-studies = sa.Table(
-    "studies",
-    metadata,
-    sa.Column("name", sa.Text, primary_key=True),
-    sa.Column("kind", sa.Text, nullable=False),
-    sa.Column("key", sa.Text, nullable=False),  # the same sample and models give the same key
-    sa.Column("design", sa.Text, nullable=False),
-    sa.Column("created_at", sa.Double, nullable=False),
-    sa.Column("stop_requested", sa.Boolean, nullable=False),
-    sa.Column("turn", sa.Text),  # of the last command, whose jobs alone count
-    sa.Column("closed", sa.Text),  # why no more of them start
-    sa.Column("measured", sa.JSON(none_as_null=True)),  # of a calibration: what is shown beside labels
+facts = _table(
+    "facts",
+    book=_Key[str],
+    number=_Key[int],
+    kind=str,
+    body=str,
+    run=_RunId,
+    path=str,  # of the node that brought it; empty for a person
+    created_at=float,
+    bundles=int | None,  # how many it has travelled in
+    origin=str | None,  # of a copy: the book and number of the row that was written first
 )
-
-study_runs = sa.Table(
-    "study_runs",
-    metadata,
-    sa.Column("run", sa.Text, primary_key=True),
-    sa.Column("study", sa.Text, sa.ForeignKey("studies.name"), nullable=False, index=True),
+subjects = _table(
+    "subjects",
+    subject=_Key[str],  # a quotation, or the digest of a user's own checkers
+    book=_Key[_Indexed[str]],  # that is told of it
 )
+marks = _table(
+    "marks",
+    mark=_Key[_Long],  # the hash of a few words of a proof
+    book=_Key[str],
+    claim=_Key[str],
+)
+works = _table("works", **CitedWork.__annotations__)
 
+studies = _table("studies", **Study.__annotations__)
+study_runs = _table("study_runs", run=_Key[str], study=_Indexed[Annotated[str, sa.ForeignKey("studies.name")]])
 
-def next_number(conn: sa.Connection, table: sa.Table, run: str) -> int:
-    last = conn.scalar(sa.select(sa.func.max(table.c.number)).where(table.c.run == run))
-    return int(last or 0) + 1
-
-
-def last_entry(conn: sa.Connection, run: str) -> int:
-    return next_number(conn, journal, run) - 1
+campaigns = _table(
+    "campaigns",
+    name=_Key[str],
+    created_at=float,
+    stopped=str | None,  # why nothing new starts
+)
+collections = _table("collections", campaign=_Key[_CampaignName], name=_Key[str], setup=str)
+items = _table("items", sa.Index("ix_items_turn", "campaign", "state", "rank", "number"), **Item.__annotations__)
+item_runs = _table("item_runs", run=_Key[str], item=_Indexed[_ItemNumber])
+registry = _table(
+    "registry",
+    mark=_Key[str],  # a text's fingerprint, or a band of its sketch
+    item=_Key[_ItemNumber],
+    text=str,
+)
+# Of flagged and sampled runs. A later stage adds one, and never replaces one.
+results = _table("results", number=_Key[int], item=_Indexed[_ItemNumber], assessment=str, found=dict)
+rulings = _table(
+    "rulings",
+    result=_Key[Annotated[int, sa.ForeignKey("results.number")]],
+    number=_Key[int],
+    question=str,
+    answer=str,
+    person=str,
+    note=str,
+    created_at=float,
+)

@@ -24,9 +24,9 @@ from lakatos import textfiles
 from lakatos.errors import LakatosError
 from lakatos.flow.sections import Section
 from lakatos.flow.source import LIBRARY
-from lakatos.store import documents, journal, texts
-from lakatos.store.calls import Call
+from lakatos.store import journal, texts
 from lakatos.store.claim_records import Case
+from lakatos.store.tables import Call, Version
 from lakatos.strategies.common import RoundRecord, RouteView
 from lakatos.strategies.origin import Origin
 
@@ -42,7 +42,7 @@ class StoredRun:
     problem: str
     origin: Origin | None  # a bundle brings no workflow
     calls: list[Call]
-    latest: dict[str, documents.Version]
+    latest: dict[str, Version]
 
     def records(self, kind: str, model: type[_Record]) -> Iterator[_Record]:
         """Those that fit the model: a user's own workflow may put anything on record."""

@@ -12,7 +12,7 @@ from lakatos.runner.stored_work import require_trust_in_all, vouch_for_all
 from lakatos.runs.home import Home
 from lakatos.runs.settings import campaign_account
 from lakatos.store import accounts, runs, studies, texts
-from lakatos.store.studies import Kind, Study
+from lakatos.store.tables import Study, StudyKind
 
 if TYPE_CHECKING:
     from lakatos.studies.calibration.figures import Calibration
@@ -33,14 +33,14 @@ class StudyInterrupted(KeyboardInterrupt):
 
 @dataclass(frozen=True)
 class Proposal:
-    kind: Kind
+    kind: StudyKind
     key: str
     design: "AnyDesign"
     forecast: "StudyForecast"
     retry: bool
 
 
-def study_kinds(home: Home) -> dict[str, Kind]:
+def study_kinds(home: Home) -> dict[str, StudyKind]:
     """The calibrations and comparisons by name, oldest first."""
     with home.reading() as conn:
         return {each.name: each.kind for each in studies.oldest_first(conn)} if conn else {}
@@ -67,7 +67,7 @@ def stop_study(home: Home, name: str) -> None:
                 runs.request_stop(conn, run)
 
 
-def find_study(home: Home, name: str | None, kind: Kind) -> Study:
+def find_study(home: Home, name: str | None, kind: StudyKind) -> Study:
     """With no name, the only one of its kind."""
     with home.reading() as conn:
         known = {each.name: each for each in studies.oldest_first(conn) if each.kind == kind} if conn else {}
@@ -80,7 +80,7 @@ def find_study(home: Home, name: str | None, kind: Kind) -> Study:
 
 def propose(
     home: Home,
-    kind: Kind,
+    kind: StudyKind,
     make_design: Callable[..., tuple[str, "AnyDesign", list[str]]] | None,
     name: str | None = None,
     budget: float | None = None,
@@ -104,7 +104,7 @@ def propose(
     return Proposal(kind, key, design, said, retry)
 
 
-def name_for(home: Home, name: str | None, kind: Kind, key: str) -> tuple[str, str | None]:
+def name_for(home: Home, name: str | None, kind: StudyKind, key: str) -> tuple[str, str | None]:
     """With its stored design, if it has one. The same key finds its study again, so that nothing is bought twice."""
     if name is not None and not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,59}", name, re.ASCII):
         raise LakatosError(f"{name!r} cannot name a {kind}: use at most 60 letters, digits, '.', '-' and '_'.")

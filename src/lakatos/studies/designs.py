@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from lakatos.store import texts
-from lakatos.store.studies import Study
+from lakatos.store.tables import Study
 from lakatos.studies.calibration import design as calibration
 from lakatos.studies.comparison import design as comparison
 

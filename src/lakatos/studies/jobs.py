@@ -18,8 +18,8 @@ from lakatos.runner.templates import Order, Template
 from lakatos.runs.new_run import Start
 from lakatos.runs.settings import lacks_shared_money
 from lakatos.store import runs, studies
-from lakatos.store.database import impatient
-from lakatos.store.studies import Study
+from lakatos.store.server import impatient
+from lakatos.store.tables import Study
 from lakatos.studies import progress
 from lakatos.studies.progress import Progress
 

@@ -55,7 +55,7 @@ class Standing:
     """What every study reports."""
 
     name: str
-    kind: studies.Kind
+    kind: tables.StudyKind
     folder: str
     created_at: float
     design: list[str]  # in words
@@ -123,7 +123,7 @@ def _overall(stages: Iterable[str]) -> tuple[runs.State, str | None]:
 
 
 def standing(
-    conn: sa.Connection, study: studies.Study, design: list[str], stages: Iterable[str], workspace: Path
+    conn: sa.Connection, study: tables.Study, design: list[str], stages: Iterable[str], workspace: Path
 ) -> Standing:
     state, reason = _overall(stages)
     return Standing(

@@ -6,7 +6,7 @@ from lakatos.errors import DatabaseAway, LakatosError, Stopped
 from lakatos.events import CampaignProgress, Notice
 from lakatos.runner.loop import Runner, Work
 from lakatos.store import studies
-from lakatos.store.studies import Study
+from lakatos.store.tables import Study
 from lakatos.studies import progress
 from lakatos.studies.designs import design_of
 from lakatos.studies.jobs import StudyJob

@@ -92,7 +92,7 @@ def _without_the_work(role: str, prompt: str) -> str:
     return _CITED_WORK.sub(r"\1[The text of the work is left out.]\3", prompt, 1) if role == "collator" else prompt
 
 
-def _call(conn: sa.Connection, call: calls.Call) -> dict[str, Any]:
+def _call(conn: sa.Connection, call: tables.Call) -> dict[str, Any]:
     exchange = call_views.exchange_of(conn, call, live=False)
     prompt = [each | {"text": _without_the_work(call.role, each["text"])} for each in exchange.prompt]
     said = {"prompt": prompt, "reply": exchange.reply, "thinking": exchange.thinking}

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from lakatos.errors import LakatosError
-from lakatos.store.campaign_tables import metadata  # which by then has the tables of campaigns too
+from lakatos.store.tables import metadata
 
 REVISION = "0008"
 _VERSION = sa.Table("alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True))

@@ -17,8 +17,8 @@ from lakatos.papers.literature.identifiers import arxiv_id_in, doi_in, without_i
 from lakatos.papers.literature.words import keywords, words
 from lakatos.papers.paper import Paper
 from lakatos.store import cited_works, claim_records, proof_index, texts
-from lakatos.store.cited_works import Work
 from lakatos.store.claim_records import Case, Lookup
+from lakatos.store.tables import CitedWork
 from lakatos.strategies.extract.parts import PAPER_JSON, attachment_of, paper_under
 from lakatos.strategies.literature.searching import library
 from lakatos.strategies.quotations import agenda
@@ -75,7 +75,7 @@ async def look_up(ctx: Context, step: Step) -> None:
             ctx.record("news", text=f"{external.id} ({external.source}) is not confirmed: {found.in_words}.")
 
 
-def _fit(citation: str, work: Work) -> int:
+def _fit(citation: str, work: CitedWork) -> int:
     """2 if the citation has the work's title or id, 1 if its title page or its file's name fits the citation."""
     title, authors, _ = work.front.split("\n", 2)
     ids = filter(None, [without_version(arxiv_id_in(citation) or ""), doi_in(citation)])

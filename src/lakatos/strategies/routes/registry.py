@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from lakatos.flow import Context
 from lakatos.store import calls, claim_records, journal
 from lakatos.store.claim_records import Case, Try
+from lakatos.store.tables import Call
 from lakatos.trust.facts import handle
 
 Kind = Literal["proof", "counterexample", "lemma"]
@@ -59,7 +60,7 @@ class Registry:
         return cls.of(claim_records.load(conn, run), recorded, calls.of_run(conn, run) if recorded else [])
 
     @classmethod
-    def of(cls, case: Case, recorded: Iterable[Route], made: list[calls.Call]) -> "Registry":
+    def of(cls, case: Case, recorded: Iterable[Route], made: list[Call]) -> "Registry":
         routes, spend = {route.id: route for route in recorded}, defaultdict[str, float](float)
         owner = {path: route.id for route in routes.values() for path in route.paths}
         for row in case.rows:

@@ -14,8 +14,8 @@ from lakatos.models.checker_replies import Ruling
 from lakatos.models.ledger import decode_prompt
 from lakatos.models.tags import InvalidReply
 from lakatos.store import calls, texts
-from lakatos.store.calls import Call
 from lakatos.store.claim_records import Item
+from lakatos.store.tables import Call
 from lakatos.strategies.verify import provenance
 from lakatos.trust.facts import Approval, Checker
 

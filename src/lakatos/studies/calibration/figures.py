@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from lakatos.claims import error_rates
 from lakatos.store import calls, claim_records, texts
-from lakatos.store.studies import Study
+from lakatos.store.tables import Study
 from lakatos.studies import progress, statistics
 from lakatos.studies.calibration import planted_errors, verdicts
 from lakatos.studies.calibration.design import Design

@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from lakatos.store import studies, texts
-from lakatos.store.studies import Study
+from lakatos.store.tables import Study
 from lakatos.studies import progress, statistics
 from lakatos.studies.calibration.verdicts import ACCEPTED, DECIDED, of_critic
 from lakatos.studies.comparison.attempts import Attempt
