@@ -7,7 +7,6 @@ import sqlalchemy as sa
 
 from lakatos.campaign import setup
 from lakatos.campaign.jobs import job_of
-from lakatos.models.ledger import STOPPED_ON_REQUEST
 from lakatos.models.strays import is_wait_over
 from lakatos.runs.settings import campaign_account
 from lakatos.store import accounts, campaign_items, claim_records, runs
@@ -28,7 +27,7 @@ def admit(conn: sa.Connection, campaign: str) -> list[str]:
     due = campaign_items.where(conn, *ours, limit=max(0, _AHEAD - counts.get("queued", 0)))
     if not due:
         return []
-    setups = {name: setup.load(conn, key) for name, key in campaign_items.setups(conn, campaign).items()}
+    setups = setup.of_campaign(conn, campaign)
     (account,) = accounts.get(conn, [campaign_account(campaign)])
     free = (account.limit_usd or 0) - account.used_usd
     jobs = []
@@ -82,8 +81,8 @@ def hopeful(conn: sa.Connection, campaign: str, collection: str, own: setup.Setu
 
 def escalate(conn: sa.Connection, campaign: str) -> None:
     """Once a stage is over for all, the hopeful go on to the next, the most advanced first."""
-    for name, key in campaign_items.setups(conn, campaign).items():
-        found = hopeful(conn, campaign, name, setup.load(conn, key))
+    for name, own in setup.of_campaign(conn, campaign).items():
+        found = hopeful(conn, campaign, name, own)
         lowest = min((item.stage for item in found), default=0)
         for item in (each for each in found if each.stage == lowest):
             campaign_items.update(conn, item.number, state="due", stage=item.stage + 1, rank=-(item.progress or 0))
@@ -105,10 +104,3 @@ def take_up(conn: sa.Connection, campaign: str, *, retry: bool, has_new_limits: 
     for item in campaign_items.where(conn, table.c.campaign == campaign, table.c.state == "running"):
         if not any(runs.get(conn, run).is_live for run in (item.run, item.assessment) if run):
             campaign_items.update(conn, item.number, state="due", turn=item.turn + 1)
-
-
-def stop(conn: sa.Connection, campaign: str) -> None:
-    campaign_items.set_stopped(conn, campaign, STOPPED_ON_REQUEST)
-    for item in campaign_items.where(conn, table.c.campaign == campaign, table.c.state == "running"):
-        for run in filter(None, (item.run, item.assessment)):
-            runs.request_stop(conn, run)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import sqlalchemy as sa
 from pydantic import BaseModel
@@ -49,12 +49,6 @@ class Entrant:
         return cls("problem", fingerprint(task.text), task, len(task.text.encode()))
 
 
-@dataclass
-class Intake:
-    entrants: list[Entrant] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-
 def task_of(read: problem.Problem, head: dict[str, str], file_name: str, paper: Stored | None = None) -> Task:
     about = {"title": head.get("paper", ""), "authors": head.get("authors", ""), "quote": head.get("quote", "")}
     origin = Origin(words=read.source or file_name, paper=paper, **about)
@@ -90,70 +84,72 @@ def _problem_files(path: Path, read_as: ReadAs | None) -> list[Path]:
 
 
 @dataclass
-class Reader:
+class Intake:
+    """What has been read, and `notes` on what could not be."""
+
     papers: Callable[[Sequence[str]], Iterable[Paper | Unreadable]]
     environment: Environment
     column: str | dict[str, str] | None = None  # of every list, or by source
     read_as: ReadAs | None = None
+    entrants: list[Entrant] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
-    def read(self, sources: Sequence[str]) -> Intake:
-        intake, others = Intake(), []
+    def read(self, sources: Sequence[str]) -> Self:
+        others = []
         for source in sources:
             path = Path(source).expanduser()
             if lists.is_list(path) or path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-                self._take(intake, self._from_list(path, self._column_of(source), intake))
+                column = self.column.get(source) if isinstance(self.column, dict) else self.column
+                self._take(self._from_list(path, column))
             elif files := _problem_files(path, self.read_as):
-                self._take(intake, self._from_files(files, intake))
+                self._take(self._from_files(files))
             else:
                 others.append(source)
         for paper in self.papers(others) if others else ():
             try:
                 start, inputs = paper_inputs.for_extraction([paper], self.environment)
             except LakatosError as error:
-                intake.notes.append(f"Not read: {error}")
+                self.notes.append(f"Not read: {error}")
                 continue
             assert isinstance(paper, Paper)
             stored = Stored.model_validate(inputs["papers"][0])
-            intake.entrants.append(Entrant("paper", fingerprint(paper.text), stored, start.size, start.blobs))
-        return intake
+            self.entrants.append(Entrant("paper", fingerprint(paper.text), stored, start.size, start.blobs))
+        return self
 
-    def _take(self, intake: Intake, found: Iterable[Task]) -> None:
+    def _take(self, found: Iterable[Task]) -> None:
         for task in found:
             if variable := self.environment.secret_in(task.text):
-                intake.notes.append(f"Not read: {task.origin.words} contains the value of {variable}.")
+                self.notes.append(f"Not read: {task.origin.words} contains the value of {variable}.")
             else:
-                intake.entrants.append(Entrant.of(task))
+                self.entrants.append(Entrant.of(task))
 
-    def _column_of(self, source: str) -> str | None:
-        return self.column.get(source) if isinstance(self.column, dict) else self.column
-
-    def _from_list(self, path: Path, column: str | None, intake: Intake) -> Iterator[Task]:
+    def _from_list(self, path: Path, column: str | None) -> Iterator[Task]:
         found = lists.read_list(path, column)
-        intake.notes += [*found.notes, *(f"Skipped {place} of {path.name}: {why}" for place, why in found.skipped)]
+        self.notes += [*found.notes, *(f"Skipped {place} of {path.name}: {why}" for place, why in found.skipped)]
         for each in found.problems:
             try:
                 read = problem.from_text(each.statement)
             except LakatosError as error:
-                intake.notes.append(f"Skipped {each.place} of {path.name}: {error}")
+                self.notes.append(f"Skipped {each.place} of {path.name}: {error}")
                 continue
             origin = Origin(words=", ".join(filter(None, [path.name, each.id, each.source])))
             yield Task(title=titles.shortened(each.title or read.title), name=each.id, text=read.text, origin=origin)
 
-    def _from_files(self, files: list[Path], intake: Intake) -> Iterator[Task]:
+    def _from_files(self, files: list[Path]) -> Iterator[Task]:
         for file in files:
             try:
                 yield task_of(problem.read(file).as_text(), _head(file), file.name)
             except LakatosError as error:
-                intake.notes.append(f"Not read: {error}")
+                self.notes.append(f"Not read: {error}")
 
 
 def sort_out(
-    conn: sa.Connection, campaign: str, collection: str, entrants: Iterable[Entrant], *, repeat: bool
+    conn: sa.Connection | None, campaign: str, collection: str, entrants: Iterable[Entrant], *, repeat: bool
 ) -> Iterator[tuple[Entrant, int | None]]:
-    """Those that are new to the collection, each with the item that it repeats, if any."""
+    """Those that are new to the collection, each with the item that it repeats, if any. With no `conn`, all are."""
     seen: set[str] = set()
     for entrant in entrants:
-        known = conn.execute(_WITH_KEY, {"key": entrant.key}).all()
+        known = conn.execute(_WITH_KEY, {"key": entrant.key}).all() if conn else []
         ours = [row for row in known if (row.campaign, row.collection) == (campaign, collection)]
         if entrant.key in seen or any(row.state != "duplicate" or not repeat for row in ours):
             continue

@@ -9,14 +9,13 @@ import sqlalchemy as sa
 
 from lakatos.campaign import duplicates, intake, setup
 from lakatos.campaign.intake import Entrant, Task
-from lakatos.campaign.screener_input import package_of
 from lakatos.campaign.setup import Setup
 from lakatos.errors import DatabaseAway, RunBusy, cause_of
 from lakatos.flow.advance import Ending
 from lakatos.models.ledger import Shortfall
 from lakatos.papers import problem, tasks
 from lakatos.runner.hosts import Host
-from lakatos.runner.templates import Order
+from lakatos.runner.templates import TemplateRun
 from lakatos.runs.new_run import Start
 from lakatos.runs.settings import Settings, lacks_shared_money
 from lakatos.store import campaign_items, claim_records, documents, runs, texts
@@ -24,10 +23,12 @@ from lakatos.store.server import impatient
 from lakatos.store.tables import Item
 from lakatos.strategies.extract.parts import Stored
 from lakatos.strategies.verify.authorship import families_behind
+from lakatos.trust.facts import handle
 
 FOR_ASSESSMENT = 0.25  # of a problem's budget, which its search cannot spend
 _BUSY_SECONDS = 2.0
 _USUAL_PACKAGE = 150_000  # characters, which the default budget of an assessment allows for
+_PARTS = {"output.md": "Its account", "proofs.md": "Its proofs"}
 
 Changes = dict[str, Any]
 
@@ -39,6 +40,18 @@ def job_of(item: Item) -> str:
 def _is_sampled(item: Item, share: float) -> bool:
     """By a hash, so that no result has a say in it, and a second try draws the same."""
     return int(hashlib.sha256(f"{item.campaign} {item.key}".encode()).hexdigest()[:8], 16) < share * 2**32
+
+
+def _package_of(conn: sa.Connection, run: str) -> str:
+    """What a run has produced, as the screener reads it. The run's verdicts and its state are no part of that."""
+    latest = documents.latest(conn, run, _PARTS)
+    found = {title: texts.get(conn, latest[name].text).strip() for name, title in _PARTS.items() if name in latest}
+    if not any(found.values()):  # `routes` writes claims and no documents
+        case = claim_records.load(conn, run)
+        tops = [claim for claim in case.filings if not case.standings[claim].broken]
+        wanted = dict.fromkeys(each for claim in tops for each in case.under(claim))
+        found = {f"Claim {handle(c)}": f"{case.claim(c).statement}\n\nProof. {case.claim(c).proof}" for c in wanted}
+    return "\n\n".join(f"# {title}\n\n{text}" for title, text in found.items() if text)
 
 
 class ItemJobs:
@@ -83,7 +96,7 @@ class ItemJobs:
     async def _extract(self, item: Item, own: Setup, body: str) -> Changes:
         paper = Stored.model_validate_json(body)
         run, start = f"{paper.slug}-x{item.number}", Start.without_problem(item.title[:70])
-        order = Order(run, start, own.extraction, {"papers": [paper.model_dump()]}, walks_again=True)
+        order = TemplateRun(run, start, own.extraction, {"papers": [paper.model_dump()]}, walks_again=True)
         ending = await self._advance(item, "run", order)
         if ending[0] != "completed":
             return self._held_up(item, ending)
@@ -104,7 +117,7 @@ class ItemJobs:
         template = own.stages[min(item.stage, len(own.stages) - 1)]
         # Assessments of earlier stages have used some of the budget.
         budget = cap and cap * (1 - FOR_ASSESSMENT) - self._spent_beside(item, run)
-        ending = await self._advance(item, "run", Order(run, start, template, budget_usd=budget))
+        ending = await self._advance(item, "run", TemplateRun(run, start, template, budget_usd=budget))
         is_spent = ending[1].get("waiting_for") in ("budget", "time") and not lacks_shared_money(ending[1])
         if ending[0] != "completed" and not is_spent:
             return self._held_up(item, ending)
@@ -117,13 +130,9 @@ class ItemJobs:
 
     async def _assess(self, item: Item, own: Setup, task: Task, run: str, start: Start) -> Changes:
         with impatient(), self.database.read() as conn:
-            package, searched, case = package_of(conn, run), runs.get(conn, run), claim_records.load(conn, run)
-            same = (
-                campaign_items.get(conn, each)
-                for each in duplicates.same(conn, "package", package)
-                if each != item.number
-            )
-            twin = next((each.number for each in same if each.key == item.key), None)
+            package, searched, case = _package_of(conn, run), runs.get(conn, run), claim_records.load(conn, run)
+            same = (campaign_items.get(conn, each) for each in duplicates.same(conn, "package", package))
+            twin = next((each.number for each in same if each.number != item.number and each.key == item.key), None)
             authors = families_behind(conn, run, Settings.of(conn, searched).seating)
         if not package:
             return {"state": "done"}
@@ -135,7 +144,8 @@ class ItemJobs:
         beside = Start(start.problem, {}, searched.book, start.source, (package.encode(),))
         usual = own.assessment.usual.budget_usd * (1 + len(package) / _USUAL_PACKAGE)
         budget = cap - self._spent_beside(item, name) if cap else usual
-        ending = await self._advance(item, "assessment", Order(name, beside, own.assessment, inputs, budget, authors))
+        assessing = TemplateRun(name, beside, own.assessment, inputs, budget, authors)
+        ending = await self._advance(item, "assessment", assessing)
         if ending[0] != "completed":
             return self._held_up(item, ending)
         found = ending[1]["outputs"] | {"original": case.resolution or (case.submission and case.submission.final)}
@@ -158,7 +168,7 @@ class ItemJobs:
         with impatient(), self.database.read() as conn:
             return campaign_items.spend(conn, item.number, other_than=run)[1] or 0.0
 
-    async def _advance(self, item: Item, column: str, order: Order) -> Ending:
+    async def _advance(self, item: Item, column: str, order: TemplateRun) -> Ending:
         def note(conn: sa.Connection, is_new: bool) -> None:
             if is_new:
                 campaign_items.link(conn, item.number, order.run)

@@ -3,6 +3,9 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,40 +13,118 @@ from pydantic import ValidationError
 
 from lakatos.campaign import admission, forecast, intake, setup, status
 from lakatos.campaign.forecast import CampaignForecast
-from lakatos.campaign.intake import Intake, Task
+from lakatos.campaign.intake import Entrant, Intake, ReadAs, Task
 from lakatos.campaign.setup import Config, Setup
 from lakatos.errors import LakatosError
+from lakatos.events import Observer
 from lakatos.papers.problem import Problem
-from lakatos.runner.templates import Planner
+from lakatos.papers.tasks import slug
+from lakatos.runner.stored_work import in_named_workflows, require_trust_in_all, stored_stages, vouch_for_all
+from lakatos.runs.home import Home, Sources
 from lakatos.runs.new_run import Start
 from lakatos.runs.options import Options
 from lakatos.runs.settings import campaign_account
+from lakatos.runs.sources import named_papers, with_context
 from lakatos.store import accounts, campaign_items
 from lakatos.store.tables import items as table
 
 _NAME = re.compile(r"\w[\w.-]{0,79}")
 _USUAL_PAPER_BYTES = 80_000
+_ENTERED_AT_ONCE = 200  # since every other process waits for the transaction
+_OF_A_COLLECTION = ("stages", "problem_budget", "sample", "repeat")
 
 
 @dataclass(frozen=True)
-class Request:
-    campaign: str
-    collection: str | None  # none for every collection that there is
-    found: Intake
-    config: dict[str, Any]  # what the user has said this time
-    budget: float | None
-    retry: bool
-
-
-@dataclass(frozen=True)
-class Proposal:
-    request: Request
-    setups: dict[str, Setup]
+class CampaignProposal:
     forecast: CampaignForecast
+    setups: dict[str, Setup]
+    collection: str | None  # of the entrants
+    entrants: list[Entrant]
+    retry: bool
+    has_new_limits: bool
+
+    def store(self, home: Home) -> None:
+        name = self.forecast.campaign
+        with home.reading() as conn:
+            stored = setup.of_campaign(conn, name) if conn else {}
+        new = [own for own in self.setups.values() if own not in stored.values()]
+        vouch_for_all(home, (each for own in new for each in own.templates), ((name, own.config) for own in new))
+        with home.database.write() as conn:
+            admission.take_up(conn, name, retry=self.retry, has_new_limits=self.has_new_limits)
+            accounts.set_limit(conn, campaign_account(name), self.forecast.budget_usd)
+            for collection, own in self.setups.items():
+                campaign_items.save_setup(conn, name, collection, own.model_dump_json())
+        for start in range(0, len(self.entrants), _ENTERED_AT_ONCE):
+            assert self.collection is not None
+            some, repeat = self.entrants[start : start + _ENTERED_AT_ONCE], self.setups[self.collection].config.repeat
+            with home.database.write() as conn:
+                intake.enter(conn, name, self.collection, some, repeat=repeat)
 
 
-def require_name(name: str) -> str:
-    if not _NAME.fullmatch(name):
+def propose(
+    home: Home,
+    sources: Sources,
+    observer: Observer,
+    name: str | None = None,
+    collection: str | None = None,
+    budget: float | None = None,
+    retry: bool = False,
+    column: str | dict[str, str] | None = None,
+    read_as: ReadAs | None = None,
+    since: date | None = None,
+    limit: int | None = None,
+    **options: Any,
+) -> CampaignProposal:
+    require_trust_in_all(home)
+    named = [str(sources)] if isinstance(sources, str | Path) else list(map(str, sources))
+    usual = _name_after(named[0]) if named else None
+    with home.reading() as conn:
+        known = list(campaign_items.names(conn)) if conn else []
+    name = _require_name(name or usual, known)
+    if not named and name not in known:
+        raise LakatosError(f"There is no campaign {name!r} yet. Name the papers, tasks or list to start it from.")
+    papers = partial(named_papers, home, observer=observer, since=since, limit=limit)
+    found = Intake(papers, home.environment(home.configured()), column, read_as).read(named)
+    if not found.entrants and name not in known:
+        raise LakatosError("\n".join(found.notes) or "There is nothing in these sources to work on.")
+    said = {each: value for each in _OF_A_COLLECTION if (value := options.pop(each, None)) is not None}
+    stated = Options.of(with_context(home, options.pop("context", ()), options, observer)).stated()
+    if stated := {key: each for key, each in stated.items() if each != {}}:
+        said["options"] = stated
+    if said and "strategy" not in stated:
+        home.require(in_named_workflows(home, (each for each in stored_stages(home) if each[0] == name)))
+    collection = " ".join(home.words(collection, "A collection's name").split()) if collection else usual
+    budget = Options.of({"budget": budget}).budget
+    with home.reading() as conn:
+        setups = setup.of_campaign(conn, name) if conn else {}
+        if not named and collection and collection not in setups:
+            raise LakatosError(f"The campaign {name} has no collection {collection!r}.")
+        for own in [collection] if collection else list(setups):
+            if said or own not in setups:
+                setups[own] = _planned(home, name, setups.get(own), said, found.entrants)
+        to_do, duplicates = _left_to_do(conn, name, setups, retry) if conn else Counter(), 0
+        if collection:
+            new = list(intake.sort_out(conn, name, collection, found.entrants, repeat=setups[collection].config.repeat))
+            to_do.update((collection, each.kind) for each, same in new if not same)
+            duplicates = sum(bool(same) for _, same in new)
+        spent, before = status.money(conn, name) if conn else (0.0, None)
+    made = forecast.make(name, setups, to_do, duplicates, (spent, before if budget is None else budget), found.notes)
+    has_new_limits = "problem_budget" in said or "hours" in stated
+    return CampaignProposal(made, setups, collection, found.entrants, retry, has_new_limits)
+
+
+def _name_after(source: str) -> str:
+    path = Path(source).expanduser()
+    return slug(path.resolve().stem if path.exists() else source, 40) or "campaign"
+
+
+def _require_name(name: str | None, known: list[str]) -> str:
+    """With none, that of the only campaign."""
+    if not name and len(known) != 1:
+        raise LakatosError(
+            f"Say which campaign with --name: {', '.join(known)}." if known else "Name the papers, tasks or list."
+        )
+    if not _NAME.fullmatch(name := name or known[0]):
         raise LakatosError(f"{name!r} cannot name a campaign: use at most 80 letters, digits, '.', '-' and '_'.")
     return name
 
@@ -58,61 +139,24 @@ def _config(old: Config | None, said: dict[str, Any]) -> Config:
         raise LakatosError(f"{first['loc'][0]}: {first['msg']}.") from None
 
 
-def _planned(request: Request, old: Setup | None, planner: Planner, configured: Options) -> Setup:
-    if old and not request.config:
-        return old
-    tasks = sorted((each.body.text for each in request.found.entrants if isinstance(each.body, Task)), key=len)
-    papers = sorted(each.size for each in request.found.entrants if each.kind == "paper") or [_USUAL_PAPER_BYTES]
+def _planned(home: Home, campaign: str, old: Setup | None, said: dict[str, Any], entrants: list[Entrant]) -> Setup:
+    """`said` is what the user has said of the collection this time."""
+    tasks = sorted((each.body.text for each in entrants if isinstance(each.body, Task)), key=len)
+    papers = sorted(each.size for each in entrants if each.kind == "paper") or [_USUAL_PAPER_BYTES]
     usual = Start(Problem(tasks[len(tasks) // 2] if tasks else "A problem.", "", ""), {})
     paper = Start(Problem("", "", ""), {}, usual_size=papers[len(papers) // 2])
-    config = _config(old.config if old else None, request.config)
-    if config.problem_budget is None and configured.budget:  # in lakatos.toml it is the budget of one run
-        config = config.model_copy(update={"problem_budget": configured.budget})
-    new = setup.plan(planner, request.campaign, config, configured, usual, paper)
+    config = _config(old.config if old else None, said)
+    if config.problem_budget is None and (cap := home.configured().budget):  # in lakatos.toml it is that of one run
+        config = config.model_copy(update={"problem_budget": cap})
+    new = setup.plan(home, campaign, config, usual, paper)
     if old and (was := old.stages[0].usual.workflow) != new.stages[0].usual.workflow:
         raise LakatosError(f"This collection runs {was}. For another strategy, name another --collection and --repeat.")
     return new
 
 
-def propose(conn: sa.Connection | None, request: Request, planner: Planner, configured: Options) -> Proposal:
-    """`conn` is none where there is no workspace yet."""
-    name = request.campaign
-    setups = {own: setup.load(conn, key) for own, key in campaign_items.setups(conn, name).items()} if conn else {}
-    for own in [request.collection] if request.collection else list(setups):
-        setups[own] = _planned(request, setups.get(own), planner, configured)
-    to_do: Counter[tuple[str, str]] = Counter()
-    new = list({each.key: each for each in request.found.entrants}.values())
-    duplicates, money = 0, status.money(conn, name) if conn else (0.0, None)
-    if conn and request.collection:
-        repeat = setups[request.collection].config.repeat
-        known = list(intake.sort_out(conn, name, request.collection, request.found.entrants, repeat=repeat))
-        new, duplicates = [each for each, same in known if not same], sum(bool(same) for _, same in known)
-    to_do.update((request.collection or "", entrant.kind) for entrant in new)
-    if conn:
-        left = ("due", "waiting", *campaign_items.UNDER_WAY, *["failed"] * request.retry)
-        query = sa.select(table.c.collection, table.c.kind).where(table.c.campaign == name, table.c.state.in_(left))
-        to_do.update((row.collection, row.kind) for row in conn.execute(query))
-        to_do.update(
-            (item.collection, item.kind) for own in setups for item in admission.hopeful(conn, name, own, setups[own])
-        )
-    budget = money[1] if request.budget is None else request.budget
-    return Proposal(
-        request, setups, forecast.make(name, setups, to_do, duplicates, (money[0], budget), request.found.notes)
-    )
-
-
-def accept(conn: sa.Connection, proposal: Proposal) -> None:
-    request = proposal.request
-    has_new_limits = "problem_budget" in request.config or "hours" in request.config.get("options", {})
-    admission.take_up(conn, request.campaign, retry=request.retry, has_new_limits=has_new_limits)
-    accounts.set_limit(conn, campaign_account(request.campaign), proposal.forecast.budget_usd)
-    for name, each in proposal.setups.items():
-        campaign_items.save_setup(conn, request.campaign, name, each.model_dump_json())
-
-
-def enter(conn: sa.Connection, proposal: Proposal, start: int, count: int) -> None:
-    """A few at a time, since every other process waits for the transaction."""
-    request = proposal.request
-    assert request.collection is not None
-    entrants, repeat = request.found.entrants[start : start + count], proposal.setups[request.collection].config.repeat
-    intake.enter(conn, request.campaign, request.collection, entrants, repeat=repeat)
+def _left_to_do(conn: sa.Connection, name: str, setups: dict[str, Setup], retry: bool) -> Counter[tuple[str, str]]:
+    """The items from before, by collection and kind."""
+    left = ("due", "waiting", *campaign_items.UNDER_WAY, *["failed"] * retry)
+    query = sa.select(table.c.collection, table.c.kind).where(table.c.campaign == name, table.c.state.in_(left))
+    hopeful = (item for own in setups for item in admission.hopeful(conn, name, own, setups[own]))
+    return Counter((each.collection, each.kind) for each in (*conn.execute(query), *hopeful))

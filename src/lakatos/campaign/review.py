@@ -9,38 +9,32 @@ from lakatos.claims.api import endorse, object_to, person_named, retract
 from lakatos.errors import LakatosError
 from lakatos.runs import pages
 from lakatos.runs.home import Home
-from lakatos.store import campaign_items, folder
+from lakatos.store import folder
 
 
 def waiting_results(
     home: Home, campaign: str | None = None, *, limit: int | None = 20, everything: bool = False
 ) -> list[Result]:
     """The results that wait for a person, the most deserving first."""
-    if not home.exists:
-        return []
-    with home.database.read() as conn:
-        if campaign:
-            campaign_items.require(conn, campaign)
-        return review_queue.queue(conn, campaign, limit, everything=everything)
+    return review_page(home, campaign, limit=limit, everything=everything)[0]
 
 
 def review_page(
-    home: Home, campaign: str | None = None, *, skip: int = 0, limit: int = 20, everything: bool = False
+    home: Home, campaign: str | None = None, *, skip: int = 0, limit: int | None = 20, everything: bool = False
 ) -> tuple[list[Result], int]:
     """A stretch of the queue, and its whole length."""
     if not home.exists:
         return [], 0
+    end = None if limit is None else max(0, skip + limit)
     with home.database.read() as conn:
-        if campaign:
-            campaign_items.require(conn, campaign)
-        ranked = review_queue.ranked(conn, campaign, everything=everything)
-        return [review_queue.one(conn, each.number) for each in ranked[skip : skip + limit]], len(ranked)
+        ranked = review_queue.ranked(conn, campaign, end, everything=everything)
+        return [review_queue.as_it_stands(conn, each) for each in ranked[skip:end]], len(ranked)
 
 
 def review_neighbours(home: Home, number: int) -> tuple[int | None, int | None]:
     """The waiting results before and after this one in its campaign, whether or not it still waits."""
     with home.database.read() as conn:
-        ranked = review_queue.ranked(conn, review_queue.one(conn, number).campaign, everything=True)
+        ranked = review_queue.ranked(conn, review_queue.one(conn, number).campaign, None, everything=True)
     waiting = [each.number for each in ranked if each.number == number or review_queue.is_queued(each)]
     place = waiting.index(number)
     return waiting[place - 1] if place else None, next(iter(waiting[place + 1 :]), None)
@@ -92,8 +86,6 @@ def yield_rows(home: Home, campaign: str | None = None) -> list[yield_table.Row]
     if not home.exists:
         return []
     with home.database.read() as conn:
-        if campaign:
-            campaign_items.require(conn, campaign)
         return yield_table.rows_of(conn, campaign, review_queue.results(conn, campaign))
 
 

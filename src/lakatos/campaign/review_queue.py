@@ -3,14 +3,13 @@
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
-from itertools import groupby
 from typing import Any
 
 import sqlalchemy as sa
 
 from lakatos.claims.error_rates import UNCHECKED, ErrorRates, of_claims
 from lakatos.errors import LakatosError
-from lakatos.store import books, claim_records
+from lakatos.store import books, campaign_items, claim_records
 from lakatos.store.tables import facts, rulings, runs
 from lakatos.store.tables import items as table
 from lakatos.store.tables import results as result_table
@@ -58,7 +57,8 @@ class Result:
     conditions: list[str] = field(default_factory=list)  # the sources of the unconfirmed quotations that it rests on
 
 
-_remembered: dict[tuple[str, str], tuple[object, Result]] = {}
+_Rank = tuple[bool, int, int, bool, int]
+_remembered: dict[tuple[str, str], tuple[object, _Rank]] = {}
 _ROWS = (
     sa.select(result_table, table.c.campaign, table.c.collection, table.c.title, table.c.run, table.c.near)
     .join(table, table.c.number == result_table.c.item)
@@ -101,7 +101,7 @@ def _result(row: Any, ruled: dict[str, str]) -> Result:
     )
 
 
-def _as_it_stands(conn: sa.Connection, result: Result) -> Result:
+def as_it_stands(conn: sa.Connection, result: Result) -> Result:
     if result.claim is None or result.audit is None:
         return result
     case, ruled = claim_records.load(conn, result.assessment), result.rulings
@@ -122,21 +122,23 @@ def _as_it_stands(conn: sa.Connection, result: Result) -> Result:
 
 def results(conn: sa.Connection, campaign: str | None) -> list[Result]:
     """With a label only where a person has had a say since: computing all of them is the slow part."""
+    if campaign:
+        campaign_items.require(conn, campaign)
     ruled, touched = _rulings(conn), sa.select(facts.c.book).where(facts.c.path == "")
     moved = set(conn.scalars(sa.select(runs.c.id).where(runs.c.book.in_(touched))))
     rows = conn.execute(_ROWS.where(table.c.campaign == campaign) if campaign else _ROWS).all()
     found = (_result(row, ruled.get(row.number, {})) for row in rows)
-    return [_as_it_stands(conn, each) if each.assessment in moved else each for each in found]
+    return [as_it_stands(conn, each) if each.assessment in moved else each for each in found]
 
 
 def one(conn: sa.Connection, number: int) -> Result:
     row = conn.execute(_ROWS.where(result_table.c.number == number)).first() if 0 < number < 2**31 else None
     if row is None:
         raise LakatosError(f"There is no result {number}. `lakatos review --all` lists them.")
-    return _as_it_stands(conn, _result(row, _rulings(conn).get(number, {})))
+    return as_it_stands(conn, _result(row, _rulings(conn).get(number, {})))
 
 
-def _rank(result: Result) -> tuple[bool, int, int, bool, int]:
+def _rank(result: Result) -> _Rank:
     label = _LABELS.index(result.label) if result.label in _LABELS else len(_LABELS)
     return not result.passed, -result.priority, label, bool(result.conditions), result.number
 
@@ -146,31 +148,27 @@ def is_queued(result: Result) -> bool:
     return bool(result.claim) and (result.is_flagged or result.passed) and not result.is_reviewed
 
 
-def queue(conn: sa.Connection, campaign: str | None, limit: int | None, *, everything: bool) -> list[Result]:
-    """Passed audits first, then by priority, then by label."""
-    found = sorted((each for each in results(conn, campaign) if everything or is_queued(each)), key=_rank)
-    ranked: list[Result] = []
-    for _, tied in groupby(found, key=lambda each: _rank(each)[:2]):
-        if limit is not None and len(ranked) >= limit:  # the label only breaks ties, so the rest need none
-            break
-        ranked += (_as_it_stands(conn, each) for each in tied)
-    return sorted(ranked, key=_rank)[:limit]
+def ranked(conn: sa.Connection, campaign: str | None, first: int | None, *, everything: bool) -> list[Result]:
+    """Passed audits first, then by priority, then by label. Only the `first` so many are sure of their place.
 
-
-def ranked(conn: sa.Connection, campaign: str | None, *, everything: bool) -> list[Result]:
-    """The whole queue, for a process that asks again and again. A label is remembered until its book grows."""
+    A label is slow to compute and only breaks ties. For a process that asks again, it counts until its book grows.
+    """
     sizes = sa.select(runs.c.id, sa.func.max(facts.c.created_at), sa.func.count()).group_by(runs.c.id)
     sizes = sizes.join_from(result_table, runs, runs.c.id == result_table.c.assessment).join(
         facts, facts.c.book == runs.c.book
     )
     editions = {run: (newest, size) for run, newest, size in conn.execute(sizes)}
-    found = []
-    for result in (each for each in results(conn, campaign) if everything or is_queued(each)):
+
+    def with_label(result: Result) -> _Rank:
         key, edition = (str(conn.engine.url), result.assessment), (editions.get(result.assessment), result.rulings)
         if key not in _remembered or _remembered[key][0] != edition:
-            _remembered[key] = edition, _as_it_stands(conn, result)
-        found.append(_remembered[key][1])
-    return sorted(found, key=_rank)
+            _remembered[key] = edition, _rank(as_it_stands(conn, result))
+        return _remembered[key][1]
+
+    found = sorted((each for each in results(conn, campaign) if everything or is_queued(each)), key=_rank)
+    ties = {_rank(each)[:2] for each in found[:first]}
+    head = [each for each in found if _rank(each)[:2] in ties]
+    return sorted(head, key=with_label) + found[len(head) :]
 
 
 def record(conn: sa.Connection, result: Result, answers: dict[str, str], by: Checker, note: str) -> None:
@@ -181,10 +179,8 @@ def record(conn: sa.Connection, result: Result, answers: dict[str, str], by: Che
         conn.execute(rulings.insert(), shared | said)
     # Or the runs would go on saying that the problem is solved.
     if (extent := _EXTENTS.get(answers.get("fidelity", ""))) and result.audit:
-        case, why = (
-            claim_records.load(conn, result.assessment),
-            f"{by.name} ruled it {answers['fidelity']}. {note}".strip(),
-        )
+        case = claim_records.load(conn, result.assessment)
+        why = f"{by.name} ruled it {answers['fidelity']}. {note}".strip()
         for claim in filter(None, (result.audit["claim"], result.original)):
             side = earlier.side if (earlier := case.fidelity(claim)) else "proves"
             books.append(conn, result.assessment, "", [Fidelity(claim, case.target, extent, side, by, why)])

@@ -8,15 +8,16 @@ from pydantic import BaseModel, Field
 
 from lakatos import flow, strategies
 from lakatos.errors import LakatosError
-from lakatos.events import dollars
 from lakatos.models.spec import Strict
 from lakatos.runner.stored_work import Stages
-from lakatos.runner.templates import Planner, Template, template_of
+from lakatos.runner.templates import Template, template_of, warnings_about_cap
+from lakatos.runs.home import Home
 from lakatos.runs.model_assignment import CHECKER, split_seat
 from lakatos.runs.new_run import Start
 from lakatos.runs.options import Options
 from lakatos.runs.plans import Plan
-from lakatos.store import texts
+from lakatos.runs.preparation import plan_of
+from lakatos.store import campaign_items, texts
 
 AUDITED_SHARE = 0.13  # for the forecast: Bolzano flagged 485 of 3,800
 _NOT_HERE = ("budget", "campaign", "interactive", "author")
@@ -58,6 +59,11 @@ def load(conn: sa.Connection, key: str) -> Setup:
     return _loaded[key]
 
 
+def of_campaign(conn: sa.Connection, campaign: str) -> dict[str, Setup]:
+    """By collection."""
+    return {name: load(conn, key) for name, key in campaign_items.setups(conn, campaign).items()}
+
+
 def _roles_in(options: dict[str, Any], wanted: Callable[[str], bool]) -> dict[str, Any]:
     return options | {"roles": {name: seat for name, seat in options.get("roles", {}).items() if wanted(name)}}
 
@@ -73,23 +79,22 @@ def _for_a_helper(options: dict[str, Any], workflow: flow.Workflow) -> dict[str,
     return shared
 
 
-def _search(planner: Planner, start: Start, options: dict[str, Any], configured: Options, helpers: set[str]) -> Plan:
-    both = configured.under(Options.of(options))
+def _search(home: Home, start: Start, options: dict[str, Any], helpers: set[str]) -> Plan:
+    both = home.configured().under(Options.of(options))
     own = strategies.load(strategies.source_of(both.strategy), literature=bool(both.literature))
     options = _roles_in(options, lambda name: split_seat(name)[0] in own.roles or split_seat(name)[0] not in helpers)
     if "prover" not in own.roles or "provers" not in own.inputs:
-        return planner(start, options, None)
+        return plan_of(home, start, options)
     # The paper's: one prover, at the most effort that its model has.
     has_seats = any(split_seat(name)[1] for name in both.roles)
     options = ({} if "provers" in both.given or has_seats else {"provers": 1}) | options
-    plan, prover = planner(start, options, None), both.roles.get("prover")
+    plan, prover = plan_of(home, start, options), both.roles.get("prover")
     seats = plan.settings.seating.of_role("prover")
     has_levels = all(plan.settings.seating.models[choice.model].efforts for seat in seats for choice in seat.choices)
     if both.effort or (prover and prover.effort) or not has_levels:
         return plan
-    return planner(
-        start, Options.of(options).under(Options.of({"roles": {"prover": {"effort": "max"}}})).stated(), None
-    )
+    hardest = Options.of({"roles": {"prover": {"effort": "max"}}})
+    return plan_of(home, start, Options.of(options).under(hardest).stated())
 
 
 def _stages_of(config: Config) -> list[dict[str, Any]]:
@@ -101,16 +106,16 @@ def _stages_of(config: Config) -> list[dict[str, Any]]:
     return [each.stated() for each in config.by_stage()]
 
 
-def plan(planner: Planner, campaign: str, config: Config, configured: Options, usual: Start, paper: Start) -> Setup:
+def plan(home: Home, campaign: str, config: Config, usual: Start, paper: Start) -> Setup:
     """`usual` and `paper` stand for a problem and a paper of the collection."""
     if wrong := [name for name in _NOT_HERE if name in config.options]:
         raise LakatosError(f"A collection takes no {wrong[0]!r}.")
     stages = [options | {"interactive": False} for options in _stages_of(config)]
     sources = [strategies.source_of(strategies.ASSESS), strategies.source_of("extract")]
     assess, extract = map(flow.load, sources)
-    searches = [_search(planner, usual, options, configured, {*assess.roles, *extract.roles}) for options in stages]
-    assessing = planner(usual, _for_a_helper(stages[-1], assess), sources[0])
-    extracting = planner(paper, _for_a_helper(stages[-1], extract) | {"inputs": {"papers": [{}]}}, sources[1])
+    searches = [_search(home, usual, options, {*assess.roles, *extract.roles}) for options in stages]
+    assessing = plan_of(home, usual, _for_a_helper(stages[-1], assess), sources[0])
+    extracting = plan_of(home, paper, _for_a_helper(stages[-1], extract) | {"inputs": {"papers": [{}]}}, sources[1])
     audited = min(1.0, AUDITED_SHARE + config.sample)
 
     def share_in_a_search(role: str) -> float:
@@ -121,11 +126,7 @@ def plan(planner: Planner, campaign: str, config: Config, configured: Options, u
     if not inspector.capable:
         warnings.append(f"{inspector.name} is not a capable checker, so no audit can pass. Set --role inspector=MODEL.")
     templates = [template_of(each, campaign, share_in_a_search) for each in searches]
-    if (cap := config.problem_budget) and cap < 2 * (dearest := max(each.dearest_call_usd for each in templates)):
-        warnings.append(
-            f"One call holds up to {dollars(dearest)} until it ends, so {dollars(cap)} a problem may pay for none. "
-            "Raise --problem-budget, or lower --max-tokens."
-        )
+    warnings += warnings_about_cap(config.problem_budget, templates)
     return Setup(
         config=config,
         stages=templates,

@@ -52,12 +52,9 @@ def folder_of(workspace: Path, campaign: str) -> Path:
 
 def money(conn: sa.Connection, campaign: str) -> tuple[float, float | None]:
     """What is spent, and the budget."""
-    found = accounts.get(conn, [campaign_account(campaign)])
-    return (
-        (max(0.0, found[0].used_usd - campaign_items.reserved(conn, campaign)), found[0].limit_usd)
-        if found
-        else (0.0, None)
-    )
+    if not (found := accounts.get(conn, [campaign_account(campaign)])):
+        return 0.0, None
+    return max(0.0, found[0].used_usd - campaign_items.reserved(conn, campaign)), found[0].limit_usd
 
 
 def _state(conn: sa.Connection, campaign: str, counts: dict[str, int]) -> tuple[runs.State, str | None]:
@@ -73,11 +70,9 @@ def _state(conn: sa.Connection, campaign: str, counts: dict[str, int]) -> tuple[
         return "parked" if is_parked else "stopped", stopped or "No process is working on it."
     if counts.get("waiting"):
         return "parked", "Some problems wait for you."
-    return (
-        ("failed", "Some problems failed. --retry takes them up again.")
-        if counts.get("failed")
-        else ("completed", None)
-    )
+    if counts.get("failed"):
+        return "failed", "Some problems failed. --retry takes them up again."
+    return "completed", None
 
 
 def of(conn: sa.Connection, campaign: str, workspace: Path) -> Status:

@@ -4,7 +4,6 @@ import csv
 import io
 import math
 import re
-from collections.abc import Sequence
 from dataclasses import astuple, dataclass, fields
 from itertools import groupby
 from operator import attrgetter
@@ -17,6 +16,23 @@ from lakatos.store.tables import items as table
 
 _Z = 1.96
 _ITEM = attrgetter("item")
+# The columns of the two tables, with their heads.
+_BY_MODELS = {
+    "problems": "problems",
+    "screened": "screened",
+    "promising_by_model": "promising",
+    "audited_by_model": "audited",
+    "passed_by_model": "audit passed",
+}
+_BY_PEOPLE = {
+    "reviewed_by_person": "reviewed",
+    "confirmed_by_person": "confirmed",
+    "confirmed_full": "of them full",
+    "confirmed_new": "new",
+    "confirmed_by_authors": "confirmed by the authors",
+    "cost_usd": "cost",
+    "cost_per_confirmed_usd": "cost per confirmed",
+}
 
 
 @dataclass
@@ -69,11 +85,9 @@ def rows_of(conn: sa.Connection, campaign: str | None, judged: list[review_queue
         for row in (found.setdefault((name, collection), Row(name, collection)), total):
             counted = "duplicates" if state == "duplicate" else f"{kind}s"
             setattr(row, counted, getattr(row, counted) + count)
-            row.screened, row.calls, row.cost_usd = (
-                row.screened + screened,
-                row.calls + int(made),
-                row.cost_usd + (cost or 0),
-            )
+            row.screened += screened
+            row.calls += int(made)
+            row.cost_usd += cost or 0
     for _, grouped in groupby(sorted(judged, key=_ITEM), key=_ITEM):
         results = list(grouped)
         _count(found[results[0].campaign, results[0].collection], results)
@@ -81,9 +95,8 @@ def rows_of(conn: sa.Connection, campaign: str | None, judged: list[review_queue
     rows = [*found.values(), *[total] * (len(found) > 1)]
     for row in rows:
         row.cost_usd = round(row.cost_usd, 6)
-        row.cost_per_confirmed_usd = (
-            round(row.cost_usd / row.confirmed_by_person, 6) if row.confirmed_by_person else None
-        )
+        if row.confirmed_by_person:
+            row.cost_per_confirmed_usd = round(row.cost_usd / row.confirmed_by_person, 6)
     return rows
 
 
@@ -107,45 +120,24 @@ def as_csv(rows: list[Row]) -> str:
     return text.getvalue()
 
 
-def _markdown(heads: list[str], rows: list[Row], cells: list[list[object]]) -> str:
-    names = (
-        each.collection if each.campaign == each.collection else f"{each.campaign}: {each.collection}" for each in rows
-    )
-    escaped = (re.sub(r"([^\w .:-])", r"\\\1", " ".join(name.split())) for name in names)
-    lines: list[Sequence[object]] = [
-        ["collection", *heads],
-        ["---", *["--:"] * len(heads)],
-        *([n, *c] for n, c in zip(escaped, cells, strict=True)),
-    ]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+def _cell(row: Row, column: str) -> str:
+    value = getattr(row, column)
+    return "-" if value is None else dollars(value) if column.endswith("_usd") else str(value)
+
+
+def _markdown(rows: list[Row], columns: dict[str, str]) -> str:
+    lines = [["collection", *columns.values()], ["---", *["--:"] * len(columns)]]
+    for row in rows:
+        name = row.collection if row.campaign == row.collection else f"{row.campaign}: {row.collection}"
+        escaped = re.sub(r"([^\w .:-])", r"\\\1", " ".join(name.split()))
+        lines.append([escaped, *(_cell(row, each) for each in columns)])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def as_markdown(rows: list[Row]) -> str:
     if not rows:
         return "There is no campaign here yet.\n"
-    by_models = _markdown(
-        ["problems", "screened", "promising", "audited", "audit passed"],
-        rows,
-        [[r.problems, r.screened, r.promising_by_model, r.audited_by_model, r.passed_by_model] for r in rows],
-    )
-    by_people = _markdown(
-        ["reviewed", "confirmed", "of them full", "new", "confirmed by the authors", "cost", "cost per confirmed"],
-        rows,
-        [
-            [
-                *(
-                    r.reviewed_by_person,
-                    r.confirmed_by_person,
-                    r.confirmed_full,
-                    r.confirmed_new,
-                    r.confirmed_by_authors,
-                ),
-                dollars(r.cost_usd),
-                dollars(r.cost_per_confirmed_usd) if r.confirmed_by_person else "-",
-            ]
-            for r in rows
-        ],
-    )
+    by_models, by_people = _markdown(rows, _BY_MODELS), _markdown(rows, _BY_PEOPLE)
     last, sample = rows[-1], "No unflagged result was audited, so what screening misses is not known."
     if interval := missed(last):
         sample = (

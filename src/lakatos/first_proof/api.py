@@ -9,7 +9,7 @@ from lakatos.first_proof import batch_plans
 from lakatos.first_proof.batch_plans import BatchPlan
 from lakatos.first_proof.contenders import Contender
 from lakatos.first_proof.drafts import Drafts
-from lakatos.first_proof.output_files import Entry, OutputFolder
+from lakatos.first_proof.output_files import OutputFolder, ProblemOutput
 from lakatos.first_proof.schedule import BatchSchedule
 from lakatos.papers import lists
 from lakatos.runner.loop import Runner
@@ -66,7 +66,7 @@ def first_proof(
         (shelf := batch_plans.shelf_of(home, folder)).mkdir(parents=True, exist_ok=True)
         contenders = []
         for each in listed.problems:
-            entry = Entry(each.id, batch_plans.run_id(folder, each), error=plan.refused.get(each.id))
+            entry = ProblemOutput(each.id, batch_plans.run_id(folder, each), error=plan.refused.get(each.id))
             record.runs[entry.run], task = each.id, plan.tasks.get(each.id)
             drafts = Drafts(entry, shelf, task.plan.settings if task else None)
             contenders.append(Contender(home, plan, entry, drafts, runner.tell, wait))

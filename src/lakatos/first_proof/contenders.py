@@ -9,8 +9,8 @@ from lakatos.errors import DatabaseAway, LakatosError
 from lakatos.events import CallEnded, Event, Notice, Observer, Recorded, RunStarted, ignore
 from lakatos.first_proof.batch_plans import BatchPlan
 from lakatos.first_proof.drafts import Drafts
-from lakatos.first_proof.jobs import BUSY, Task
-from lakatos.first_proof.output_files import Entry
+from lakatos.first_proof.jobs import BUSY, BatchJob
+from lakatos.first_proof.output_files import ProblemOutput
 from lakatos.models.faults import TRANSIENT
 from lakatos.runner.single_run import replan, with_todays_facts
 from lakatos.runner.templates import Template
@@ -30,7 +30,7 @@ _LONGEST_PAUSE = 900.0
 class Contender:
     home: Home
     batch: BatchPlan
-    entry: Entry
+    entry: ProblemOutput
     drafts: Drafts
     observer: Observer
     waits_for_relay: bool
@@ -64,7 +64,7 @@ class Contender:
             return any_reply(report.slips_of(self.entry.calls, self.home.path / self.entry.run).values(), ignore)
         return not (found and found.state == "running")  # in another process, such as `lakatos reply`
 
-    def next_task(self) -> Task | None:
+    def next_task(self) -> BatchJob | None:
         """None if it cannot go on."""
         planned, self._calls_before = self.batch.tasks[self.entry.id], len(self.entry.calls)
         plan = planned.plan
@@ -78,7 +78,7 @@ class Contender:
                 return None
         template = Template(definition=plan.workflow.source.to_json(), settings=plan.settings.to_json())
         self.home.vouch_for(template.definition, plan.settings)
-        return Task(
+        return BatchJob(
             run=self.entry.run,
             statement=planned.statement,
             source=planned.source,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lakatos import textfiles
 from lakatos.first_proof import submission_tex
-from lakatos.first_proof.output_files import Entry, short_hash
+from lakatos.first_proof.output_files import ProblemOutput, short_hash
 from lakatos.first_proof.submission_tex import Document
 from lakatos.runs.settings import Settings
 from lakatos.tools import tex
@@ -19,7 +19,7 @@ Draft = tuple[str, str]  # the answer and its references
 
 @dataclass
 class Drafts:
-    entry: Entry
+    entry: ProblemOutput
     shelf: Path  # of drafts that TeX has seen
     settings: Settings | None  # None if the problem could not be planned
     typesetting: tuple[Draft, Future[Document]] | None = None

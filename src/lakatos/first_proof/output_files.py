@@ -31,7 +31,7 @@ _SAFE_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w[\w.-]{0,99}"
 _TOKENS = ("input_tokens", "output_tokens", "reasoning_tokens", "total_tokens")
 
 
-class Record(BaseModel):
+class BatchRecord(BaseModel):
     """What one batch has done in its folder. Each thing is noted before it is done, so a kill loses no track."""
 
     batch: str = Field(default_factory=lambda: secrets.token_hex(8), pattern=r"^[0-9a-f]+$")
@@ -44,7 +44,7 @@ class Record(BaseModel):
 
 
 @dataclass
-class Entry:
+class ProblemOutput:
     """One problem as it stands."""
 
     id: str
@@ -86,7 +86,7 @@ class OutputFolder:
         finally:
             lock.release()
 
-    def publish(self, entries: Sequence[Entry], earlier: Sequence[Call], observer: Observer) -> None:
+    def publish(self, entries: Sequence[ProblemOutput], earlier: Sequence[Call], observer: Observer) -> None:
         """`earlier` are the calls of runs whose problem has changed or left the input. They were paid for too."""
         texts = {self.record.files[each.id]: each.document.latex for each in entries}
         texts[SOLUTIONS] = _json({"solutions": [{"id": each.id, "latex": each.document.latex} for each in entries]})
@@ -106,7 +106,7 @@ class OutputFolder:
         for name, data in changed.items():
             textfiles.write(self.path / name, data)
 
-    def summary(self, entries: Sequence[Entry], earlier: Sequence[Call]) -> dict[str, Any]:
+    def summary(self, entries: Sequence[ProblemOutput], earlier: Sequence[Call]) -> dict[str, Any]:
         record, lines = self.record, self._usage(entries, earlier)
         per_problem = [
             _standing(each, record.files[each.id]) | _totals([line for line in lines if line["problem_id"] == each.id])
@@ -122,7 +122,7 @@ class OutputFolder:
             "per_problem": per_problem,
         }
 
-    def _usage(self, entries: Sequence[Entry], earlier: Sequence[Call]) -> list[dict[str, Any]]:
+    def _usage(self, entries: Sequence[ProblemOutput], earlier: Sequence[Call]) -> list[dict[str, Any]]:
         every_call = itertools.chain(earlier, *(each.calls for each in entries))
         made = (call for call in every_call if call.status not in ("waiting", "withdrawn"))  # never sent to a model
         return [_line(self.record.runs[call.run], call) for call in sorted(made, key=lambda call: call.started_at)]
@@ -132,7 +132,7 @@ class OutputFolder:
             raise LakatosError(f"{self.path} is a file. Name a folder for the outputs.")
         file = self.path / RECORD
         try:
-            self.record = Record.model_validate_json(textfiles.read(file)) if file.exists() else Record()
+            self.record = BatchRecord.model_validate_json(textfiles.read(file)) if file.exists() else BatchRecord()
         except ValidationError:
             raise LakatosError(f"{file} is damaged, so the runs cannot be found. Name another --output.") from None
         self.record.files = _file_names(self._ids, self.record.files)
@@ -210,7 +210,7 @@ def _totals(lines: list[dict[str, Any]]) -> dict[str, Any]:
     }
 
 
-def _standing(entry: Entry, file: str) -> dict[str, Any]:
+def _standing(entry: ProblemOutput, file: str) -> dict[str, Any]:
     report, has_draft = entry.report, entry.document is not PLACEHOLDER
     is_settled = report is not None and report.outcome in ("proved", "refuted")
     return {

@@ -23,7 +23,7 @@ class BatchSchedule(Work):
         self._folder, self._contenders = folder, contenders
         self._slots = len(contenders) if self._database.is_shared else plan.parallel
         self._entries = [each.entry for each in contenders]
-        self._enqueued: dict[str, tuple[Contender, jobs.Task]] = {}
+        self._enqueued: dict[str, tuple[Contender, jobs.BatchJob]] = {}
         self._is_behind = self._was_fed = False
         superseded = folder.record.runs.keys() - {each.run for each in self._entries}
         with self._database.read() as conn:
@@ -82,7 +82,7 @@ class BatchSchedule(Work):
                 f"{self._folder.path} cannot be written ({error}). Once it can be, give the same command again."
             ) from None
 
-    def _stored(self, task: jobs.Task) -> str:
+    def _stored(self, task: jobs.BatchJob) -> str:
         """The key under which a worker finds it."""
         if not self._database.is_shared:
             return ""

@@ -1,7 +1,7 @@
 """A run that is planned once and made many times, in any process."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -10,13 +10,13 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from lakatos import flow, strategies
-from lakatos.events import Observer, ignore
+from lakatos.events import Observer, dollars, ignore
 from lakatos.flow.advance import Ending
-from lakatos.models import ledger, prices
+from lakatos.models import ledger
 from lakatos.runner.deadline import Deadline
 from lakatos.runner.forecast import Estimate
 from lakatos.runner.hosts import Host
-from lakatos.runs import continuation, new_run, plans
+from lakatos.runs import continuation, forecast, new_run, plans
 from lakatos.runs.model_assignment import seated_models
 from lakatos.runs.new_run import Start
 from lakatos.runs.options import Options
@@ -25,7 +25,6 @@ from lakatos.runs.settings import Settings
 from lakatos.store import runs, texts
 from lakatos.store.server import impatient
 
-Planner = Callable[[Start, dict[str, Any], flow.Source | None], Plan]
 _USUAL_PROMPT_BYTES = 60_000
 
 
@@ -49,19 +48,25 @@ def template_of(plan: Plan, campaign: str, share: Callable[[str], float] = lambd
         each = Estimate(calls=line.calls, low_usd=line.low_usd or 0, high_usd=line.high_usd or 0)
         estimate = estimate.plus(each, share(line.role))
     choices = (seat.choices[0] for seat in settings.seating.seats.values())
-    dearest = (prices.worst_case(settings.seating.models[c.model], _USUAL_PROMPT_BYTES, c.max_tokens) for c in choices)
     return Template(
         definition=plan.workflow.source.to_json(),
         settings=settings.to_json(),
         estimate=estimate,
-        dearest_call_usd=max(dearest, default=0.0),
+        dearest_call_usd=forecast.dearest_call(settings.seating, choices, _USUAL_PROMPT_BYTES),
     )
 
 
-@dataclass(frozen=True)
-class Order:
-    """One run of a template."""
+def warnings_about_cap(problem_budget: float | None, searches: Iterable[Template]) -> list[str]:
+    if not problem_budget or problem_budget >= 2 * (dearest := max(each.dearest_call_usd for each in searches)):
+        return []
+    return [
+        f"One call holds up to {dollars(dearest)} until it ends, so {dollars(problem_budget)} a problem may pay for "
+        "none. Raise --problem-budget, or lower --max-tokens."
+    ]
 
+
+@dataclass(frozen=True)
+class TemplateRun:
     run: str
     start: Start
     template: Template

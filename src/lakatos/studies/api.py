@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 from lakatos.errors import LakatosError
 from lakatos.events import Observer
@@ -13,14 +13,15 @@ from lakatos.runs.home import Home
 from lakatos.runs.settings import campaign_account
 from lakatos.store import accounts, runs, studies, texts
 from lakatos.store.tables import Study, StudyKind
+from lakatos.studies import forecast
+from lakatos.studies.calibration import figures as calibration
+from lakatos.studies.comparison import figures as comparison
+from lakatos.studies.designs import AnyDesign, design_of
+from lakatos.studies.forecast import StudyForecast
+from lakatos.studies.schedule import StudySchedule
 
-if TYPE_CHECKING:
-    from lakatos.studies.calibration.figures import Calibration
-    from lakatos.studies.comparison.figures import Comparison
-    from lakatos.studies.designs import AnyDesign
-    from lakatos.studies.forecast import StudyForecast
-
-Confirm = Callable[["StudyForecast"], bool]
+Confirm = Callable[[StudyForecast], bool]
+_T = TypeVar("_T")
 
 
 class StudyInterrupted(KeyboardInterrupt):
@@ -32,11 +33,11 @@ class StudyInterrupted(KeyboardInterrupt):
 
 
 @dataclass(frozen=True)
-class Proposal:
+class StudyProposal:
     kind: StudyKind
     key: str
-    design: "AnyDesign"
-    forecast: "StudyForecast"
+    design: AnyDesign
+    forecast: StudyForecast
     retry: bool
 
 
@@ -46,11 +47,8 @@ def study_kinds(home: Home) -> dict[str, StudyKind]:
         return {each.name: each.kind for each in studies.oldest_first(conn)} if conn else {}
 
 
-def study_figures(home: Home, name: str) -> "Calibration | Comparison":
+def study_figures(home: Home, name: str) -> calibration.Calibration | comparison.Comparison:
     """As it stands. It spends nothing."""
-    from lakatos.studies.calibration import figures as calibration
-    from lakatos.studies.comparison import figures as comparison
-
     if (kind := study_kinds(home).get(name)) is None:
         raise LakatosError(f"There is no calibration or comparison {name!r}.")
     found = find_study(home, name, kind)
@@ -81,15 +79,13 @@ def find_study(home: Home, name: str | None, kind: StudyKind) -> Study:
 def propose(
     home: Home,
     kind: StudyKind,
-    make_design: Callable[..., tuple[str, "AnyDesign", list[str]]] | None,
+    make_design: Callable[..., tuple[str, AnyDesign, list[str]]] | None,
     name: str | None = None,
     budget: float | None = None,
     retry: bool = False,
     **asked: Any,
-) -> Proposal:
+) -> StudyProposal:
     """`make_design` gives a key, a design and warnings. Without it, the study `name` goes on as it is."""
-    from lakatos.studies import designs, forecast
-
     require_trust_in_all(home)
     if make_design:
         key, design, warnings = make_design(name, **asked)
@@ -98,10 +94,10 @@ def propose(
         if changed := [setting for setting, value in asked.items() if value is not None]:
             raise LakatosError(f"{study.name} goes on as it is. To set {changed[0]!r}, give the whole command again.")
         with home.database.read() as conn:
-            key, design, warnings = study.key, designs.design_of(conn, study), []
+            key, design, warnings = study.key, design_of(conn, study), []
     with home.reading() as conn:
         said = forecast.make(conn, design, design.left_to_do(conn, retry, home.path), budget, warnings)
-    return Proposal(kind, key, design, said, retry)
+    return StudyProposal(kind, key, design, said, retry)
 
 
 def name_for(home: Home, name: str | None, kind: StudyKind, key: str) -> tuple[str, str | None]:
@@ -120,20 +116,26 @@ def name_for(home: Home, name: str | None, kind: StudyKind, key: str) -> tuple[s
 
 
 def carry_out(
-    home: Home, proposal: Proposal, parallel: int, confirm: Confirm | None, observer: Observer
-) -> bool | None:
-    """Whether it was interrupted. It is none if `confirm` declines the forecast."""
-    from lakatos.studies.schedule import StudySchedule
-
+    home: Home,
+    proposal: StudyProposal,
+    parallel: int,
+    confirm: Confirm | None,
+    observer: Observer,
+    conclude: Callable[[Home, str], _T],
+) -> _T | None:
+    """`conclude` gets the study's name, also after Ctrl-C. It is none if `confirm` declines the forecast."""
     require_parallel(parallel, has_workers=bool(home.database_url))
-    forecast, design = proposal.forecast, proposal.design
-    if not forecast.is_accepted(confirm, observer):
+    if not proposal.forecast.is_accepted(confirm, observer):
         return None
+    design, name = proposal.design, proposal.design.name
     vouch_for_all(home, design.templates)
     with home.database.write() as conn:
-        studies.save(conn, forecast.name, proposal.kind, proposal.key, design.model_dump_json())
-        accounts.set_limit(conn, campaign_account(forecast.name), forecast.budget_usd)
-        study = studies.get(conn, forecast.name)
+        studies.save(conn, name, proposal.kind, proposal.key, design.model_dump_json())
+        accounts.set_limit(conn, campaign_account(name), proposal.forecast.budget_usd)
+        study = studies.get(conn, name)
     runner = Runner(home, [each.usual.options for each in design.templates], observer, "quiet")
     runner.run_many(StudySchedule(runner, study, proposal.retry), parallel)
-    return runner.was_interrupted
+    found = conclude(home, name)
+    if runner.was_interrupted:
+        raise StudyInterrupted(name)
+    return found

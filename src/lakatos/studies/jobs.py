@@ -14,7 +14,7 @@ from lakatos.models.strays import is_wait_over
 from lakatos.papers import titles
 from lakatos.papers.problem import Problem
 from lakatos.runner.hosts import Host
-from lakatos.runner.templates import Order, Template
+from lakatos.runner.templates import Template, TemplateRun
 from lakatos.runs.new_run import Start
 from lakatos.runs.settings import lacks_shared_money
 from lakatos.store import runs, studies
@@ -68,7 +68,7 @@ class StudyJob:
         fuse = self.host.fuses[self.study]
         fuse.running += 1
         try:
-            await self._outwait_others(Order(run, replace(start, is_apart=True), template, inputs, budget))
+            await self._outwait_others(TemplateRun(run, replace(start, is_apart=True), template, inputs, budget))
         finally:
             fuse.running -= 1
         now = self.read(lambda conn: progress.of_run(conn, run))
@@ -80,7 +80,7 @@ class StudyJob:
             self.close_study(blown)
         return now
 
-    async def _outwait_others(self, order: Order) -> None:
+    async def _outwait_others(self, order: TemplateRun) -> None:
         """Another process may hold the run, or be frozen with calls of it in flight."""
 
         def note(conn: sa.Connection, is_new: bool) -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -51,7 +51,7 @@ class Spend:
 
 
 @dataclass(frozen=True)
-class Standing:
+class StudyStanding:
     """What every study reports."""
 
     name: str
@@ -66,6 +66,9 @@ class Standing:
     possibly_billed_usd: float
     budget_usd: float
     relay: list[Waiting]
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
 
 
 def of_run(conn: sa.Connection, run: str) -> Progress:
@@ -124,9 +127,9 @@ def _overall(stages: Iterable[str]) -> tuple[runs.State, str | None]:
 
 def standing(
     conn: sa.Connection, study: tables.Study, design: list[str], stages: Iterable[str], workspace: Path
-) -> Standing:
+) -> StudyStanding:
     state, reason = _overall(stages)
-    return Standing(
+    return StudyStanding(
         name=study.name,
         kind=study.kind,
         folder=str(workspace / study.name),

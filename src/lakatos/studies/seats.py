@@ -4,7 +4,6 @@ from typing import Any
 
 from lakatos.claims.error_rates import OCCASIONAL
 from lakatos.errors import LakatosError
-from lakatos.models.spec import Seat
 from lakatos.runner.templates import Template
 from lakatos.runs.model_assignment import has_referee
 from lakatos.runs.plans import Plan
@@ -23,8 +22,9 @@ def refuse_role_budgets(options: dict[str, Any]) -> None:
         raise LakatosError(f"A role ({capped[0]}) cannot have a budget of its own here. Give the total with --budget.")
 
 
-def seated_like(seat: Seat, role: str, options: dict[str, Any]) -> dict[str, Any]:
-    """The options of a run with one role, which is set like `seat` unless the user has said otherwise."""
+def like_the_auditor(plan: Plan, role: str, options: dict[str, Any]) -> dict[str, Any]:
+    """The options of a run with one role, which is set like `plan`'s auditor unless the user has said otherwise."""
+    seat = plan.settings.seating.seats["auditor"]
     first, own = seat.choices[0], options.get("roles", {}).get(role, {})
     like: dict[str, Any] = {"model": [each.model for each in seat.choices]}
     if "model" not in own:

@@ -6,8 +6,10 @@ from functools import partial
 
 from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer, ignore
+from lakatos.first_proof import jobs as batch
 from lakatos.runner.loop import Runner, Work, require_parallel
 from lakatos.runs.home import Home
+from lakatos.studies import schedule as study
 
 
 def work(home: Home, *, parallel: int = 16, on_event: Observer = ignore) -> None:
@@ -23,9 +25,7 @@ def work(home: Home, *, parallel: int = 16, on_event: Observer = ignore) -> None
 
 class _AllWork(Work):
     def __init__(self, runner: Runner) -> None:
-        from lakatos.campaign.schedule import Schedule
-        from lakatos.first_proof import jobs as batch
-        from lakatos.studies import schedule as study
+        from lakatos.campaign.schedule import Schedule  # the readers of papers are slow to load
 
         self._host, self._campaigns = runner.host, Schedule(runner, None)
         self._kinds: dict[str, Callable[[str], Awaitable[str | None]]] = {

@@ -1,5 +1,6 @@
 """What a calibration is made of. Each proof gets two runs: `check` as it is, and a single critic."""
 
+import re
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -7,15 +8,13 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from lakatos import strategies
 from lakatos.runner.forecast import Estimate
-from lakatos.runner.templates import Planner, Template
-from lakatos.runs.plans import Plan
-from lakatos.store import texts
+from lakatos.runner.templates import Template
 from lakatos.studies import progress, seats
-from lakatos.studies.calibration import corpus, planted_errors
+from lakatos.studies.calibration import corpus
 from lakatos.studies.calibration.corpus import Graded
 from lakatos.studies.jobs import StudyJob, start_of
+from lakatos.trust.facts import fingerprint
 
 
 class Design(BaseModel):
@@ -90,29 +89,18 @@ class Design(BaseModel):
             assert self.planter is not None
             lines = {"lines": proof.split("\n")}
             now = await job.advance(self.planter_run(number), start_of(statement), self.planter, lines)
-            if now.stage != "completed" or not (changed := planted_errors.altered(proof, now.ending["outputs"])):
+            if now.stage != "completed" or not (changed := altered(proof, now.ending["outputs"])):
                 return
             proof = changed
         await job.advance(self.ladder_run(number), start_of(statement, proof), self.ladder, {})
         await job.advance(self.critic_run(number), start_of(statement), self.critic, {"proof": proof})
 
 
-def plans(planner: Planner, proofs: list[Graded], options: dict[str, Any], *, plants: bool) -> list[Plan]:
-    """Of the ladder, the critic and any planter, for a proof of middling size. The two are set like the auditor."""
-    usual = sorted(proofs, key=lambda each: len(each.proof))[len(proofs) // 2]
-    start = start_of(usual.problem, usual.proof)
-    own = seats.without(options, "grader", "planter") | seats.UNATTENDED | {"strategy": "verify"}
-    ladder = planner(start, own, None)
-
-    def beside(file: str, role: str, **inputs: Any) -> Plan:
-        seated = seats.seated_like(ladder.settings.seating.seats["auditor"], role, options)
-        return planner(start, seated | {"inputs": inputs}, strategies.source_of(file))
-
-    planting = [beside(strategies.PLANT, "planter", lines=[])] if plants else []
-    return [ladder, beside(strategies.GRADE, "grader", proof=""), *planting]
-
-
-def key_of(proofs: list[Graded], ladder: Plan, critic: Plan) -> str:
-    """Planted errors are no part of it, so that they can be added later."""
-    drawn = [[each.problem, each.proof, each.is_correct] for each in proofs]
-    return texts.digest(texts.to_json([drawn, seats.identity(ladder), seats.identity(critic)]))
+def altered(proof: str, planted: dict[str, Any]) -> str | None:
+    """A model words one line, and code changes that line and no other. None if it named no line, or changed none."""
+    lines, number = proof.split("\n"), planted["line"]
+    if number > len(lines):
+        return None
+    lines[number - 1] = re.sub(rf"\A{number}\| ", "", planted["replacement"])
+    changed = "\n".join(lines)
+    return None if fingerprint(changed) == fingerprint(proof) else changed

@@ -12,10 +12,9 @@ from lakatos.claims import error_rates
 from lakatos.store import calls, claim_records, texts
 from lakatos.store.tables import Study
 from lakatos.studies import progress, statistics
-from lakatos.studies.calibration import planted_errors, verdicts
-from lakatos.studies.calibration.design import Design
+from lakatos.studies.calibration import verdicts
+from lakatos.studies.calibration.design import Design, altered
 from lakatos.studies.calibration.verdicts import ACCEPTED, CONDITIONAL, DECIDED, REJECTED, RUNGS, Verdict
-from lakatos.studies.progress import Standing
 from lakatos.studies.statistics import Difference, Rate
 from lakatos.trust.facts import Check, Fidelity
 
@@ -53,7 +52,7 @@ class Planted:
 
 
 @dataclass(frozen=True)
-class Calibration(Standing):
+class Calibration(progress.StudyStanding):
     corpus: str
     sample: int
     seed: int
@@ -67,9 +66,6 @@ class Calibration(Standing):
     spend: dict[str, progress.Spend]
     proofs: list[Proof]
     plot: str
-
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def errors(said: Iterable[tuple[str, str]]) -> Errors:
@@ -98,6 +94,10 @@ def _against_the_critic(proofs: list[Proof], graded: str, mistake: str) -> Diffe
     return statistics.paired((a == mistake, b == mistake) for a, b in both if a in DECIDED and b in DECIDED)
 
 
+def _design_of(conn: sa.Connection, study: Study) -> Design:
+    return Design.model_validate_json(texts.get(conn, study.design))
+
+
 def _setup(design: Design) -> error_rates.Setup | None:
     return error_rates.setup_of(design.ladder.usual.seating, design.ladder.definition)
 
@@ -111,7 +111,7 @@ def _planted(conn: sa.Connection, design: Design, originals: list[Proof]) -> Pla
     proofs = []
     for number, host in design.hosts.items():
         now = progress.of_run(conn, run := design.planter_run(number))
-        if now.stage == "completed" and planted_errors.altered(host.proof, said := now.ending["outputs"]):
+        if now.stage == "completed" and altered(host.proof, said := now.ending["outputs"]):
             proofs.append(_proof(conn, design, number, host.row, "incorrect", f"Line {said['line']}: {said['answer']}"))
         else:
             unusable = Verdict(run, "cut_off", "The planter changed no line of the proof.")
@@ -128,7 +128,7 @@ def _planted(conn: sa.Connection, design: Design, originals: list[Proof]) -> Pla
 
 
 def of(conn: sa.Connection, study: Study, workspace: Path) -> Calibration:
-    design = Design.model_validate_json(texts.get(conn, study.design))
+    design = _design_of(conn, study)
     proofs = [
         _proof(conn, design, number, each.row, "correct" if each.is_correct else "incorrect")
         for number, each in enumerate(design.proofs, 1)
@@ -165,14 +165,14 @@ def _heard_in(conn: sa.Connection, run: str) -> set[str]:
     return {row.item.by.name for row in claim_records.load(conn, run).rows if isinstance(row.item, Check | Fidelity)}
 
 
-def for_labels(conn: sa.Connection, found: Calibration, design: Design) -> dict[str, Any] | None:
+def for_labels(conn: sa.Connection, found: Calibration, study: Study) -> dict[str, Any] | None:
     """None until the ladder is through with every proof: rejections come first, so half a calibration flatters."""
     ladder = found.ladder
     is_through = ladder.undecided.keys() <= {"cut_off"}
     if not (is_through and ladder.false_accept_rate.of and ladder.false_reject_rate.of):
         return None
     return {
-        "setup": _setup(design),
+        "setup": _setup(_design_of(conn, study)),
         "answered": list({seat: None for each in found.proofs for seat in calls.seats_used(conn, each.ladder.run)}),
         "heard": sorted({name for each in found.proofs for name in _heard_in(conn, each.ladder.run)}),
         "conditional": [ladder.conditional_incorrect.count, ladder.conditional_correct.count],

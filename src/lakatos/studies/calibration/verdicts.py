@@ -7,7 +7,6 @@ import sqlalchemy as sa
 from lakatos.claims import error_rates
 from lakatos.store import claim_records, journal
 from lakatos.store.claim_records import Case
-from lakatos.strategies.verify.checks import was_unusable
 from lakatos.studies import progress
 from lakatos.trust import quotations
 from lakatos.trust.facts import Kind
@@ -68,6 +67,8 @@ def _of_case(conn: sa.Connection, run: str, case: Case) -> Verdict:
 
 def _of_rung(case: Case, claims: list[str], kind: Kind) -> str | None:
     """None if it passed all that it saw, and the climb ended before it saw the rest."""
+    from lakatos.strategies.verify.checks import was_unusable  # the ladder is slow to load
+
     said = set()
     for claim in claims:
         checks = [each for each in case.book.entries[claim].checks if each.kind == kind]

@@ -29,7 +29,7 @@ _RANKS |= dict.fromkeys(("claimed_proof", "claimed_refutation"), Rank.CLAIMED) |
 
 
 @dataclass(frozen=True)
-class Attempt:
+class HandedIn:
     run: str
     stage: str
     reason: str
@@ -42,23 +42,23 @@ class Attempt:
         return self.stage == "completed"
 
 
-def of_run(conn: sa.Connection, run: str, workspace: Path, *, is_capped: bool = False) -> Attempt:
+def of_run(conn: sa.Connection, run: str, workspace: Path, *, is_capped: bool = False) -> HandedIn:
     """A run that `is_capped` and has used up its own money or time is over, and hands in what it has.
 
     One that could not pay for a single call has not been tried.
     """
     now, spend = progress.of_run(conn, run), progress.spend(conn, [run])
     if now.stage != "completed" and not (is_capped and now.has_run_out and spend.calls):
-        return Attempt(run, now.stage, now.reason, spend)
+        return HandedIn(run, now.stage, now.reason, spend)
     found = report.build(conn, runs.get(conn, run), workspace / run)
     if not (rank := _RANKS.get(found.outcome)):
         ran_out = f", when its own {now.ending.get('waiting_for')} ran out" * now.has_run_out
-        return Attempt(run, "completed", f"Its outcome is {found.outcome}{ran_out}.", spend)
+        return HandedIn(run, "completed", f"Its outcome is {found.outcome}{ran_out}.", spend)
     if found.claim:
         text = _written_out(case := claim_records.load(conn, run), case.find(found.claim))
     else:
         text = texts.get(conn, documents.latest(conn, run, ["proofs.md"])["proofs.md"].text).strip()
-    return Attempt(run, "completed", "", spend, rank if text else Rank.NOTHING, text)
+    return HandedIn(run, "completed", "", spend, rank if text else Rank.NOTHING, text)
 
 
 def _written_out(case: Case, final: str) -> str:

@@ -15,13 +15,13 @@ from lakatos.runner.templates import Template
 from lakatos.store import texts
 from lakatos.studies import seats
 from lakatos.studies.comparison import attempts
-from lakatos.studies.comparison.attempts import Attempt, Rank
+from lakatos.studies.comparison.attempts import HandedIn, Rank
 from lakatos.studies.jobs import StudyJob, start_of
 
 MOST_SAMPLES = 200
 
 
-class Question(BaseModel):
+class DrawnProblem(BaseModel):
     title: str
     text: str
 
@@ -35,7 +35,7 @@ class Arm(BaseModel):
 class Design(BaseModel):
     name: str
     source: str
-    problems: list[Question]
+    problems: list[DrawnProblem]
     arms: list[Arm]
     problem_budget: float | None
     baseline: Template  # one sample
@@ -54,11 +54,11 @@ class Design(BaseModel):
         """Named after the text, so that it tells of no strategy and one text is judged once."""
         return f"{self.name}-{number:03}j{texts.digest(text)[:8]}"
 
-    def attempt(self, conn: sa.Connection, number: int, arm: Arm, workspace: Path) -> Attempt:
+    def attempt(self, conn: sa.Connection, number: int, arm: Arm, workspace: Path) -> HandedIn:
         run = f"{self.name}-{number:03}s{self.arms.index(arm) + 1}"
         return attempts.of_run(conn, run, workspace, is_capped=True)
 
-    def samples(self, conn: sa.Connection, number: int, against: Attempt, workspace: Path) -> list[Attempt]:
+    def samples(self, conn: sa.Connection, number: int, against: HandedIn, workspace: Path) -> list[HandedIn]:
         """Those that the baseline has for the cost of `against`. If the last is not over, that one is due.
 
         It stops early at one that no later one could displace. Every strategy is held against the same series.
@@ -70,7 +70,7 @@ class Design(BaseModel):
                 break
         return taken
 
-    def _size(self, attempt: Attempt) -> float:
+    def _size(self, attempt: HandedIn) -> float:
         return attempt.spend.cost_usd if self.unit == "dollars" else attempt.spend.calls
 
     @property
@@ -125,7 +125,7 @@ class Design(BaseModel):
             return is_new
 
         for arm in self.arms:
-            read: Callable[[sa.Connection], Attempt] = partial(
+            read: Callable[[sa.Connection], HandedIn] = partial(
                 self.attempt, number=number, arm=arm, workspace=job.host.workspace
             )
             if not (own := job.read(read)).is_over:
@@ -140,6 +140,6 @@ class Design(BaseModel):
                     await advance(self.judge_run(number, each.text), self.judge, proof=each.text)
 
 
-def chosen(samples: list[Attempt]) -> Attempt:
+def chosen(samples: list[HandedIn]) -> HandedIn:
     """The baseline's own choice. The judge has no part in it."""
     return max(samples, key=lambda each: each.rank) if samples[-1].is_over else samples[-1]

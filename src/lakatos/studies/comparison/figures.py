@@ -1,10 +1,9 @@
 """A comparison as it stands. Only a problem on which both sides have a verdict counts for either."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -12,9 +11,8 @@ from lakatos.store import studies, texts
 from lakatos.store.tables import Study
 from lakatos.studies import progress, statistics
 from lakatos.studies.calibration.verdicts import ACCEPTED, DECIDED, of_critic
-from lakatos.studies.comparison.attempts import Attempt
+from lakatos.studies.comparison.attempts import HandedIn
 from lakatos.studies.comparison.design import Design, chosen
-from lakatos.studies.progress import Standing
 from lakatos.studies.statistics import Difference, Rate
 
 _NO_CLAIM = "no_claim"
@@ -22,9 +20,7 @@ _SETTLED = (*DECIDED, _NO_CLAIM)
 
 
 @dataclass(frozen=True)
-class Entry:
-    """One side on one problem."""
-
+class SideOnProblem:
     run: str  # whose text was handed in
     verdict: str  # accepted, rejected, no_claim, or the stage of a run that has not completed
     reason: str
@@ -37,11 +33,11 @@ class Entry:
 @dataclass(frozen=True)
 class Pair:
     problem: str
-    strategy: Entry
-    baseline: Entry | None  # none until the strategy's cost is known
+    strategy: SideOnProblem
+    baseline: SideOnProblem | None  # none until the strategy's cost is known
 
     @property
-    def holdup(self) -> Entry | None:
+    def holdup(self) -> SideOnProblem | None:
         return next((each for each in (self.strategy, self.baseline) if each and each.verdict not in _SETTLED), None)
 
 
@@ -76,25 +72,22 @@ class Rivalry:
 
 
 @dataclass(frozen=True)
-class Comparison(Standing):
+class Comparison(progress.StudyStanding):
     problems: int
     equal_in: str  # dollars or calls
     strategies: list[Contest]
     between: list[Rivalry]  # only where they had one budget for a problem
     judge: progress.Spend
 
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self)
 
-
-def _entry(conn: sa.Connection, design: Design, number: int, made: list[Attempt]) -> Entry:
+def _entry(conn: sa.Connection, design: Design, number: int, made: list[HandedIn]) -> SideOnProblem:
     own, judge = chosen(made), None
     verdict, reason = _NO_CLAIM if own.is_over else own.stage, own.reason
     if own.is_over and own.rank:
         said = of_critic(conn, judge := design.judge_run(number, own.text))
         verdict, reason = said.verdict, said.reason and f"The judge ({judge}): {said.reason}"
     cost = round(sum(each.spend.cost_usd for each in made), 9)
-    return Entry(own.run, verdict, reason, judge, len(made), sum(each.spend.calls for each in made), cost)
+    return SideOnProblem(own.run, verdict, reason, judge, len(made), sum(each.spend.calls for each in made), cost)
 
 
 def pairs_of(conn: sa.Connection, design: Design, number: int, workspace: Path) -> list[Pair]:
@@ -107,7 +100,7 @@ def pairs_of(conn: sa.Connection, design: Design, number: int, workspace: Path) 
     return found
 
 
-def _side(entries: list[Entry]) -> Side:
+def _side(entries: list[SideOnProblem]) -> Side:
     accepted, cost = sum(each.verdict == ACCEPTED for each in entries), round(sum(each.cost_usd for each in entries), 9)
     return Side(
         accepted,
@@ -120,7 +113,7 @@ def _side(entries: list[Entry]) -> Side:
     )
 
 
-def _difference(entries: list[tuple[Entry, Entry]], tests: int) -> Difference:
+def _difference(entries: list[tuple[SideOnProblem, SideOnProblem]], tests: int) -> Difference:
     both = ((a.verdict, b.verdict) for a, b in entries if a.verdict in _SETTLED and b.verdict in _SETTLED)
     return statistics.paired(((a == ACCEPTED, b == ACCEPTED) for a, b in both), tests)
 
