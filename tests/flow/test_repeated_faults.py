@@ -69,6 +69,12 @@ def test_one_seat_whose_model_always_fails_is_not_paid_round_after_round(solve, 
     assert f"{OTHER} has failed as prover" in report.reason
 
 
+def test_a_failure_is_quoted_whole_and_without_its_own_advice(solve, front):
+    front.answer("POST /v1/responses$", 400, {"error": {"message": "No. Resume tomorrow"}})
+    report = solve(rounds=9, provers=2, roles={"prover2": OTHER})
+    assert "(HTTP 400: No. Resume tomorrow). Resume to ask again, perhaps" in report.reason
+
+
 @pytest.mark.usefixtures("no_programs")
 @pytest.mark.parametrize(
     ("strategy", "role", "sizes"),

@@ -29,14 +29,15 @@ def hear():
             ask.headers, body = self.headers, ask.body
             self.send_response(200)
             self.send_header("content-type", "text/event-stream" if isinstance(body, str) else "application/json")
-            self.end_headers()
             data = (body if isinstance(body, str) else json.dumps(body)).encode()
+            self.send_header("content-length", str(len(data) + ask.breaks))
+            self.end_headers()
             for start in range(0, len(data), 7):
                 self.wfile.write(data[start : start + 7])
 
         do_GET = do_POST
 
-    def ask(protocol, body, job=None):
+    def ask(protocol, body, job=None, breaks=False):
         async def exchange():
             environment = Environment(variables_for(f"http://127.0.0.1:{server.server_port}"))
             spec = catalog.describe(MODELS[protocol], ModelFacts(), environment)
@@ -44,7 +45,7 @@ def hear():
                 backend = backends.connect(spec, environment, http, None, print)
                 return await (backend.poll(job, REQUEST) if job else backend.send(REQUEST))
 
-        ask.body = body
+        ask.body, ask.breaks = body, breaks
         return asyncio.run(exchange())
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
@@ -127,3 +128,32 @@ def test_a_job_is_sought_in_the_project_that_the_environment_names(hear, monkeyp
     monkeypatch.setenv("OPENAI_PROJECT_ID", "proj_1")
     assert hear("responses", {"id": "resp_1", "status": "queued"}, job="resp_1").job == "resp_1"
     assert (hear.headers["openai-project"], hear.headers["authorization"]) == ("proj_1", f"Bearer {KEY}")
+
+
+SAID = MESSAGE | {"content": [{"type": "text", "text": "Whole"}]}
+CHAT_ENDS = {"choices": [{"finish_reason": "stop"}], "usage": {"prompt_tokens": 7, "completion_tokens": 9}}
+GEMINI_ENDS = {"candidates": [{"finishReason": "STOP"}], "usageMetadata": {"candidatesTokenCount": 9}}
+
+
+@pytest.mark.parametrize(
+    ("protocol", "text", "ending"),
+    [
+        ("anthropic", *map(as_sse, stream_of(SAID))),
+        ("gemini", gemini_says("Whole") + "\n\n", f"data: {json.dumps(GEMINI_ENDS)}\n\n"),
+        ("chat", 'data: {"choices": [{"delta": {"content": "Whole"}}]}\n\n', f"data: {json.dumps(CHAT_ENDS)}\n\n"),
+    ],
+    ids=["anthropic", "gemini", "chat"],
+)
+def test_a_broken_connection_loses_a_reply_only_if_it_had_not_ended(hear, protocol, text, ending):
+    reply = hear(protocol, text + ending, breaks=True)
+    assert (reply.finish, reply.text, reply.usage.output_tokens) == ("answered", "Whole", 9)
+    with pytest.raises(Fault) as raised:
+        hear(protocol, text, breaks=True)
+    assert (raised.value.kind, raised.value.partial, raised.value.maybe_billed) == ("connection", "Whole", True)
+
+
+def test_a_reply_that_another_model_took_over_is_that_models(hear):
+    handover = {"type": "fallback", "from": {"model": "claude"}, "to": {"model": "claude-haiku-4-5"}}
+    events, closing = stream_of(SAID)
+    events.append(("content_block_start", {"type": "content_block_start", "index": 1, "content_block": handover}))
+    assert hear("anthropic", as_sse([*events, *closing])).served_by == "claude-haiku-4-5"

@@ -20,6 +20,7 @@ from lakatos.flow.reply_repair import ModelResult, settle
 from lakatos.flow.setbacks import Failure, Lapse, Setbacks, nothing_gained
 from lakatos.models.caller import Caller, Question
 from lakatos.models.exchange import Attachment, Message, estimate_tokens
+from lakatos.models.faults import Advised
 from lakatos.models.ledger import decode_prompt
 from lakatos.models.spec import Seat
 from lakatos.models.tags import quoted
@@ -185,7 +186,7 @@ class Inquiry:
         """After an overflow it is worded again for less room, or else the block that sized it gets another try."""
         path, seat, tries = question.path, question.seat, 0
         if self.setbacks.repeats(seat) and not self._is_bought(path, question.messages):
-            raise _NotAsked(path, str(self.setbacks.too_many(path, seat)))
+            raise _NotAsked(path, *self.setbacks.too_many(path, seat).args)
         if known := self._too_long.get((path, hash(question.messages))) if self._too_long else None:
             self._refits.want(path, seat.role, is_new=False)
             raise known
@@ -200,7 +201,7 @@ class Inquiry:
                 smaller, tries = await word(), tries + 1
                 if smaller.tokens >= question.tokens or tries > MOST_SMALLER_TRIES:
                     if self._refits.want(path, seat.role, is_new=True):
-                        raise _Oversized("context", str(error)) from None
+                        raise _Oversized("context", *error.args) from None
                     raise
             self._run.observer(Notice(f"The prompt of {seat.name} was too long. Trying a shorter one."))
             question = smaller
@@ -234,7 +235,8 @@ class Inquiry:
         is_skipped = call.skippable and isinstance(error, Rejected)
         if not call.optional or (isinstance(error, _NotAsked) and not call.dispensable):
             raise cause
-        failure = Failure(path, input_hash, seat, str(result.problem))
+        reason = error.args[0] if error else result.problem
+        failure = Failure(path, input_hash, seat, reason.cause if isinstance(reason, Advised) else str(reason))
         if isinstance(error, _Oversized):
             raise error if is_skipped else Lapse(error, seat, forgo, has_reply=False, uncounted=failure)
         # A provider that is down costs nothing, and may be back for the next round.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lakatos.errors import Unavailable, Unusable
+from lakatos.models.faults import Advised
 from lakatos.models.spec import Seat
 
 MOST_IN_A_ROW = 3
@@ -87,11 +88,11 @@ class Setbacks:
         *_, last = row = self._in_a_row[player(seat)].values()
         return (
             f"{seat.choices[0].model} has failed as {seat.role} {len(row)} times in a row, "
-            f"the last time so: {last.problem.partition(' Resume ')[0].rstrip('.')}."
+            f"the last time so: {last.problem.rstrip('.')}."
         )
 
     def too_many(self, path: str, seat: Seat) -> Unusable:
-        return Unusable(path, f"{self.repetition(seat)} {_advice(seat)}")
+        return Unusable(path, Advised(self.repetition(seat), _advice(seat)))
 
     def turn_begins(self, loop: str, number: int) -> None:
         self._turns[loop] = number
@@ -113,6 +114,5 @@ class Setbacks:
 
 
 def nothing_gained(last: Failure) -> Unusable:
-    problem = last.problem.partition(" Resume ")[0].rstrip(".")
-    said = f"Nothing in this run has succeeded. {last.seat.name} gave no usable reply: {problem}."
+    said = f"Nothing in this run has succeeded. {last.seat.name} gave no usable reply: {last.problem.rstrip('.')}."
     return Unusable(last.path, f"{said} {_advice(last.seat)}")

@@ -9,7 +9,7 @@ from lakatos.errors import Parked, Rejected, Unavailable, Unusable
 from lakatos.events import Notice
 from lakatos.models.attempt import Attempt, Limits
 from lakatos.models.exchange import Attachment, Backend, Message, Reply, Request, estimate_tokens
-from lakatos.models.faults import Fault, RetryPolicy
+from lakatos.models.faults import Advised, Fault, RetryPolicy
 from lakatos.models.ledger import Ledger
 from lakatos.models.spec import Choice, ModelSpec, Seat
 from lakatos.models.tags import Tagged
@@ -145,7 +145,9 @@ class Caller:
         spec = self.specs[choice.model]
         needed = question.tokens
         if question.required_pdf and not spec.reads_pdf:
-            raise Rejected("provider", f"{spec.name} cannot read a PDF. Resume with --model and one that can.")
+            raise Rejected(
+                "provider", Advised(f"{spec.name} cannot read a PDF.", "Resume with --model and one that can.")
+            )
         if spec.context - needed < min(_SMALLEST_USEFUL_OUTPUT, choice.max_tokens):
             raise self._parked_by(Fault("overflow", f"about {needed:,} tokens for a window of {spec.context:,}"), spec)
         max_tokens = min(choice.max_tokens, spec.context - needed)
@@ -217,9 +219,11 @@ class Caller:
             return Parked("reset", f"{spec.name} is at its usage limit until {when} ({cause}).", until=until)
         if fault.kind == "overflow":
             advice = "Resume with --model and one that reads more, or state its real `context` in lakatos.toml."
-            return Rejected("context", f"The prompt overflows the context of {spec.name} ({cause}). {advice}")
+            return Rejected("context", Advised(f"The prompt overflows the context of {spec.name} ({cause}).", advice))
         lapse = Rejected if fault.is_the_prompts else Unavailable
-        return lapse("provider", f"{spec.name} gave no reply ({cause}). Resume to try again, or with --model.")
+        return lapse(
+            "provider", Advised(f"{spec.name} gave no reply ({cause}).", "Resume to try again, or with --model.")
+        )
 
 
 def _bare(question: Question, request: Request) -> Request:
@@ -234,11 +238,8 @@ def _fills_window(question: Question, spec: ModelSpec, request: Request) -> bool
 
 def _out_of_tokens(question: Question, choice: Choice, reply: Reply) -> Unusable:
     role = question.seat.role
-    return Unusable(
-        question.path,
-        f"{choice.model} wrote nothing: {reply.problem}. "
-        f"Resume to ask again, perhaps with a higher --max-tokens {role}=N or a lower --effort {role}=LEVEL.",
-    )
+    advice = f"Resume to ask again, perhaps with a higher --max-tokens {role}=N or a lower --effort {role}=LEVEL."
+    return Unusable(question.path, Advised(f"{choice.model} wrote nothing: {reply.problem}.", advice))
 
 
 def _open_legs(history: list[Call]) -> list[Call]:

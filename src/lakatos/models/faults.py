@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import httpx2
 
@@ -83,6 +83,17 @@ class Fault(Exception):
         self.job_ended = job_ended  # the job itself failed or is gone, not the request that asked about it
         # A model that is forbidden or unknown would fail any other prompt too.
         self.is_the_prompts = kind in ("overflow", "rejected") and status not in (403, 404)
+
+
+class Advised(str):
+    """The reason for which a run parks: a cause, which other messages may quote alone, and what to do about it."""
+
+    cause: str
+
+    def __new__(cls, cause: str, advice: str) -> Self:
+        reason = super().__new__(cls, f"{cause} {advice}")
+        reason.cause = cause
+        return reason
 
 
 def _values(body: Any, *keys: str) -> list[Any]:

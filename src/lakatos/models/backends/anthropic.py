@@ -77,6 +77,8 @@ class _Stream:
             case "content_block_start":
                 self.blocks.append(chunk["content_block"])
                 self.tool_input = ""
+                if self.blocks[-1]["type"] == "fallback":  # another model takes over
+                    self.message["model"] = self.blocks[-1]["to"]["model"]
             case "content_block_delta":
                 self._extend(self.blocks[chunk["index"]], chunk["delta"])
             case "content_block_stop" if chunk.get("incomplete"):

@@ -56,6 +56,7 @@ async def read_into(
     stream: Stream, http: httpx2.AsyncClient, url: httpx2.URL, headers: dict[str, str], body: Json
 ) -> Reply:
     """A fault carries the text that came before it, which may be paid for."""
+    response = None
     try:
         async with http.stream("POST", url, json=body, headers=headers) as response:
             await require_success(response)
@@ -65,6 +66,9 @@ async def read_into(
                 stream.add(chunk)
         return stream.reply(response.headers)
     except Exception as error:
+        if isinstance(error, httpx2.TransportError) and response is not None:
+            with suppress(faults.Fault):  # a reply that came to its end before the connection broke is not bought again
+                return stream.reply(response.headers)
         fault = faults.from_exception(error)
         fault.partial = "".join(stream.text)
         raise fault from None
