@@ -8,6 +8,7 @@ import pytest
 
 from bench.harness import MODELS
 from bench.provider import Act
+from tests.front import front  # noqa: F401
 from tests.support import MODEL, in_turn
 
 OTHER = MODELS["responses"]
@@ -69,7 +70,7 @@ def test_one_seat_whose_model_always_fails_is_not_paid_round_after_round(solve, 
     assert f"{OTHER} has failed as prover" in report.reason
 
 
-def test_a_failure_is_quoted_whole_and_without_its_own_advice(solve, front):
+def test_a_failure_is_quoted_whole_and_without_its_own_advice(solve, front):  # noqa: F811
     front.answer("POST /v1/responses$", 400, {"error": {"message": "No. Resume tomorrow"}})
     report = solve(rounds=9, provers=2, roles={"prover2": OTHER})
     assert "(HTTP 400: No. Resume tomorrow). Resume to ask again, perhaps" in report.reason

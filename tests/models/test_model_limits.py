@@ -106,7 +106,7 @@ def test_a_forecast_needs_no_connection(cli, problem, monkeypatch):
 
 
 def test_a_providers_own_address_is_asked_only_with_a_key(workspace, front, monkeypatch):
-    from lakatos.models.listings import OWN_URLS
+    from lakatos.models.providers import OWN_URLS
 
     monkeypatch.setitem(OWN_URLS, "openrouter", f"{front.url}/v1")
     monkeypatch.delenv("OPENROUTER_BASE_URL")

@@ -8,7 +8,7 @@ import pytest
 from bench.harness import KEY, MODELS, variables_for
 from bench.provider import Act
 from lakatos import LakatosError
-from lakatos.models.families import family_of
+from lakatos.models.almanac import family_of
 from tests.support import PROBLEM, in_turn, statuses
 
 

@@ -1,7 +1,7 @@
 """`doctor --live`: one cheap call to each provider, as a run of its own, and one search of each literature service."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +10,21 @@ from pydantic import BaseModel, Field, ValidationError
 from lakatos import flow, textfiles
 from lakatos.coroutines import wait_for
 from lakatos.errors import LakatosError
-from lakatos.events import dollars
+from lakatos.events import Observer, dollars, ignore
 from lakatos.flow.source import LIBRARY
 from lakatos.models import catalog
 from lakatos.models.keys import Environment
 from lakatos.models.spec import ModelFacts
+from lakatos.runner.single_run import start_run
+from lakatos.runs.home import Home
 from lakatos.runs.model_assignment import named_models, stated_facts
+from lakatos.runs.new_run import Start
 from lakatos.runs.options import Options
-from lakatos.runs.report import Report
 
+_FILE = ".lakatos/checkup.json"
 _OUTPUT_TOKENS = 2000
 _CALL_MINUTES = 5
 _UNCALLED = ("embedded", "relay")  # nothing to reach
-
-Starter = Callable[[flow.Source, dict[str, Any]], Report]
 
 
 class Trial(BaseModel):
@@ -64,8 +65,12 @@ class Checkup(BaseModel):
         return self.model_dump() | {"worked": self.worked, "cost_usd": self.cost_usd}
 
 
-def models_to_try(options: Options, environment: Environment) -> list[str]:
-    """One for each provider, address and key: the first that is configured, or else the provider's default."""
+def checkup_models(home: Home, models: str | Sequence[str] = ()) -> list[str]:
+    """Those given. Or else one for each provider, address and key: the first that is configured, or its default."""
+    if models:
+        return list(dict.fromkeys(map(catalog.full_name, models.split(",") if isinstance(models, str) else models)))
+    options = home.configured()
+    environment = home.environment(options)
     stated, chosen = stated_facts(options), dict[tuple[str | None, ...], str]()
     keyed = [f"{provider}:" for provider in catalog.DEFAULTS if environment.key(provider)]
     for name in map(catalog.full_name, (*named_models(options), *stated, *keyed)):
@@ -75,35 +80,33 @@ def models_to_try(options: Options, environment: Environment) -> list[str]:
     return list(chosen.values())
 
 
-def perform(
-    workspace: Path, models: Sequence[str], options: Options, environment: Environment, start: Starter
-) -> Checkup:
-    done = Checkup(trials=[*(_try(model, options, start) for model in models), *_searches(workspace, environment)])
-    _file(workspace).parent.mkdir(parents=True, exist_ok=True)
-    textfiles.write(_file(workspace), done.model_dump_json())
+def checkup(home: Home, models: str | Sequence[str] = (), *, on_event: Observer = ignore) -> Checkup:
+    """Make one cheap paid call to each model, as a run of its own, and search each literature service."""
+    home.require_trust()
+    options = home.configured()
+    environment = home.environment(options)
+    calls = [_try(home, model, options, on_event) for model in checkup_models(home, models)]
+    done = Checkup(trials=[*calls, *_searches(home.path, environment)])
+    (home.path / _FILE).parent.mkdir(parents=True, exist_ok=True)
+    textfiles.write(home.path / _FILE, done.model_dump_json())
     return done
 
 
-def last(workspace: Path) -> Checkup | None:
+def last_checkup(home: Home) -> Checkup | None:
     try:
-        return Checkup.model_validate_json(_file(workspace).read_bytes())
+        return Checkup.model_validate_json((home.path / _FILE).read_bytes())
     except (OSError, ValidationError):
         return None
 
 
-def _file(workspace: Path) -> Path:
-    return workspace / ".lakatos" / "checkup.json"
-
-
-def _try(model: str, options: Options, start: Starter) -> Trial:
+def _try(home: Home, model: str, options: Options, on_event: Observer) -> Trial:
     """A run for each, since a refused key halts all of a run."""
     cap = min(_OUTPUT_TOKENS, stated_facts(options).get(model, ModelFacts()).max_output or _OUTPUT_TOKENS)
     once = {"retries": 0, "call_hours": _CALL_MINUTES / 60, "verify": False, "literature": False}
+    given = once | {"model": model, "effort": "default", "max_tokens": cap}
+    source = flow.Source("@doctor/call.yaml", library=LIBRARY)
     try:
-        report = start(
-            flow.Source("@doctor/call.yaml", library=LIBRARY),
-            once | {"model": model, "effort": "default", "max_tokens": cap},
-        )
+        report = start_run(home, Start.without_problem("Doctor"), given, on_event, source)
     except LakatosError as error:
         return Trial(section="models", name=model, worked=False, detail=str(error))
     call = report.call_log[-1] if report.call_log else None

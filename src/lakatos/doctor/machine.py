@@ -5,14 +5,13 @@ import platform
 import shutil
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
 from lakatos.errors import LakatosError
 from lakatos.models import catalog, prices
 from lakatos.models.almanac import ALMANAC
 from lakatos.models.backends import embedded
-from lakatos.models.keys import KEY_VARIABLES, Environment
-from lakatos.runs.options import Options
+from lakatos.models.providers import KEY_VARIABLES
+from lakatos.runs.home import Home
 from lakatos.tools import lean_toolchain, scripts, tex
 from lakatos.tools.sandbox import Sandbox
 from lakatos.trust.lean import objection_to
@@ -46,7 +45,9 @@ class Choices:
     models: list[str]
 
 
-def choices(options: Options, environment: Environment) -> Choices:
+def choices(home: Home) -> Choices:
+    options = home.configured()
+    environment = home.environment(options)
     default = ",".join(options.model or [catalog.default_model(environment)])
     keyed = [f"{provider}:{model}" for provider, model in catalog.DEFAULTS.items() if environment.key(provider)]
     clients = [model for model, name in (("codex:", "codex"), ("claude-code:", "claude")) if shutil.which(name)]
@@ -54,12 +55,15 @@ def choices(options: Options, environment: Environment) -> Choices:
     return Choices(options.strategy, default, options.budget, default.startswith("embedded:"), list(at_hand))
 
 
-def examine(workspace: Path, options: Options, environment: Environment) -> list[Diagnosis]:
+def examine(home: Home) -> list[Diagnosis]:
+    """Keys, models and optional programs. It calls nothing."""
+    options = home.configured()
+    environment = home.environment(options)
     version = f"{importlib.metadata.version('lakatos')} on Python {platform.python_version()}"
     findings = [
         Diagnosis("install", "lakatos", True, version),
         Diagnosis(
-            "install", "workspace", True, f"{workspace}{'' if workspace.exists() else ', made by the first run'}"
+            "install", "workspace", True, f"{home.path}{'' if home.path.exists() else ', made by the first run'}"
         ),
     ]
     for provider, model in catalog.DEFAULTS.items():

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from lakatos.events import dollars
 from lakatos.export.note_parts import Block, Passage, SummaryTable, Words
-from lakatos.models.families import family_of
+from lakatos.models.almanac import family_of
 from lakatos.plurals import counted
 from lakatos.runs.call_views import CallView
 from lakatos.runs.report import Report

@@ -14,7 +14,6 @@ from lakatos.events import Notice
 from lakatos.flow.context import Surroundings
 from lakatos.flow.graph import Workflow
 from lakatos.flow.heartbeat import Heartbeat
-from lakatos.flow.steps import Steps
 from lakatos.flow.walker import Walker
 from lakatos.models.caller import Caller
 from lakatos.models.ledger import OverBudget
@@ -38,7 +37,7 @@ class Advance:
     inherited: dict[str, dict[str, Any]] = field(default_factory=dict)
     is_over: bool = False
     _started: float = field(default_factory=time.monotonic)
-    _steps: Steps | None = None
+    _walker: Walker | None = None
     _was_released: bool = False
 
     async def walk(self) -> Ending:
@@ -72,8 +71,8 @@ class Advance:
         try:
             runs.release(conn, lease, *ending, self.seconds_before + time.monotonic() - self._started)
             calls.disown(conn, lease.run)
-            if self._steps is not None:
-                self._steps.inquiry.take_back(conn, ending[1].get("waiting_for"))
+            if self._walker is not None:
+                self._walker.inquiry.take_back(conn, ending[1].get("waiting_for"))
             self._was_released = True
         except LeaseLost:
             strays.renounce(conn, lease.run, lease.owner)
@@ -85,15 +84,14 @@ class Advance:
     async def _walk_through_outages(self) -> dict[str, Any]:
         """Walking again costs nothing: the journal and the ledger have all that was done."""
         while True:
-            steps = self._steps = await self.run.database.outlast(self._recall)
+            walker = self._walker = await self.run.database.outlast(self._recall)
             with contextlib.suppress(DatabaseAway), impatient():
-                walker = Walker(steps, self.caller.ledger.brake, self.inherited)
                 return await walker.workflow(self.workflow, self.inputs, self.prefix)
 
-    def _recall(self) -> Steps:
+    def _recall(self) -> Walker:
         self.run.database.require_room()
         self.run.folder.sync()
-        return Steps(self.run, self.caller)
+        return Walker(self.run, self.caller, self.inherited)
 
     def _halt_soon(self, loop: asyncio.AbstractEventLoop, cause: Halt) -> None:
         with contextlib.suppress(RuntimeError):  # the loop has been closed

@@ -1,5 +1,7 @@
 """What a block may read and write outside its arguments."""
 
+import asyncio
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,10 +9,12 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import sqlalchemy as sa
+from pydantic_core import to_jsonable_python
 
 from lakatos.errors import Parked, WaitingFor
 from lakatos.events import Event, Notice, Observer, Recorded
 from lakatos.flow import sections
+from lakatos.flow.graph import Block
 from lakatos.flow.overflows import Windows
 from lakatos.flow.role_models import Seating
 from lakatos.flow.source import Source
@@ -238,3 +242,11 @@ class Context:
 
     def context_size(self, role: str) -> int:
         return self._run.windows.at_most(self.seating.context_size(role), self.seating, role)
+
+
+async def call_block(block: Block, arguments: dict[str, Any], context: Context) -> Any:
+    # Through JSON, so that a block cannot change what other nodes see.
+    given = to_jsonable_python(arguments) | ({"ctx": context} if block.takes_context else {})
+    if inspect.iscoroutinefunction(block.function):
+        return await block.function(**given)
+    return block.function(**given) if block.is_quick else await asyncio.to_thread(block.function, **given)

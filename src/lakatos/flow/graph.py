@@ -7,7 +7,7 @@ from typing import Any
 
 from lakatos.flow.expressions import Expression, Template
 from lakatos.flow.inputs import InputSpec
-from lakatos.flow.schema import RoleSpec, Tool
+from lakatos.flow.schema import NodeSpec, RoleSpec, Tool
 from lakatos.flow.source import Source
 from lakatos.models.tags import Tagged
 
@@ -20,20 +20,21 @@ class Block:
     parameters: tuple[str, ...]
     file: str = ""  # of the workflow that names it
 
+    @property
+    def is_quick(self) -> bool:
+        return hasattr(self.function, "is_quick")
+
 
 @dataclass(frozen=True)
 class ModelCall:
     role: str
     template: Template
     form: type[Tagged] | None
-    optional: bool
     live: Block | None
-    continues: Expression | None = None
-    dispensable: bool = False
-    turns: int = 0  # of an agent, in which it may run scripts
-    attach: Expression | None = None
-    web_search: bool = False
-    skippable: bool = False
+    continues: Expression | None
+    attach: Expression | None
+    turns: int  # of an agent, in which it may run scripts
+    spec: NodeSpec
 
 
 @dataclass(frozen=True)

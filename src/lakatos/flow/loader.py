@@ -214,22 +214,11 @@ class _Loader:
                 arguments = {**arguments, "live": shape}
         continues = self.condition(spec.continues, scope, (*at, "continues"))
         template = self.template(spec.prompt or "", {"continued": None, **arguments}, (*at, "prompt"))
-        optional, turns = spec.optional or spec.dispensable or spec.skippable, spec.turns if spec.agent else 0
         # The ladder's agent works only on claims that have a script, which most runs never make.
         self.tools.update(("code",) if spec.agent and self.roles.get(spec.role, RoleSpec()).purpose != "ladder" else ())
         attach = self.condition(spec.attach, scope, (*at, "attach"))
         call = graph.ModelCall(
-            spec.role,
-            template,
-            form,
-            optional,
-            live,
-            continues,
-            spec.dispensable,
-            turns,
-            attach,
-            spec.web_search,
-            spec.skippable,
+            spec.role, template, form, live, continues, attach, spec.turns if spec.agent else 0, spec
         )
         return call, {**(shape_of(AgentResult if spec.agent else ModelResult) or {}), "reply": shape_of(form)}
 

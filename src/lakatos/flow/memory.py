@@ -29,8 +29,7 @@ class Memory:
         for entry in entries:
             if entry.input_hash == input_hash:
                 self._newest_seen = max(self._newest_seen, entry.number)
-                with self._run.database.read() as conn:
-                    return journal.value_of(conn, entry)
+                return self._value(entry)
         # A newer result upstream (an added round, say) is a good reason for another input. With none, the code or
         # the settings have drifted, and going on would buy the rest of the run a second time.
         if entries and entries[-1].number > self._newest_seen:
@@ -41,18 +40,15 @@ class Memory:
         return NOT_YET
 
     def recall_all(self, path: str, input_hash: str) -> list[Any]:
-        earlier = [entry for entry in self._entries.get(path, []) if entry.input_hash == input_hash]
-        if not earlier:
-            return []
-        with self._run.database.read() as conn:
-            return [journal.value_of(conn, entry) for entry in earlier]
+        return [self._value(entry) for entry in self._entries.get(path, []) if entry.input_hash == input_hash]
 
     def last_at(self, path: str) -> Any:
         made = [*self._entries.get(path, []), *self._entries.get(path + journal.WITHDRAWN, [])]
-        if not made:
-            return None
+        return self._value(max(made, key=lambda entry: entry.number)) if made else None
+
+    def _value(self, entry: journal.Entry) -> Any:
         with self._run.database.read() as conn:
-            return journal.value_of(conn, max(made, key=lambda entry: entry.number))
+            return journal.value_of(conn, entry)
 
     def withdraw(self, places: Sequence[tuple[str, str]]) -> None:
         """Paths, with their inputs' hashes. All else that this walk has done is recalled from now on."""

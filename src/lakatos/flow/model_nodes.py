@@ -11,8 +11,7 @@ from pydantic_core import to_jsonable_python
 from lakatos.errors import Rejected, Unavailable, Unusable
 from lakatos.events import Notice
 from lakatos.flow import agent
-from lakatos.flow.blocks import call_block
-from lakatos.flow.context import Context, Surroundings
+from lakatos.flow.context import Context, Surroundings, call_block
 from lakatos.flow.graph import Block, ModelCall
 from lakatos.flow.memory import NOT_YET, Memory
 from lakatos.flow.overflows import MOST_SMALLER_TRIES, Refits
@@ -88,14 +87,14 @@ class Inquiry:
         if (value := self._memory.recall(path, input_hash)) is not NOT_YET:
             self._recalled(call, number, path, input_hash, value)
             return value
-        if call.optional and call.role not in self._run.seating.seats:  # it was vacated while this step waited
+        if call.spec.may_fail and call.role not in self._run.seating.seats:  # it was vacated while this step waited
             nobody = ModelResult(ok=False, seat=call.role, problem="nobody has this seat")
             return self._memory.commit(path, input_hash, nobody)
         seat = self._run.seating.seat(call.role, number)
         wording = _Wording(call, seat, self._conversation(earlier), self._offer(call, seat, path, input_hash), rendered)
         worker = agent.Agent(self._run, self._caller, self._memory, path)
         attachment = Attachment.model_validate(pdf) if pdf else None
-        blank = Question(path, seat, (), call.form, call.dispensable, (), attachment, call.web_search)
+        blank = Question(path, seat, (), call.form, call.spec.dispensable, (), attachment, call.spec.web_search)
         word = partial(self._question, blank, wording, arguments, input_hash)
         question, error = await word(), None
         try:
@@ -232,8 +231,8 @@ class Inquiry:
 
         cause = error or Unusable(path, f"{seat.name} gave no usable reply: {result.problem}. Resume to ask again.")
         self._unusable |= {path: cause.path} if isinstance(cause, Unusable) else {}
-        is_skipped = call.skippable and isinstance(error, Rejected)
-        if not call.optional or (isinstance(error, _NotAsked) and not call.dispensable):
+        is_skipped = call.spec.skippable and isinstance(error, Rejected)
+        if not call.spec.may_fail or (isinstance(error, _NotAsked) and not call.spec.dispensable):
             raise cause
         reason = error.args[0] if error else result.problem
         failure = Failure(path, input_hash, seat, reason.cause if isinstance(reason, Advised) else str(reason))
@@ -246,7 +245,7 @@ class Inquiry:
         self.setbacks.failed(failure, counts=counts and not is_skipped and not isinstance(error, _NotAsked))
         if is_skipped:
             return self._skip(path, input_hash, result)
-        if call.dispensable:
+        if call.spec.dispensable:
             if self.setbacks.repeats(seat) and not was_stopped:
                 self._run.observer(Notice(f"{self.setbacks.repetition(seat)} The run goes on without it."))
             return forgo()

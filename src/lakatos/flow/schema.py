@@ -109,18 +109,19 @@ class NodeSpec(Strict):
     def role(self) -> str | None:
         return self.model or self.agent
 
+    @property
+    def may_fail(self) -> bool:
+        return self.optional or self.dispensable or self.skippable
+
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if sum(getattr(self, kind) is not None for kind in KINDS) != 1:
+        own = [kind for kind in KINDS if getattr(self, kind) is not None]
+        if len(own) != 1:
             raise ValueError(f"a node has exactly one of: {', '.join(KINDS)}")
         if (self.role is None) != (self.prompt is None):
             raise ValueError("`prompt` goes with `model` or `agent`, and they need one")
         for key, kinds in _ONLY_FOR.items():
-            if (
-                key in self.model_fields_set
-                and getattr(self, key)
-                and all(getattr(self, kind) is None for kind in kinds)
-            ):
+            if key in self.model_fields_set and getattr(self, key) and own[0] not in kinds:
                 raise ValueError(f"only a node with `{'` or `'.join(kinds)}` has `{key}`")
         if self.arguments and (self.gate is not None or self.nodes is not None):
             raise ValueError("a gate or a group takes no `with`")

@@ -3,15 +3,18 @@
 import asyncio
 import contextlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 from lakatos.errors import Halt, LakatosError, LeaseLost, Parked, Unavailable
+from lakatos.flow.context import Context, Surroundings, call_block
 from lakatos.flow.expressions import Expression
 from lakatos.flow.graph import Block, Edge, Gate, Group, Human, Map, ModelCall, Node, Repeat, Workflow
+from lakatos.flow.memory import NOT_YET, Memory
+from lakatos.flow.model_nodes import Inquiry
+from lakatos.flow.overflows import Refits, Sizing
 from lakatos.flow.setbacks import Lapse
-from lakatos.flow.steps import Steps
-from lakatos.models.brake import Brake
+from lakatos.models.caller import Caller
+from lakatos.store import questions, runs, texts
 
 LONGEST_LOOP = 10_000
 _SKIPPED = object()
@@ -58,21 +61,23 @@ def loop_items(loop: Map, scope: Scope) -> list[Any]:
     return items
 
 
-@dataclass
 class Walker:
-    steps: Steps
-    brake: Brake
-    inherited: Mapping[str, Scope] = field(default_factory=dict)  # by path, the inputs that a fork's parent had there
+    def __init__(self, run: Surroundings, caller: Caller, inherited: Mapping[str, Scope]) -> None:
+        self._run = run
+        self._inherited = inherited  # by path, the inputs that a fork's parent had there
+        self._memory = Memory(run)
+        self._refits = Refits()
+        self.inquiry = Inquiry(run, caller, self._memory, self._refits)
 
     async def workflow(self, workflow: Workflow, inputs: Scope, prefix: str = "") -> dict[str, Any]:
         try:
             outputs = await self._workflow(workflow, inputs, prefix)
-            self.steps.inquiry.require_success()
+            self.inquiry.require_success()
         except Exception:
             with contextlib.suppress(Exception):  # what is held back can be found again; why the walk ended cannot
-                self.steps.flush()
+                self._memory.flush()
             raise
-        self.steps.flush()
+        self._memory.flush()
         return outputs
 
     async def _workflow(self, workflow: Workflow, inputs: Scope, prefix: str) -> dict[str, Any]:
@@ -83,7 +88,7 @@ class Walker:
             try:
                 return await self._nodes(group, outer, prefix)
             except Unavailable:
-                if not self.steps.inquiry.refit(prefix):
+                if not self.inquiry.refit(prefix):
                     raise
 
     async def _nodes(self, group: Group, outer: Scope, prefix: str) -> dict[str, Any]:
@@ -128,7 +133,7 @@ class Walker:
             async with slots:
                 return await self._act(node, {**scope, loop.item: item}, f"{path}[{number}]", number)
 
-        items, inquiry = loop_items(loop, scope), self.steps.inquiry
+        items, inquiry = loop_items(loop, scope), self.inquiry
         results: list[Any] = [None] * len(items)
         due = list(range(1, len(items) + 1))
         call = node.action if isinstance(node.action, ModelCall) else None
@@ -155,12 +160,12 @@ class Walker:
             inner = {**scope, **carried, loop.counter: count + 1}
             if loop.condition is not None:
                 arguments = _evaluate(loop.condition.arguments, inner)
-                go_on = await self.steps.condition(loop.condition.block, arguments, f"{path}[{count + 1}]#while")
+                go_on = await self._condition(loop.condition.block, arguments, f"{path}[{count + 1}]#while")
                 if done := not go_on:
                     break
                 inner |= {loop.condition.name: go_on} if loop.condition.name else {}
             count += 1
-            self.steps.inquiry.setbacks.turn_begins(path, count)
+            self.inquiry.setbacks.turn_begins(path, count)
             last = inner[node.name] = await self._act(node, inner, f"{path}[{count}]")
             then = self._as_it_was(inner, f"{path}[{count}]")
             carried = _evaluate(loop.next, then)
@@ -170,16 +175,16 @@ class Walker:
     async def _act(self, node: Node, scope: Scope, path: str, seat_number: int | None = None) -> Any:
         scope = self._as_it_was(scope, path)
         try:
-            with self.steps.watching_room():
+            with self._run.database.watching_room():
                 arguments = _evaluate(node.arguments, scope)
                 match node.action:
                     case ModelCall(continues=continues, attach=attach):
                         earlier, pdf = (each(scope) if each else None for each in (continues, attach))
-                        return await self.steps.inquiry.ask(node.action, arguments, path, seat_number, earlier, pdf)
+                        return await self.inquiry.ask(node.action, arguments, path, seat_number, earlier, pdf)
                     case Human():
-                        return self.steps.human(node.action, arguments, path)
+                        return self._human(node.action, arguments, path)
                     case Block():
-                        return await self.steps.block(node.action, arguments, path)
+                        return await self._block(node.action, arguments, path)
                     case Gate():
                         return bool(node.action.condition(scope))
                     case Group():
@@ -191,11 +196,45 @@ class Walker:
         except Exception as error:
             raise self._failure(node, path, error) from error
 
+    async def _block(self, block: Block, arguments: dict[str, Any], path: str) -> Any:
+        input_hash = texts.digest(texts.to_json([block.reference, arguments]))
+        if sized_for := getattr(block.function, "sized_for", ()):
+            self._refits.note(Sizing(path, input_hash, *sized_for))
+        if (value := self._memory.recall(path, input_hash)) is not NOT_YET:
+            return value
+        context = Context(self._run, path, block.file, self._memory.last_at(path))
+        if block.is_quick:
+            return self._memory.note(path, input_hash, await call_block(block, arguments, context), context)
+        self._memory.flush()
+        return self._memory.commit(path, input_hash, await call_block(block, arguments, context), context)
+
+    async def _condition(self, block: Block, arguments: dict[str, Any], path: str) -> Any:
+        """A turn that has begun is always walked again. A "no" is not journalled, so that resume asks anew."""
+        if (value := self._memory.recall(path, block.reference)) is not NOT_YET:
+            return value
+        context = Context(self._run, path, block.file)
+        value = await call_block(block, arguments, context)
+        # At once, even if it is quick: a fork tells by this entry which turn a person's edit belongs to.
+        return value and self._memory.commit(path, block.reference, value, context)
+
+    def _human(self, node: Human, arguments: dict[str, Any], path: str) -> Any:
+        question = node.template.render(arguments).text
+        input_hash = texts.digest(question)
+        if (value := self._memory.recall(path, input_hash)) is not NOT_YET:
+            return value
+        self._memory.flush()
+        with self._run.database.write() as conn:
+            runs.held(conn, self._run.lease)
+            answer = questions.ask(conn, self._run.lease.run, path, question, list(node.choices))
+        if answer is None:
+            raise Parked("answer", "The run has a question for you.")
+        return self._memory.commit(path, input_hash, answer)
+
     def _as_it_was(self, scope: Scope, path: str) -> Scope:
-        return {**scope, **self.inherited[path]} if path in self.inherited else scope
+        return {**scope, **self._inherited[path]} if path in self._inherited else scope
 
     def _failure(self, node: Node, path: str, error: Exception) -> NodeFailed:
         cause = str(error) if isinstance(error, LakatosError) else f"{type(error).__name__}: {error}"
         failure = NodeFailed(f"{path} ({node.place}): {cause}")
-        self.brake.pull(failure)
+        self._run.brake.pull(failure)
         return failure

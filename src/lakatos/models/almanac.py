@@ -67,3 +67,9 @@ def plain_name(model_id: str) -> str:
 def entry_for(model_id: str, table: Mapping[str, _T]) -> _T | None:
     name = plain_name(model_id)
     return next((entry for pattern, entry in table.items() if re.match(pattern, name)), None)
+
+
+def family_of(model_id: str) -> str | None:
+    """Who trained it. Two models of one family share blind spots, so they are not independent checks."""
+    name, families = model_id.lower(), ALMANAC.families.items()
+    return next((family for family, words in families if re.search(rf"(?<![a-z])({words})(?![a-z])", name)), None)

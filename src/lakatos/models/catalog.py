@@ -7,21 +7,17 @@ from urllib.parse import urlsplit
 
 from lakatos.errors import LakatosError, suggest
 from lakatos.models import efforts, listings, prices, servers
-from lakatos.models.almanac import ALMANAC, entry_for, plain_name
+from lakatos.models.almanac import ALMANAC, entry_for, family_of, plain_name
+from lakatos.models.backends import claude_code, codex
 from lakatos.models.checkers import is_capable
-from lakatos.models.families import family_of
-from lakatos.models.keys import KEY_VARIABLES, Environment
+from lakatos.models.keys import Environment
 from lakatos.models.listings import Listed
+from lakatos.models.providers import KEY_VARIABLES, LOCAL_URLS
 from lakatos.models.spec import ModelFacts, ModelSpec
 
 EMBEDDED_DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULTS = ALMANAC.defaults
 CLIENTS = ("codex", "claude-code")
-LOCAL_URLS = {
-    "llamacpp": "http://127.0.0.1:9931/v1",
-    "vllm": "http://127.0.0.1:8000/v1",
-    "ollama": "http://127.0.0.1:11434/v1",
-}
 PROVIDERS = (*KEY_VARIABLES, "embedded", "relay", *CLIENTS)
 _WITH_SEARCH = ("openai", "anthropic", "google")
 _WITH_PDF = (*DEFAULTS, "openai-chat")
@@ -119,8 +115,6 @@ def _limits(model_id: str, said: Listed | None, listed_context: int | None = Non
 
 
 def _subscription(provider: str, model_id: str, stated: ModelFacts) -> dict[str, Any]:
-    from lakatos.models.backends import claude_code, codex
-
     is_claude, said = provider == "claude-code", None
     if _may_look_up():
         said = (claude_code if is_claude else codex).listed(model_id, stated)
@@ -161,7 +155,7 @@ def _over_http(provider: str, model_id: str, stated: ModelFacts, environment: En
     if base_url and (provider in LOCAL_URLS or (provider == "openai-chat" and not (listed and is_frontier))):
         served = servers.probe(base_url, model_id, key)
     elif (base_url or key) and _may_look_up():
-        said = listings.ask(provider, model_id, base_url, key)
+        said = listings.ask(provider, model_id, base_url, key or "")
     price = None if listed else ALMANAC.prices.get(f"{provider}:{model_id}")
     if said and said.price and not (listed and said.has_tiers):  # the price list knows where each tier starts
         price = said.price

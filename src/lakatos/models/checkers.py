@@ -4,8 +4,7 @@ import re
 from collections.abc import Container
 from typing import NamedTuple
 
-from lakatos.models.almanac import ALMANAC, plain_name
-from lakatos.models.families import family_of
+from lakatos.models.almanac import ALMANAC, family_of, plain_name
 from lakatos.models.spec import ModelSpec
 
 _CAPABLE = re.compile("|".join(ALMANAC.checkers.capable))

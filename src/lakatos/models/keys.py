@@ -3,26 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping
 
-KEY_VARIABLES = {
-    "openai": ("OPENAI_API_KEY",),
-    "openai-chat": ("OPENAI_API_KEY",),
-    "anthropic": ("ANTHROPIC_API_KEY",),
-    "google": ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
-    "openrouter": ("OPENROUTER_API_KEY",),
-    "vllm": ("VLLM_API_KEY",),
-    "llamacpp": ("LLAMA_API_KEY",),
-    "ollama": ("OLLAMA_API_KEY",),
-}
-URL_VARIABLES = {
-    "openai": "OPENAI_BASE_URL",
-    "openai-chat": "OPENAI_BASE_URL",
-    "anthropic": "ANTHROPIC_BASE_URL",
-    "google": "GOOGLE_GEMINI_BASE_URL",
-    "openrouter": "OPENROUTER_BASE_URL",
-    "vllm": "VLLM_BASE_URL",
-    "llamacpp": "LLAMACPP_BASE_URL",
-    "ollama": "OLLAMA_BASE_URL",
-}
+from lakatos.models.providers import KEY_VARIABLES, URL_VARIABLES
+
 SECRET_NAME = re.compile(r"(_API_KEY|_TOKEN|_SECRET|^LAKATOS_DATABASE)$")
 # Local servers are given keys like "none". Blotting those out of a proof would damage it.
 REAL_KEY_LENGTH = 16

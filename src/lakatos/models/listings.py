@@ -2,8 +2,8 @@
 
 import json
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
@@ -13,15 +13,9 @@ from pydantic import Field
 
 from lakatos.models.almanac import without_route
 from lakatos.models.efforts import LEVELS
+from lakatos.models.providers import OWN_URLS
 from lakatos.models.spec import Effort, Price, Strict
 
-OWN_URLS = {
-    "openai": "https://api.openai.com/v1",
-    "openai-chat": "https://api.openai.com/v1",
-    "anthropic": "https://api.anthropic.com",
-    "google": "https://generativelanguage.googleapis.com",
-    "openrouter": "https://openrouter.ai/api/v1",
-}
 _TIMEOUT = httpx2.Timeout(10, connect=3)
 _FRESH_SECONDS = 600  # the workbench forecasts at every change, and a study plans many runs
 # Pydantic's errors are ValueErrors.
@@ -40,43 +34,33 @@ class Listed(Strict):
     reads_pdf: bool = False
 
 
-@dataclass(frozen=True)
-class _Question:
-    path: str
-    headers: dict[str, str]
-    read: Callable[[Any], Listed | None]
-
-
 def levels_among(names: Iterable[str]) -> tuple[Effort, ...]:
     return tuple(level for level in LEVELS if level in set(names))
 
 
-def ask(provider: str, model_id: str, base_url: str | None, key: str | None) -> Listed | None:
+def ask(provider: str, model_id: str, base_url: str | None, key: str) -> Listed | None:
     """None if it cannot be reached or does not list the model: a run is planned all the same."""
-    if (question := _question(provider, model_id, key or "")) is None:
-        return None
-    url = (base_url or OWN_URLS[provider]).rstrip("/") + question.path
-    try:
-        return question.read(_fetch(url, json.dumps(question.headers), int(time.time() // _FRESH_SECONDS)))
-    except (httpx2.HTTPError, httpx2.InvalidURL, *UNREADABLE):
-        return None
+    name = quote(model_id.removeprefix("models/"), safe="")
+
+    def get(path: str, headers: dict[str, str]) -> Any:
+        url = (base_url or OWN_URLS[provider]).rstrip("/") + path
+        return _fetch(url, json.dumps(headers), int(time.time() // _FRESH_SECONDS))
+
+    with suppress(httpx2.HTTPError, httpx2.InvalidURL, *UNREADABLE):
+        match provider:  # OpenAI lists only names
+            case "anthropic":
+                return _anthropic(get(f"/v1/models/{name}", {"x-api-key": key, "anthropic-version": "2023-06-01"}))
+            case "google":
+                model = get(f"/v1beta/models/{name}", {"x-goog-api-key": key})
+                return Listed(context=model["inputTokenLimit"], output=model["outputTokenLimit"])
+            case "openrouter":
+                return in_routers_list(get("/models", {})["data"], model_id)
+    return None
 
 
 @lru_cache(maxsize=32)
 def _fetch(url: str, headers: str, _period: int) -> Any:
     return httpx2.get(url, headers=json.loads(headers), timeout=_TIMEOUT).raise_for_status().json()
-
-
-def _question(provider: str, model_id: str, key: str) -> _Question | None:
-    name = quote(model_id.removeprefix("models/"), safe="")
-    match provider:
-        case "anthropic":
-            return _Question(f"/v1/models/{name}", {"x-api-key": key, "anthropic-version": "2023-06-01"}, _anthropic)
-        case "google":
-            return _Question(f"/v1beta/models/{name}", {"x-goog-api-key": key}, _gemini)
-        case "openrouter":
-            return _Question("/models", {}, lambda body: in_routers_list(body["data"], model_id))
-    return None  # OpenAI lists only names
 
 
 def _anthropic(body: Any) -> Listed:
@@ -86,10 +70,6 @@ def _anthropic(body: Any) -> Listed:
         output=body["max_tokens"] or None,
         efforts=effort and levels_among([level for level in LEVELS if (effort.get(level) or {}).get("supported")]),
     )
-
-
-def _gemini(body: Any) -> Listed:
-    return Listed(context=body["inputTokenLimit"], output=body["outputTokenLimit"])
 
 
 def in_routers_list(models: list[dict[str, Any]], model_id: str) -> Listed | None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from lakatos.models.almanac import without_route
 from lakatos.models.exchange import MOST_SEARCHES, Usage
+from lakatos.models.providers import PRICE_LISTS
 from lakatos.models.spec import ModelSpec, Price
 
 if TYPE_CHECKING:  # the price list is imported where it is used, which showing a run never does
@@ -16,24 +17,17 @@ _USD_A_SEARCH = 0.01
 _TOKENS_A_SEARCH = 40_000
 # OpenRouter lists one host's price and may choose another. It is held to this many times the listed one.
 _DEAREST_HOST = 2
-_PRICE_LISTS = {
-    "openai": "openai",
-    "openai-chat": "openai",
-    "anthropic": "anthropic",
-    "google": "google",
-    "openrouter": "openrouter",
-}
 
 
 @cache
 def listing(provider: str, model_id: str) -> "ModelInfo | None":
     import genai_prices
 
-    if provider not in _PRICE_LISTS:
+    if provider not in PRICE_LISTS:
         return None
     try:
         usage = genai_prices.Usage(input_tokens=1)
-        return genai_prices.calc_price(usage, without_route(model_id), provider_id=_PRICE_LISTS[provider]).model
+        return genai_prices.calc_price(usage, without_route(model_id), provider_id=PRICE_LISTS[provider]).model
     except LookupError:
         return None
 
@@ -82,7 +76,7 @@ def cost(spec: ModelSpec, usage: Usage | None) -> float | None:
         priced = genai_prices.calc_price(
             genai_prices.Usage(**{name: count for name, count in counts.items() if count}),
             without_route(spec.model_id),
-            provider_id=_PRICE_LISTS[spec.provider],
+            provider_id=PRICE_LISTS[spec.provider],
             price_context=tier,
         )
     except (LookupError, ValueError):  # the reply is paid for, so counts that do not add up must not lose it

@@ -3,8 +3,8 @@
 from lakatos.events import dollars
 from lakatos.flow.role_models import Seating
 from lakatos.models import caps, catalog
-from lakatos.models.keys import KEY_VARIABLES, Environment
-from lakatos.models.listings import OWN_URLS
+from lakatos.models.keys import Environment
+from lakatos.models.providers import KEY_VARIABLES, LOCAL_URLS, OWN_URLS
 from lakatos.models.spec import ModelSpec
 from lakatos.runs.forecast import Line, dearest_call
 from lakatos.runs.model_assignment import has_referee, incapable_checkers, seated_models
@@ -61,7 +61,7 @@ def _of_address(spec: ModelSpec) -> list[str]:
     own = OWN_URLS.get("anthropic" if spec.provider == "claude-code" else spec.provider)
     if spec.base_url and spec.base_url.rstrip("/") != own:
         key = f" The key is that of {spec.key_variable}." if spec.key_variable else ""
-        whose = ", which is not the provider's own address" * (spec.provider not in catalog.LOCAL_URLS)
+        whose = ", which is not the provider's own address" * (spec.provider not in LOCAL_URLS)
         warnings.append(f"{spec.name} is called at {spec.base_url}{whose}.{key}")
     return warnings
 

@@ -14,7 +14,8 @@ from dotenv import dotenv_values
 
 from lakatos import textfiles
 from lakatos.errors import LakatosError
-from lakatos.models.keys import KEY_VARIABLES, SECRET_NAME, URL_VARIABLES, Environment
+from lakatos.models.keys import SECRET_NAME, Environment
+from lakatos.models.providers import KEY_VARIABLES, URL_VARIABLES
 from lakatos.runs import sensitive_settings
 from lakatos.runs.options import Options
 from lakatos.store import approvals, git

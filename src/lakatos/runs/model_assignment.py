@@ -9,7 +9,7 @@ from lakatos.flow import Workflow
 from lakatos.flow.role_models import Seating
 from lakatos.flow.schema import RoleSpec
 from lakatos.models import caps, catalog, checkers, efforts
-from lakatos.models.families import family_of
+from lakatos.models.almanac import family_of
 from lakatos.models.keys import Environment
 from lakatos.models.spec import Choice, ModelFacts, ModelSpec, Seat
 from lakatos.runs.options import Options

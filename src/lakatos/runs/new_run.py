@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from lakatos.claims.premises import Offer, accept
 from lakatos.errors import LakatosError
-from lakatos.models.families import family_of
+from lakatos.models.almanac import family_of
 from lakatos.models.keys import Environment
 from lakatos.papers import latex, tasks
 from lakatos.papers import problem as problems

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from lakatos import flow, strategies
 from lakatos.errors import LakatosError
 from lakatos.flow.source import LIBRARY
-from lakatos.models import catalog, checkers
-from lakatos.models.almanac import ALMANAC
-from lakatos.models.families import family_of
-from lakatos.models.keys import KEY_VARIABLES, Environment
+from lakatos.models import checkers
+from lakatos.models.almanac import ALMANAC, family_of
+from lakatos.models.keys import Environment
+from lakatos.models.providers import KEY_VARIABLES, LOCAL_URLS
 from lakatos.models.spec import ModelSpec, Seat
 from lakatos.runs.continuation import at_todays_addresses
 from lakatos.runs.model_assignment import CHECKER, split_seat
@@ -182,8 +182,8 @@ def in_stored_options(origin: str, holder: str, options: Options, *more: Sensiti
 
 def _in_spec(spec: ModelSpec, own_address: str | None) -> Iterator[Sensitive]:
     provider = spec.provider
-    is_usual_address = spec.base_url in (own_address, catalog.LOCAL_URLS.get(provider))
-    is_paid = provider in KEY_VARIABLES and provider not in catalog.LOCAL_URLS
+    is_usual_address = spec.base_url in (own_address, LOCAL_URLS.get(provider))
+    is_paid = provider in KEY_VARIABLES and provider not in LOCAL_URLS
     price = None if spec.price == ALMANAC.prices.get(spec.name) else spec.price
     departures = {
         "base_url": not is_usual_address and spec.base_url,

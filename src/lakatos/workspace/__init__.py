@@ -16,7 +16,7 @@ from lakatos.claims.claim_graph import ClaimNode
 from lakatos.claims.claim_views import ClaimInFull, FindingView
 from lakatos.claims.quotation_views import ExternalView
 from lakatos.claims.rulings import Change
-from lakatos.doctor import api as doctor_api
+from lakatos.doctor import live_calls, machine
 from lakatos.editor import saved_workflows as saved
 from lakatos.editor import workflow_files
 from lakatos.export import api as export_api
@@ -191,11 +191,11 @@ class Workspace(Home):
     run_progress = saved.run_progress
 
     # This machine and this folder
-    doctor = doctor_api.examine
-    choices = doctor_api.choices
-    checkup = doctor_api.checkup
-    checkup_models = doctor_api.checkup_models
-    last_checkup = doctor_api.last_checkup
+    doctor = machine.examine
+    choices = machine.choices
+    checkup = live_calls.checkup
+    checkup_models = live_calls.checkup_models
+    last_checkup = live_calls.last_checkup
     untrusted = approvals.untrusted
     trust = approvals.trust
     distrust = approvals.distrust

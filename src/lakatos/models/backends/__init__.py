@@ -11,6 +11,7 @@ import httpx2
 
 from lakatos.errors import LakatosError
 from lakatos.events import Observer
+from lakatos.models.almanac import ALMANAC
 from lakatos.models.backends.anthropic import Anthropic
 from lakatos.models.backends.chat import Chat
 from lakatos.models.backends.claude_code import ClaudeCode
@@ -20,9 +21,9 @@ from lakatos.models.backends.gemini import Gemini
 from lakatos.models.backends.ollama import Ollama
 from lakatos.models.backends.relay import Relay
 from lakatos.models.backends.responses import Responses
-from lakatos.models.catalog import DEFAULTS
 from lakatos.models.exchange import Backend
-from lakatos.models.keys import KEY_VARIABLES, Environment
+from lakatos.models.keys import Environment
+from lakatos.models.providers import KEY_VARIABLES
 from lakatos.models.spec import ModelSpec
 
 # Silence is normal while a model thinks. The caller's own time limit ends a call that hangs.
@@ -70,7 +71,8 @@ def http_client() -> httpx2.AsyncClient:
 def api_key(spec: ModelSpec, environment: Environment) -> str:
     key = environment.key(spec.provider, spec.key_variable)
     variable = spec.key_variable or KEY_VARIABLES[spec.provider][0]
-    if key is None and spec.base_url and not spec.key_variable and spec.provider not in DEFAULTS.keys() - {"openai"}:
+    is_keyed = spec.key_variable or spec.provider in ALMANAC.defaults.keys() - {"openai"}
+    if key is None and spec.base_url and not is_keyed:
         return "none"  # a server of one's own may need no key
     if key is None:
         raise LakatosError(f"{spec.name} needs a key. Set {variable} in the environment or in a .env file.")

@@ -53,12 +53,7 @@ class Anthropic:
 
 
 def _content(message: Message) -> list[Json]:
-    stable, rest = message.text[: message.stable], message.text[message.stable :]
-    if not (stable.strip() and rest.strip()):
-        return [{"type": "text", "text": message.text}]
-    # A round takes longer than the five minutes that the cheaper cache lasts.
-    cached = {"type": "text", "text": stable, "cache_control": {"type": "ephemeral", "ttl": "1h"}}
-    return [cached, {"type": "text", "text": rest}]
+    return wire.cached_parts(message) or [{"type": "text", "text": message.text}]
 
 
 @dataclass
@@ -110,7 +105,7 @@ class _Stream:
         blocks, details = [*self.earlier, *self.blocks], self.message.get("stop_details") or {}
         text = "".join(_said(block, before) for before, block in pairwise([{}, *blocks]))
         thinking = "\n\n".join(block["thinking"] for block in blocks if block["type"] == "thinking")
-        usage = _usage(self.message)
+        usage = usage_of(self.message["usage"], self.message.get("model"))
         if reason in ("end_turn", "stop_sequence"):
             return Reply(text, "answered", usage, thinking)
         if reason == "refusal":
@@ -129,8 +124,7 @@ def _said(block: Json, before: Json) -> str:
     return "\n" * (before.get("type") == "web_search_tool_result" and text.startswith("<")) + text
 
 
-def _usage(message: Json) -> Usage:
-    used = message["usage"]
+def usage_of(used: Json, served_by: str | None) -> Usage:
     read, written = used.get("cache_read_input_tokens") or 0, used.get("cache_creation_input_tokens") or 0
     return Usage(
         input_tokens=used["input_tokens"] + read + written,  # Anthropic's own count leaves the cache out
@@ -140,5 +134,5 @@ def _usage(message: Json) -> Usage:
         cache_write_tokens=written,
         cache_write_1h_tokens=(used.get("cache_creation") or {}).get("ephemeral_1h_input_tokens", written),
         web_searches=(used.get("server_tool_use") or {}).get("web_search_requests") or 0,
-        served_by=message.get("model"),
+        served_by=served_by,
     )

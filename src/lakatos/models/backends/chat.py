@@ -46,22 +46,10 @@ class _Stream:
 
     def _usage(self) -> Usage | None:
         used = self.about.get("usage") or {}
-        if not (used.get("prompt_tokens") or used.get("completion_tokens")):
-            return None
-        read, written = (used.get(f"{kind}_tokens_details") or {} for kind in ("prompt", "completion"))
         cost = used.get("cost") if self.states_cost else None
         if cost is not None and used.get("is_byok"):  # the user's own key pays the model's maker on top
             cost += (used.get("cost_details") or {}).get("upstream_inference_cost") or 0
-        return Usage(
-            input_tokens=used.get("prompt_tokens") or 0,
-            output_tokens=used.get("completion_tokens") or 0,
-            reasoning_tokens=written.get("reasoning_tokens") or 0,
-            cache_read_tokens=read.get("cached_tokens") or 0,
-            cache_write_tokens=read.get("cache_write_tokens") or 0,
-            tier=self.about.get("service_tier"),
-            served_by=self.about.get("model"),
-            reported_cost_usd=cost,
-        )
+        return wire.openai_usage(self.about, "prompt", "completion", reported_cost_usd=cost)
 
 
 class Chat:
@@ -74,11 +62,8 @@ class Chat:
     def _content(self, message: Message, pdf: bytes | None) -> str | list[Json]:
         if pdf:
             return [{"type": "file", "file": wire.pdf_file(pdf)}, {"type": "text", "text": message.text}]
-        stable, rest = message.text[: message.stable], message.text[message.stable :]
-        if not (self._routed and self._spec.family == "anthropic" and stable.strip() and rest.strip()):
-            return message.text
-        cached = {"type": "text", "text": stable, "cache_control": {"type": "ephemeral", "ttl": "1h"}}
-        return [cached, {"type": "text", "text": rest}]
+        is_claude = self._routed and self._spec.family == "anthropic"
+        return (wire.cached_parts(message) if is_claude else None) or message.text
 
     def _body(self, request: Request) -> Json:
         # OpenAI's reasoning models take only the new name of the cap; other servers may know only the old.

@@ -8,7 +8,7 @@ from typing import Any
 from lakatos.errors import LakatosError
 from lakatos.models import faults
 from lakatos.models.almanac import ALMANAC
-from lakatos.models.backends import subscription
+from lakatos.models.backends import anthropic, subscription
 from lakatos.models.backends.relay import as_one_prompt
 from lakatos.models.checkers import is_capable
 from lakatos.models.exchange import Reply, Request, Usage
@@ -132,15 +132,7 @@ def _fault(transcript: subscription.Transcript, result: dict[str, Any], error: A
 
 
 def _usage(result: dict[str, Any], turns: list[dict[str, Any]]) -> Usage:
-    used = result.get("usage") or {}
-    read, written = used.get("cache_read_input_tokens", 0), used.get("cache_creation_input_tokens", 0)
     # The client may change models in the middle of a reply, which then counts as the weaker one's.
     models = [model for turn in reversed(turns) if not turn.get("error") and (model := turn["message"].get("model"))]
-    return Usage(
-        input_tokens=used.get("input_tokens", 0) + read + written,
-        output_tokens=used.get("output_tokens", 0),
-        reasoning_tokens=(used.get("output_tokens_details") or {}).get("thinking_tokens", 0),
-        cache_read_tokens=read,
-        cache_write_tokens=written,
-        served_by=next((model for model in models if not is_capable("claude-code", model)), next(iter(models), None)),
-    )
+    weakest = next((model for model in models if not is_capable("claude-code", model)), next(iter(models), None))
+    return anthropic.usage_of({"input_tokens": 0, "output_tokens": 0} | (result.get("usage") or {}), weakest)

@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -170,10 +171,8 @@ def _fault(message: str, partial: str) -> faults.Fault:
     if status := re.match(r"(?:unexpected status|exceeded retry limit, last status:) (\d{3})", message):
         return faults.from_response(int(status[1]), message)
     if message.startswith("{"):  # a 400, passed on as it came
-        try:
+        with suppress(ValueError):
             return faults.from_response(400, json.loads(message))
-        except ValueError:
-            pass
     if "usage limit" in message:
         return faults.Fault("usage_limit", message, retry_after=seconds_to_reset(message, datetime.now()))
     kinds = [kind for wording, kind in _KIND_BY_WORDING.items() if re.search(wording, message)]

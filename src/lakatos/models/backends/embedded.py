@@ -4,6 +4,7 @@ import asyncio
 import importlib.util
 import os
 import threading
+from concurrent.futures import Future
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -65,37 +66,33 @@ class Embedded:
         self._runner = _load(download(spec.model_id))
 
     async def send(self, request: Request) -> Reply:
-        loop = asyncio.get_running_loop()
-        done: asyncio.Future[Reply | Fault] = loop.create_future()
+        done: Future[Reply] = Future()
+        done.set_running_or_notify_cancel()
 
         def work() -> None:
-            result = self._generate(request)
-            loop.call_soon_threadsafe(lambda: None if done.cancelled() else done.set_result(result))
+            try:
+                done.set_result(self._generate(request))
+            except BaseException as error:  # a panic in Rust is not an Exception
+                done.set_exception(Fault("rejected", str(error)))
 
         # Not the loop's pool: a generation cannot be interrupted, and must not keep the process from ending.
         threading.Thread(target=work, daemon=True).start()
-        result = await done
-        if isinstance(result, Fault):
-            raise result
-        return result
+        return await asyncio.wrap_future(done)
 
-    def _generate(self, request: Request) -> Reply | Fault:
+    def _generate(self, request: Request) -> Reply:
         import mistralrs
 
-        try:
-            response = self._runner.send_chat_completion_request(
-                mistralrs.ChatCompletionRequest(
-                    model="default",
-                    messages=[{"role": message.role, "content": message.text} for message in request.messages],
-                    max_tokens=request.max_tokens,
-                    temperature=0.6,
-                    top_p=0.9,
-                    grammar=grammar.as_regex(request.form, request.max_tokens),
-                    grammar_type="regex",
-                )
+        response = self._runner.send_chat_completion_request(
+            mistralrs.ChatCompletionRequest(
+                model="default",
+                messages=[{"role": message.role, "content": message.text} for message in request.messages],
+                max_tokens=request.max_tokens,
+                temperature=0.6,
+                top_p=0.9,
+                grammar=grammar.as_regex(request.form, request.max_tokens),
+                grammar_type="regex",
             )
-        except BaseException as error:  # a panic in Rust is not an Exception
-            return Fault("rejected", str(error))
+        )
         choice = response.choices[0]
         finish: Finish = "answered" if choice.finish_reason == "stop" else "cut_off"
         usage = Usage(input_tokens=response.usage.prompt_tokens, output_tokens=response.usage.completion_tokens)

@@ -109,21 +109,8 @@ def _reply(job: Json) -> Reply:
 
 
 def _usage(job: Json) -> Usage | None:
-    used = job.get("usage") or {}
-    if not (used.get("input_tokens") or used.get("output_tokens")):
-        return None
-    read, written = (used.get(f"{kind}_tokens_details") or {} for kind in ("input", "output"))
     searches = ((job.get("tool_usage") or {}).get("web_search") or {}).get("num_requests")
     if searches is None:  # opening a page, or looking in one, is free
         actions = (item.get("action") or {} for item in job["output"] or () if item["type"] == "web_search_call")
         searches = sum(action.get("type") == "search" for action in actions)
-    return Usage(
-        input_tokens=used.get("input_tokens") or 0,
-        output_tokens=used.get("output_tokens") or 0,
-        reasoning_tokens=written.get("reasoning_tokens") or 0,
-        cache_read_tokens=read.get("cached_tokens") or 0,
-        cache_write_tokens=read.get("cache_write_tokens") or 0,
-        web_searches=searches,
-        tier=job.get("service_tier"),
-        served_by=job.get("model"),
-    )
+    return wire.openai_usage(job, "input", "output", web_searches=searches)

@@ -12,8 +12,8 @@ from typing import Any, Protocol
 import httpx2
 
 from lakatos.models import faults
-from lakatos.models.exchange import Reply
-from lakatos.models.listings import OWN_URLS
+from lakatos.models.exchange import Message, Reply, Usage
+from lakatos.models.providers import OWN_URLS
 from lakatos.models.spec import ModelSpec
 
 Json = dict[str, Any]
@@ -40,6 +40,34 @@ def encoded(data: bytes) -> str:
 def pdf_file(pdf: bytes) -> Json:
     """As both of OpenAI's protocols take it."""
     return {"filename": "paper.pdf", "file_data": f"data:application/pdf;base64,{encoded(pdf)}"}
+
+
+def cached_parts(message: Message) -> list[Json] | None:
+    """With the mark that Anthropic's models need, if part of it is worth caching."""
+    stable, rest = message.text[: message.stable], message.text[message.stable :]
+    if not (stable.strip() and rest.strip()):
+        return None
+    # A round takes longer than the five minutes that the cheaper cache lasts.
+    cached = {"type": "text", "text": stable, "cache_control": {"type": "ephemeral", "ttl": "1h"}}
+    return [cached, {"type": "text", "text": rest}]
+
+
+def openai_usage(reply: Json, read: str, written: str, **more: Any) -> Usage | None:
+    """OpenAI's two protocols differ only in their words for what was `read` and what was `written`."""
+    used = reply.get("usage") or {}
+    if not (used.get(f"{read}_tokens") or used.get(f"{written}_tokens")):
+        return None
+    cache, output = (used.get(f"{kind}_tokens_details") or {} for kind in (read, written))
+    return Usage(
+        input_tokens=used.get(f"{read}_tokens") or 0,
+        output_tokens=used.get(f"{written}_tokens") or 0,
+        reasoning_tokens=output.get("reasoning_tokens") or 0,
+        cache_read_tokens=cache.get("cached_tokens") or 0,
+        cache_write_tokens=cache.get("cache_write_tokens") or 0,
+        tier=reply.get("service_tier"),
+        served_by=reply.get("model"),
+        **more,
+    )
 
 
 async def require_success(response: httpx2.Response) -> None:
