@@ -19,7 +19,7 @@ from lakatos.runner.templates import TemplateRun
 from lakatos.runs.new_run import Start
 from lakatos.runs.settings import Settings, lacks_shared_money
 from lakatos.store import campaign_items, claim_records, documents, runs, texts
-from lakatos.store.server import impatient
+from lakatos.store.postgres import impatient
 from lakatos.store.tables import Item
 from lakatos.strategies.extract.parts import Stored
 from lakatos.strategies.verify.authorship import families_behind

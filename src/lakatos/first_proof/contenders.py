@@ -18,7 +18,7 @@ from lakatos.runs import report
 from lakatos.runs.controls import any_reply
 from lakatos.runs.home import Home
 from lakatos.store import calls, documents, runs, texts
-from lakatos.store.server import impatient
+from lakatos.store.postgres import impatient
 from lakatos.strategies.council.state import ANSWER, REFERENCES
 
 _LOOK_EVERY = 1.0  # seconds, when the run says nothing

@@ -12,7 +12,7 @@ from lakatos.runner.hosts import Host
 from lakatos.runner.templates import Template, TemplateRun
 from lakatos.runs.new_run import Start
 from lakatos.store import texts
-from lakatos.store.server import impatient
+from lakatos.store.postgres import impatient
 
 BUSY = "busy"  # the outcome of a job whose run another process holds
 

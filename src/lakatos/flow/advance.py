@@ -19,7 +19,7 @@ from lakatos.models.caller import Caller
 from lakatos.models.ledger import OverBudget
 from lakatos.models.strays import Awaited
 from lakatos.store import calls, runs, strays
-from lakatos.store.server import impatient
+from lakatos.store.postgres import impatient
 
 Ending = tuple[runs.State, dict[str, Any]]
 

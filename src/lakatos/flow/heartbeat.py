@@ -12,7 +12,7 @@ from lakatos.models.ledger import STOPPED_ON_REQUEST
 from lakatos.store import runs
 from lakatos.store.clock import beat_seconds
 from lakatos.store.database import Database
-from lakatos.store.presence import Presence
+from lakatos.store.processes import Presence
 
 
 class Heartbeat:

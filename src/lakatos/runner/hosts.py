@@ -26,7 +26,7 @@ from lakatos.runs.settings import Settings
 from lakatos.store import calls, documents
 from lakatos.store.database import Database
 from lakatos.store.folder import RunFolder
-from lakatos.store.server import impatient
+from lakatos.store.postgres import impatient
 from lakatos.store.tables import Call
 
 # A run's folder is kept up to date, or looked at before and after an advance if it exists, or left alone.

@@ -23,7 +23,7 @@ from lakatos.runs.options import Options
 from lakatos.runs.plans import Plan
 from lakatos.runs.settings import Settings
 from lakatos.store import runs, texts
-from lakatos.store.server import impatient
+from lakatos.store.postgres import impatient
 
 _USUAL_PROMPT_BYTES = 60_000
 

@@ -1,28 +1,9 @@
 """Budgets. A call is charged to several accounts at once, which is how campaign, run and role nest."""
 
-from dataclasses import dataclass
-
 import sqlalchemy as sa
 
 from lakatos.store.statements import Statement
-from lakatos.store.tables import accounts
-
-ROUNDING = 1e-9
-
-
-@dataclass(frozen=True)
-class Account:
-    name: str
-    limit_usd: float | None
-    used_usd: float
-
-    def shortfall(self, amount: float) -> float:
-        """How far `amount` would take the account past its limit. A free call always fits."""
-        if self.limit_usd is None or amount == 0:
-            return 0.0
-        over = self.used_usd + amount - self.limit_usd
-        return over if over > ROUNDING else 0.0
-
+from lakatos.store.tables import Account, accounts
 
 _NAMED = accounts.c.name == sa.bindparam("account")
 _AMONG = accounts.c.name.in_(sa.bindparam("names"))

@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
 from lakatos.errors import LakatosError
@@ -57,42 +58,22 @@ class Excuse:
         return self.until() - time.time() > lease_seconds() - 3 * beat_seconds()
 
 
-class _Now(FunctionElement[float]):
-    type = sa.Double()
+class _ByDatabase(FunctionElement[Any]):
+    """Its first argument in SQLite, and its second in PostgreSQL."""
+
     inherit_cache = True
 
 
-class _Excused(FunctionElement[float]):
-    type = sa.Double()
-    inherit_cache = True
+@compiles(_ByDatabase)
+def _choose(element: _ByDatabase, compiler: SQLCompiler, **options: Any) -> str:
+    in_file, on_server = element.clauses
+    return compiler.process(in_file if compiler.dialect.name == "sqlite" else on_server, **options)
 
 
-class _IsShared(FunctionElement[bool]):
-    type = sa.Boolean()
-    inherit_cache = True
-
-
-@compiles(_Now)
-def _now(_element: _Now, compiler: Any, **_: Any) -> str:
-    if compiler.dialect.name == "sqlite":
-        return "((julianday('now') - 2440587.5) * 86400.0)"
-    return "date_part('epoch', clock_timestamp())"
-
-
-@compiles(_Excused)
-def _excused(element: _Excused, compiler: Any, **options: Any) -> str:
-    expires: str = compiler.process(element.clauses, **options)
-    return f"max({expires}, excused_until())" if compiler.dialect.name == "sqlite" else expires
+_JULIAN, _EPOCH = "((julianday('now') - 2440587.5) * 86400.0)", "date_part('epoch', clock_timestamp())"
+NOW = sa.type_coerce(_ByDatabase(sa.text(_JULIAN), sa.text(_EPOCH)), sa.Double)
+IS_SHARED = sa.type_coerce(_ByDatabase(sa.false(), sa.true()), sa.Boolean)
 
 
 def seconds_left(expires: sa.ColumnElement[Any]) -> sa.ColumnElement[float]:
-    return _Excused(expires) - NOW
-
-
-@compiles(_IsShared)
-def _is_shared(_element: _IsShared, compiler: Any, **_: Any) -> str:
-    return "0" if compiler.dialect.name == "sqlite" else "true"
-
-
-NOW = _Now()
-IS_SHARED = _IsShared()
+    return sa.type_coerce(_ByDatabase(sa.func.max(expires, sa.func.excused_until()), expires), sa.Double) - NOW

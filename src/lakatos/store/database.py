@@ -17,10 +17,10 @@ import sqlalchemy as sa
 from filelock import FileLock
 
 from lakatos.errors import DatabaseAway, LakatosError
-from lakatos.store import disk_space, git, machines, migrations, postgres, sqlite
+from lakatos.store import disk_space, git, migrations, postgres, sqlite
 from lakatos.store.clock import Excuse
 from lakatos.store.held_replies import Hold, Outcome
-from lakatos.store.server import LONGEST_SILENCE, RETRY_SECONDS, Patience, Server, impatient
+from lakatos.store.postgres import RETRY_SECONDS, Patience, Server, impatient
 from lakatos.store.tables import upgrades
 
 _CHECKPOINT_SECONDS = 2.0
@@ -252,7 +252,7 @@ class Database:
     def _open_to_write(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(".setup.lock")):
-            if (mark := machines.enter(path.parent)) is not None:
+            if (mark := sqlite.mark_open(path.parent)) is not None:
                 weakref.finalize(self, os.close, mark)  # after the engine, since the last made is the first to run
             git.ignore_all(path.parent)
             git.guard(path)
@@ -292,5 +292,5 @@ class Database:
             return
         with self._transaction() as conn:  # whoever gets the lock second finds nothing left to do
             if self.is_shared:  # loading the migrations takes a while on a busy machine
-                conn.exec_driver_sql(postgres.limit_silence(LONGEST_SILENCE))
+                conn.exec_driver_sql(postgres.limit_silence(postgres.LONGEST_SILENCE))
             migrations.bring_up_to_date(conn, self.name)

@@ -7,6 +7,7 @@ from lakatos.store.book_rows import Formalisation, Item, Lookup, Recollection, R
 from lakatos.trust import Book, answers
 from lakatos.trust.facts import Arbitration, Check, Claim, Collation, Dismissal, Fidelity, Retraction, SourceCheck
 
+_OnClaim = Check | Arbitration | Dismissal | Retraction | Fidelity | Rerun | Formalisation
 _Finding = tuple[str, int]  # the origin of the row that raised it, and its place there
 
 
@@ -61,9 +62,7 @@ def _subject(item: Item) -> str | None:
         return item.id
     if isinstance(item, SourceCheck | Collation | Lookup | Recollection):
         return item.external
-    if isinstance(item, Arbitration):
-        return item.claim
-    return item.claim if isinstance(item, Check | Dismissal | Retraction | Fidelity | Rerun | Formalisation) else None
+    return item.claim if isinstance(item, _OnClaim) else None
 
 
 def _findings(rows: Sequence[Row]) -> Iterator[_Finding]:

@@ -1,8 +1,10 @@
 """The SQLite file: connecting to it, leaving all of it in one file, and reading it where nothing can be written."""
 
 import contextlib
+import fcntl
 import os
 import shutil
+import socket
 import sqlite3
 from functools import partial
 from pathlib import Path
@@ -10,6 +12,8 @@ from typing import Any, cast
 
 import sqlalchemy as sa
 
+from lakatos.errors import LakatosError
+from lakatos.store import processes
 from lakatos.store.clock import Excuse
 
 _BUSY_SECONDS = 120
@@ -96,3 +100,31 @@ def _configure(excuse: Excuse, conn: sqlite3.Connection, _record: Any) -> None:
     conn.execute("PRAGMA foreign_keys=ON")
     conn.execute("PRAGMA synchronous=FULL")  # a paid reply must outlive a power cut
     conn.execute("PRAGMA wal_autocheckpoint=250")  # a log of 1 MB; the usual 4 MB is more than most runs store
+
+
+def mark_open(folder: Path) -> int | None:
+    """Keep other machines out, until the returned descriptor is closed or the process ends.
+
+    On a network drive, two would each keep their own index of the log.
+    """
+    own = f".open-{processes.kernel()}-"
+    for mark in folder.glob(".open-*"):
+        if not mark.name.startswith(own):
+            _require_left(mark)
+    with contextlib.suppress(OSError):  # a full disk must not keep the workspace shut
+        descriptor = os.open(folder / f"{own}{socket.gethostname()}", os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+        fcntl.flock(descriptor, fcntl.LOCK_SH)
+        return descriptor
+    return None
+
+
+def _require_left(mark: Path) -> None:
+    with contextlib.suppress(OSError), mark.open("r+b") as held:
+        try:
+            fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise LakatosError(
+                f"{mark.parent.parent} is open on {mark.name.split('-', 2)[-1]}, and two machines would damage its "
+                "database. Work there, or end Lakatos there first. Machines can share PostgreSQL, with --database."
+            ) from None
+        mark.unlink()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from lakatos.store import presence
+from lakatos.store import processes
 from lakatos.store.statements import Statement
 from lakatos.store.tables import calls
 
@@ -41,7 +41,7 @@ def awaited(conn: sa.Connection, run: str | None = None) -> list[Stray]:
     found = []
     for row in _ALL.rows(conn) if run is None else _OF_RUN.rows(conn, of_run=run):
         stray = Stray(row.run, row.number, row.owner.partition(" ")[2], row.started_at, row.accounts)
-        if presence.may_be_there(conn, stray.process, stray.started_at):
+        if processes.may_be_there(conn, stray.process, stray.started_at):
             found.append(stray)
         else:
             give_up(conn, stray, ENDED)

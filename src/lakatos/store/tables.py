@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 metadata = sa.MetaData()
 
+_ROUNDING_USD = 1e-9
 _T = TypeVar("_T")
 _Key = Annotated[_T, "key"]
 _Indexed = Annotated[_T, "indexed"]
@@ -121,6 +122,20 @@ class Call:
 
 
 @dataclass(frozen=True)
+class Account:
+    name: _Key[str]
+    limit_usd: float | None
+    used_usd: float  # confirmed, in flight or possibly billed
+
+    def shortfall(self, amount: float) -> float:
+        """How far `amount` would take the account past its limit. A free call always fits."""
+        if self.limit_usd is None or amount == 0:
+            return 0.0
+        over = self.used_usd + amount - self.limit_usd
+        return over if over > _ROUNDING_USD else 0.0
+
+
+@dataclass(frozen=True)
 class Version:
     run: _Key[_RunId]
     name: _Key[str]
@@ -195,12 +210,7 @@ calls = _table(
     sa.Index("ix_calls_history", "model", "role", "started_at"),
     **Call.__annotations__,
 )
-accounts = _table(
-    "accounts",
-    name=_Key[str],
-    limit_usd=float | None,
-    used_usd=float,  # confirmed, in flight or possibly billed
-)
+accounts = _table("accounts", **Account.__annotations__)
 workers = _table("workers", id=_Key[str], process=str, expires=float)
 providers = _table(
     "providers",

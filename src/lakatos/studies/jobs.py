@@ -18,7 +18,7 @@ from lakatos.runner.templates import Template, TemplateRun
 from lakatos.runs.new_run import Start
 from lakatos.runs.settings import lacks_shared_money
 from lakatos.store import runs, studies
-from lakatos.store.server import impatient
+from lakatos.store.postgres import impatient
 from lakatos.store.tables import Study
 from lakatos.studies import progress
 from lakatos.studies.progress import Progress
