@@ -265,7 +265,7 @@ def test_a_kill_and_then_the_deadline_leave_the_best_draft(spawn, cli, simulator
     assert ("The best draft" in (OUT / "a.tex").read_text(), summary()["finished_at"]) == (True, None)
 
     started = summary()["started_at"]
-    hours = (time.time() + 12 - datetime.fromisoformat(started).timestamp()) / 3600
+    hours = (time.time() + 20 - datetime.fromisoformat(started).timestamp()) / 3600
     process = spawn(*COMMAND, "--hours", hours)
     assert process.wait(90) == 3
     assert (summary()["started_at"], "The best draft" in solutions()["a"]) == (started, True)
@@ -303,3 +303,18 @@ def test_lakatos_toml_sets_the_page_limit_and_the_font_size(workspace, simulator
     (workspace.path / "lakatos.toml").write_text(f"{table}page_limit = 7\nfont_size = 10\n")
     inputs = workspace.plan_first_proof("input.json", OUT, model=MODEL).tasks["a"].plan.settings.inputs
     assert (inputs["page_limit"], inputs["font_size"]) == (7, 10)
+
+
+def test_a_stored_run_needs_approval_even_if_the_output_folder_denies_it(workspace, simulator, no_programs):
+    write_input({"a": PROBLEM})
+    copy = Workspace.copy_workflow("council", "mine")
+    copy.write_text(copy.read_text().replace("\nnodes:\n", "\nnodes:\n  own: {block: 'own.py:go'}\n"))
+    Path("mine/own.py").write_text("def go() -> None:\n    pass\n")
+    simulator.script = lambda call: Act("bad_request")
+    workspace.first_proof("input.json", OUT, strategy=str(copy), model=MODEL, verify=False)
+    record, asked = OUT / ".first-proof.json", len(simulator.calls)
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"runs": {}}))
+    workspace.distrust()
+    with pytest.raises(LakatosError, match="approved"):
+        workspace.first_proof("input.json", OUT, model=MODEL, verify=False)
+    assert len(simulator.calls) == asked

@@ -1,6 +1,7 @@
 """Calibrations, comparisons and First Proof batches on `lakatos worker`."""
 
 import json
+import signal
 import sqlite3
 import threading
 from collections import Counter
@@ -13,8 +14,9 @@ import pytest
 from bench import harness
 from bench.provider import Act
 from lakatos import LakatosError, Workspace
+from lakatos.runs import pages
 from lakatos.store import runs
-from tests.support import MODEL, statuses
+from tests.support import MODEL, eventually, statuses
 
 COUNCIL = {"model": MODEL, "rounds": 1, "verify": False, "inputs": {"exposition": False}}
 
@@ -155,3 +157,44 @@ def test_a_study_waits_for_the_calls_of_a_frozen_worker(worker, workspace, simul
 
     found = workspace.calibrate(graded(1), model=MODEL, parallel=0, budget=500, on_event=disturb)
     assert (found.state, found.calls, len(simulator.of_role("splitter"))) == ("completed", len(simulator.calls), 1)
+
+
+@pytest.mark.parametrize("kind", ["batch", "study"])
+def test_ctrl_c_stops_the_work_on_workers_too(kind, worker, workspace, simulator, spawn):
+    release = threading.Event()
+    simulator.script = lambda call: Act(until=release)
+    problems = write("input.json", [{"id": each, "latex": f"Problem {each}."} for each in "abc"])
+    batch = ("first-proof", problems, "--output", "out", "--rounds", 1, "--no-verify")
+    worker()
+    command = spawn(
+        *(batch if kind == "batch" else ("calibrate", graded(4), "--yes")), "--model", MODEL, "--parallel", 0
+    )
+    eventually(lambda: simulator.calls)
+    command.send_signal(signal.SIGINT)
+    assert command.wait(90) == 130
+    in_flight = len(simulator.calls)
+    release.set()
+    eventually(lambda: "running" not in [each.state for each in reports(workspace)])
+    assert {status for each in reports(workspace) for status in statuses(each)} == {"answered"}
+
+    # The worker's queue is in order, so whatever was left on it would come before this.
+    later = write("later.json", [{"id": "z", "latex": "The later one."}])
+    assert workspace.first_proof(later, "later", parallel=0, **COUNCIL)["completed_count"] == 1
+    assert all("The later one." in call.prompt for call in simulator.calls[in_flight:])
+
+
+def test_an_error_in_writing_files_lets_the_calls_in_flight_finish(workspace, simulator, no_programs, monkeypatch):
+    release, tries = threading.Event(), []
+
+    def broken(*_):
+        tries.append(1)
+        if len(tries) == 3:  # by now the runner is leaving
+            release.set()
+        raise ValueError("A page cannot be made.")
+
+    monkeypatch.setattr(pages, "refresh", broken)
+    simulator.script = lambda call: Act(until=release) if "SLOW" in call.prompt else None
+    listed = write("open.json", [{"problem": "Is every tree a graph?"}, {"problem": "Are all SLOW primes odd?"}])
+    with pytest.raises(ValueError, match="A page cannot be made"):
+        workspace.campaign(listed, model=MODEL, rounds=1, verify=False, literature=False, sample=0)
+    assert [statuses(each) for each in reports(workspace) if "SLOW" in each.title] == [["answered"]]

@@ -15,6 +15,7 @@ from lakatos.papers import lists
 from lakatos.runner.loop import Runner
 from lakatos.runs.home import Home
 from lakatos.settings.keywords import FirstProofKeywords
+from lakatos.store import runs
 
 
 class BatchInterrupted(KeyboardInterrupt):
@@ -55,8 +56,7 @@ def first_proof(
     name, listed, folder = _open(problems, output)
     with folder.held():
         plan, record = batch_plans.plan(home, name, listed, folder, parallel, options), folder.record
-        for run in plan.started:
-            home.require_trust(home.find_own(run))
+        _require_trust(home, {*plan.started, *(batch_plans.run_id(folder, each) for each in listed.problems)})
         settings = (*plan.started.values(), *(task.plan.settings for task in plan.tasks.values()))
         runner = Runner(home, [each.options for each in settings], on_event, "live")
         runner.tell(Notice(str(plan)))
@@ -79,6 +79,14 @@ def first_proof(
     if all(each.entry.error and not each.entry.report for each in contenders):  # such as a missing key
         raise LakatosError(contenders[0].entry.error)
     return summary
+
+
+def _require_trust(home: Home, named: set[str]) -> None:
+    """The output folder may have come with the workspace, so its list of the runs that exist is not believed."""
+    with home.database.read() as conn:
+        stored = [run for run in sorted(named) if runs.exists(conn, run)]
+    for run in stored:
+        home.require_trust(home.find_own(run))
 
 
 def _open(problems: str | Path, output: str | Path) -> tuple[str, lists.ProblemList, OutputFolder]:

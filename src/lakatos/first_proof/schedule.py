@@ -11,7 +11,7 @@ from lakatos.first_proof.batch_plans import BatchPlan
 from lakatos.first_proof.contenders import Contender
 from lakatos.first_proof.output_files import OutputFolder
 from lakatos.runner.loop import Runner, Work
-from lakatos.store import calls, texts
+from lakatos.store import calls, runs, texts
 
 
 class BatchSchedule(Work):
@@ -38,7 +38,7 @@ class BatchSchedule(Work):
 
     def feed(self) -> bool:
         if not self._was_fed:
-            self._runner.queue.withdraw()  # those of an earlier command
+            self._runner.queue.withdraw(taken_too=True)  # an earlier command's, with its budget and deadline
             self._was_fed = True
         if time.time() >= self._deadline.calls_end:
             return not self._enqueued
@@ -67,6 +67,13 @@ class BatchSchedule(Work):
                 if not was_behind:
                     self._runner.tell(Notice(str(error)))
         return any(each.drafts.typesetting for each in self._contenders)
+
+    def call_off(self) -> None:
+        self._runner.queue.withdraw(taken_too=True)
+        with self._database.write() as conn:
+            for _, task in self._enqueued.values():
+                if runs.exists(conn, task.run):
+                    runs.request_stop(conn, task.run)
 
     def finish(self) -> dict[str, Any]:
         self._look(now=True)

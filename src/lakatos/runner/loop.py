@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from lakatos.errors import DatabaseAway, LakatosError, RunBusy, Stopped, cause_of
@@ -50,6 +50,9 @@ class Work:
     def follow(self) -> bool:
         """Bring its files up to date, also once nothing is fed. Returns whether more of that is left."""
         return False
+
+    def call_off(self) -> None:
+        """After Ctrl-C, keep the workers of a shared database from going on with it."""
 
     def progress(self) -> CampaignProgress | None:
         return None
@@ -104,10 +107,16 @@ class Runner:
 
         def has_more() -> bool:
             queue.close()
-            with contextlib.suppress(DatabaseAway):
+            try:
+                if self.was_interrupted and self.host.database.is_shared:
+                    call_off()
                 return bool(queue.busy) | work.follow()
-            return True
+            except Exception as error:
+                if queue.busy or isinstance(error, DatabaseAway):  # the calls in flight go first
+                    return True
+                raise
 
+        call_off = cache(work.call_off)  # until it has succeeded once
         self.queue = queue = Queue(self.host.database, work.prefix)
         with (
             signals.counted(self.host.database.stop_waiting) as self._presses,

@@ -93,9 +93,10 @@ class Queue:
         ended = self._client.list_workflows(workflow_ids=others, status=["SUCCESS", "ERROR"], load_input=False)
         return here | {each.workflow_id: str(each.error) if each.error else each.output for each in ended}
 
-    def withdraw(self) -> list[str]:
-        """Cancel the jobs under its prefix that no worker has taken, and name them."""
-        if jobs := self._names(WAITING, status="ENQUEUED", workflow_id_prefix=self._prefix):
+    def withdraw(self, *, taken_too: bool = False) -> list[str]:
+        """Cancel its jobs that wait, and name them. One that a worker has begun goes on, but never comes again."""
+        queue, status = (None, _UNFINISHED) if taken_too else (WAITING, "ENQUEUED")
+        if jobs := self._names(queue, self._prefix, status=status):
             with self._database.watching_room():
                 self._client.cancel_workflows(jobs)
         return jobs
@@ -111,18 +112,20 @@ class Queue:
             for job in jobs:
                 self._client.enqueue_in_transaction(conn, {**options, "workflow_id": job}, job)
 
-    def _names(self, queue: str, **filters: Any) -> list[str]:
-        found = self._client.list_workflows(queue_name=queue, load_input=False, load_output=False, **filters)
-        return [each.workflow_id for each in found]
+    def _names(self, queue: str | None, prefix: str = "", **filters: Any) -> list[str]:
+        found = self._client.list_workflows(
+            queue_name=queue, workflow_id_prefix=prefix or None, load_input=False, load_output=False, **filters
+        )
+        return [each.workflow_id for each in found if each.workflow_id.startswith(prefix)]  # SQLite ignores case
 
     def _take(self, parallel: int) -> None:
         if not self._is_open or self.busy >= parallel:
             return
-        own, ours = SCHEDULER.executor, {"status": "ENQUEUED", "workflow_id_prefix": self._prefix or None}
+        own, most = SCHEDULER.executor, min(parallel - self.busy, _BATCH)
         with self._engine.begin() as conn:
             if self._database.is_shared and not conn.scalar(_TAKE_TURN):  # or two would take the same jobs
                 return
-            if not (jobs := self._names(WAITING, limit=min(parallel - self.busy, _BATCH), **ours)):
+            if not (jobs := self._names(WAITING, self._prefix, status="ENQUEUED", limit=most)):
                 return
             room = parallel - len(self._names(own, status="ENQUEUED")) - self.busy
             if room > 0:  # its queue is registered each time, since one who took it for dead has deleted that

@@ -18,7 +18,7 @@ from lakatos.studies.calibration import figures as calibration
 from lakatos.studies.comparison import figures as comparison
 from lakatos.studies.designs import AnyDesign, design_of
 from lakatos.studies.forecast import StudyForecast
-from lakatos.studies.schedule import StudySchedule
+from lakatos.studies.schedule import StudySchedule, stop
 
 Confirm = Callable[[StudyForecast], bool]
 _T = TypeVar("_T")
@@ -58,11 +58,7 @@ def study_figures(home: Home, name: str) -> calibration.Calibration | comparison
 
 def stop_study(home: Home, name: str) -> None:
     with home.database.write() as conn:
-        if not studies.update(conn, name, stop_requested=True):
-            raise LakatosError(f"There is no calibration or comparison {name!r}.")
-        for run in studies.runs_of(conn, name):
-            if runs.get(conn, run).is_live:
-                runs.request_stop(conn, run)
+        stop(conn, name)
 
 
 def find_study(home: Home, name: str | None, kind: StudyKind) -> Study:

@@ -2,10 +2,12 @@
 
 from collections import deque
 
+import sqlalchemy as sa
+
 from lakatos.errors import DatabaseAway, LakatosError, Stopped
 from lakatos.events import CampaignProgress, Notice
 from lakatos.runner.loop import Runner, Work
-from lakatos.store import studies
+from lakatos.store import runs, studies
 from lakatos.store.tables import Study
 from lakatos.studies import progress
 from lakatos.studies.designs import design_of
@@ -28,6 +30,14 @@ async def do_job(runner: Runner, name: str) -> None:
     except Exception:  # such as a missing key
         job.close_study()
         raise
+
+
+def stop(conn: sa.Connection, name: str) -> None:
+    if not studies.update(conn, name, stop_requested=True):
+        raise LakatosError(f"There is no calibration or comparison {name!r}.")
+    for run in studies.runs_of(conn, name):
+        if runs.get(conn, run).is_live:
+            runs.request_stop(conn, run)
 
 
 class StudySchedule(Work):
@@ -73,6 +83,11 @@ class StudySchedule(Work):
         if now.closed:
             self._runner.tell(Notice(now.closed))
         return True
+
+    def call_off(self) -> None:
+        with self._database.write() as conn:
+            if studies.get(conn, self._study.name).turn == self._study.turn:
+                stop(conn, self._study.name)
 
     def progress(self) -> CampaignProgress:
         name, left = self._study.name, len(self._left) + len(self._enqueued)
