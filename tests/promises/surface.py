@@ -25,7 +25,7 @@ from lakatos import Workspace, flow
 from lakatos.cli import main
 from lakatos.cli.commands import app
 from lakatos.flow.source import LIBRARY
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 from lakatos.settings.outlines import built_in_options
 from lakatos.web.app import create_app
 from tests.support import MODEL, PROBLEM, ROOT

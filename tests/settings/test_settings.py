@@ -12,7 +12,7 @@ import pytest
 
 import lakatos
 from lakatos import LakatosError, Workspace, flow
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.settings import declarations
 from lakatos.store import runs
 from tests.settings import keywords

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import runs
 from tests.settings.own_strategy import prompt_for, write_strategy
 from tests.support import MODEL, PROBLEM, eventually

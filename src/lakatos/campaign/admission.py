@@ -7,8 +7,8 @@ import sqlalchemy as sa
 
 from lakatos.campaign import setup
 from lakatos.campaign.jobs import job_of
-from lakatos.models.strays import is_wait_over
-from lakatos.runs.settings import campaign_account
+from lakatos.models.orphaned_replies import is_wait_over
+from lakatos.runs.stored_setup import campaign_account
 from lakatos.store import accounts, campaign_items, claim_records, runs
 from lakatos.store.tables import Item
 from lakatos.store.tables import items as table

@@ -17,7 +17,7 @@ from lakatos.papers import problem, tasks
 from lakatos.runner.hosts import Host
 from lakatos.runner.templates import TemplateRun
 from lakatos.runs.new_run import Start
-from lakatos.runs.settings import Settings, lacks_shared_money
+from lakatos.runs.stored_setup import Settings, lacks_shared_money
 from lakatos.store import campaign_items, claim_records, documents, runs, texts
 from lakatos.store.postgres import impatient
 from lakatos.store.tables import Item

@@ -22,9 +22,9 @@ from lakatos.papers.tasks import slug
 from lakatos.runner.stored_work import in_named_workflows, require_trust_in_all, stored_stages, vouch_for_all
 from lakatos.runs.home import Home, Sources
 from lakatos.runs.new_run import Start
-from lakatos.runs.options import Options
-from lakatos.runs.settings import campaign_account
+from lakatos.runs.option_layers import Options
 from lakatos.runs.sources import named_papers, with_context
+from lakatos.runs.stored_setup import campaign_account
 from lakatos.store import accounts, campaign_items
 from lakatos.store.tables import items as table
 

@@ -14,7 +14,7 @@ from lakatos.runner.templates import Template, template_of, warnings_about_cap
 from lakatos.runs.home import Home
 from lakatos.runs.model_assignment import CHECKER, split_seat
 from lakatos.runs.new_run import Start
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 from lakatos.runs.plans import Plan
 from lakatos.runs.preparation import plan_of
 from lakatos.store import campaign_items, texts

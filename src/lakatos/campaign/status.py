@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from lakatos.campaign import review_queue
 from lakatos.campaign import yield_table as yields
 from lakatos.models.ledger import STOPPED_ON_REQUEST
-from lakatos.runs.settings import campaign_account
+from lakatos.runs.stored_setup import campaign_account
 from lakatos.store import accounts, campaign_items, runs
 from lakatos.store.tables import Item, campaigns
 from lakatos.store.tables import items as table

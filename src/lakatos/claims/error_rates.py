@@ -8,9 +8,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from lakatos.flow.role_models import Seating
+from lakatos.flow.seats import Seating
 from lakatos.runs.model_assignment import has_referee
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import calls, runs, studies, texts
 from lakatos.store.claim_records import Case
 from lakatos.trust import labels

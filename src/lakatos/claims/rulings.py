@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from lakatos.errors import LakatosError
 from lakatos.papers.problem import Problem
 from lakatos.runs import transcripts
-from lakatos.runs.settings import Settings
-from lakatos.store import books, calls, documents, errands, journal, runs
+from lakatos.runs.stored_setup import Settings
+from lakatos.store import books, calls, check_locks, documents, journal, runs
 from lakatos.store.claim_records import Case, Item
 from lakatos.strategies.verify import text_overlap
 from lakatos.trust import quotations
@@ -126,6 +126,6 @@ def amend(conn: sa.Connection, run: runs.Run, problem: Problem) -> None:
     # Chained, so that going back to an earlier wording brings no evidence back.
     runs.retarget(conn, run.id, fingerprint(run.target, problem.text), problem.title)
     books.put_down(conn, problem.text, run.book)
-    errands.take(conn, run.id, ())
+    check_locks.take(conn, run.id, ())
     journal.add_record(conn, run.id, journal.AMENDMENT, {})
     documents.write(conn, run.id, "problem.md", f"{problem.text}\n", documents.RESEARCHER, editable=False)

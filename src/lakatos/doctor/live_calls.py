@@ -19,7 +19,7 @@ from lakatos.runner.single_run import start_run
 from lakatos.runs.home import Home
 from lakatos.runs.model_assignment import named_models, stated_facts
 from lakatos.runs.new_run import Start
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 
 _FILE = ".lakatos/checkup.json"
 _OUTPUT_TOKENS = 2000

@@ -13,7 +13,7 @@ from lakatos.editor.draft import Box, Files, Graph, Picture
 from lakatos.errors import LakatosError
 from lakatos.runs import imported, report
 from lakatos.runs.call_views import spend_of
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import calls, journal, questions, runs, texts
 from lakatos.store.tables import Call
 

@@ -11,7 +11,7 @@ from lakatos.runs import pages, transcripts
 from lakatos.runs.folders import write_files
 from lakatos.runs.home import Home
 from lakatos.runs.report import Report
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import documents
 from lakatos.store.folder import can_write_in
 from lakatos.store.runs import Run

@@ -11,7 +11,7 @@ from lakatos.models.almanac import family_of
 from lakatos.plurals import counted
 from lakatos.runs.call_views import CallView
 from lakatos.runs.report import Report
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import documents, journal, tables
 from lakatos.store.claim_records import Case
 from lakatos.trust import labels

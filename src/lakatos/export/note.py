@@ -19,7 +19,7 @@ from lakatos.plurals import counted
 from lakatos.runs import report
 from lakatos.runs.rechecks import submitted_text
 from lakatos.runs.report import Report
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import claim_records, documents, journal, runs, texts
 from lakatos.store.claim_records import Case
 from lakatos.tex.scanner import Source

@@ -15,10 +15,10 @@ from lakatos.papers import lists, problem
 from lakatos.runner.deadline import Deadline
 from lakatos.runs.home import Home
 from lakatos.runs.new_run import Start
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 from lakatos.runs.plans import Plan
 from lakatos.runs.preparation import plan_of
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.settings.declarations import taken_by
 from lakatos.store import runs
 

@@ -10,7 +10,7 @@ from lakatos import textfiles
 from lakatos.first_proof import submission_tex
 from lakatos.first_proof.output_files import ProblemOutput, short_hash
 from lakatos.first_proof.submission_tex import Document
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.tools import tex
 from lakatos.tools.sandbox import Sandbox
 

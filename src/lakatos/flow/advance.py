@@ -17,8 +17,8 @@ from lakatos.flow.heartbeat import Heartbeat
 from lakatos.flow.walker import Walker
 from lakatos.models.caller import Caller
 from lakatos.models.ledger import OverBudget
-from lakatos.models.strays import Awaited
-from lakatos.store import calls, runs, strays
+from lakatos.models.orphaned_replies import Awaited
+from lakatos.store import calls, orphaned_calls, runs
 from lakatos.store.postgres import impatient
 
 Ending = tuple[runs.State, dict[str, Any]]
@@ -75,7 +75,7 @@ class Advance:
                 self._walker.inquiry.take_back(conn, ending[1].get("waiting_for"))
             self._was_released = True
         except LeaseLost:
-            strays.renounce(conn, lease.run, lease.owner)
+            orphaned_calls.renounce(conn, lease.run, lease.owner)
 
     def let_go(self) -> None:
         self.is_over = True

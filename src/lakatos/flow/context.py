@@ -16,12 +16,12 @@ from lakatos.events import Event, Notice, Observer, Recorded
 from lakatos.flow import sections
 from lakatos.flow.graph import Block
 from lakatos.flow.overflows import Windows
-from lakatos.flow.role_models import Seating
+from lakatos.flow.seats import Seating
 from lakatos.flow.source import Source
 from lakatos.flow.views import Views
-from lakatos.models.brake import Brake
 from lakatos.models.keys import Environment
-from lakatos.store import documents, errands, journal, run_instructions, runs, texts
+from lakatos.models.stop_signal import Brake
+from lakatos.store import check_locks, documents, journal, run_instructions, runs, texts
 from lakatos.store.database import Database
 from lakatos.store.folder import RunFolder
 from lakatos.tools.computations import Computation, Workbench
@@ -152,10 +152,10 @@ class Context:
 
         def take(conn: sa.Connection, run: str) -> list[_T] | None:
             wanted = due(conn, run)
-            taken = [wanted[name] for name in errands.take(conn, run, wanted)]
+            taken = [wanted[name] for name in check_locks.take(conn, run, wanted)]
             return taken if taken or not wanted else None
 
-        if not self.read(lambda conn, run: errands.has_any(conn, run) or bool(due(conn, run))):
+        if not self.read(lambda conn, run: check_locks.has_any(conn, run) or bool(due(conn, run))):
             return []
         has_waited = False
         while (taken := self.write_now(take)) is None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from lakatos.flow.role_models import Seating
+from lakatos.flow.seats import Seating
 from lakatos.models.spec import Seat
 
 MOST_SMALLER_TRIES = 5

@@ -13,14 +13,14 @@ import sqlalchemy as sa
 from lakatos.errors import Parked, Stopped
 from lakatos.events import CallEnded, CallStarted, Notice, Observer, dollars
 from lakatos.models import checkers, prices
-from lakatos.models.brake import Brake
 from lakatos.models.exchange import Message, Pending, Reply, Request, Usage, most_tokens
 from lakatos.models.faults import Fault
 from lakatos.models.keys import Environment
+from lakatos.models.orphaned_replies import Awaited, in_time
 from lakatos.models.spec import ModelSpec, Seat
-from lakatos.models.strays import Awaited, in_time
+from lakatos.models.stop_signal import Brake
 from lakatos.models.waiting_calls import Lines, Place
-from lakatos.store import accounts, calls, journal, providers, runs, strays, texts
+from lakatos.store import accounts, calls, journal, orphaned_calls, providers, runs, texts
 from lakatos.store.database import Database
 from lakatos.store.held_replies import Outcome
 from lakatos.store.tables import Call
@@ -197,7 +197,9 @@ class Ledger:
             if calls.about_to_settle(conn, name, None if is_shared else self.lease.run):
                 return name
         names, since = {each.name for each in tight}, time.time() - wanted.call_seconds
-        if holding := [each for each in strays.awaited(conn) if each.started_at > since and names & {*each.accounts}]:
+        if holding := [
+            each for each in orphaned_calls.awaited(conn) if each.started_at > since and names & {*each.accounts}
+        ]:
             raise Awaited(holding, wanted.call_seconds)
         account = max(tight, key=lambda each: each.shortfall(worst) / by_name[each.name].share)
         budget = by_name[account.name]

@@ -5,7 +5,7 @@ import contextlib
 from collections import OrderedDict
 from collections.abc import Iterable
 
-from lakatos.models.brake import Brake
+from lakatos.models.stop_signal import Brake
 
 _LONGEST_WAIT = 1.0  # room that another process makes is found only by asking
 

@@ -17,19 +17,19 @@ from lakatos.flow.context import Surroundings
 from lakatos.flow.heartbeat import Heartbeat
 from lakatos.models import backends
 from lakatos.models.attempt import Limits
-from lakatos.models.brake import Brake
 from lakatos.models.caller import Caller
 from lakatos.models.exchange import Backend
 from lakatos.models.faults import RetryPolicy
 from lakatos.models.keys import Environment
 from lakatos.models.ledger import Ledger
 from lakatos.models.spec import ModelSpec, ceilings
+from lakatos.models.stop_signal import Brake
 from lakatos.models.throttle import Throttle
 from lakatos.models.waiting_calls import Lines
 from lakatos.runner.deadline import GRACE
 from lakatos.runs import report, tool_setup
 from lakatos.runs.new_run import refuse_secrets
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import calls, runs
 from lakatos.store.database import Database
 from lakatos.store.folder import RunFolder

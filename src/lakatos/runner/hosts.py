@@ -18,11 +18,11 @@ from lakatos.models.exchange import Backend
 from lakatos.models.keys import Environment
 from lakatos.models.spec import ModelSpec
 from lakatos.runner.equipment import Equipment, Prepare, Taking
-from lakatos.runner.fuse import Fuse
+from lakatos.runner.failure_cutoff import Fuse
 from lakatos.runs import pages
 from lakatos.runs.folders import LocalFolder, NoFolder, QuietFolder
 from lakatos.runs.model_assignment import seated_models
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import calls, documents
 from lakatos.store.database import Database
 from lakatos.store.folder import RunFolder

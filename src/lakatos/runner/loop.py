@@ -15,7 +15,7 @@ from lakatos.runner import signals
 from lakatos.runner.hosts import Folders, Host, noting_write_errors
 from lakatos.runs.folders import write_files
 from lakatos.runs.home import Home
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 from lakatos.store.tables import Call
 
 if TYPE_CHECKING:

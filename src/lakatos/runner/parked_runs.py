@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lakatos.events import Event, Observer
-from lakatos.models.strays import is_wait_over
+from lakatos.models.orphaned_replies import is_wait_over
 from lakatos.runs.controls import any_reply
 from lakatos.runs.report import slips_of, state_of
 from lakatos.store import calls, runs

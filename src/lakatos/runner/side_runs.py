@@ -10,11 +10,11 @@ from lakatos.runner.single_run import start_run
 from lakatos.runs import rechecks
 from lakatos.runs.home import Home
 from lakatos.runs.new_run import Start
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 from lakatos.runs.plans import Plan
 from lakatos.runs.preparation import plan_of
 from lakatos.runs.report import Report
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.settings.keywords import AskKeywords, FormaliseKeywords, RecheckKeywords
 from lakatos.store import claim_records
 from lakatos.tools.sandbox import Sandbox

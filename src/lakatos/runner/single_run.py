@@ -22,12 +22,12 @@ from lakatos.runs.folders import write_files
 from lakatos.runs.home import Home, Sources
 from lakatos.runs.model_assignment import seated_models
 from lakatos.runs.new_run import Start
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 from lakatos.runs.plans import Plan
 from lakatos.runs.preparation import plan_of, require_funds, with_materials, with_transcriptions
 from lakatos.runs.report import Report
-from lakatos.runs.settings import Settings
 from lakatos.runs.sources import add_sources
+from lakatos.runs.stored_setup import Settings
 from lakatos.settings.keywords import CheckKeywords, ForkKeywords, ResumeKeywords, RunKeywords, SolveKeywords
 from lakatos.store import calls, journal, runs, texts
 from lakatos.strategies import Named

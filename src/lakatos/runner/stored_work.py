@@ -11,8 +11,8 @@ from lakatos.errors import LakatosError
 from lakatos.runner.templates import Template
 from lakatos.runs import sensitive_settings
 from lakatos.runs.home import Home
-from lakatos.runs.options import Options
-from lakatos.runs.settings import Settings
+from lakatos.runs.option_layers import Options
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import approvals, campaign_items, runs, studies, texts
 from lakatos.store.approvals import Concern
 

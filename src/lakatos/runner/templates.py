@@ -19,9 +19,9 @@ from lakatos.runner.hosts import Host
 from lakatos.runs import continuation, forecast, new_run, plans
 from lakatos.runs.model_assignment import seated_models
 from lakatos.runs.new_run import Start
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 from lakatos.runs.plans import Plan
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import runs, texts
 from lakatos.store.postgres import impatient
 

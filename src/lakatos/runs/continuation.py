@@ -7,9 +7,9 @@ from lakatos.models import catalog
 from lakatos.models.keys import Environment
 from lakatos.models.spec import ModelSpec
 from lakatos.runs import forecast, workflow_inputs
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 from lakatos.runs.plans import Plan, plan
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.settings.declarations import taken_by
 
 

@@ -14,9 +14,9 @@ from lakatos.runs import new_run, pages, report
 from lakatos.runs.folders import LocalFolder
 from lakatos.runs.home import Home
 from lakatos.runs.new_run import Start
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 from lakatos.runs.report import Report
-from lakatos.runs.settings import campaign_account
+from lakatos.runs.stored_setup import campaign_account
 from lakatos.store import accounts, calls, campaign_items, journal, questions, run_instructions, runs
 from lakatos.store.tables import items as item_table
 

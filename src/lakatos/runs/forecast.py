@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lakatos.flow.census import Census
-from lakatos.flow.role_models import Seating
+from lakatos.flow.seats import Seating
 from lakatos.models import prices
 from lakatos.models.exchange import BYTES_PER_TOKEN, Usage
 from lakatos.models.spec import Choice, ModelSpec

@@ -13,9 +13,9 @@ from lakatos.flow.graph import Node, Repeat
 from lakatos.models.keys import Environment
 from lakatos.runs import continuation, forecast, transcripts
 from lakatos.runs.model_assignment import has_referee
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 from lakatos.runs.plans import Plan
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.runs.tool_setup import COMPUTE_FOLDER
 from lakatos.settings.declarations import taken_by
 from lakatos.store import calls, claim_records, journal, journal_copy, run_instructions, runs

@@ -12,10 +12,10 @@ from lakatos import textfiles
 from lakatos.errors import LakatosError
 from lakatos.models.keys import Environment
 from lakatos.runs import imported, new_run, report, sensitive_settings
-from lakatos.runs.configuration import DATABASE, Configuration
-from lakatos.runs.options import Options
+from lakatos.runs.config_files import DATABASE, Configuration
+from lakatos.runs.option_layers import Options
 from lakatos.runs.report import Report
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import approvals, calls, git, runs, texts
 from lakatos.store.approvals import Concern, Untrusted
 from lakatos.store.database import Database

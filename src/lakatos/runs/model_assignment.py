@@ -6,14 +6,14 @@ from typing import Any
 
 from lakatos.errors import LakatosError, suggest
 from lakatos.flow import Workflow
-from lakatos.flow.role_models import Seating
 from lakatos.flow.schema import RoleSpec
+from lakatos.flow.seats import Seating
 from lakatos.models import caps, catalog, checkers, efforts
 from lakatos.models.almanac import family_of
 from lakatos.models.keys import Environment
 from lakatos.models.spec import Choice, ModelFacts, ModelSpec, Seat
-from lakatos.runs.options import Options
-from lakatos.runs.settings import Settings
+from lakatos.runs.option_layers import Options
+from lakatos.runs.stored_setup import Settings
 from lakatos.settings.declarations import SeatOptions
 from lakatos.strategies.verify.roles import adds_an_opinion, asks_the_referee, is_checker, writers, writes
 

@@ -13,10 +13,10 @@ from lakatos.events import Observer, ignore
 from lakatos.runs import new_run, plans, transcripts
 from lakatos.runs.home import Home
 from lakatos.runs.new_run import Start
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 from lakatos.runs.plans import Plan
-from lakatos.runs.settings import campaign_account
 from lakatos.runs.sources import read_sources, with_context
+from lakatos.runs.stored_setup import campaign_account
 from lakatos.settings.keywords import CheckKeywords, SolveKeywords
 from lakatos.settings.outlines import Outline
 from lakatos.store import accounts

@@ -8,7 +8,7 @@ from lakatos.errors import LakatosError
 from lakatos.papers.problem import Problem
 from lakatos.runs import imported, transcripts
 from lakatos.runs.new_run import Start
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import claim_records, documents, journal, runs, texts
 from lakatos.store.claim_records import Case, Filing, Item
 from lakatos.trust.facts import fingerprint

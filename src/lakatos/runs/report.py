@@ -19,7 +19,7 @@ from lakatos.runs import transcripts
 from lakatos.runs.call_views import CallView, Spend, spend_of, view_of
 from lakatos.runs.imported import Imported, describe
 from lakatos.runs.outcome import Outcome, RunStanding, standing
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import calls, claim_records, documents, journal, questions, run_instructions, runs
 from lakatos.store.questions import Question
 from lakatos.store.tables import Call, Version

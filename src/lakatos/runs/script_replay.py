@@ -10,7 +10,7 @@ from lakatos.errors import LakatosError, suggest
 from lakatos.runs import tool_setup
 from lakatos.runs.home import Home
 from lakatos.runs.imported import CUT_PATH
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import claim_records, journal
 from lakatos.tools.computations import Computation, Workbench
 from lakatos.tools.sandbox import Sandbox

@@ -18,8 +18,8 @@ from lakatos.models.providers import KEY_VARIABLES, LOCAL_URLS
 from lakatos.models.spec import ModelSpec, Seat
 from lakatos.runs.continuation import at_todays_addresses
 from lakatos.runs.model_assignment import CHECKER, split_seat
-from lakatos.runs.options import Options
-from lakatos.runs.settings import Settings
+from lakatos.runs.option_layers import Options
+from lakatos.runs.stored_setup import Settings
 from lakatos.settings.declarations import WHO_CHECKS, SeatOptions, setting_of
 from lakatos.store import texts
 from lakatos.store.approvals import Concern, digest

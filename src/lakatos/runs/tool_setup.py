@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 from lakatos.tools import tex
 from lakatos.tools.computations import Workbench
 from lakatos.tools.sandbox import Sandbox

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from lakatos import strategies, textfiles
 from lakatos.claims import premises
 from lakatos.errors import LakatosError
-from lakatos.flow.role_models import Seating
+from lakatos.flow.seats import Seating
 from lakatos.models import catalog
 from lakatos.models.exchange import Attachment
 from lakatos.papers import problem as problems
@@ -16,8 +16,8 @@ from lakatos.papers import titles
 from lakatos.runs import new_run
 from lakatos.runs.model_assignment import has_referee, seated_models
 from lakatos.runs.new_run import PROBLEM, Start
-from lakatos.runs.options import Options
-from lakatos.runs.settings import Settings
+from lakatos.runs.option_layers import Options
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import calls, claim_records, journal, runs, texts
 from lakatos.store.tables import records
 from lakatos.store.tables import runs as run_table

@@ -6,9 +6,9 @@ from typing import Any
 from lakatos.errors import LakatosError, suggest
 from lakatos.flow import Workflow
 from lakatos.flow.inputs import InputSpec
-from lakatos.flow.role_models import Seating
+from lakatos.flow.seats import Seating
 from lakatos.runs.model_assignment import seated_models, split_seat
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 from lakatos.settings.outlines import SUPPLIED, built_in_options
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from lakatos.errors import LakatosError
-from lakatos.store import accounts, journal, processes, runs, strays, tables
+from lakatos.store import accounts, journal, orphaned_calls, processes, runs, tables
 from lakatos.store.clock import IS_SHARED, seconds_left
 from lakatos.store.statements import Statement
 from lakatos.store.tables import Call, calls
@@ -147,7 +147,7 @@ def settle(conn: sa.Connection, run: str, number: int, cost_usd: float | None, *
 
 def disown(conn: sa.Connection, run: str) -> None:
     """Nobody listens to the run's calls any more. A job can be picked up again; the rest may have been billed."""
-    lost = {"status": "unknown", "problem": strays.ENDED}
+    lost = {"status": "unknown", "problem": orphaned_calls.ENDED}
     for number, status, job in _STATUSES.rows(conn, of_run=run):
         if status == "sent":
             update(conn, run, number, owner=None, **(lost if job is None else {}))

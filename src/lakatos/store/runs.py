@@ -8,7 +8,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from lakatos.errors import LakatosError, LeaseLost, RunBusy
-from lakatos.store import processes, strays, texts
+from lakatos.store import orphaned_calls, processes, texts
 from lakatos.store.clock import IS_SHARED, NOW, lease_seconds, seconds_left
 from lakatos.store.statements import Statement
 from lakatos.store.tables import RunRow, runs
@@ -153,7 +153,7 @@ def while_idle(run: Run) -> Lease:
 def acquire(conn: sa.Connection, run: str, owner: str | None = None) -> Lease:
     require_idle(before := get(conn, run))
     if before.lease_owner and before.lease_process:
-        strays.adopt(conn, run, before.lease_owner, before.lease_process)
+        orphaned_calls.adopt(conn, run, before.lease_owner, before.lease_process)
     lease = Lease(run, owner or uuid.uuid4().hex)
     _ACQUIRE.run(
         conn,

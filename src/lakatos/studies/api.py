@@ -10,7 +10,7 @@ from lakatos.events import Observer
 from lakatos.runner.loop import Runner, require_parallel
 from lakatos.runner.stored_work import require_trust_in_all, vouch_for_all
 from lakatos.runs.home import Home
-from lakatos.runs.settings import campaign_account
+from lakatos.runs.stored_setup import campaign_account
 from lakatos.store import accounts, runs, studies, texts
 from lakatos.store.tables import Study, StudyKind
 from lakatos.studies import forecast

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from lakatos.events import dollars
 from lakatos.runner.forecast import Estimate, Forecast
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 from lakatos.studies import progress
 from lakatos.studies.designs import AnyDesign
 

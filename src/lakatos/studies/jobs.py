@@ -10,13 +10,13 @@ import sqlalchemy as sa
 
 from lakatos.errors import RunBusy, Stopped
 from lakatos.events import Notice, Observer
-from lakatos.models.strays import is_wait_over
+from lakatos.models.orphaned_replies import is_wait_over
 from lakatos.papers import titles
 from lakatos.papers.problem import Problem
 from lakatos.runner.hosts import Host
 from lakatos.runner.templates import Template, TemplateRun
 from lakatos.runs.new_run import Start
-from lakatos.runs.settings import lacks_shared_money
+from lakatos.runs.stored_setup import lacks_shared_money
 from lakatos.store import runs, studies
 from lakatos.store.postgres import impatient
 from lakatos.store.tables import Study

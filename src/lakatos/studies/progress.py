@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from lakatos.events import dollars
 from lakatos.models.ledger import Shortfall
 from lakatos.runs import report
-from lakatos.runs.settings import campaign_account, lacks_shared_money
+from lakatos.runs.stored_setup import campaign_account, lacks_shared_money
 from lakatos.store import accounts, calls, runs, studies, tables
 
 Stage = Literal["completed", "failed", "budget", "waiting", "stopped", "running", "not_started"]

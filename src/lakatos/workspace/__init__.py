@@ -4,7 +4,6 @@ Each method is a function of a lower package that takes the workspace first, so 
 """
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from lakatos.campaign import api as campaign_api
 from lakatos.campaign import review
@@ -36,20 +35,20 @@ from lakatos.store.questions import Question
 from lakatos.studies import api as study_api
 from lakatos.studies.api import StudyInterrupted
 from lakatos.studies.calibration import api as calibration_api
+from lakatos.studies.calibration.figures import Calibration
 from lakatos.studies.comparison import api as comparison_api
+from lakatos.studies.comparison.figures import Comparison
 from lakatos.workspace import approvals, worker
 from lakatos.workspace.approvals import fingerprint
 
-if TYPE_CHECKING:
-    from lakatos.studies.calibration.figures import Calibration as Calibration
-    from lakatos.studies.comparison.figures import Comparison as Comparison
-
 __all__ = [
     "BatchInterrupted",
+    "Calibration",
     "CampaignInterrupted",
     "Change",
     "ClaimInFull",
     "ClaimNode",
+    "Comparison",
     "Concern",
     "Exchange",
     "ExternalView",

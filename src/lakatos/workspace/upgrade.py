@@ -18,7 +18,7 @@ from lakatos.models.checker_replies import Ruling
 from lakatos.papers import results
 from lakatos.runner.templates import Template
 from lakatos.runs import pages
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import book_rows, books, campaign_items, claim_records, documents, format1, runs, tables, texts
 from lakatos.store.book_rows import Item, Submission, Try
 from lakatos.store.database import Database

@@ -9,13 +9,13 @@ import sqlalchemy as sa
 from lakatos.export.bundle import contents
 from lakatos.export.bundle.archive import Refused
 from lakatos.export.bundle.verifier import VerifiedBundle
-from lakatos.flow.role_models import Seating
+from lakatos.flow.seats import Seating
 from lakatos.models.ledger import encode_prompt
 from lakatos.models.spec import ModelSpec
 from lakatos.papers import tasks
 from lakatos.runs import imported, pages
-from lakatos.runs.options import Options
-from lakatos.runs.settings import Settings
+from lakatos.runs.option_layers import Options
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import books, calls, claim_records, documents, journal, run_instructions, runs, texts
 from lakatos.store.claim_records import Case, Item
 from lakatos.trust import Label

@@ -19,7 +19,7 @@ from lakatos.export.saved_files import Exported
 from lakatos.models.keys import Environment
 from lakatos.runs import call_views, report
 from lakatos.runs.report import Report
-from lakatos.runs.settings import Settings
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import book_rows, calls, claim_records, documents, journal, runs, tables, texts
 from lakatos.store.claim_records import Case
 from lakatos.trust.facts import handle

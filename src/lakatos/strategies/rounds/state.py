@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from lakatos.flow import Context
-from lakatos.flow.role_models import Seating
+from lakatos.flow.seats import Seating
 from lakatos.models.exchange import BYTES_PER_TOKEN, estimate_tokens
 from lakatos.strategies.common import DOCUMENTS
 

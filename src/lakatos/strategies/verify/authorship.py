@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from lakatos.flow.role_models import Seating
+from lakatos.flow.seats import Seating
 from lakatos.store import calls, documents
 from lakatos.strategies.verify.roles import writes
 from lakatos.trust.facts import UNSTATED

@@ -1,6 +1,6 @@
 """Which roles count as authors of a claim, and which give the verdicts on it."""
 
-from lakatos.flow.role_models import Seating
+from lakatos.flow.seats import Seating
 from lakatos.models.spec import Purpose
 from lakatos.trust.labels import Authors, is_second_opinion
 

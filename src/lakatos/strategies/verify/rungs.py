@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from lakatos.flow.role_models import Seating
+from lakatos.flow.seats import Seating
 from lakatos.store.claim_records import Case, Submission
 from lakatos.strategies.verify import scripts, text_overlap
 from lakatos.strategies.verify.roles import adds_an_opinion, asks_the_referee

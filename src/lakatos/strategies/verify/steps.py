@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from lakatos.flow import Context, quick
-from lakatos.flow.role_models import Seating
+from lakatos.flow.seats import Seating
 from lakatos.store import books, claim_records, runs
 from lakatos.store.claim_records import Case
 from lakatos.strategies.quotations import agenda

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from lakatos.errors import LakatosError
 from lakatos.flow import Context, ModelResult
-from lakatos.flow.role_models import Seating
+from lakatos.flow.seats import Seating
 from lakatos.models import checkers
 from lakatos.models.checker_replies import Ruling
 from lakatos.models.ledger import decode_prompt

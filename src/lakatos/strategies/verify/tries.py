@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from lakatos.flow.role_models import Seating
+from lakatos.flow.seats import Seating
 from lakatos.store.claim_records import Case, Try
 
 MOST_TRIES = 2  # for each model as it is set, of a step that stays inconclusive

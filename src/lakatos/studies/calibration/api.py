@@ -11,7 +11,7 @@ from lakatos.events import Notice, Observer, ignore
 from lakatos.runner.templates import template_of
 from lakatos.runs import new_run
 from lakatos.runs.home import Home
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 from lakatos.runs.plans import Plan
 from lakatos.runs.preparation import plan_of
 from lakatos.runs.sources import add_sources, read_sources

@@ -12,7 +12,7 @@ from lakatos.models.spec import ModelSpec
 from lakatos.runner.templates import template_of, warnings_about_cap
 from lakatos.runs.home import Home
 from lakatos.runs.model_assignment import seated_models
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 from lakatos.runs.plans import Plan, only_checks, relevant_to
 from lakatos.runs.preparation import plan_of
 from lakatos.settings.outlines import SUPPLIED

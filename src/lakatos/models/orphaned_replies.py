@@ -6,8 +6,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from lakatos.errors import Parked
-from lakatos.store import processes, strays
-from lakatos.store.strays import Stray
+from lakatos.store import orphaned_calls, processes
+from lakatos.store.orphaned_calls import Stray
 
 
 class Awaited(Parked):
@@ -34,9 +34,9 @@ class Awaited(Parked):
 
 def in_time(conn: sa.Connection, run: str, call_seconds: float) -> list[Stray]:
     """The run's calls that may still come. Those past their time limit are given up."""
-    found = strays.awaited(conn, run)
+    found = orphaned_calls.awaited(conn, run)
     for late in [each for each in found if each.started_at + call_seconds <= time.time()]:
-        strays.give_up(conn, late, "its process stayed silent past the time limit")
+        orphaned_calls.give_up(conn, late, "its process stayed silent past the time limit")
         found.remove(late)
     return found
 
@@ -44,5 +44,5 @@ def in_time(conn: sa.Connection, run: str, call_seconds: float) -> list[Stray]:
 def is_wait_over(conn: sa.Connection, ending: dict[str, Any]) -> bool:
     """For a run that is parked on `Awaited`. It needs a connection that writes."""
     return ending["until"] <= time.time() or any(
-        number not in (each.number for each in strays.awaited(conn, run)) for run, number in ending["awaited"]
+        number not in (each.number for each in orphaned_calls.awaited(conn, run)) for run, number in ending["awaited"]
     )

@@ -17,7 +17,7 @@ from lakatos.errors import LakatosError
 from lakatos.models.keys import SECRET_NAME, Environment
 from lakatos.models.providers import KEY_VARIABLES, URL_VARIABLES
 from lakatos.runs import sensitive_settings
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 from lakatos.store import approvals, git
 from lakatos.store.approvals import Concern
 

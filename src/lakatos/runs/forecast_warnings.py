@@ -1,15 +1,15 @@
 """What a forecast warns of."""
 
 from lakatos.events import dollars
-from lakatos.flow.role_models import Seating
+from lakatos.flow.seats import Seating
 from lakatos.models import caps, catalog
 from lakatos.models.keys import Environment
 from lakatos.models.providers import KEY_VARIABLES, LOCAL_URLS, OWN_URLS
 from lakatos.models.spec import ModelSpec
 from lakatos.runs.forecast import Line, dearest_call
 from lakatos.runs.model_assignment import has_referee, incapable_checkers, seated_models
-from lakatos.runs.options import Options
-from lakatos.runs.settings import Settings
+from lakatos.runs.option_layers import Options
+from lakatos.runs.stored_setup import Settings
 from lakatos.trust.facts import UNSTATED
 
 OWN_CHECKERS = (

@@ -6,9 +6,9 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from lakatos.flow.role_models import Seating
+from lakatos.flow.seats import Seating
 from lakatos.models.ledger import Budget, Shortfall
-from lakatos.runs.options import Options
+from lakatos.runs.option_layers import Options
 from lakatos.store import accounts, runs, texts
 
 
