@@ -43,8 +43,8 @@ def scan(paper: Paper) -> list[Candidate]:
         if topic in ("open", "mixed"):
             passages += _not_yet_taken(list(_listed(paper, code, prose, (start, end), topic)), taken)
     for (start, end), topic in stretches:
-        for free in _free(taken, start, end):
-            passages += _in_prose(prose, free, topic, before_a_statement=free[1] < end)
+        for free in _FREE.finditer(taken, start, end):
+            passages += _in_prose(prose, free.span(), topic, before_a_statement=free.end() < end)
     candidates = []
     for (start, end), kind, found in sorted(passages):
         text = paper.text[start:end]
@@ -82,10 +82,6 @@ def _not_yet_taken(passages: list[_Passage], taken: bytearray) -> Iterator[_Pass
         if start < end and taken.find(1, start, end) < 0:
             taken[start:end] = b"\x01" * (end - start)
             yield (start, end), kind, found
-
-
-def _free(taken: bytearray, start: int, end: int) -> Iterator[Span]:
-    return (found.span() for found in _FREE.finditer(taken, start, end))
 
 
 def _listed(paper: Paper, code: str, prose: str, stretch: Span, topic: _Topic) -> Iterator[_Passage]:

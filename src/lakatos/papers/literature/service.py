@@ -18,8 +18,7 @@ from typing import Any, TypeVar
 import httpx2
 
 from lakatos.errors import LakatosError
-from lakatos.papers.literature.allowance import Allowance
-from lakatos.papers.literature.disk_cache import LONGEST_WAIT, Pace
+from lakatos.papers.literature.disk_cache import LONGEST_WAIT, Allowance, Pace
 
 ATTEMPTS = 4
 FAILURES_OF_AN_OUTAGE = 2 * ATTEMPTS  # more than one bad paper or query can cause
