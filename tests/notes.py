@@ -2,9 +2,8 @@
 
 import pypdfium2
 
-from lakatos.export.note_parts import Heading, Note, Passage, Verbatim, Words
+from lakatos.export.note_parts import Heading, Note, Passage, Verbatim, Words, lay_out
 from lakatos.export.writers import markdown
-from lakatos.export.writers.layout import lay_out
 
 LAST = "No person has checked this."
 

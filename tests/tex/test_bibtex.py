@@ -1,6 +1,6 @@
 import pytest
 
-from lakatos.export.prose.bibtex import as_items
+from lakatos.export.prose.references import as_items
 from lakatos.first_proof import submission_tex
 from lakatos.papers import problem as problems
 from lakatos.papers import references

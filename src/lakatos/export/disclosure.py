@@ -100,13 +100,16 @@ def _roles(made: list[CallView]) -> SummaryTable:
 def of_people(conn: sa.Connection, settings: Settings, case: Case, shown: Mapping[str, str]) -> list[Block]:
     """`shown` names the claims that the note presents."""
     said = [*_writing(conn, settings, case.run), *_rulings(case, shown), _who_checked(case, shown)]
-    # Instructions that are no longer in force steered the run too.
-    given = sa.select(tables.steering.c.text).where(tables.steering.c.run == case.run)
-    steering = list(conn.scalars(given.order_by(tables.steering.c.number)))
     blocks: list[Block] = [Words(" ".join(said), "People.")]
-    if steering:
+    if steering := instructions(conn, case.run):
         blocks += [Words(f"A person gave the run {counted(len(steering), 'instruction')}:"), *map(Passage, steering)]
     return blocks
+
+
+def instructions(conn: sa.Connection, run: str) -> list[str]:
+    """Those that are no longer in force steered the run too."""
+    given = sa.select(tables.steering.c.text).where(tables.steering.c.run == run)
+    return list(conn.scalars(given.order_by(tables.steering.c.number)))
 
 
 def _writing(conn: sa.Connection, settings: Settings, run: str) -> list[str]:

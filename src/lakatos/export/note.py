@@ -1,5 +1,6 @@
 """Any run as a short paper. What it says about trust is the kernel's; statements and proofs are not reworded."""
 
+import itertools
 import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -10,7 +11,7 @@ import sqlalchemy as sa
 from lakatos.claims import claim_views, error_rates
 from lakatos.claims.claim_graph import with_paragraphs
 from lakatos.claims.claim_views import ClaimView, FindingView, Risk
-from lakatos.export import claim_numbers, disclosure, saved_files
+from lakatos.export import disclosure, saved_files
 from lakatos.export.disclosure import listed
 from lakatos.export.note_parts import Banner, Block, ClaimHead, Heading, Note, Passage, Words
 from lakatos.export.prose.reader import PassageReader
@@ -28,6 +29,7 @@ from lakatos.trust.facts import handle
 _DOCUMENTS = ("problem.md", "proofs.md", "output.md")
 _UNTITLED = "A note on a mathematical question"
 _OWN_BOX = re.compile(r"(?:[∎□■]|\\(?:blacksquare|square|Box|qed)|Q\.?E\.?D)\W*\Z")
+_NUMBERED = r"(?:lemma|claim|proposition|theorem|corollary)[ ~](\d+(?:\.\d+)*)"
 _UNFINISHED = {"running": "is still running", "parked": "is waiting", "stopped": "was stopped", "failed": "failed"}
 _FIDELITY = {
     "full": "A model that compared this statement with the question found that it answers all of it.",
@@ -51,7 +53,7 @@ def compose(conn: sa.Connection, run: runs.Run, folder: Path) -> Note:
     proofs = submitted_text(conn, case) if shown else now["proofs.md"]
     title, problem = _titled(now["problem.md"]) if now["problem.md"] else (run.title, "")
     title = run.title if journal.records_of(conn, run.id, journal.TITLE) else title
-    names = claim_numbers.names_of(case, shown, final, found.outcome, PassageReader(problem, proofs, {}))
+    names = _names_of(case, shown, final, found, PassageReader(problem, proofs, {}))
     paper = _Paper(found, case, final, {claim: claim_views.view_of(case, claim) for claim in shown}, names, proofs)
     sources = [str(each.get("text", "")).strip() for each in journal.records_of(conn, run.id, "source")]
     question: list[Block] = [Heading("The question"), Passage(problem, "problem")]
@@ -176,7 +178,7 @@ class _Paper:
 
     def _statement(self, view: ClaimView) -> list[Block]:
         name = self.names[view.claim]
-        head = ClaimHead(name, claim_numbers.other_title(view.title, name), view.claim, f"Label: {view.in_words}.")
+        head = ClaimHead(name, _other_title(view.title, name), view.claim, f"Label: {view.in_words}.")
         return [head, Passage(view.statement)]
 
     def _proof(self, claim: str) -> list[Block]:
@@ -255,3 +257,36 @@ def _titled(problem: str) -> tuple[str, str]:
         if title:
             return title, problem[: command.start()] + problem[end:]
     return _UNTITLED, problem
+
+
+def _names_of(case: Case, shown: list[str], final: str | None, found: Report, reader: PassageReader) -> dict[str, str]:
+    """By handle. A lemma keeps the number that its text gives it, since the other proofs cite it by that."""
+    lemmas = [claim for claim in shown if claim != final]
+    numbers: dict[str, str] = {}
+    for claim in lemmas:
+        text = case.claim(claim)
+        stated, titled = reader.theorem_in(text.proof), re.match(_NUMBERED, text.title, re.I)
+        number = stated.number if stated else titled and titled[1]
+        # An explorer's "Lemma 1" is only the first of its reply.
+        if number and number not in numbers.values() and case.submission and claim in case.submission.claims:
+            numbers[claim] = number
+    taken = set(numbers.values())
+    free = (number for number in map(str, itertools.count(1)) if number not in taken)
+
+    def called(claim: str, established: str, otherwise: str) -> str:
+        name = f"Conditional {established.lower()}" if case.conditions(claim) else established
+        return name if case.standings[claim].citable else otherwise
+
+    names = {handle(claim): f"{called(claim, 'Lemma', 'Claim')} {numbers.get(claim) or next(free)}" for claim in lemmas}
+    if final is not None:
+        established = "Theorem" if found.outcome in ("proved", "refuted", "conditional") else "Proposition"
+        names[handle(final)] = called(final, established, "Main claim")
+    return names
+
+
+def _other_title(title: str, name: str) -> str:
+    """The text's own name for a claim, unless it adds nothing, or would call an unproved claim a theorem."""
+    if re.fullmatch(r"(?:the )?(?:main )?(?:result|theorem|claim)", title, re.I):
+        return ""
+    numbered = re.fullmatch(_NUMBERED, title, re.I)
+    return "" if numbered and name.endswith(f" {numbered[1]}") else title

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from lakatos.claims import claim_views
 from lakatos.errors import LakatosError
-from lakatos.export import saved_files
+from lakatos.export import disclosure, saved_files
 from lakatos.export.bundle import archive, contents, view
 from lakatos.export.bundle.archive import Refused, as_json
 from lakatos.export.bundle.redaction import Scrubber
@@ -47,7 +47,7 @@ def export(
     pdf, warnings = _pdf(conn, run.id, folder, scrub)
     files |= {contents.PDF: pdf} if pdf else {}
     shown = dict.fromkeys(each for claim in case.concerns for each in case.under(claim))
-    page = view.ViewData(
+    page = view.render(
         about=about,
         report=scrub(found.as_json()),
         claims=scrub([asdict(claim_views.in_full(conn, case, claim)) for claim in shown]),
@@ -57,7 +57,7 @@ def export(
         digest=archive.digest(files),
     )
     try:
-        packed = archive.pack({archive.VIEW: view.render(page).encode(errors="replace"), **files})
+        packed = archive.pack({archive.VIEW: page.encode(errors="replace"), **files})
         warnings += _unread_edits(conn, run.id, folder) + saved_files.write(file, packed, _is_a_bundle, "kept")
     except Refused as error:
         raise LakatosError(f"The bundle of {run.id} would be too large to open: {error}.") from None
@@ -113,7 +113,6 @@ def _documents(conn: sa.Connection, run: str, scrub: Scrubber) -> tuple[list[dic
 
 def _about(conn: sa.Connection, found: Report, case: Case, settings: Settings, recording: bool) -> dict[str, Any]:
     sent = found.imported
-    given = sa.select(tables.steering.c.text).where(tables.steering.c.run == case.run)
     outputs = {name: found.outputs.get(name) for name in ("stopped_by", "reason", "answer")}
     specs = settings.seating.models
     return {
@@ -133,7 +132,7 @@ def _about(conn: sa.Connection, found: Report, case: Case, settings: Settings, r
             name: spec.model_dump(include=set(contents.ModelEntry.model_fields)) for name, spec in specs.items()
         },
         "calls": len(found.call_log),
-        "steering": list(conn.scalars(given.order_by(tables.steering.c.number))),
+        "steering": disclosure.instructions(conn, case.run),
         "records": {kind: kept for kind in contents.RECORDS if (kept := _records(conn, case.run, kind))},
     }
 

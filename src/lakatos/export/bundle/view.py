@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import re
-from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
@@ -18,34 +17,23 @@ _ROOM = 15_000_000  # characters of prompts and replies. Those after that are on
 _AS_PROSE = ("proofs.md", "output.md", "notes.md", "answer.tex")
 
 
-@dataclass(frozen=True)
-class ViewData:
-    """Plain data, with keys and paths taken out."""
-
-    about: dict[str, Any]
-    report: dict[str, Any]
-    claims: list[dict[str, Any]]  # premises first
-    documents: dict[str, str]
-    calls: list[dict[str, Any]]
-    has_pdf: bool
-    digest: str
-
-
-def render(page: ViewData) -> str:
+def render(documents: dict[str, str], claims: list[dict[str, Any]], calls: list[dict[str, Any]], **shown: Any) -> str:
+    """Of plain data, with keys and paths taken out. `claims` has premises first. `shown` is for the template."""
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    setter = Typesetter(page.documents["problem.md"], page.documents.get("proofs.md", ""), claims_at="#")
+    setter = Typesetter(documents["problem.md"], documents.get("proofs.md", ""), claims_at="#")
     environment.filters |= {"prose": setter.html, "line": setter.line, "dollars": dollars}
     template = environment.from_string(files(__package__).joinpath("view.html").read_text("utf-8"))
-    script, result = _typesetter(), page.report["claim"]
+    script, result = _typesetter(), shown["report"]["claim"]
     named = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return template.render(
-        vars(page),
-        claims=sorted(page.claims, key=lambda each: each["standing"]["claim"] != result),
-        calls=_with_room(page.calls),
-        models=sorted({call["model"] for call in page.calls}),
-        is_relayed=any(call["model"].startswith("relay:") for call in page.calls),
+        shown,
+        documents=documents,
+        claims=sorted(claims, key=lambda each: each["standing"]["claim"] != result),
+        calls=_with_room(calls),
+        models=sorted({call["model"] for call in calls}),
+        is_relayed=any(call["model"].startswith("relay:") for call in calls),
         as_prose=_AS_PROSE,
         script=Markup(script),
         allowed=f"'sha256-{named}'" if script else "'none'",

@@ -7,7 +7,7 @@ from typing import Literal
 
 from lakatos import textfiles
 from lakatos.errors import LakatosError
-from lakatos.export.prose import bibtex
+from lakatos.export.prose import references
 from lakatos.export.prose.code_and_math import lift_code, lift_mathematics
 from lakatos.export.prose.formulas import COMMANDS, Formulas
 from lakatos.export.prose.placeholders import MARK, Shelf
@@ -96,7 +96,7 @@ class PassageReader:
         text = lift_code(re.sub(r"`(C-[0-9a-f]{8})`", r"\1", showable(text)), shelf)
         if in_latex:
             text = re.sub(r"(?m)^[ \t]+", "", without_sure_comments(text))
-        text = bibtex.as_items(text)
+        text = references.as_items(text)
         own, kept, at = _definitions(text), [], 0
         for each in own:
             # A statement is shown whole: a definition in it could hold a hypothesis.

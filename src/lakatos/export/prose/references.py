@@ -1,10 +1,11 @@
-"""What `\\ref` points at. A claim holds only some lines of a text, so the numbers come from the whole of it."""
+"""What `\\ref` and `\\cite` point at. A claim holds only some lines of a text, so numbers come from all of it."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from lakatos.tex import bibtex
 from lakatos.tex.definitions import Definition
 
 
@@ -28,6 +29,8 @@ LABEL = re.compile(r"\\label\s*\{([^{}]{1,200})\}")
 REFERENCE = re.compile(r"\\(ref|eqref|pageref|[cC]ref|autoref)\*?\s*\{([^{}]{1,400})\}")
 _TAG = re.compile(r"\\tag\*?\s*\{((?:[^{}]|\{[^{}]*\}){1,200})\}")
 _LANDMARK = re.compile(r"\\(begin|end)\s*\{([A-Za-z]+)(\*?)\}|\\((?:sub){0,2})section\b(\*?)|\\item\b|" + LABEL.pattern)
+_FIRST_FIELDS = ("author", "title")
+_FIELDS = {"number": "no.", "volume": "vol.", "pages": "pp.", "editor": "edited by", "doi": "doi", "eprint": "eprint"}
 
 
 def theorems_among(made: Iterable[Definition]) -> dict[str, Theorem]:
@@ -99,3 +102,22 @@ def _equation(text: str, start: int, label: int, counts: Counter[str]) -> Target
         return Target("Equation", own[1])
     counts["equation"] += 1
     return Target("Equation", str(counts["equation"]))
+
+
+def as_items(text: str) -> str:
+    """BibTeX entries as the items of a reference list. A damaged one stays as it was written."""
+    parts, at = [], 0
+    for block in list(bibtex.blocks(text)):
+        # An entry starts a line or follows another: `A @ f(v, k=1)` is none.
+        starts_a_line = text[at : block.start].rstrip(" \t")[-1:] in ("", "\n")
+        if starts_a_line and not block.is_damaged and (block.fields or not block.key):
+            parts += [text[at : block.start], _item(block.key, block.fields) if block.key else ""]
+            at = block.span[1]
+    return "".join([*parts, text[at:]])
+
+
+def _item(key: str, fields: dict[str, str]) -> str:
+    forms = {"title": r"\emph{%s}", "url": r"\texttt{%s}"} | {name: f"{said} %s" for name, said in _FIELDS.items()}
+    order = sorted(fields, key=lambda name: _FIRST_FIELDS.index(name) if name in _FIRST_FIELDS else len(_FIRST_FIELDS))
+    said = ", ".join(forms.get(name, "%s") % fields[name] for name in order)
+    return rf"\begin{{description}}\bibitem{{{key}}} {said}.\end{{description}}"

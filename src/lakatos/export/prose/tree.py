@@ -59,6 +59,7 @@ class ItemList:
 @dataclass(frozen=True)
 class Quotation:
     body: tuple["Node", ...]
+    is_proved: bool = False  # it ends with a box. Only the note sets this, never a text
 
 
 @dataclass(frozen=True)

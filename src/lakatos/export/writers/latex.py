@@ -5,10 +5,9 @@ import textwrap
 from collections.abc import Collection, Iterable
 from importlib import resources
 
-from lakatos.export.note_parts import Banner, ClaimHead, Heading, SummaryTable, Words
+from lakatos.export.note_parts import Banner, ClaimHead, Heading, Layout, Part, SummaryTable, Words, plain
 from lakatos.export.prose.tree import Formula, Grid, ItemList, Line, Node, Paragraph, Quotation, Span, Verbatim
 from lakatos.export.writers.characters import in_formula, in_text
-from lakatos.export.writers.layout import Layout, Part, QuotedText, plain
 
 _PREAMBLE = resources.files(__package__).joinpath("preamble.tex").read_text()
 _DEEPEST_LIST = 5  # LaTeX gives up after six
@@ -38,7 +37,7 @@ class Writer:
         title = rf"{{\LARGE\bfseries\boldmath {self._line(layout.title)}\par}}"
         parts = [rf"\begin{{center}}{title}\smallskip\own{{{_own(layout.byline)}}}\end{{center}}"]
         for part, after in zip(layout.parts, (*layout.parts[1:], None), strict=True):
-            introduces = isinstance(part, Words | ClaimHead | Banner) and isinstance(after, QuotedText | Verbatim)
+            introduces = isinstance(part, Words | ClaimHead | Banner) and isinstance(after, Quotation | Verbatim)
             parts.append(self._part(part) + r"\keepwithnext" * introduces)
         return document("\n\n".join(parts))
 
@@ -58,8 +57,8 @@ class Writer:
                 return _table(part)
             case Verbatim():
                 return _environment("quoted", _source(part.text))
-            case QuotedText():
-                return _environment("quoted", self._nodes(part.nodes, 1) + r"\proved" * part.is_proved)
+            case Quotation():
+                return self._node(part, 0)
 
     def _nodes(self, nodes: Iterable[Node], depth: int) -> str:
         parts: list[str] = []
@@ -82,7 +81,7 @@ class Writer:
             case Grid():
                 return self._grid(node)
             case Quotation():
-                body = self._nodes(node.body, depth + 1)
+                body = self._nodes(node.body, depth + 1) + r"\proved" * node.is_proved
                 return _environment("quoted", body) if depth < _DEEPEST_LIST else body
             case ItemList():
                 items = [(self._line(each.marker), self._nodes(each.body, depth + 1)) for each in node.items]

@@ -4,9 +4,8 @@ import itertools
 import re
 from collections.abc import Iterable, Sequence
 
-from lakatos.export.note_parts import Banner, ClaimHead, Heading, SummaryTable, Words
+from lakatos.export.note_parts import Banner, ClaimHead, Heading, Layout, Part, SummaryTable, Words, plain
 from lakatos.export.prose.tree import Formula, Grid, ItemList, Line, Node, Paragraph, Quotation, Span, Verbatim
-from lakatos.export.writers.layout import Layout, Part, QuotedText, plain
 
 _SPECIAL = re.compile(r"[\\`*_$<~|]|&(?=#?\w+;)|#(?=[#\s]*$)")
 _OPENS_A_BLOCK = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[#>+=:-])", re.M)
@@ -16,7 +15,7 @@ _STYLES = (("bold", "**"), ("italic", "*"))
 def write(layout: Layout) -> str:
     parts = [f"# {_line(layout.title, one_line=True)}", f"*{_own(layout.byline)}*"]
     for before, part in zip((None, *layout.parts), layout.parts, strict=False):
-        if isinstance(before, QuotedText) and isinstance(part, QuotedText):
+        if isinstance(before, Quotation) and isinstance(part, Quotation):
             parts[-1] += f"\n>\n{_part(part)}"
         else:
             parts.append(_part(part))
@@ -36,10 +35,8 @@ def _part(part: Part) -> str:
             return f"### {part.name} ({part.handle}{title})\n\n{_own(part.label)}"
         case SummaryTable():
             return _table([[_own(cell) for cell in row] for row in part.rows])
-        case Verbatim():
+        case Verbatim() | Quotation():
             return _node(part)
-        case QuotedText():
-            return _quoted(_nodes(part.nodes) + "\n\n∎" * part.is_proved)
 
 
 def _own(text: str) -> str:
@@ -57,10 +54,6 @@ def _no_block(text: str) -> str:
     return _OPENS_A_BLOCK.sub(r"\1\\\2", text)
 
 
-def _quoted(text: str) -> str:
-    return "\n".join(f"> {line}" if line else ">" for line in text.split("\n"))
-
-
 def _nodes(nodes: Iterable[Node]) -> str:
     return "\n\n".join(map(_node, nodes))
 
@@ -75,7 +68,8 @@ def _node(node: Node) -> str:
             fence = _longer_than_any_in(node.text, 3)
             return f"{fence}{re.sub(r'[^A-Za-z0-9+-]|^math$', '', node.language)}\n{node.text}\n{fence}"
         case Quotation():
-            return _quoted(_nodes(node.body))
+            body = _nodes(node.body) + "\n\n∎" * node.is_proved
+            return "\n".join(f"> {line}" if line else ">" for line in body.split("\n"))
         case Grid():
             return _table([[_line(cell, one_line=True) for cell in row] for row in node.rows])
         case ItemList():
