@@ -14,7 +14,7 @@ import pytest
 from bench import harness
 from bench.provider import Act
 from lakatos import LakatosError, Workspace
-from lakatos.runs import pages
+from lakatos.runs import folders
 from lakatos.store import runs
 from tests.support import MODEL, eventually, statuses
 
@@ -192,7 +192,7 @@ def test_an_error_in_writing_files_lets_the_calls_in_flight_finish(workspace, si
             release.set()
         raise ValueError("A page cannot be made.")
 
-    monkeypatch.setattr(pages, "refresh", broken)
+    monkeypatch.setattr(folders, "refresh_pages", broken)
     simulator.script = lambda call: Act(until=release) if "SLOW" in call.prompt else None
     listed = write("open.json", [{"problem": "Is every tree a graph?"}, {"problem": "Are all SLOW primes odd?"}])
     with pytest.raises(ValueError, match="A page cannot be made"):

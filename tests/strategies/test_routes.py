@@ -9,7 +9,7 @@ from bench import scale
 from bench.provider import Act
 from bench.provider.replies import assessment, audit, block, claim, exploration, new_route, plan, ruling
 from lakatos import LakatosError
-from lakatos.strategies.routes.retrieval import nearest
+from lakatos.strategies.routes.briefs import nearest
 from tests.support import faulting, in_turn
 
 GAP = ("hand-waving", "THE-GAP")

@@ -19,7 +19,7 @@ from lakatos.runs import paper_inputs
 from lakatos.store import campaign_items, texts
 from lakatos.store.tables import ItemKind
 from lakatos.store.tables import items as item_table
-from lakatos.strategies.assess.reading import Origin
+from lakatos.strategies.assess.reading import TaskSource
 from lakatos.strategies.extract.parts import Stored
 from lakatos.tex.inputs import surveyed
 from lakatos.trust.facts import fingerprint
@@ -33,7 +33,7 @@ class Task(BaseModel):
     title: str
     name: str
     text: str
-    origin: Origin
+    origin: TaskSource
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Entrant:
 
 def task_of(read: problem.Problem, head: dict[str, str], file_name: str, paper: Stored | None = None) -> Task:
     about = {"title": head.get("paper", ""), "authors": head.get("authors", ""), "quote": head.get("quote", "")}
-    origin = Origin(words=read.source or file_name, paper=paper, **about)
+    origin = TaskSource(words=read.source or file_name, paper=paper, **about)
     return Task(title=read.title, name=read.name, text=read.text, origin=origin)
 
 
@@ -132,7 +132,7 @@ class Intake:
             except LakatosError as error:
                 self.notes.append(f"Skipped {each.place} of {path.name}: {error}")
                 continue
-            origin = Origin(words=", ".join(filter(None, [path.name, each.id, each.source])))
+            origin = TaskSource(words=", ".join(filter(None, [path.name, each.id, each.source])))
             yield Task(title=titles.shortened(each.title or read.title), name=each.id, text=read.text, origin=origin)
 
     def _from_files(self, files: list[Path]) -> Iterator[Task]:

@@ -22,7 +22,7 @@ from lakatos.store import campaign_items, claim_records, documents, runs, texts
 from lakatos.store.postgres import impatient
 from lakatos.store.tables import Item
 from lakatos.strategies.extract.parts import Stored
-from lakatos.strategies.verify.authorship import families_behind
+from lakatos.strategies.verify.roles import families_behind
 from lakatos.trust.facts import handle
 
 FOR_ASSESSMENT = 0.25  # of a problem's budget, which its search cannot spend

@@ -7,7 +7,7 @@ from lakatos.campaign import review_queue, status, yield_table
 from lakatos.campaign.review_queue import Result
 from lakatos.claims.api import endorse, object_to, person_named, retract
 from lakatos.errors import LakatosError
-from lakatos.runs import pages
+from lakatos.runs import folders
 from lakatos.runs.home import Home
 from lakatos.store import folder
 
@@ -77,7 +77,7 @@ def rule(
             object_to(home, result.run, result.original, said, person.name)
     with home.database.write() as conn:
         review_queue.record(conn, result, given, person, note)
-    pages.refresh(home.database, result.assessment, home.path)
+    folders.refresh_pages(home.database, result.assessment, home.path)
     write_report(home, result.campaign)
     return result_of(home, number)
 

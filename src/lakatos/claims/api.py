@@ -6,7 +6,7 @@ from lakatos.claims import claim_graph, claim_views, rulings
 from lakatos.claims.claim_graph import ClaimNode, Paragraph
 from lakatos.claims.claim_views import ClaimInFull
 from lakatos.claims.rulings import Change
-from lakatos.runs import pages
+from lakatos.runs import folders
 from lakatos.runs.home import Home
 from lakatos.store import book_rows, books, claim_records, documents, texts
 from lakatos.store.claim_records import Case, Item
@@ -92,5 +92,5 @@ def _review(home: Home, run: str, facts: Callable[[Case], list[Item]]) -> list[C
         before = [claim_records.load(conn, each.id) for each in books.connected(conn, found.id, about)]
         books.append(conn, found.id, "", new)
         after = [claim_records.load(conn, each.run) for each in before]
-    pages.refresh(home.database, found.id, home.path, about)
+    folders.refresh_pages(home.database, found.id, home.path, about)
     return rulings.changes(before, after)

@@ -7,8 +7,7 @@ from pathlib import Path
 from lakatos import textfiles
 from lakatos.errors import LakatosError
 from lakatos.export.saved_files import Exported
-from lakatos.runs import pages, transcripts
-from lakatos.runs.folders import write_files
+from lakatos.runs import folders, transcripts
 from lakatos.runs.home import Home
 from lakatos.runs.report import Report
 from lakatos.runs.stored_setup import Settings
@@ -69,7 +68,7 @@ def _export_note(
 
     folder = home.folder(found.id)
     with home.database.read() as conn:
-        composed, own = note.compose(conn, found, folder), [*documents.latest(conn, found.id), *pages.NAMES]
+        composed, own = note.compose(conn, found, folder), [*documents.latest(conn, found.id), *folders.PAGE_NAMES]
     stem = to or folder / "note"
     if (suffix := stem.suffix.lower()[1:]) in note_files.FORMATS and not stem.is_dir():
         stem, formats = stem.with_suffix(""), formats or [suffix]
@@ -94,7 +93,7 @@ def open_bundle(home: Home, path: str | Path) -> Report:
     except archive.Refused as error:
         raise LakatosError(f"{path} is refused: {error}.") from None
     try:
-        write_files(home.database, run, home.path, home.environment(home.configured()))
+        folders.write_files(home.database, run, home.path, home.environment(home.configured()))
         if bundle.pdf and not (pdf := home.folder(run) / contents.PDF).exists():
             textfiles.write(pdf, bundle.pdf)
     except OSError as error:

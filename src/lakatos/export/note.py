@@ -18,7 +18,7 @@ from lakatos.export.prose.reader import PassageReader
 from lakatos.export.prose.tree import Verbatim
 from lakatos.plurals import counted
 from lakatos.runs import report
-from lakatos.runs.rechecks import submitted_text
+from lakatos.runs.lookup import submitted_text
 from lakatos.runs.report import Report
 from lakatos.runs.stored_setup import Settings
 from lakatos.store import claim_records, documents, journal, runs, texts

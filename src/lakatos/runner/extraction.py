@@ -1,14 +1,18 @@
 """From papers and problem lists to tasks. The paper readers are slow to load, so they are imported when needed."""
 
+import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from lakatos import flow, strategies
+from lakatos import flow, strategies, textfiles
+from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer, ignore
-from lakatos.papers.lists import is_list
+from lakatos.papers import tasks
+from lakatos.papers.lists import is_list, read_list
 from lakatos.runner.single_run import start_run
 from lakatos.runs.home import Home, Sources
 from lakatos.runs.new_run import Start
@@ -16,7 +20,6 @@ from lakatos.runs.plans import Plan
 from lakatos.runs.preparation import plan_of
 from lakatos.runs.report import Report
 from lakatos.runs.sources import named_papers
-from lakatos.runs.task_import import Imported, folder_names, write_tasks
 from lakatos.settings.keywords import ExtractKeywords
 
 if TYPE_CHECKING:
@@ -30,6 +33,16 @@ class Scan:
     candidates: list["Candidate"]
     unreadable: list["Unreadable"]
     warnings: list[str]
+
+
+@dataclass(frozen=True)
+class ImportedList:
+    folder: str
+    column: str
+    tasks: dict[str, str]  # the file of each id
+    kept: list[str]  # files that were there with another text, and were left as they are
+    skipped: list[tuple[str, str]]
+    notes: list[str]
 
 
 def scan_papers(
@@ -62,24 +75,57 @@ def plan_extract(
     return plan_of(home, *_extraction(home, sources, on_event, **options))
 
 
-def import_list(home: Home, path: str | Path, *, column: str | None = None, to: str | Path | None = None) -> Imported:
-    """A task file for each problem of a CSV, JSON, JSON Lines or YAML file."""
-    file = Path(path).expanduser()
-    return write_tasks(file, column, Path(to).expanduser() if to else home.path / "tasks" / file.stem)
+def import_list(
+    home: Home, path: str | Path, *, column: str | None = None, to: str | Path | None = None
+) -> ImportedList:
+    """A task file for each problem of a CSV, JSON, JSON Lines or YAML file. Only the statements leave the list."""
+    path = Path(path).expanduser()
+    folder = Path(to).expanduser() if to else home.path / "tasks" / path.stem
+    found = read_list(path, column)
+    done = ImportedList(str(folder), found.column, {}, [], found.skipped, found.notes)
+    taken: set[str] = set()
+    for problem in found.problems:
+        name = tasks.slug(problem.id, 60)
+        if not name or name in taken:
+            name = f"{name or 'problem'}-{hashlib.sha256(problem.id.encode()).hexdigest()[:6]}"
+        taken.add(name)
+        head = {"source": path.name, "id": problem.id, "title": problem.title, "reference": problem.source}
+        file, text = folder / f"{name}.md", tasks.render(head, problem.statement)
+        try:
+            if not file.exists():
+                textfiles.write(file, text)
+            elif textfiles.read(file) != text:
+                done.kept.append(str(file))
+        except OSError as error:
+            raise LakatosError(f"{file} cannot be written: {error.strerror}.") from None
+        done.tasks[problem.id] = str(file)
+    return done
 
 
 def import_lists(
     home: Home, paths: Sequence[str | Path], *, column: str | None = None, to: str | Path | None = None
-) -> list[Imported]:
+) -> list[ImportedList]:
     """Each of several lists gets a folder of its own."""
     if len(paths) == 1:
         return [import_list(home, paths[0], column=column, to=to)]
-    top, names = Path(to) if to else home.path / "tasks", folder_names([Path(each).expanduser() for each in paths])
+    top, names = Path(to) if to else home.path / "tasks", _folder_names([Path(each).expanduser() for each in paths])
     return [import_list(home, path, column=column, to=top / name) for path, name in zip(paths, names, strict=True)]
 
 
 def lists_among(sources: Sequence[str]) -> list[str]:
     return [each for each in sources if is_list(Path(each)) or each.lower().endswith((".xlsx", ".xls", ".ods"))]
+
+
+def _folder_names(lists: Sequence[Path]) -> list[str]:
+    """Lists of one name are told apart by their folder, else by their format, else by number."""
+    ways = [
+        (each.stem, f"{each.resolve().parent.name}-{each.stem}", f"{each.stem}-{each.suffix[1:]}") for each in lists
+    ]
+    uses = Counter(name.casefold() for names in ways for name in names)
+    return [
+        next((name for name in names if uses[name.casefold()] == 1), f"{names[1]}-{number}")
+        for number, names in enumerate(ways, 1)
+    ]
 
 
 def _extraction(

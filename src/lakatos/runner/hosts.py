@@ -19,8 +19,7 @@ from lakatos.models.keys import Environment
 from lakatos.models.spec import ModelSpec
 from lakatos.runner.equipment import Equipment, Prepare, Taking
 from lakatos.runner.failure_cutoff import Fuse
-from lakatos.runs import pages
-from lakatos.runs.folders import LocalFolder, NoFolder, QuietFolder
+from lakatos.runs import folders
 from lakatos.runs.model_assignment import seated_models
 from lakatos.runs.stored_setup import Settings
 from lakatos.store import calls, documents
@@ -191,17 +190,17 @@ class Host:
     def _folder_kind(self, run: str) -> type[RunFolder]:
         path = self.workspace / run
         if self._folders == "live":
-            return LocalFolder
+            return folders.LocalFolder
         if self._folders == "none" or not path.is_dir():
-            return NoFolder
+            return folders.NoFolder
         with self.database.read() as conn:
             has_files = any((path / name).exists() for name in documents.latest(conn, run, mirrored=True))
-        return QuietFolder if has_files else NoFolder
+        return folders.QuietFolder if has_files else folders.NoFolder
 
     def _refresh_views(self, run: str, tell: Observer) -> None:
         if self._folders == "live":
             with noting_write_errors(tell):
-                pages.refresh(self.database, run, self.workspace)
+                folders.refresh_pages(self.database, run, self.workspace)
 
 
 @contextlib.contextmanager

@@ -1,14 +1,19 @@
 """Small runs about the claims of another: a question, a proof in Lean, a new check of a bundle."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
+import sqlalchemy as sa
+
 from lakatos import strategies
+from lakatos.errors import LakatosError
 from lakatos.events import Observer, ignore
 from lakatos.papers.problem import Problem
 from lakatos.runner.single_run import start_run
-from lakatos.runs import rechecks
+from lakatos.runs import imported, transcripts
 from lakatos.runs.home import Home
+from lakatos.runs.lookup import submitted_text
 from lakatos.runs.new_run import Start
 from lakatos.runs.option_layers import Options
 from lakatos.runs.plans import Plan
@@ -16,7 +21,8 @@ from lakatos.runs.preparation import plan_of
 from lakatos.runs.report import Report
 from lakatos.runs.stored_setup import Settings
 from lakatos.settings.keywords import AskKeywords, FormaliseKeywords, RecheckKeywords
-from lakatos.store import claim_records
+from lakatos.store import claim_records, journal, runs
+from lakatos.store.claim_records import Case, Filing, Item
 from lakatos.tools.sandbox import Sandbox
 from lakatos.trust.facts import handle
 
@@ -78,4 +84,33 @@ def _aside(
 def _recheck(home: Home, run: str, claim: str | None) -> Start:
     found, result = home.find(run), home.report(run).claim
     with home.database.read() as conn:
-        return rechecks.start(conn, found, result, claim)
+        return _put_forward_again(conn, found, result, claim)
+
+
+def _put_forward_again(conn: sa.Connection, run: runs.Run, result: str | None, named: str | None) -> Start:
+    """By default the result, and all else that the sender could cite. Premises are checked too, and opposite claims."""
+    if not imported.is_imported(conn, run):
+        raise LakatosError(f"{run.id} did not come in a bundle. `lakatos resume {run.id}` checks what is unchecked.")
+    case = claim_records.load(conn, run.id)
+    tops = [case.find(name) for name in [named or result] if name]
+    tops += [claim for claim in case.filings if not named and case.on_trust.standings[claim].citable]
+    wanted = {each for claim in tops for each in case.under(claim)}
+    against = (other for claim in wanted for other in case.as_sent.opponents.get(claim, ()))
+    wanted |= {each for other in against if not case.standings[other].broken for each in case.under(other)}
+    if not wanted:
+        raise LakatosError(f"{run.id} has no claim that its sender could cite. Name one, or use `lakatos check`.")
+    filed: list[Item] = [case.filings.get(claim, Filing(claim)) for claim in case.book.entries if claim in wanted]
+    filed += [sent] if (sent := case.submission) and wanted.issuperset(sent.claims) else []
+    problem = Problem(Settings.of(conn, run).inputs["problem"], f"Recheck of {run.title}", "recheck")
+    # A script has to print what it printed for the sender, unless a path was cut out of that.
+    ran = journal.records_of(conn, run.id, "computation")
+    computations = tuple(each for each in ran if imported.CUT_PATH not in each["ran"]["output"])
+    first = Start(problem, {"proofs.md": _proofs(conn, case, wanted)}, run.book, f"The bundle {run.id}")
+    first = replace(first, transcriptions=tuple(transcripts.of_run(conn, run.id)))
+    return replace(first, target=run.target, filed=tuple(filed), computations=computations)
+
+
+def _proofs(conn: sa.Connection, case: Case, wanted: set[str]) -> str:
+    """proofs.md as the sender's ladder had it, or else the claims' own texts."""
+    claims = (case.claim(claim) for claim in case.book.entries if claim in wanted)
+    return submitted_text(conn, case) or "\n\n".join(f"{each.statement}\n\n{each.proof}" for each in claims)

@@ -10,8 +10,7 @@ from lakatos.claims import rulings
 from lakatos.errors import LakatosError
 from lakatos.events import Notice, Observer, ignore
 from lakatos.models.backends.relay import Slip
-from lakatos.runs import new_run, pages, report
-from lakatos.runs.folders import LocalFolder
+from lakatos.runs import folders, new_run, report
 from lakatos.runs.home import Home
 from lakatos.runs.new_run import Start
 from lakatos.runs.option_layers import Options
@@ -88,7 +87,7 @@ def rename(home: Home, run: str, title: str) -> Report:
         journal.add_record(conn, found.id, journal.TITLE, {"text": title})
         for item in campaign_items.where(conn, item_table.c.run == found.id):
             campaign_items.update(conn, item.number, title=title)
-    pages.refresh(home.database, found.id, home.path)
+    folders.refresh_pages(home.database, found.id, home.path)
     return home.report(found.id)
 
 
@@ -108,11 +107,11 @@ def amend(home: Home, run: str, problem: str | Path | None = None, *, text: str 
         rulings.amend(conn, runs.get(conn, found.id), new)
         ending, lease = runs.get(conn, found.id).ending, runs.acquire(conn, found.id)
     try:
-        LocalFolder(home.database, lease, home.folder(found.id), ignore, screen).sync()
+        folders.LocalFolder(home.database, lease, home.folder(found.id), ignore, screen).sync()
     finally:
         with home.database.write() as conn:
             runs.release(conn, lease, "stopped", ending or {})
-    pages.refresh(home.database, found.id, home.path)
+    folders.refresh_pages(home.database, found.id, home.path)
     return home.report(found.id)
 
 

@@ -1,4 +1,4 @@
-"""What a run is likely to cost, and the budget that covers it whatever the models do."""
+"""What a run is likely to cost, the budget that covers it whatever the models do, and what to warn of."""
 
 import math
 from collections import Counter
@@ -6,12 +6,22 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from lakatos.events import dollars
 from lakatos.flow.census import Census
 from lakatos.flow.seats import Seating
-from lakatos.models import prices
+from lakatos.models import caps, catalog, prices
 from lakatos.models.exchange import BYTES_PER_TOKEN, Usage
+from lakatos.models.keys import Environment
+from lakatos.models.providers import KEY_VARIABLES, LOCAL_URLS, OWN_URLS
 from lakatos.models.spec import Choice, ModelSpec
+from lakatos.runs.model_assignment import has_referee, incapable_checkers, seated_models
+from lakatos.runs.option_layers import Options
+from lakatos.runs.stored_setup import Settings
+from lakatos.trust.facts import UNSTATED
 
+OWN_CHECKERS = (
+    "This workflow has a ladder of its own. Its passes raise no label until you have approved it: lakatos approve ID."
+)
 FEWEST_EARLIER_CALLS = 3
 _PROMPT_WORDS_TOKENS = 600
 _USUAL_GROWTH_TOKENS = 30_000
@@ -75,3 +85,99 @@ def starting_budget(planned: list[Line], seating: Seating, start_bytes: int, sha
     choices = (choice for seat in seating.seats.values() for choice in seat.choices)
     dearest = dearest_call(seating, choices, start_bytes + _GENEROUS_GROWTH_BYTES)
     return float(math.ceil(sum(line.high_usd or 0 for line in planned) + dearest / (1 - share)))
+
+
+def warnings_about(settings: Settings, planned: list[Line], environment: Environment, start_bytes: int) -> list[str]:
+    seating, options = settings.seating, settings.options
+    models = seated_models(seating)
+    warnings = [warning for spec in models for warning in (*_of_address(spec), *_of_model(spec, environment))]
+    warnings += _of_limits(seating, options)
+    if options.verify and "auditor" in seating.seats and not seating.checking:
+        warnings.append(why_unchecked(seating))
+    if seating.checking and has_referee(seating) and UNSTATED in seating.other_authors:
+        warnings.append("For the referee's audit to count as independent, say who wrote the proof with --author.")
+    if seating.checking and "referee" in options.roles.keys() & seating.seats.keys() and not has_referee(seating):
+        warnings.append(
+            f"The referee, {seating.first_choice('referee').name}, will not see what is written or checked here. "
+            "It must be a capable checker, of a family that wrote none of it."
+        )
+    held = dearest_call(seating, (seating.seats[line.role].choices[0] for line in planned), start_bytes)
+    if options.budget is not None and options.budget < held:
+        warnings.append(
+            f"One call holds up to {dollars(held)} of the budget until it ends, so {dollars(options.budget)} cannot "
+            "see the run through. Raise --budget, or lower --max-tokens."
+        )
+    return warnings
+
+
+def why_unchecked(seating: Seating) -> str:
+    model = incapable_checkers(seating)[0]
+    if seating.models[model].capable:
+        return (
+            f"The ladder cannot run, so no label rises above candidate: {model} is no capable checker with its "
+            "thinking off. Give the checkers an effort of low or more."
+        )
+    add = "" if seating.models[model].toy else f", or put this one on the list with --capable {model}"
+    add += ". In a chat window, name the model too: relay:gpt-5.5-pro" * model.startswith("relay:")
+    return (
+        f"The ladder cannot run, so no label rises above candidate: {model} is not a capable checker. "
+        f"Name a frontier reasoning model with --role checker=MODEL{add}."
+    )
+
+
+def _of_address(spec: ModelSpec) -> list[str]:
+    """Whoever set them, the user is shown where prompts and keys go."""
+    warnings = [f"{spec.name} is run by the program {spec.program}."] if spec.program else []
+    own = OWN_URLS.get("anthropic" if spec.provider == "claude-code" else spec.provider)
+    if spec.base_url and spec.base_url.rstrip("/") != own:
+        key = f" The key is that of {spec.key_variable}." if spec.key_variable else ""
+        whose = ", which is not the provider's own address" * (spec.provider not in LOCAL_URLS)
+        warnings.append(f"{spec.name} is called at {spec.base_url}{whose}.{key}")
+    return warnings
+
+
+def _of_limits(seating: Seating, options: Options) -> list[str]:
+    """Where a seat gets less than the run's setting, as an added referee can, or a cap that is a guess."""
+    warnings = []
+    for seat in seating.seats.values():
+        own = options.roles.get(seat.name) or options.roles.get(seat.role)
+        cap = (own and own.max_tokens) or options.max_tokens
+        for choice in seat.choices:
+            spec = seating.models[choice.model]
+            if choice.max_tokens == caps.highest(spec) < max(cap or 0, options.max_tokens or 0):
+                warnings.append(f"{spec.name} can write only {choice.max_tokens:,} tokens, so that is its cap.")
+            if choice.effort and options.effort not in (None, "default", "max", *(spec.efforts or ())):
+                warnings.append(f"{spec.name} has no effort {options.effort}, so it runs at {choice.effort}.")
+            if cap is None and spec.limits_from == "guess" and choice.max_tokens == spec.max_output:
+                warnings.append(
+                    f"The output cap of {spec.name} is not known; {spec.max_output:,} tokens are assumed. "
+                    "Set another with --max-tokens."
+                )
+    return list(dict.fromkeys(warnings))
+
+
+def _of_model(spec: ModelSpec, environment: Environment) -> list[str]:
+    warnings = []
+    if spec.toy:
+        warnings.append(
+            "This small model only shows the machinery, and its verdicts carry no weight; for a capable one, "
+            "set OPENAI_API_KEY, ANTHROPIC_API_KEY, GOOGLE_API_KEY or OPENROUTER_API_KEY."
+        )
+    if spec.billing == "unknown":
+        warnings.append(
+            f"The price of {spec.name} is not known, so no budget limits it. "
+            "Check its spelling, or give one with --price."
+        )
+    if (
+        spec.provider in catalog.DEFAULTS
+        and not spec.base_url
+        and not environment.key(spec.provider, spec.key_variable)
+    ):
+        warnings.append(f"{spec.name} needs {spec.key_variable or KEY_VARIABLES[spec.provider][0]}, which is not set.")
+    if spec.provider in catalog.CLIENTS:
+        warnings.append(f"{spec.name} runs on your subscription. Its use cannot be bounded, so the cap is best effort.")
+    if spec.limits_assumed:
+        warnings.append(
+            f"The context of {spec.name} is not known; {spec.context:,} tokens are assumed (see lakatos.toml)."
+        )
+    return warnings

@@ -19,8 +19,7 @@ from lakatos.runs.stored_setup import Settings
 from lakatos.runs.tool_setup import COMPUTE_FOLDER
 from lakatos.settings.declarations import taken_by
 from lakatos.store import calls, claim_records, journal, journal_copy, run_instructions, runs
-from lakatos.strategies.verify.authorship import families_behind
-from lakatos.strategies.verify.roles import asks_the_referee
+from lakatos.strategies.verify.roles import asks_the_referee, families_behind
 from lakatos.trust.labels import Authors
 
 

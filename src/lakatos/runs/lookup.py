@@ -5,15 +5,19 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import sqlalchemy as sa
+
 from lakatos.errors import LakatosError, suggest
 from lakatos.flow.source import Source
-from lakatos.runs import pages, report
+from lakatos.runs import folders, report
 from lakatos.runs.call_views import Exchange, exchange_of
 from lakatos.runs.home import Home
 from lakatos.runs.report import Report
 from lakatos.settings.outlines import Outline
 from lakatos.store import calls, campaign_items, documents, runs, texts
+from lakatos.store.claim_records import Case
 from lakatos.store.folder import can_write_in
+from lakatos.trust.facts import fingerprint
 
 _ROUND = re.compile(r"\[(\d+)\]")
 
@@ -66,7 +70,7 @@ def document(home: Home, run: str, name: str, version: int | None = None) -> str
     with home.database.read() as conn:
         versions = documents.history(conn, found.id, name)
         if not versions:
-            views = pages.render(conn, found, home.folder(found.id))
+            views = folders.render_pages(conn, found, home.folder(found.id))
             if name in views and version is None:
                 return views[name]
             known = [*documents.latest(conn, found.id), *(views if version is None else ())]
@@ -75,6 +79,13 @@ def document(home: Home, run: str, name: str, version: int | None = None) -> str
         if version is not None and not 1 <= version <= len(versions):
             raise LakatosError(f"{name} has versions 1 to {len(versions)}.")
         return texts.get(conn, versions[version - 1 if version else -1].text)
+
+
+def submitted_text(conn: sa.Connection, case: Case) -> str:
+    """proofs.md as it went up the ladder. A later version may define its macros otherwise."""
+    versions = (texts.get(conn, each.text) for each in reversed(documents.history(conn, case.run, "proofs.md")))
+    sent = case.submission
+    return next((text for text in versions if fingerprint(text) == sent.text), "") if sent else ""
 
 
 def versions(home: Home, run: str, name: str) -> list[Version]:

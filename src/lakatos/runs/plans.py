@@ -15,7 +15,7 @@ from lakatos.models import catalog
 from lakatos.models.exchange import estimate_tokens
 from lakatos.models.keys import Environment
 from lakatos.models.spec import ModelSpec
-from lakatos.runs import forecast, forecast_warnings, tool_setup, workflow_inputs
+from lakatos.runs import forecast, tool_setup, workflow_inputs
 from lakatos.runs.model_assignment import CHECKER, cast, has_referee, seated_models, second_family, split_seat
 from lakatos.runs.option_layers import Options
 from lakatos.runs.stored_setup import Settings
@@ -154,7 +154,7 @@ def plan(
     needs_ladder = only_checks(workflow) or any(inputs[n] for n, each in workflow.inputs.items() if each.needs_ladder)
     if needs_ladder and not seating.checking:
         raise LakatosError(
-            forecast_warnings.why_unchecked(seating) if options.verify else "That needs the ladder, so not --no-verify."
+            forecast.why_unchecked(seating) if options.verify else "That needs the ladder, so not --no-verify."
         )
     require_prices(options, seated_models(seating))
     _check_size(problem, seating)
@@ -178,10 +178,8 @@ def plan(
         budget_usd=budget,
         verifying_roles=verifying,
     )
-    warnings = forecast_warnings.about(settings, lines, environment, start_bytes)
-    warnings += [forecast_warnings.OWN_CHECKERS] * (
-        seating.checking and provenance.has_own_checkers(workflow.source.files)
-    )
+    warnings = forecast.warnings_about(settings, lines, environment, start_bytes)
+    warnings += [forecast.OWN_CHECKERS] * (seating.checking and provenance.has_own_checkers(workflow.source.files))
     return Plan(workflow, settings, lines, warnings + tool_setup.warnings(workflow.tools, options))
 
 

@@ -17,7 +17,7 @@ from lakatos.models import efforts
 from lakatos.models.checker_replies import Ruling
 from lakatos.papers import results
 from lakatos.runner.templates import Template
-from lakatos.runs import pages
+from lakatos.runs import folders
 from lakatos.runs.stored_setup import Settings
 from lakatos.store import book_rows, books, campaign_items, claim_records, documents, format1, runs, tables, texts
 from lakatos.store.book_rows import Item, Submission, Try
@@ -60,7 +60,7 @@ def finish(database: Database, workspace: Path) -> None:
         _seat_campaigns(conn)
         for run in runs.oldest_first(conn):  # its pages may say "Solved" of what no longer is
             if run.book in names and (workspace / run.id).is_dir() and not database.is_read_only:
-                pages.write(conn, run, workspace / run.id)
+                folders.write_pages(conn, run, workspace / run.id)
 
 
 class _Facts:

@@ -13,7 +13,7 @@ from lakatos.flow.seats import Seating
 from lakatos.models.ledger import encode_prompt
 from lakatos.models.spec import ModelSpec
 from lakatos.papers import tasks
-from lakatos.runs import imported, pages
+from lakatos.runs import folders, imported
 from lakatos.runs.option_layers import Options
 from lakatos.runs.stored_setup import Settings
 from lakatos.store import books, calls, claim_records, documents, journal, run_instructions, runs, texts
@@ -24,7 +24,7 @@ from lakatos.trust.facts import Check, Checker, Remark, handle
 _NO_WORKFLOW = "{}"
 _LOG = "The sender's log: "
 # What this workspace writes into a run's folder, or reads from it. A sender's document must not pass for one.
-_OURS = {f"{name}.md".casefold() for name in pages.NAMES} | {contents.PDF, "note.md", "note.tex", "note.pdf"}
+_OURS = {f"{name}.md".casefold() for name in folders.PAGE_NAMES} | {contents.PDF, "note.md", "note.tex", "note.pdf"}
 
 
 def store(conn: sa.Connection, bundle: VerifiedBundle, workspace: Path) -> str:
@@ -94,6 +94,6 @@ def _summary(bundle: VerifiedBundle) -> dict[str, Any]:
 def _require_showable(conn: sa.Connection, run: str, workspace: Path) -> None:
     """A run that cannot be reported would break every listing of the workspace."""
     try:
-        pages.render(conn, runs.get(conn, run), workspace / run)
+        folders.render_pages(conn, runs.get(conn, run), workspace / run)
     except (LookupError, ValueError, TypeError, ArithmeticError) as error:
         raise Refused(f"its records do not fit together ({type(error).__name__}: {str(error)[:100]})") from None

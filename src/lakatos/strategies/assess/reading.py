@@ -9,7 +9,7 @@ from lakatos.strategies.extract.parts import Stored, paper_under
 _LONGEST_EXCERPT = 300_000
 
 
-class Origin(BaseModel):
+class TaskSource(BaseModel):
     """A paper if there is one; else the passage that a task file quotes; else the problem is its own source."""
 
     words: str = ""
@@ -32,7 +32,7 @@ def package_of(ctx: Context, package: str) -> str:
 
 
 @sized("appraiser", "inspector")
-def excerpt(ctx: Context, problem: str, source: Origin) -> Excerpt:
+def excerpt(ctx: Context, problem: str, source: TaskSource) -> Excerpt:
     if source.paper is None:
         return Excerpt(text=source.quote or problem)
     paper = paper_under(ctx, source.paper.key)

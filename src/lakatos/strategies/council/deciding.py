@@ -1,5 +1,6 @@
 """Whether a draft is accepted, and which draft is the best. Code decides both."""
 
+import re
 import textwrap
 from typing import Any, TypeVar
 
@@ -9,14 +10,15 @@ from lakatos.flow import Context, ModelResult
 from lakatos.store import claim_records, texts
 from lakatos.store.claim_records import Filing, Submission
 from lakatos.strategies.common import RoundRecord, Verdict
-from lakatos.strategies.council import drafts, gaps
+from lakatos.strategies.council import drafts
 from lakatos.strategies.council.drafts import TexDraft
-from lakatos.strategies.council.replies import Review
-from lakatos.strategies.council.state import CouncilMemory, Desk, Rated
+from lakatos.strategies.council.replies import NamedGap, Review
+from lakatos.strategies.council.state import CouncilMemory, Desk, Gap, Rated
 from lakatos.strategies.verify.claim_entry import put
 from lakatos.strategies.verify.replies import Judgement
 from lakatos.trust.facts import fingerprint
 
+_ALIKE = 0.4
 _Form = TypeVar("_Form", Review, Judgement)
 _REPLANNED = "A gap had survived three revisions, so the author had to change its plan."
 _EXPOUNDED = "This is the accepted draft, rewritten for a reader."
@@ -74,7 +76,7 @@ def _remember(memory: CouncilMemory, draft: TexDraft, reviews: Reviews, obstacle
     memory.latest = draft.number
     if critic and reviews.critic:
         memory.critic = reviews.critic.model_copy(update={"reply": None})
-        gaps.follow(memory, critic.gap, fresh.gap if fresh else None)
+        _follow_gaps(memory, critic.gap, fresh.gap if fresh else None)
     if fresh and (fresh.verdict != "accept" or (judged and judged.extent != "full")):
         memory.refused.append(texts.digest(" ".join(draft.text.split())))
     said = {
@@ -203,3 +205,32 @@ def new_ending(ctx: Context, memory: CouncilMemory, rounds: int) -> Ending | Non
 def keep_ending(ctx: Context, ending: Ending) -> Ending:
     ctx.record("ending", **ending.model_dump())
     return ending
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]{4,}|\d+", text.casefold()))
+
+
+def _earlier_gap(objection: NamedGap, gaps: list[Gap]) -> Gap | None:
+    """A fresh critic has not seen the gaps' names, so its objections are matched by their words."""
+
+    def likeness(gap: Gap) -> float:
+        ours, theirs = _words(objection.text), _words(gap.text)
+        return len(ours & theirs) / (len(ours | theirs) or 1)
+
+    named = [gap for gap in gaps if gap.id == objection.id.strip().upper()]
+    return next(iter(named), None) or max((g for g in gaps if likeness(g) >= _ALIKE), key=likeness, default=None)
+
+
+def _follow_gaps(memory: CouncilMemory, of_critic: list[NamedGap], of_fresh: list[NamedGap] | None) -> None:
+    """To see when patching has stopped working. A fresh critic's gap stays open until another one has looked."""
+    found: dict[str, Gap] = {}
+    for objection, is_fresh in [*((each, False) for each in of_critic), *((each, True) for each in of_fresh or ())]:
+        if old := _earlier_gap(objection.model_copy(update={"id": ""}) if is_fresh else objection, memory.gaps):
+            found[old.id] = Gap(id=old.id, text=objection.text, survived=old.survived + 1, is_fresh=is_fresh)
+        else:
+            memory.gaps_named += 1
+            name = f"G{memory.gaps_named}"
+            found[name] = Gap(id=name, text=objection.text, is_fresh=is_fresh)
+    unseen = [gap for gap in memory.gaps if gap.is_fresh and gap.id not in found and of_fresh is None]
+    memory.gaps = [*found.values(), *unseen]

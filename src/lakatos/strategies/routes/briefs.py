@@ -1,12 +1,16 @@
 """What the coordinator and the explorers are shown: today's labels, and a bounded part of the store."""
 
+import re
+import sqlite3
+from collections.abc import Mapping
+from contextlib import closing
+
 from pydantic import BaseModel
 
 from lakatos.flow import Context
 from lakatos.models.exchange import BYTES_PER_TOKEN
 from lakatos.store import accounts
 from lakatos.strategies.routes.registry import Registry, Route
-from lakatos.strategies.routes.retrieval import nearest
 from lakatos.strategies.verify.briefs import ClaimBrief, of_claim
 from lakatos.trust.facts import handle
 
@@ -15,6 +19,7 @@ MOST_OPEN = 15
 MOST_FAILED = 8
 _CLAIM_BYTES = 30_000
 _FIELD = 500
+_MOST_TERMS = 200
 
 
 class Board(BaseModel):
@@ -47,6 +52,20 @@ def describe(route: Route, *more: str) -> str:
     }
     lines = [f"{name}: {_short(text)}" for name, text in fields.items() if text]
     return "\n".join([f"{route.id} ({route.kind})", *lines, *map(_short, more)])
+
+
+def nearest(query: str, texts: Mapping[str, str], count: int) -> list[str]:
+    """The keys of the best matches, by SQLite's BM25. If there are too few, the last of `texts` make up the number."""
+    terms = list(dict.fromkeys(re.findall(r"[^\W_]{2,}", query.casefold())))[:_MOST_TERMS]
+    found = []
+    if terms and texts:
+        with closing(sqlite3.connect(":memory:")) as index:
+            index.execute("CREATE VIRTUAL TABLE texts USING fts5(key UNINDEXED, text, tokenize='porter unicode61')")
+            index.executemany("INSERT INTO texts VALUES (?, ?)", texts.items())
+            match = " OR ".join(f'"{term}"' for term in terms)
+            rows = index.execute("SELECT key FROM texts(?) ORDER BY rank, rowid DESC LIMIT ?", (match, count))
+            found = [key for (key,) in rows]
+    return list(dict.fromkeys([*found, *reversed(list(texts)[-count:])]))[:count]
 
 
 def nearest_failed(registry: Registry, query: str, count: int) -> list[Route]:

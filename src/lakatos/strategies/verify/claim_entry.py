@@ -11,8 +11,8 @@ from lakatos.flow import Context, Tagged
 from lakatos.store import books, claim_records, documents, near_copies, texts
 from lakatos.store.claim_records import Case, Filing, Item
 from lakatos.strategies.verify import text_overlap
-from lakatos.strategies.verify.authorship import families_behind
 from lakatos.strategies.verify.externals import Citation, Quotations
+from lakatos.strategies.verify.roles import families_behind
 from lakatos.tex.definitions import definitions, used_by
 from lakatos.tex.macros import Macros
 from lakatos.tex.scanner import Source

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from lakatos.web.pages import campaigns, claims, doctor, runs, start
+from lakatos.web.pages import campaigns, claims, runs, start
 
 router = APIRouter(include_in_schema=False)
-for _module in (start, runs, claims, campaigns, doctor):
+for _module in (start, runs, claims, campaigns):
     router.include_router(_module.router)

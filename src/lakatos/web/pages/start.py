@@ -1,4 +1,4 @@
-"""The first page, and the list of the API's routes."""
+"""The pages about no run or campaign: the first one, the doctor's, and the list of the API's routes."""
 
 from collections import defaultdict
 
@@ -29,6 +29,17 @@ def start(request: Request, workspace: Here, workflow: str = "") -> HTMLResponse
         prefixes=dict.fromkeys(RunOptions.model_fields, "options."),
         chosen=workflow or choices.strategy,
         choices=choices,
+    )
+
+
+@router.get("/doctor")
+def doctor(request: Request, workspace: Here) -> HTMLResponse:
+    return page(
+        request,
+        "doctor.html",
+        findings=workspace.doctor(),
+        models=workspace.checkup_models(),
+        checkup=workspace.last_checkup(),
     )
 
 
