@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from lakatos.cli import flags, output
+from lakatos.cli import output, shared_params
 from lakatos.cli.invocation import Invocation
 from lakatos.errors import LakatosError
 
@@ -17,7 +17,7 @@ By = Annotated[str | None, Option(metavar="NAME", help="Your name, for the recor
 
 def check(
     context: Invocation,
-    problem: flags.ProblemFile,
+    problem: shared_params.ProblemFile,
     proof: Annotated[str, Argument(metavar="PROOF", help="Your proof, in the same formats.")],
 ) -> None:
     """Send a proof of your own up the ladder."""
@@ -27,7 +27,7 @@ def check(
 
 def endorse(
     context: Invocation,
-    run: flags.RunId,
+    run: shared_params.RunId,
     claim: Annotated[str, Argument(metavar="CLAIM", help="A claim, or the E- handle of a published theorem.")],
     note: Annotated[str, Argument(metavar="[NOTE]", help="What you checked.")] = "",
     by: By = None,
@@ -43,7 +43,7 @@ def endorse(
 
 def object_to(
     context: Invocation,
-    run: flags.RunId,
+    run: shared_params.RunId,
     claim: Annotated[str, Argument(metavar="CLAIM", help="A claim, or the E- handle of a published theorem.")],
     text: Annotated[str | None, Argument(metavar="[TEXT]", help="The objection.")] = None,
     quote: Annotated[str, Option(metavar="WORDS", help="A few words from the place.")] = "",
@@ -64,7 +64,7 @@ def object_to(
 
 def retract(
     context: Invocation,
-    run: flags.RunId,
+    run: shared_params.RunId,
     claim: ClaimName,
     reason: Annotated[str, Argument(metavar="[REASON]", help="Why. A revision has to answer it.")] = "no reason given",
     by: By = None,
@@ -77,14 +77,14 @@ def retract(
         )
 
 
-def approve(context: Invocation, run: flags.RunId, by: By = None) -> None:
+def approve(context: Invocation, run: shared_params.RunId, by: By = None) -> None:
     """Let the checkers of a run's own ladder raise labels. The labels will say so."""
     _tell(context, run, context.workspace.approve(run, by or getpass.getuser()))
 
 
 def ask(
     context: Invocation,
-    run: flags.RunId,
+    run: shared_params.RunId,
     claim: ClaimName,
     question: Annotated[str, Argument(metavar="QUESTION", help="Such as: why does the second inequality hold?")],
 ) -> None:
@@ -94,7 +94,7 @@ def ask(
 
 def formalise(
     context: Invocation,
-    run: flags.RunId,
+    run: shared_params.RunId,
     claim: ClaimName,
     project: Annotated[Path | None, Option(metavar="DIR", help="A built Lake project. [default: core Lean]")] = None,
     tries: Annotated[int | None, Option(metavar="N", help="The most tries at the proof. [default: 6]")] = None,
@@ -103,7 +103,7 @@ def formalise(
     context.attend(context.workspace.formalise, run, claim, project=project, rounds=tries)
 
 
-def amend(context: Invocation, run: flags.RunId, problem: flags.ProblemFile) -> None:
+def amend(context: Invocation, run: shared_params.RunId, problem: shared_params.ProblemFile) -> None:
     """Change a run's problem. Any evidence that it was resolved is void."""
     report = context.workspace.amend(run, problem)
     said = f"Amended. Claims keep their labels, and none is an answer yet. To go on: lakatos resume {report.run}"

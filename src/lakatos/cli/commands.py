@@ -13,12 +13,12 @@ from lakatos.cli import (
     claims,
     exports,
     first_proof,
-    flags,
     machine,
     output,
     papers,
     review,
     run_controls,
+    shared_params,
     workflows,
 )
 from lakatos.cli.invocation import Command, Invocation
@@ -44,8 +44,8 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def before_any_command(
-    workspace: flags.WorkspaceFlag = None,
-    database: flags.Database = None,
+    workspace: shared_params.WorkspaceFlag = None,
+    database: shared_params.Database = None,
     _version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Each command finds these in its context."""
@@ -53,7 +53,7 @@ def before_any_command(
 
 def solve(
     context: Invocation,
-    problem: flags.ProblemFile,
+    problem: shared_params.ProblemFile,
     notes: Annotated[Path | None, Option(metavar="FILE", help="Your own notes, to start notes.md.")] = None,
     proofs: Annotated[Path | None, Option(metavar="FILE", help="Your partial proof, to start proofs.md.")] = None,
 ) -> None:
@@ -63,7 +63,7 @@ def solve(
 
 def resume(
     context: Invocation,
-    run: flags.AnyRunId = None,
+    run: shared_params.AnyRunId = None,
     rounds: Annotated[int | None, Option(metavar="N", help="Add this many rounds.")] = None,
     abandon: Annotated[list[int] | None, Option(metavar="CALL", help="Give up a call that is waited for.")] = None,
 ) -> None:
@@ -79,7 +79,7 @@ def resume(
 
 def fork(
     context: Invocation,
-    run: flags.RunId,
+    run: shared_params.RunId,
     after: Annotated[
         int | None, Option(metavar="N", help="The last round to keep. [default: the last finished]")
     ] = None,
@@ -91,7 +91,7 @@ def fork(
 
 def show(
     context: Invocation,
-    run: flags.AnyRunId = None,
+    run: shared_params.AnyRunId = None,
     call: Annotated[int | None, Option(metavar="N", help="Print this call's exact prompt and reply.")] = None,
     claim: Annotated[str | None, Option(metavar="C", help="Print this claim with its proof and checks.")] = None,
     document: Annotated[str | None, Option(metavar="NAME", help="Print this document, such as proofs.md.")] = None,

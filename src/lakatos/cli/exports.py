@@ -8,14 +8,14 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from lakatos.cli import flags, output
+from lakatos.cli import output, shared_params
 from lakatos.cli.invocation import Invocation
 from lakatos.errors import LakatosError
 
 
 def export(
     context: Invocation,
-    run: flags.RunId,
+    run: shared_params.RunId,
     formats: Annotated[
         list[str] | None,
         Option("--format", metavar="F", help="md, tex, pdf or bundle; may be repeated. [default: the first three]"),
@@ -47,7 +47,7 @@ def export(
 
 def rerun(
     context: Invocation,
-    run: flags.RunId,
+    run: shared_params.RunId,
     script: Annotated[str | None, Argument(metavar="[SCRIPT]", help="Such as S-0a1b2c3d. [default: all]")] = None,
 ) -> None:
     """Run a run's scripts again, and say whether they print the same. It calls no model."""
@@ -83,7 +83,7 @@ def open_bundle(
 
 def recheck(
     context: Invocation,
-    run: flags.RunId,
+    run: shared_params.RunId,
     claim: Annotated[
         str | None, Argument(metavar="[CLAIM]", help="Only this one and its premises. [default: all that passed]")
     ] = None,

@@ -11,7 +11,7 @@ import typer
 from typer.core import TyperCommand
 
 import lakatos
-from lakatos.cli import flags, output
+from lakatos.cli import output, shared_params
 from lakatos.errors import LakatosError
 
 if TYPE_CHECKING:
@@ -69,18 +69,18 @@ class Command(TyperCommand):
 
     def __init__(self, *, callback: Callable[..., None], **rest: Any) -> None:
         super().__init__(callback=callback, **rest)
-        self._function, self._spending = callback.__name__, flags.of_spending(callback.__name__)
+        self._function, self._spending = callback.__name__, shared_params.of_spending(callback.__name__)
 
     @cached_property
     def _settings(self) -> "SettingFlags":
         from lakatos.cli.setting_flags import SettingFlags
 
-        taken = {"--help", *_spellings([*self.params, *_parameters(self._spending | flags.COMMON)])}
+        taken = {"--help", *_spellings([*self.params, *_parameters(self._spending | shared_params.COMMON)])}
         return SettingFlags(self._function, taken, self._own)
 
     @cached_property
     def _added(self) -> list[Any]:
-        return _parameters(self._spending | self._settings.annotations | flags.COMMON)
+        return _parameters(self._spending | self._settings.annotations | shared_params.COMMON)
 
     def get_params(self, ctx: Any) -> list[Any]:
         return [*self.params, *self._added, *super().get_params(ctx)[len(self.params) :]]
@@ -90,7 +90,7 @@ class Command(TyperCommand):
             self._own = own
             del self._settings, self._added
         rest = super().parse_args(ctx, args)
-        ctx.common = {name: ctx.params.pop(name) for name in self._spending | flags.COMMON}
+        ctx.common = {name: ctx.params.pop(name) for name in self._spending | shared_params.COMMON}
         ctx.json, ctx.dry_run = bool(ctx.common["json"]), bool(ctx.common.get("dry_run"))
         ctx.settings = self._settings.keywords({name: ctx.params.pop(name) for name in self._settings.annotations})
         return rest

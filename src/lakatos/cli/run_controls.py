@@ -9,14 +9,14 @@ import typer
 from typer import Argument, Option
 
 from lakatos import textfiles
-from lakatos.cli import campaigns, flags, output
+from lakatos.cli import campaigns, output, shared_params
 from lakatos.cli.invocation import Invocation
 from lakatos.errors import LakatosError
 
 
 def steer(
     context: Invocation,
-    run: flags.RunId,
+    run: shared_params.RunId,
     text: Annotated[str | None, Argument(metavar="[TEXT]", help="The instruction.")] = None,
     always: Annotated[bool, Option("--always", help="For every later round, not only the next.")] = False,
     clear: Annotated[bool, Option("--clear", help="Withdraw the instructions in force.")] = False,
@@ -37,7 +37,7 @@ def steer(
     context.show(report.as_json(), said + (more if text and report.state == "completed" else ""))
 
 
-def stop(context: Invocation, run: flags.RunId) -> None:
+def stop(context: Invocation, run: shared_params.RunId) -> None:
     """Stop a run, campaign, calibration or comparison once its calls in flight have finished."""
     opened = context.workspace
     said = "Nothing new starts, and the calls in flight may finish."
@@ -53,7 +53,7 @@ def stop(context: Invocation, run: flags.RunId) -> None:
     return context.show(report.as_json(), said)
 
 
-def rename(context: Invocation, run: flags.RunId, title: Annotated[str, Argument(metavar="TITLE")]) -> None:
+def rename(context: Invocation, run: shared_params.RunId, title: Annotated[str, Argument(metavar="TITLE")]) -> None:
     """Give a run another title. Its id stays."""
     report = context.workspace.rename(run, title)
     return context.show(report.as_json(), f"{report.run} is now titled: {report.title}")
@@ -61,7 +61,7 @@ def rename(context: Invocation, run: flags.RunId, title: Annotated[str, Argument
 
 def reply(
     context: Invocation,
-    run: flags.AnyRunId = None,
+    run: shared_params.AnyRunId = None,
     call: Annotated[int | None, Option(metavar="N", help="Which prompt it answers, if several wait.")] = None,
     file: Annotated[
         Path | None, Option("--file", metavar="FILE", help="Read the reply from here, not standard input.")
@@ -75,7 +75,7 @@ def reply(
 
 def answer(
     context: Invocation,
-    run: flags.RunId,
+    run: shared_params.RunId,
     text: Annotated[str, Argument(metavar="TEXT", help="Your answer, or - for standard input.")],
     question: Annotated[int | None, Option(metavar="N", help="Which question it answers, if several wait.")] = None,
 ) -> None:

@@ -8,7 +8,7 @@ import typer
 from typer import Argument
 
 import lakatos
-from lakatos.cli import flags, output
+from lakatos.cli import output, shared_params
 from lakatos.cli.invocation import Command, Invocation
 
 app = typer.Typer(help="List, copy, check, draw and run workflows.", no_args_is_help=True, rich_markup_mode=None)
@@ -17,7 +17,7 @@ Named = Annotated[str, Argument(metavar="WORKFLOW", help="A .yaml file, its fold
 
 
 @app.command("list")
-def list_built_in(json: flags.Json = False) -> None:
+def list_built_in(json: shared_params.Json = False) -> None:
     """List the built-in workflows."""
     found = lakatos.Workspace.built_in_workflows()
     output.show(json, found, output.table(list(found.items())))
@@ -27,7 +27,7 @@ def list_built_in(json: flags.Json = False) -> None:
 def copy(
     name: Annotated[str, Argument(metavar="NAME", help="A built-in workflow.")],
     folder: Annotated[Path, Argument(metavar="FOLDER", help="A new folder.")],
-    json: flags.Json = False,
+    json: shared_params.Json = False,
 ) -> None:
     """Copy a built-in workflow and its prompts, to change them."""
     file = lakatos.Workspace.copy_workflow(name, folder)
@@ -35,7 +35,7 @@ def copy(
 
 
 @app.command()
-def validate(workflow: Named, json: flags.Json = False) -> None:
+def validate(workflow: Named, json: shared_params.Json = False) -> None:
     """Report every mistake that can be seen without running it."""
     found = lakatos.Workspace.validate(workflow)
     facts = {"name": found.name, "valid": True, "inputs": list(found.inputs), "roles": list(found.roles)}
@@ -44,14 +44,14 @@ def validate(workflow: Named, json: flags.Json = False) -> None:
 
 
 @app.command()
-def draw(workflow: Named, json: flags.Json = False) -> None:
+def draw(workflow: Named, json: shared_params.Json = False) -> None:
     """Print it as a Mermaid flowchart."""
     chart = lakatos.Workspace.draw(workflow)
     output.as_json({"mermaid": chart}) if json else output.verbatim(chart)
 
 
 @app.command()
-def schema(json: flags.Json = False) -> None:
+def schema(json: shared_params.Json = False) -> None:
     """Print the JSON Schema of a workflow file."""
     output.result(json_text.dumps(lakatos.Workspace.workflow_schema(), indent=None if json else 1))
 

@@ -1,4 +1,4 @@
-"""The arguments and flags that commands share. Those of settings are made in setting_flags.py."""
+"""The arguments and flags that commands share, but for settings, which are in settings/declarations.py."""
 
 from pathlib import Path
 from typing import Annotated, Any
