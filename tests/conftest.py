@@ -16,12 +16,19 @@ from bench.provider import Simulator
 from lakatos import Workspace
 from lakatos.cli import main
 from lakatos.store.database import Database
+from tests import tiers
 from tests.support import MODEL, PROBLEM, ROOT
 
 OTHER_KEYS = ("ANTHROPIC_API_KEY", "GOOGLE_API_KEY")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in filter(tiers.is_quick, items):
+        item.add_marker(pytest.mark.quick)
 
 
 @pytest.fixture(autouse=True)

@@ -40,7 +40,7 @@ def lay_out_format_1(url):
 
 
 @pytest.mark.parametrize("is_new", [True, False])
-@pytest.mark.parametrize("is_shared", [False, True])
+@pytest.mark.parametrize("is_shared", [False, True], ids=["sqlite", "postgresql"])
 def test_the_migrations_lead_to_todays_schema(is_new, is_shared, request, tmp_path):
     url = request.getfixturevalue("postgres").new_database() if is_shared else None
     if not is_new:

@@ -139,6 +139,7 @@ def test_the_kernel_agrees_with_the_rules_on_random_histories():
     assert min(settled[each] for each in ("settled", "conditional", "unsettled")) >= 10
 
 
+@pytest.mark.slow
 def test_every_mutation_of_a_rule_is_caught():
     def survives(sources):
         modules = []
