@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from lakatos.errors import Halt, LakatosError, LeaseLost, Parked, Unavailable
+from lakatos.errors import Halt, LakatosError, LeaseLost, Parked, Unavailable, cause_of
 from lakatos.flow.context import Context, Surroundings, call_block
 from lakatos.flow.expressions import Expression
 from lakatos.flow.graph import Block, Edge, Gate, Group, Human, Map, ModelCall, Node, Repeat, Workflow
@@ -234,7 +234,6 @@ class Walker:
         return {**scope, **self._inherited[path]} if path in self._inherited else scope
 
     def _failure(self, node: Node, path: str, error: Exception) -> NodeFailed:
-        cause = str(error) if isinstance(error, LakatosError) else f"{type(error).__name__}: {error}"
-        failure = NodeFailed(f"{path} ({node.place}): {cause}")
+        failure = NodeFailed(f"{path} ({node.place}): {cause_of(error)}")
         self._run.brake.pull(failure)
         return failure

@@ -63,9 +63,8 @@ class Runner:
 
     def __init__(self, home: Home, options: Iterable[Options], observer: Observer, folders: Folders) -> None:
         """`options` may name the variables that hold keys."""
-        variables = [facts.key_variable for each in options for facts in each.models.values() if facts.key_variable]
         self.tell = shielded(observer)
-        self.host = Host(home.database, home.path, home.configuration.environment(variables), folders)
+        self.host = Host(home.database, home.path, home.environment(*options), folders)
         self._presses = signals.Interrupts()
         self._began: tuple[float, int] | None = None
         self._reported = -math.inf

@@ -102,8 +102,8 @@ class Home:
     def configured(self) -> Options:
         return self.configuration.options()
 
-    def environment(self, options: Options) -> Environment:
-        named = [facts.key_variable for facts in options.models.values() if facts.key_variable]
+    def environment(self, *options: Options) -> Environment:
+        named = [facts.key_variable for each in options for facts in each.models.values() if facts.key_variable]
         return self.configuration.environment(named)
 
     def require_trust(self, stored: Run | None = None) -> None:
