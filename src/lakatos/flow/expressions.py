@@ -2,8 +2,10 @@
 
 import types
 from collections.abc import Iterator, Mapping, Sized
-from functools import lru_cache
-from typing import Any, TypeAlias, Union, get_args, get_origin
+from contextlib import suppress
+from functools import lru_cache, partial, reduce
+from operator import getitem
+from typing import Any, TypeAlias, TypeVar, Union, get_args, get_origin
 
 import jinja2
 from jinja2 import meta, nodes
@@ -17,6 +19,7 @@ from lakatos.models.tags import quoted
 # The fields that a value is known to have, or None where that is not known.
 Shape: TypeAlias = "dict[str, Shape] | None"
 
+_Node = TypeVar("_Node")
 _CACHE_POINT = "\ue000cache\ue000"
 _LARGEST_RESULT = 1_000_000  # items, or bits
 
@@ -71,29 +74,32 @@ def _shape_at(node: nodes.Node, scope: Mapping[str, Shape]) -> Shape:
 
 
 # Every run loads its workflow anew, and compiling is most of that.
-_compile_expression = lru_cache(4096)(_EXPRESSIONS.compile_expression)
+_compile_expression = lru_cache(4096)(partial(_EXPRESSIONS.compile_expression, undefined_to_none=False))
 _compile_template = lru_cache(256)(_TEMPLATES.from_string)
 
 
 @lru_cache(4096)
-def _parse(sandbox: _Sandbox, text: str) -> tuple[nodes.Template, frozenset[str]]:
+def _parse(sandbox: _Sandbox, text: str) -> tuple[frozenset[str], list[Any]]:
     tree = sandbox.parse(text)
-    return tree, frozenset(meta.find_undeclared_variables(tree))
+    return frozenset(meta.find_undeclared_variables(tree)), list(tree.find_all(nodes.Node))
 
 
 class _Parsed:
     def __init__(self, sandbox: _Sandbox, text: str) -> None:
-        self._tree, self.names = _parse(sandbox, text)
+        self.names, self._nodes = _parse(sandbox, text)
+
+    def _all(self, kind: type[_Node]) -> list[_Node]:
+        return [each for each in self._nodes if isinstance(each, kind)]
 
     def mistakes(self, scope: Mapping[str, Shape]) -> Iterator[tuple[int, str]]:
         """Each unknown name or field, with its line. A name that is tested with `is defined` may be absent."""
-        tested = [each.node for each in self._tree.find_all(nodes.Test) if each.name == "defined"]
+        tested = [each.node for each in self._all(nodes.Test) if each.name == "defined"]
         optional = {each.name for each in tested if isinstance(each, nodes.Name)}
-        for name in self._tree.find_all(nodes.Name):
+        for name in self._all(nodes.Name):
             if name.name in self.names - optional and name.name not in scope:
                 yield name.lineno, f"unknown name {name.name!r}; {suggest(name.name, scope)}"
         free = {name: shape for name, shape in scope.items() if name in self.names}
-        for access in self._tree.find_all(nodes.Getattr):
+        for access in self._all(nodes.Getattr):
             fields = _shape_at(access.node, free)
             if fields is not None and access.attr not in fields and not hasattr(dict, access.attr):
                 yield access.lineno, f"unknown field {access.attr!r}; {suggest(access.attr, fields)}"
@@ -105,17 +111,20 @@ class Expression(_Parsed):
     def __init__(self, code: str | int | float | bool | None, place: str) -> None:
         self.text = code if isinstance(code, str) else repr(code)
         self.place = place
-        self._compiled = _compile_expression(self.text, undefined_to_none=False)
+        self._path = self.text.split(".")
+        if not all(map(str.isidentifier, self._path)):
+            _compile_expression(self.text)  # for its errors
         super().__init__(_EXPRESSIONS, f"{{{{ {self.text} }}}}")
 
     def shape(self, scope: Mapping[str, Shape]) -> Shape:
-        return _shape_at(next(self._tree.find_all(nodes.Output)).nodes[0], scope)
+        return _shape_at(self._all(nodes.Output)[0].nodes[0], scope)
 
     def __call__(self, scope: Mapping[str, Any]) -> Any:
-        if self.text in self.names and self.text in scope:  # most are a bare name, and Jinja is slow to start
-            return _plain(scope[self.text])
+        if self._path[0] in self.names:  # most are a name and its fields, and Jinja is slow to start
+            with suppress(LookupError, TypeError):
+                return reduce(getitem, self._path, scope)
         try:
-            return _plain(self._compiled({name: scope[name] for name in self.names if name in scope}))
+            return _plain(_compile_expression(self.text)({name: scope[name] for name in self.names if name in scope}))
         except Exception as error:
             raise ValueError(f"{self.place}: `{self.text}` failed: {error}") from error
 

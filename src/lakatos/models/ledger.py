@@ -4,7 +4,7 @@ import json
 import math
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -65,7 +65,7 @@ class OverBudget(Parked):
 
 
 def encode_prompt(messages: Sequence[Message]) -> str:
-    return texts.to_json([asdict(message) for message in messages])
+    return texts.to_json([vars(message) for message in messages])
 
 
 def decode_prompt(stored: str) -> list[Message]:
@@ -116,7 +116,9 @@ class Ledger:
 
     def history(self, path: str, messages: Sequence[Message]) -> list[Call]:
         with self.database.read() as conn:
-            return calls.for_prompt(conn, self.lease.run, path, texts.digest(encode_prompt(messages)))
+            made = calls.at_path(conn, self.lease.run, path)
+        prompt = made and texts.digest(encode_prompt(messages))
+        return [call for call in made if call.prompt == prompt]
 
     def stored_bytes(self, key: str) -> bytes:
         with self.database.read() as conn:
@@ -164,11 +166,11 @@ class Ledger:
         budgets = self.budgets[wanted.seat.role]
         with self.database.write() as conn:
             run = runs.held(conn, self.lease)
-            earlier = wanted.written and calls.get(conn, run.id, wanted.written[0])
+            earlier = wanted.written and calls.get(conn, run, wanted.written[0])
             if earlier and (earlier.number, earlier.started_at) == wanted.written:
                 return earlier.number
             self.brake.check()
-            if run.stop_requested:
+            if runs.glance(conn, run).stop_requested:
                 raise Stopped(STOPPED_ON_REQUEST)
             if full := self._tight_account(conn, budgets, wanted):
                 return full
@@ -265,7 +267,7 @@ class Ledger:
     def tell(self, text: str) -> None:
         """Now, and in the run's report, since nobody watches a run of a campaign."""
         with self.database.write(at_once=False) as conn:
-            journal.add_record(conn, runs.held(conn, self.lease).id, "news", {"text": text})
+            journal.add_record(conn, runs.held(conn, self.lease), "news", {"text": text})
         self.observer(Notice(text))
 
     def clean(self, text: str) -> str:

@@ -50,10 +50,11 @@ class Settings(BaseModel):
         return {role: [budget for budget, _ in self._budgets_of(run, role)] for role in roles}
 
     def open_accounts(self, conn: sa.Connection, run: str) -> None:
-        for role in {seat.role for seat in self.seating.seats.values()}:
-            for budget, limit in self._budgets_of(run, role):
-                if not budget.account.startswith(campaign_account("")):
-                    accounts.set_limit(conn, budget.account, limit)
+        roles = {seat.role for seat in self.seating.seats.values()}
+        limits = {budget.account: limit for role in roles for budget, limit in self._budgets_of(run, role)}
+        for account, limit in limits.items():
+            if not account.startswith(campaign_account("")):
+                accounts.set_limit(conn, account, limit)
 
     def _budgets_of(self, run: str, role: str) -> list[tuple[Budget, float | None]]:
         resume = f"lakatos resume {run} --budget"

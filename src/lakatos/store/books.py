@@ -18,20 +18,22 @@ from lakatos.store.tables import books, facts, subjects
 from lakatos.trust import quotations
 from lakatos.trust.facts import Claim, Fact, fingerprint, gist
 
+_KNOWN = Statement(books.select().where(books.c.text.in_(sa.bindparam("names"))))
+_PUT_DOWN = Statement(books.insert())
 _TOLD = Statement(sa.select(subjects.c.book).where(subjects.c.subject == sa.bindparam("subject")))
 
 
 def known_by(conn: sa.Connection, text: str) -> tuple[str, str | None] | None:
     """The book of this problem or proof, and for a problem its target there."""
     names = [fingerprint(text), gist(text)]
-    known = {row.text: (row.book, row.target) for row in conn.execute(books.select().where(books.c.text.in_(names)))}
+    known = {row.text: (row.book, row.target) for row in _KNOWN.rows(conn, names=names)}
     return next((known[name] for name in names if name in known), None)
 
 
 def put_down(conn: sa.Connection, text: str, book: str, target: str | None = None) -> None:
     """Unless the text has a book already. A bundle's is nobody's, or a later run on its problem would land in it."""
     if text.strip() and not book.startswith(IMPORTED) and known_by(conn, text) is None:
-        conn.execute(books.insert().values(text=gist(text), book=book, target=target))
+        _PUT_DOWN.run(conn, text=gist(text), book=book, target=target)
 
 
 def is_apart(conn: sa.Connection, book: str) -> bool:

@@ -31,6 +31,7 @@ _UNDER = Statement(
 )
 _SPENT = Statement(sa.select(sa.func.sum(calls.c.cost_usd)).where(_OF_RUN))
 _STATUSES = Statement(sa.select(calls.c.number, calls.c.status, calls.c.job).where(_OF_RUN))
+_FAMILIES = Statement(sa.select(calls.c.role, calls.c.family).where(_OF_RUN, calls.c.reply.is_not(None)).distinct())
 _INSERT = Statement(calls.insert().values(number=journal.last_number(calls) + 1).returning(calls.c.number))
 _UPDATE = Statement(calls.update().where(*_THIS))
 
@@ -54,9 +55,10 @@ def spent(conn: sa.Connection, run: str) -> float:
     return float(_SPENT.scalar(conn, of_run=run) or 0)
 
 
-def for_prompt(conn: sa.Connection, run: str, path: str, prompt: str) -> list[Call]:
+def at_path(conn: sa.Connection, run: str, path: str) -> list[Call]:
+    """But for those that are set aside."""
     there = sorted(_AT_PATH.rows(conn, of_run=run, path=path), key=lambda row: row.number)
-    return [Call(*row) for row in there if row.prompt == prompt and row.fault != _SET_ASIDE]
+    return [Call(*row) for row in there if row.fault != _SET_ASIDE]
 
 
 def count_at(conn: sa.Connection, run: str, path: str) -> int:
@@ -93,8 +95,7 @@ def get(conn: sa.Connection, run: str, number: int) -> Call | None:
 
 
 def families_by_role(conn: sa.Connection, run: str) -> set[tuple[str, str | None]]:
-    query = sa.select(calls.c.role, calls.c.family).where(calls.c.run == run, calls.c.reply.is_not(None))
-    return {(row.role, row.family) for row in conn.execute(query.distinct())}
+    return set(_FAMILIES.rows(conn, of_run=run))
 
 
 def seats_used(conn: sa.Connection, run: str) -> list[tuple[str, str, str | None]]:

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from lakatos.errors import LakatosError, suggest
 from lakatos.store import tables, texts
+from lakatos.store.statements import Statement
 from lakatos.store.tables import Item, ItemState, calls, campaigns, collections, item_runs, items, results, runs
 
 UNDER_WAY: tuple[ItemState, ...] = ("queued", "running")
@@ -15,7 +16,7 @@ UNDER_WAY: tuple[ItemState, ...] = ("queued", "running")
 
 def names(conn: sa.Connection) -> dict[str, str | None]:
     """Of the campaigns, oldest first, each with why it is stopped."""
-    return {row.name: row.stopped for row in conn.execute(campaigns.select().order_by(campaigns.c.created_at))}
+    return {row.name: row.stopped for row in _CAMPAIGNS.rows(conn)}
 
 
 def require(conn: sa.Connection, campaign: str) -> None:
@@ -30,8 +31,7 @@ def set_stopped(conn: sa.Connection, campaign: str, why: str | None) -> None:
 
 def setups(conn: sa.Connection, campaign: str) -> dict[str, str]:
     """The key of each collection's stored setup."""
-    rows = conn.execute(collections.select().where(collections.c.campaign == campaign).order_by(collections.c.name))
-    return {row.name: row.setup for row in rows}
+    return {row.name: row.setup for row in _SETUPS.rows(conn, campaign=campaign)}
 
 
 def save_setup(conn: sa.Connection, campaign: str, name: str, setup: str) -> None:
@@ -41,9 +41,9 @@ def save_setup(conn: sa.Connection, campaign: str, name: str, setup: str) -> Non
 
 
 def add(conn: sa.Connection, **facts: Any) -> int:
-    number = int(conn.scalar(_LAST) or 0) + 1
+    number = int(_LAST.scalar(conn) or 0) + 1
     usual = {"state": "due", "reason": "", "rank": 0, "turn": 0, "not_before": 0.0, "stage": 0, "calls": 0}
-    conn.execute(_INSERT, usual | {"number": number, "cost_usd": 0.0, "written": True} | facts)
+    _INSERT.run(conn, **usual | {"number": number, "cost_usd": 0.0, "written": True} | facts)
     return number
 
 
@@ -53,11 +53,11 @@ def where(conn: sa.Connection, *conditions: sa.ColumnElement[bool], limit: int |
 
 
 def get(conn: sa.Connection, number: int) -> Item:
-    return Item(*conn.execute(_ONE, {"wanted": number}).one())
+    return Item(*_ONE.first(conn, wanted=number))
 
 
 def update(conn: sa.Connection, number: int, **values: Any) -> None:
-    conn.execute(_UPDATE, values | {"wanted": number})
+    _UPDATE.run(conn, wanted=number, **values)
 
 
 def move(conn: sa.Connection, campaign: str, old: Sequence[ItemState], new: ItemState) -> None:
@@ -67,11 +67,11 @@ def move(conn: sa.Connection, campaign: str, old: Sequence[ItemState], new: Item
 
 def counts(conn: sa.Connection, campaign: str) -> dict[str, int]:
     """By state."""
-    return {row[0]: row[1] for row in conn.execute(_COUNTS, {"campaign": campaign})}
+    return dict(_COUNTS.rows(conn, campaign=campaign))
 
 
 def link(conn: sa.Connection, number: int, run: str) -> None:
-    conn.execute(_LINK, {"run": run, "item": number})
+    _LINK.run(conn, run=run, item=number)
 
 
 def campaign_of(conn: sa.Connection, run: str) -> str | None:
@@ -81,14 +81,14 @@ def campaign_of(conn: sa.Connection, run: str) -> str | None:
 
 def found_for(conn: sa.Connection, number: int) -> dict[str, dict[str, Any]]:
     """An item's results, by assessment."""
-    return {row.assessment: row.found for row in conn.execute(_RESULTS, {"item": number})}
+    return {row.assessment: row.found for row in _RESULTS.rows(conn, item=number)}
 
 
 def add_result(conn: sa.Connection, item: int, assessment: str, found: dict[str, Any]) -> None:
     """It has its item's number if that is free."""
     if assessment not in found_for(conn, item):
         is_free = conn.scalar(sa.select(results.c.number).where(results.c.number == item)) is None
-        last = max(conn.scalar(_LAST) or 0, conn.scalar(sa.select(sa.func.max(results.c.number))) or 0)
+        last = max(_LAST.scalar(conn) or 0, conn.scalar(sa.select(sa.func.max(results.c.number))) or 0)
         row = {"number": item if is_free else last + 1, "item": item, "assessment": assessment, "found": found}
         conn.execute(results.insert(), row)
 
@@ -108,7 +108,7 @@ def other_runs(conn: sa.Connection) -> list[str]:
 
 def spend(conn: sa.Connection, number: int, other_than: str = "") -> tuple[int, float | None]:
     """The calls of all of an item's runs, and what they cost or may have cost. None if a price is unknown."""
-    made = [row for row in conn.execute(_CALLS, {"item": number}) if row.run != other_than]
+    made = [row for row in _CALLS.rows(conn, item=number) if row.run != other_than]
     is_known = all(row.priced or row.cost_usd is not None for row in made)
     return len(made), sum((row.cost_usd or 0) + row.held_usd for row in made) if is_known else None
 
@@ -121,18 +121,22 @@ def reserved(conn: sa.Connection, campaign: str) -> float:
 
 
 _CALLS_OF_ITEMS = calls.join(item_runs, calls.c.run == item_runs.c.run).join(items, items.c.number == item_runs.c.item)
-_LAST = sa.select(sa.func.max(items.c.number))
-_INSERT, _LINK = items.insert(), item_runs.insert()
-_RESULTS = results.select().where(results.c.item == sa.bindparam("item"))
-_ONE = items.select().where(items.c.number == sa.bindparam("wanted"))
-_UPDATE = items.update().where(items.c.number == sa.bindparam("wanted"))
-_COUNTS = (
+_CAMPAIGNS = Statement(campaigns.select().order_by(campaigns.c.created_at))
+_SETUPS = Statement(
+    collections.select().where(collections.c.campaign == sa.bindparam("campaign")).order_by(collections.c.name)
+)
+_LAST = Statement(sa.select(sa.func.max(items.c.number)))
+_INSERT, _LINK = Statement(items.insert()), Statement(item_runs.insert())
+_RESULTS = Statement(results.select().where(results.c.item == sa.bindparam("item")))
+_ONE = Statement(items.select().where(items.c.number == sa.bindparam("wanted")))
+_UPDATE = Statement(items.update().where(items.c.number == sa.bindparam("wanted")))
+_COUNTS = Statement(
     sa.select(items.c.state, sa.func.count())
     .where(items.c.campaign == sa.bindparam("campaign"))
     .group_by(items.c.state)
 )
-_CALLS = (
+_CALLS = Statement(
     sa.select(calls.c.run, calls.c.priced, calls.c.cost_usd, calls.c.held_usd)
     .join(item_runs, calls.c.run == item_runs.c.run)
-    .where(item_runs.c.item == sa.bindparam("item"), calls.c.status.not_in(("waiting", "withdrawn")))
+    .where(item_runs.c.item == sa.bindparam("item"), calls.c.status != "waiting", calls.c.status != "withdrawn")
 )

@@ -301,13 +301,13 @@ _loaded: dict[tuple[str, str], History] = {}
 
 
 def load(conn: sa.Connection, run_id: str) -> Case:
-    run = runs.get(conn, run_id)
-    return Case(run.id, run.target, history_of(conn, run.book))
+    run = runs.glance(conn, run_id)
+    return Case(run_id, run.target, history_of(conn, run.book))
 
 
 def history_of(conn: sa.Connection, book: str) -> History:
     """A book only grows, so only the rows that are new to this process are read."""
-    key = (str(conn.engine.url), book)
+    key = (str(conn.engine.url.database), book)
     history = _loaded.get(key, History())
     stored = _FACTS.rows(conn, book=book, start=len(history.rows))
     if history.rows and (not stored or stored.pop(0).created_at != history.rows[-1].created_at):

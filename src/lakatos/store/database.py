@@ -9,7 +9,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -57,6 +57,10 @@ class Database:
                 self.take_in_held()
 
     @property
+    def engine(self) -> sa.Engine:
+        return (self._server or self._file).engine
+
+    @property
     def has_upgrades(self) -> bool:
         """Whether a migration has left work on the data to `workspace.upgrade`."""
         with self.read() as conn:
@@ -75,16 +79,8 @@ class Database:
     def is_read_only(self) -> bool:
         return self._refusal is not None
 
-    @contextmanager
-    def read(self) -> Iterator[sa.Connection]:
-        if self._server is not None:
-            with self._server.transaction(writes=False) as conn:
-                yield conn
-            return
-        with self.engine.connect() as conn:
-            conn.begin()
-            sqlite.execute(conn, "BEGIN")
-            yield conn
+    def read(self) -> AbstractContextManager[sa.Connection]:
+        return (self._server or self._file).transaction(writes=False)
 
     @contextmanager
     def write(self, *, at_once: bool = True, urgent: bool = False) -> Iterator[sa.Connection]:
@@ -206,11 +202,11 @@ class Database:
         """After this, a copy of the one file has everything. It waits so long for those who are reading."""
         if not (self.is_shared or self.is_read_only):
             with self._writer:
-                sqlite.checkpoint(self.engine, seconds)
+                self._file.checkpoint(seconds)
 
     def close(self) -> None:
         self.checkpoint()
-        self.engine.dispose()
+        self._file.close() if self._server is None else self.engine.dispose()
 
     @contextmanager
     def _transaction(self, at_once: bool = True) -> Iterator[sa.Connection]:
@@ -218,11 +214,7 @@ class Database:
             with self._server.transaction(writes=True) as conn:
                 yield conn
             return
-        with self._writer, self.engine.begin() as conn:
-            if conn.info.get("at_once", True) != at_once:
-                sqlite.execute(conn, f"PRAGMA synchronous={'FULL' if at_once else 'NORMAL'}")
-                conn.info["at_once"] = at_once
-            sqlite.execute(conn, "BEGIN IMMEDIATE")
+        with self._writer, self._file.transaction(writes=True, at_once=at_once) as conn:
             yield conn
 
     def _try_out_room(self, lack: disk_space.Lack) -> None:
@@ -253,18 +245,18 @@ class Database:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(".setup.lock")):
             if (mark := sqlite.mark_open(path.parent)) is not None:
-                weakref.finalize(self, os.close, mark)  # after the engine, since the last made is the first to run
+                weakref.finalize(self, os.close, mark)  # after the file, since the last made is the first to run
             git.ignore_all(path.parent)
             git.guard(path)
             sqlite.use_wal(path)
-            self.engine = sqlite.engine(path, self._excuse)
-            weakref.finalize(self, sqlite.close, self.engine)  # also when the process exits
+            self._file = sqlite.File(path, self._excuse)
+            weakref.finalize(self, self._file.close)  # also when the process exits
             self._migrate()
 
     def _open_to_read(self, refusal: str) -> None:
         """In place if it can be. A log without its index, or an older format, takes a copy that can be written."""
         self._refusal = refusal
-        self.engine = sqlite.reading_engine(self.path, self._excuse)
+        self._file = sqlite.File(self.path, self._excuse, is_read_only=True)
         with suppress(sa.exc.DBAPIError):
             if self._is_current() and not self.has_upgrades:
                 return
@@ -273,7 +265,6 @@ class Database:
         self._open_to_write(sqlite.copy(self.path, self._copy))
 
     def _open_server(self, server: Server) -> None:
-        self.engine = server.engine
         try:
             self._migrate()
             with self._transaction() as conn:

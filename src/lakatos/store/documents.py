@@ -19,6 +19,7 @@ _NAMED = (_OF_RUN, documents.c.name == sa.bindparam("named"))
 _NEWEST = documents.select().where(*_NAMED).order_by(documents.c.version.desc()).limit(1)
 _LAST = Statement(_NEWEST)
 _LAST_MIRRORED = Statement(_NEWEST.where(documents.c.mirrored))
+_ALL = Statement(documents.select().where(_OF_RUN).order_by(documents.c.name, documents.c.version))
 _NAMES = Statement(sa.select(documents.c.name).where(_OF_RUN).distinct())
 _INSERT = Statement(documents.insert().values(entry=journal.last_number(tables.journal)))
 _UPDATE = Statement(documents.update().where(*_NAMED, documents.c.version == sa.bindparam("number")))
@@ -29,10 +30,7 @@ def is_name(name: str) -> bool:
 
 
 def history(conn: sa.Connection, run: str, name: str | None = None) -> list[Version]:
-    query = documents.select().where(documents.c.run == run).order_by(documents.c.name, documents.c.version)
-    if name is not None:
-        query = query.where(documents.c.name == name)
-    return [Version(*row) for row in conn.execute(query)]
+    return [Version(*row) for row in _ALL.rows(conn, of_run=run) if name in (None, row.name)]
 
 
 def latest(

@@ -29,11 +29,12 @@ _APPEND = Statement(journal.insert().inline().values(run=_RUN, number=last_numbe
 _ADD_RECORD = Statement(
     records.insert().inline().values(run=_RUN, number=last_number(records) + 1, entry=last_number(journal))
 )
-_OF_KIND = (records.c.run == _RUN, records.c.kind == sa.bindparam("kind"))
-_LAST_OF_KIND = Statement(sa.select(sa.func.max(records.c.number)).where(*_OF_KIND))
-_RECORDS = Statement(
-    sa.select(records.c.data).where(*_OF_KIND, records.c.number > sa.bindparam("after")).order_by(records.c.number)
+_AMENDED = last_number(records).where(records.c.kind == AMENDMENT).correlate(None)
+_OF_KIND = sa.select(records.c.number, records.c.data).where(
+    records.c.run == _RUN, records.c.kind == sa.bindparam("kind"), records.c.number > _AMENDED
 )
+_RECORDS = Statement(_OF_KIND.order_by(records.c.number))
+_LAST_RECORD = Statement(_OF_KIND.order_by(records.c.number.desc()).limit(1))
 
 
 @dataclass(frozen=True)
@@ -70,10 +71,9 @@ def withdraw(conn: sa.Connection, run: str, path: str, input_hash: str) -> None:
 
 def retract(conn: sa.Connection, run: str, kind: str, turn: int) -> None:
     """The last record of a kind, if it is about this turn of the problem as it stands."""
-    amended, last = (_LAST_OF_KIND.scalar(conn, of_run=run, kind=each) or 0 for each in (AMENDMENT, kind))
-    newest = _RECORDS.first(conn, of_run=run, kind=kind, after=max(amended, last - 1))
+    newest = _LAST_RECORD.first(conn, of_run=run, kind=kind)
     if newest and newest.data.get("number") == turn:
-        conn.execute(records.delete().where(records.c.run == run, records.c.number == last))
+        conn.execute(records.delete().where(records.c.run == run, records.c.number == newest.number))
 
 
 def add_record(conn: sa.Connection, run: str, kind: str, data: dict[str, Any]) -> None:
@@ -82,5 +82,4 @@ def add_record(conn: sa.Connection, run: str, kind: str, data: dict[str, Any]) -
 
 def records_of(conn: sa.Connection, run: str, kind: str) -> list[dict[str, Any]]:
     """Those made since the problem was last amended: the earlier ones are about another problem."""
-    amended = _LAST_OF_KIND.scalar(conn, of_run=run, kind=AMENDMENT) or 0
-    return [row.data for row in _RECORDS.rows(conn, of_run=run, kind=kind, after=amended)]
+    return [row.data for row in _RECORDS.rows(conn, of_run=run, kind=kind)]

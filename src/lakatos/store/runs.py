@@ -45,6 +45,8 @@ _RUNS = sa.select(runs, seconds_left(runs.c.lease_expires).label("lease_left"), 
 _THIS = runs.c.id == sa.bindparam("run")
 _TERM = NOW + sa.bindparam("term", type_=sa.Double)
 _GET = Statement(_RUNS.where(_THIS))
+_GLANCE = Statement(sa.select(runs.c.book, runs.c.target, runs.c.lease_owner, runs.c.stop_requested).where(_THIS))
+_OF_BOOK = Statement(_RUNS.where(runs.c.book == sa.bindparam("book")))
 _INSERT = Statement(runs.insert())
 _UPDATE = Statement(runs.update().where(_THIS))
 _ACQUIRE = Statement(runs.update().where(_THIS).values(lease_expires=_TERM))
@@ -72,14 +74,23 @@ def create(conn: sa.Connection, run: str, title: str, definition: str, settings:
     )
 
 
-def get(conn: sa.Connection, run: str) -> Run:
-    if (row := _GET.first(conn, run=run)) is None:
+def _row(conn: sa.Connection, query: Statement, run: str) -> Any:
+    if (row := query.first(conn, run=run)) is None:
         raise sa.exc.NoResultFound(f"There is no run {run!r}.")
-    return Run(*row)
+    return row
+
+
+def get(conn: sa.Connection, run: str) -> Run:
+    return Run(*_row(conn, _GET, run))
+
+
+def glance(conn: sa.Connection, run: str) -> Any:
+    """Its book, target, lease_owner and stop_requested, which every step reads."""
+    return _row(conn, _GLANCE, run)
 
 
 def exists(conn: sa.Connection, run: str) -> bool:
-    return _GET.first(conn, run=run) is not None
+    return _GLANCE.first(conn, run=run) is not None
 
 
 def find(conn: sa.Connection, name: str) -> Run:
@@ -105,7 +116,7 @@ def oldest_first(conn: sa.Connection) -> list[Run]:
 
 
 def of_book(conn: sa.Connection, book: str) -> list[Run]:
-    return [Run(*row) for row in conn.execute(_RUNS.where(runs.c.book == book))]
+    return [Run(*row) for row in _OF_BOOK.rows(conn, book=book)]
 
 
 def retarget(conn: sa.Connection, run: str, target: str, title: str) -> None:
@@ -168,12 +179,11 @@ def acquire(conn: sa.Connection, run: str, owner: str | None = None) -> Lease:
     return lease
 
 
-def held(conn: sa.Connection, lease: Lease) -> Run:
-    """The run, if this lease is still the one that counts. Every write that advances a run asks first."""
-    run = get(conn, lease.run)
-    if (run.lease_owner or "") != lease.owner:
+def held(conn: sa.Connection, lease: Lease) -> str:
+    """The run's id, if this lease is still the one that counts. Every write that advances a run asks first."""
+    if (glance(conn, lease.run).lease_owner or "") != lease.owner:
         raise LeaseLost(TAKEN_OVER)
-    return run
+    return lease.run
 
 
 def renew_all(conn: sa.Connection, owners: list[str], worked_seconds: float) -> dict[str, bool]:
@@ -184,13 +194,13 @@ def renew_all(conn: sa.Connection, owners: list[str], worked_seconds: float) -> 
 def release(
     conn: sa.Connection, lease: Lease, state: State, ending: dict[str, Any], active_seconds: float | None = None
 ) -> None:
-    run = held(conn, lease)
+    held(conn, lease)
     _update(
         conn,
         lease.run,
         state=state,
         ending=ending,
-        active_seconds=run.active_seconds if active_seconds is None else active_seconds,
+        active_seconds=get(conn, lease.run).active_seconds if active_seconds is None else active_seconds,
         lease_owner=None,
         lease_process=None,
         lease_expires=None,

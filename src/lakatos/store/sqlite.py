@@ -6,9 +6,9 @@ import os
 import shutil
 import socket
 import sqlite3
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import sqlalchemy as sa
 
@@ -33,24 +33,68 @@ def is_writable(path: Path) -> bool:
     return all(os.access(each, os.W_OK) for each in there)
 
 
-def engine(path: Path, excuse: Excuse) -> sa.Engine:
-    made = sa.create_engine(
-        _url(path), connect_args={"timeout": _BUSY_SECONDS}, pool_size=8, max_overflow=-1, pool_use_lifo=True
-    )
-    sa.event.listen(made, "connect", partial(_configure, excuse))
-    return made
+class File:
+    """Connections stay open and we issue BEGIN ourselves: SQLAlchemy's pool and transactions cost more than a query."""
 
+    def __init__(self, path: Path, excuse: Excuse, *, is_read_only: bool = False) -> None:
+        self._path, self._excuse, self._is_read_only = path, excuse, is_read_only
+        url = sa.URL.create("sqlite", database=str(path))
+        self.engine = sa.create_engine(url, creator=self._connect, poolclass=sa.NullPool)
+        self._idle: list[sa.Connection] = []
 
-def reading_engine(path: Path, excuse: Excuse) -> sa.Engine:
-    """It creates no file. Each read connects anew, since another user may have begun to write meanwhile."""
+    @contextlib.contextmanager
+    def transaction(self, *, writes: bool, at_once: bool = True) -> Iterator[sa.Connection]:
+        conn = self._borrow()
+        driver = cast(sqlite3.Connection, conn.connection.dbapi_connection)
+        try:
+            if writes and conn.info.get("at_once", True) != at_once:
+                _execute(driver, f"PRAGMA synchronous={'FULL' if at_once else 'NORMAL'}")
+                conn.info["at_once"] = at_once
+            _execute(driver, "BEGIN IMMEDIATE" if writes else "BEGIN")
+            yield conn
+            if writes:
+                _execute(driver, "COMMIT")
+        finally:
+            driver.rollback()
+            # One that only reads connects anew each time, since another user may have begun to write meanwhile.
+            conn.close() if self._is_read_only else self._idle.append(conn)
 
-    def connect() -> sqlite3.Connection:
-        mode = "mode=ro" if _has_log(path) else "immutable=1"
-        return sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True, timeout=_BUSY_SECONDS)
+    def checkpoint(self, seconds: float) -> None:
+        """Move the log into the file, waiting so long for readers. With no room, the log stays, and is as safe."""
+        with contextlib.suppress(sa.exc.DBAPIError):
+            conn = self._borrow()
+            try:
+                conn.exec_driver_sql(f"PRAGMA busy_timeout={round(seconds * 1000)}").close()
+                conn.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
+            finally:
+                conn.exec_driver_sql(f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}").close()
+                self._idle.append(conn)
 
-    made = sa.create_engine(_url(path), creator=connect, poolclass=sa.NullPool)
-    sa.event.listen(made, "connect", partial(_configure, excuse))
-    return made
+    def close(self) -> None:
+        """SQLite empties the log by itself only for the last process to leave."""
+        if self._idle:
+            self.checkpoint(0)
+        while self._idle:
+            self._idle.pop().close()
+
+    def _borrow(self) -> sa.Connection:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            conn = self.engine.connect()
+            conn.begin()  # for good, so that SQLAlchemy ends nothing by itself
+            return conn
+
+    def _connect(self) -> sqlite3.Connection:
+        """To read, it creates no file."""
+        mode = "" if not self._is_read_only else "?mode=ro" if _has_log(self._path) else "?immutable=1"
+        uri = self._path.absolute().as_uri() + mode
+        conn = sqlite3.connect(uri, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+        conn.create_function("excused_until", 0, self._excuse.until)
+        conn.execute("PRAGMA foreign_keys=ON")
+        conn.execute("PRAGMA synchronous=FULL")  # a paid reply must outlive a power cut
+        conn.execute("PRAGMA wal_autocheckpoint=250")  # a log of 1 MB; the usual 4 MB is more than most runs store
+        return conn
 
 
 def copy(path: Path, folder: Path) -> Path:
@@ -59,47 +103,17 @@ def copy(path: Path, folder: Path) -> Path:
     return Path(shutil.copyfile(path, folder / path.name))
 
 
-def execute(conn: sa.Connection, statement: str) -> None:
-    """Past SQLAlchemy, which takes ten times as long over these."""
+def _execute(driver: sqlite3.Connection, statement: str) -> None:
     try:
-        cast(sqlite3.Connection, conn.connection.driver_connection).execute(statement)
-    except sqlite3.OperationalError as error:
-        raise sa.exc.OperationalError(statement, None, error) from None
-
-
-def checkpoint(engine: sa.Engine, seconds: float) -> None:
-    """Move the log into the file, waiting so long for readers. With no room, the log stays, and is as safe."""
-    with contextlib.suppress(sa.exc.DBAPIError), engine.connect() as conn:
-        execute(conn, f"PRAGMA busy_timeout={round(seconds * 1000)}")
-        try:
-            execute(conn, "PRAGMA wal_checkpoint(TRUNCATE)")
-        finally:
-            execute(conn, f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}")
-
-
-def close(engine: sa.Engine) -> None:
-    """SQLite empties the log by itself only for the last process to leave."""
-    if cast(sa.QueuePool, engine.pool).checkedin():
-        checkpoint(engine, 0)
-    engine.dispose()
-
-
-def _url(path: Path) -> sa.URL:
-    return sa.URL.create("sqlite", database=str(path))
+        driver.execute(statement)
+    except sqlite3.Error as error:
+        raise sa.exc.DBAPIError.instance(statement, None, error, sqlite3.Error) from None
 
 
 def _has_log(path: Path) -> bool:
     with contextlib.suppress(FileNotFoundError):
         return beside(path, "-wal").stat().st_size > 0
     return False
-
-
-def _configure(excuse: Excuse, conn: sqlite3.Connection, _record: Any) -> None:
-    conn.isolation_level = None  # we issue BEGIN ourselves
-    conn.create_function("excused_until", 0, excuse.until)
-    conn.execute("PRAGMA foreign_keys=ON")
-    conn.execute("PRAGMA synchronous=FULL")  # a paid reply must outlive a power cut
-    conn.execute("PRAGMA wal_autocheckpoint=250")  # a log of 1 MB; the usual 4 MB is more than most runs store
 
 
 def mark_open(folder: Path) -> int | None:

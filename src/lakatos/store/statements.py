@@ -6,7 +6,6 @@ database takes to answer it. Here it still writes the SQL and converts the value
 
 from collections import namedtuple
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from typing import Any
 
 import sqlalchemy as sa
@@ -37,11 +36,12 @@ class Statement:
         return self._execute(conn, values)[1]
 
     def first(self, conn: sa.Connection, /, **values: Any) -> Any:
-        return next(iter(self.rows(conn, **values)), None)
+        rows = self._execute(conn, values)[1]
+        return rows[0] if rows else None
 
     def scalar(self, conn: sa.Connection, /, **values: Any) -> Any:
-        row = self.first(conn, **values)
-        return None if row is None else row[0]
+        rows = self._execute(conn, values)[1]
+        return rows[0][0] if rows else None
 
     def _execute(self, conn: sa.Connection, values: dict[str, Any]) -> tuple[int, list[Any]]:
         dialect = conn.dialect
@@ -50,13 +50,10 @@ class Statement:
             self._forms[key] = _Form(self._query, dialect, list(values))
         form = self._forms[key]
         sql, parameters = form.bind(values)
-        if not conn.in_transaction():  # or `conn.commit()` would think that there is nothing to commit
-            conn.begin()
         try:
-            with closing(conn.connection.cursor()) as cursor:
-                cursor.execute(sql, parameters)
-                rows = form.fetch(cursor) if cursor.description else []
-                return cursor.rowcount, rows
+            cursor = conn.connection.dbapi_connection.execute(sql, parameters)  # type: ignore[union-attr]
+            rows = form.fetch(cursor) if cursor.description else []
+            return cursor.rowcount, rows
         except dialect.loaded_dbapi.Error as error:
             if gone := dialect.is_disconnect(error, conn.connection, None):
                 conn.invalidate(error)
@@ -99,7 +96,7 @@ class _Form:
             sql, order = expanded.statement, expanded.positiontup
             for name in self._lists:
                 values.update(zip(expanded.parameter_expansion[name], values.pop(name), strict=True))
-        return sql, [values[name] for name in order or ()] if self._dialect.positional else values
+        return sql, [*map(values.__getitem__, order or ())] if self._dialect.positional else values
 
     def fetch(self, cursor: DBAPICursor) -> list[Any]:
         if self._result is None:
@@ -110,8 +107,9 @@ class _Form:
             named = namedtuple("named", names, rename=True)  # type: ignore[misc]
             self._result = named, [(at, convert) for at, convert in enumerate(converters) if convert]
         row_type, from_driver = self._result
-        rows = [list(row) for row in cursor.fetchall()]
-        for row in rows:
+        rows = []
+        for row in map(list, cursor.fetchall()):
             for at, convert in from_driver:
                 row[at] = convert(row[at])
-        return [row_type._make(row) for row in rows]
+            rows.append(tuple.__new__(row_type, row))
+        return rows

@@ -7,11 +7,11 @@ that it shares with earlier texts take no new space.
 import contextlib
 import hashlib
 import json
-import zlib
 from typing import Any
 
 import pydantic_core
 import sqlalchemy as sa
+from isal import isal_zlib as zlib  # the same format as the standard library's, in a third of the time
 
 from lakatos.store.statements import Statement
 from lakatos.store.tables import texts
@@ -19,10 +19,10 @@ from lakatos.store.tables import texts
 _PARAGRAPH_END, _PARAGRAPH_END_IN_JSON = b"\n\n", rb"\n\n"
 _SMALLEST_PIECE = 2_000
 _BATCH = 500
-_COMPRESSION = 3  # a quarter less time than zlib's usual level, for 6% more space
 
 _AMONG = texts.c.hash.in_(sa.bindparam("hashes"))
 _ONE = Statement(texts.select().where(texts.c.hash == sa.bindparam("key")))
+_IS_STORED = Statement(sa.select(texts.c.hash).where(texts.c.hash == sa.bindparam("key")))
 _SEVERAL = Statement(texts.select().where(_AMONG))
 _STORED = Statement(sa.select(texts.c.hash).where(_AMONG))
 _INSERT = Statement(texts.insert())
@@ -66,13 +66,13 @@ def _rows(conn: sa.Connection, query: Statement, hashes: list[str]) -> list[Any]
 
 
 def _insert(conn: sa.Connection, key: str, body: bytes, *, joined: bool = False) -> None:
-    _INSERT.run(conn, hash=key, joined=joined, body=zlib.compress(body, _COMPRESSION))
+    _INSERT.run(conn, hash=key, joined=joined, body=zlib.compress(body))
 
 
 def put(conn: sa.Connection, text: str | bytes) -> str:
     data = text.encode() if isinstance(text, str) else text
     key = digest(data)
-    if _ONE.first(conn, key=key):
+    if _IS_STORED.first(conn, key=key):
         return key
     pieces = _cut(data)
     if len(pieces) == 1:
