@@ -29,7 +29,7 @@ _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _HEAD_START: dict[str | None, float] = {"cp1252": 0.015}
 _PLAIN_STRETCH = re.compile(rb"[ -~\t\n\r]{44,}")
 # A terminal's colours, which come along with text that is copied from one, and DOS's mark for the end of a file.
-_NO_CHARACTERS = r"\x1b(?:\[[0-9;]*+[mK]|\(B\x1b\[m)|(?<!\x1a)\x1a++\Z"
+_NO_CHARACTERS = r"\x1b(?:\[[0-9;]*+[mK]|\(B\x1b\[m)|\x1a(?<!\x1a\x1a)\x1a*+\Z"
 
 
 def _its_ends(stretch: re.Match[bytes]) -> bytes:

@@ -142,7 +142,7 @@ class Context:
     def write_now(self, work: Callable[[sa.Connection, str], _T]) -> _T:
         """For a write that the block has to see, and that can be repeated for nothing."""
         with self._run.database.write(at_once=False) as conn:
-            return work(conn, runs.held(conn, self._run.lease))
+            return work(conn, runs.held(conn, self._run.lease).id)
 
     async def errands(self, due: Callable[[sa.Connection, str], Mapping[str, _T]]) -> list[_T]:
         """What is due and in no other run's hands, by names that all runs use. It waits while others have it all.

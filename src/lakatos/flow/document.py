@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 from ruamel.yaml import YAML, events
+from ruamel.yaml.composer import Composer, ComposerError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from lakatos.errors import LakatosError
@@ -23,6 +24,16 @@ class WorkflowError(LakatosError):
         self.problems = problems
 
 
+class _Bounded(Composer):
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event = self.parser.peek_event()
+        if isinstance(event, events.AliasEvent):
+            raise ComposerError(None, None, "YAML aliases are not read; use a sub-workflow", event.start_mark)
+        if self.depth >= DEEPEST and isinstance(event, events.CollectionStartEvent):
+            raise ComposerError(None, None, f"nested more than {DEEPEST} levels deep", event.start_mark)
+        return super().compose_node(parent, index)
+
+
 @dataclass(frozen=True)
 class Document:
     shown: str
@@ -31,9 +42,10 @@ class Document:
     @classmethod
     @lru_cache(64)
     def parse(cls, text: str, shown: str) -> "Document":
+        yaml = YAML()
+        yaml.Composer = _Bounded
         try:
-            _refuse_the_unbounded(text, shown)
-            return cls(shown, YAML().load(text))
+            return cls(shown, yaml.load(text))
         except MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             raise WorkflowError([f"{shown}:{line}: {error.problem}"]) from None
@@ -72,13 +84,3 @@ def _wording(error: Any) -> str:
     if key in ("str", "int", "float", "bool"):
         return f"`{before}` must be an expression; put quotes around one that starts with [ or {{"
     return f"{key}: {str(error['msg']).removeprefix('Value error, ')}"
-
-
-def _refuse_the_unbounded(text: str, shown: str) -> None:
-    depth = 0
-    for event in YAML().parse(text):
-        depth += isinstance(event, events.CollectionStartEvent) - isinstance(event, events.CollectionEndEvent)
-        if isinstance(event, events.AliasEvent):
-            raise WorkflowError([f"{shown}:{event.start_mark.line + 1}: YAML aliases are not read; use a sub-workflow"])
-        if depth > DEEPEST:
-            raise WorkflowError([f"{shown}:{event.start_mark.line + 1}: nested more than {DEEPEST} levels deep"])

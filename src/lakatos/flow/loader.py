@@ -58,7 +58,8 @@ def _load(source: Source, file: str, callers: tuple[str, ...], done: dict[str, g
 
 @lru_cache(256)
 def _with_checked_arguments(function: Callable[..., Any]) -> Callable[..., Any]:
-    return pydantic.validate_call(config={"arbitrary_types_allowed": True})(function)
+    is_ours = function.__module__.startswith("lakatos.")  # a user's mistake shows before any call is paid for
+    return pydantic.validate_call(config={"arbitrary_types_allowed": True, "defer_build": is_ours})(function)
 
 
 @dataclass

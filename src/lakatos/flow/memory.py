@@ -54,7 +54,7 @@ class Memory:
         """Paths, with their inputs' hashes. All else that this walk has done is recalled from now on."""
         self.flush()
         with self._run.database.write(at_once=False) as conn:
-            run = runs.held(conn, self._run.lease)
+            run = runs.held(conn, self._run.lease).id
             for place in places:
                 journal.withdraw(conn, run, *place)
             self._entries = journal.entries(conn, run)

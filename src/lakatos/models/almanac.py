@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from datetime import date
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -58,6 +59,7 @@ def without_route(model_id: str) -> str:
     return _ROUTE.sub("", model_id)
 
 
+@lru_cache(1024)
 def plain_name(model_id: str) -> str:
     """What the almanac's patterns are matched against."""
     name = re.sub(r"[. _]", "-", _VARIANT.sub("", model_id.rpartition("/")[2].lower()))

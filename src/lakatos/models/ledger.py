@@ -166,11 +166,11 @@ class Ledger:
         budgets = self.budgets[wanted.seat.role]
         with self.database.write() as conn:
             run = runs.held(conn, self.lease)
-            earlier = wanted.written and calls.get(conn, run, wanted.written[0])
+            earlier = wanted.written and calls.get(conn, run.id, wanted.written[0])
             if earlier and (earlier.number, earlier.started_at) == wanted.written:
                 return earlier.number
             self.brake.check()
-            if runs.glance(conn, run).stop_requested:
+            if run.stop_requested:
                 raise Stopped(STOPPED_ON_REQUEST)
             if full := self._tight_account(conn, budgets, wanted):
                 return full
@@ -267,7 +267,7 @@ class Ledger:
     def tell(self, text: str) -> None:
         """Now, and in the run's report, since nobody watches a run of a campaign."""
         with self.database.write(at_once=False) as conn:
-            journal.add_record(conn, runs.held(conn, self.lease), "news", {"text": text})
+            journal.add_record(conn, runs.held(conn, self.lease).id, "news", {"text": text})
         self.observer(Notice(text))
 
     def clean(self, text: str) -> str:

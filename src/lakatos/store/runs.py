@@ -45,7 +45,7 @@ _RUNS = sa.select(runs, seconds_left(runs.c.lease_expires).label("lease_left"), 
 _THIS = runs.c.id == sa.bindparam("run")
 _TERM = NOW + sa.bindparam("term", type_=sa.Double)
 _GET = Statement(_RUNS.where(_THIS))
-_GLANCE = Statement(sa.select(runs.c.book, runs.c.target, runs.c.lease_owner, runs.c.stop_requested).where(_THIS))
+_GLANCE = Statement(sa.select(runs.c["id", "book", "target", "lease_owner", "stop_requested"]).where(_THIS))
 _OF_BOOK = Statement(_RUNS.where(runs.c.book == sa.bindparam("book")))
 _INSERT = Statement(runs.insert())
 _UPDATE = Statement(runs.update().where(_THIS))
@@ -85,7 +85,7 @@ def get(conn: sa.Connection, run: str) -> Run:
 
 
 def glance(conn: sa.Connection, run: str) -> Any:
-    """Its book, target, lease_owner and stop_requested, which every step reads."""
+    """The few columns that every step reads."""
     return _row(conn, _GLANCE, run)
 
 
@@ -179,11 +179,12 @@ def acquire(conn: sa.Connection, run: str, owner: str | None = None) -> Lease:
     return lease
 
 
-def held(conn: sa.Connection, lease: Lease) -> str:
-    """The run's id, if this lease is still the one that counts. Every write that advances a run asks first."""
-    if (glance(conn, lease.run).lease_owner or "") != lease.owner:
+def held(conn: sa.Connection, lease: Lease) -> Any:
+    """A glance at the run, if this lease is still the one that counts. Every write that advances a run asks first."""
+    run = glance(conn, lease.run)
+    if (run.lease_owner or "") != lease.owner:
         raise LeaseLost(TAKEN_OVER)
-    return lease.run
+    return run
 
 
 def renew_all(conn: sa.Connection, owners: list[str], worked_seconds: float) -> dict[str, bool]:

@@ -18,6 +18,7 @@ from lakatos.store.tables import texts
 
 _PARAGRAPH_END, _PARAGRAPH_END_IN_JSON = b"\n\n", rb"\n\n"
 _SMALLEST_PIECE = 2_000
+_LARGEST_WHOLE = 64_000  # cutting a shorter text takes twice the time, and saves a fifth of the space
 _BATCH = 500
 
 _AMONG = texts.c.hash.in_(sa.bindparam("hashes"))
@@ -74,7 +75,7 @@ def put(conn: sa.Connection, text: str | bytes) -> str:
     key = digest(data)
     if _IS_STORED.first(conn, key=key):
         return key
-    pieces = _cut(data)
+    pieces = _cut(data) if len(data) > _LARGEST_WHOLE else [data]
     if len(pieces) == 1:
         _insert(conn, key, data)
         return key
