@@ -45,7 +45,7 @@ _RUNS = sa.select(runs, seconds_left(runs.c.lease_expires).label("lease_left"), 
 _THIS = runs.c.id == sa.bindparam("run")
 _TERM = NOW + sa.bindparam("term", type_=sa.Double)
 _GET = Statement(_RUNS.where(_THIS))
-_GLANCE = Statement(sa.select(runs.c["id", "book", "target", "lease_owner", "stop_requested"]).where(_THIS))
+_GLANCE = Statement(sa.select(*runs.c["id", "book", "target", "lease_owner", "stop_requested"]).where(_THIS))
 _OF_BOOK = Statement(_RUNS.where(runs.c.book == sa.bindparam("book")))
 _INSERT = Statement(runs.insert())
 _UPDATE = Statement(runs.update().where(_THIS))
