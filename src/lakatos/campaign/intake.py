@@ -127,13 +127,8 @@ class Intake:
         found = lists.read_list(path, column)
         self.notes += [*found.notes, *(f"Skipped {place} of {path.name}: {why}" for place, why in found.skipped)]
         for each in found.problems:
-            try:
-                read = problem.from_text(each.statement)
-            except LakatosError as error:
-                self.notes.append(f"Skipped {each.place} of {path.name}: {error}")
-                continue
             origin = TaskSource(words=", ".join(filter(None, [path.name, each.id, each.source])))
-            yield Task(title=titles.shortened(each.title or read.title), name=each.id, text=read.text, origin=origin)
+            yield Task(title=titles.shortened(each.title), name=each.id, text=each.text, origin=origin)
 
     def _from_files(self, files: list[Path]) -> Iterator[Task]:
         for file in files:

@@ -62,7 +62,7 @@ class ItemJobs:
         _, campaign, rest = job.split("/")
         number, fuse = rest.partition("-")[0], self.host.fuses[campaign]
         await self.host.wait_while(lambda: fuse.is_hot)
-        with impatient(), self.database.write() as conn:
+        with impatient(), self.database.write(at_once=False) as conn:
             item = campaign_items.get(conn, int(number))
             if job != job_of(item) or item.state not in campaign_items.UNDER_WAY:
                 return None

@@ -10,9 +10,7 @@ from lakatos.events import Notice
 from lakatos.models import checkers
 from lakatos.models.caller import Answer, Caller, Question
 from lakatos.models.exchange import Message
-from lakatos.models.ledger import encode_prompt
 from lakatos.models.tags import InvalidReply
-from lakatos.store import texts
 
 _REPAIR = (
     "Your reply could not be used: {problem}. None of it has been applied. "
@@ -42,7 +40,7 @@ def followed_by(question: Question, reply: str, said: str) -> Question:
 
 
 async def settle(caller: Caller, question: Question, answer: Answer) -> ModelResult:
-    result = _read(caller, question, answer)
+    result = _read(caller, question, answer, answer.call.prompt)
     # Free prose that ran past the cap would only do so again.
     mendable = answer.reply.finish == "answered" or (answer.reply.finish == "cut_off" and question.form)
     if result.ok or not mendable:
@@ -50,16 +48,16 @@ async def settle(caller: Caller, question: Question, answer: Answer) -> ModelRes
     caller.ledger.observer(Notice(f"Asking {question.seat.name} once to mend its reply: {result.problem}."))
     repair = followed_by(question, answer.reply.text, _REPAIR.format(problem=result.problem))
     try:
-        return _read(caller, question, await caller.ask(repair))
+        return _read(caller, question, await caller.ask(repair), answer.call.prompt)
     except Unavailable as error:
         if error.waiting_for not in ("context", "reply"):
             raise
         return result
 
 
-def _read(caller: Caller, question: Question, answer: Answer) -> ModelResult:
+def _read(caller: Caller, question: Question, answer: Answer, asked: str) -> ModelResult:
     spec, form = answer.spec, question.form
-    by = checkers.answerer(spec, answer.reply.served_by, answer.effort)
+    by = checkers.answerer(spec, answer.reply.served_by, answer.call.effort)
     result = ModelResult(
         ok=False, seat=question.seat.name, model=by.name, family=by.family, capable=by.capable, weightless=spec.toy
     )
@@ -70,7 +68,6 @@ def _read(caller: Caller, question: Question, answer: Answer) -> ModelResult:
             raise InvalidReply("it is empty")
         parsed = form.parse(answer.reply.text).model_dump(mode="json") if form else None
     except InvalidReply as error:
-        caller.ledger.mark_invalid(answer.call, str(error))
+        caller.ledger.mark_invalid(answer.call.number, str(error))
         return result.model_copy(update={"problem": str(error)})
-    asked = texts.digest(encode_prompt(question.messages))
     return result.model_copy(update={"ok": True, "text": answer.reply.text.strip(), "reply": parsed, "asked": asked})

@@ -4,8 +4,8 @@ import asyncio
 import contextlib
 import time
 from collections.abc import AsyncIterator, Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 from lakatos.errors import Parked
 from lakatos.models import faults
@@ -16,6 +16,7 @@ from lakatos.models.spec import ModelSpec, Seat
 from lakatos.models.throttle import Throttle
 from lakatos.store.tables import Call
 
+_T = TypeVar("_T")
 _LONGEST_POLL_WAIT = 15.0
 _LATE_SECONDS = 1.0
 _SECONDS_AFTER_A_FREEZE = 60.0
@@ -40,6 +41,7 @@ class Attempt:
     policy: RetryPolicy
     limits: Limits
     number: int = 0
+    ended: Call = field(init=False)  # once its reply is recorded
 
     async def make(self, path: str, seat: Seat, throttle: Throttle, carried_tokens: int) -> Reply:
         async with throttle.slot():
@@ -130,12 +132,12 @@ class Attempt:
             if wanted := self.request.lowered_from:
                 problem += f", which was lowered from {wanted:,} to {self.request.max_tokens:,} to fit the window"
         reply = replace(reply, text=text, thinking=self.ledger.clean(reply.thinking), problem=problem)
-        await self._write(self.ledger.record_reply, self.spec, reply)
+        self.ended = await self._write(self.ledger.record_reply, self.spec, reply)
         return reply
 
-    async def _write(self, entry: Callable[..., None], *facts: Any) -> None:
+    async def _write(self, entry: Callable[..., _T], *facts: Any) -> _T:
         """What the provider said is kept here for as long as the database is away."""
-        await self.ledger.database.outlast(lambda: entry(self.number, *facts))
+        return await self.ledger.database.outlast(lambda: entry(self.number, *facts))
 
 
 @contextlib.asynccontextmanager

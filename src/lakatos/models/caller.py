@@ -26,8 +26,7 @@ _NEARLY_FULL = 0.8  # of a window: an estimate of tokens can be wrong by the res
 class Answer:
     reply: Reply
     spec: ModelSpec
-    call: int
-    effort: str | None
+    call: Call
 
 
 @dataclass(frozen=True)
@@ -97,7 +96,7 @@ class Caller:
                 call.status in ("answered", "cut_off")
                 and not (reply := self.ledger.stored_reply(call)).is_all_reasoning
             ):
-                return Answer(reply, self.specs[call.model], call.number, call.effort)
+                return Answer(reply, self.specs[call.model], call)
         seated = {choice.model for choice in question.seat.choices}
         for call in history:
             if call.is_open_job and call.model != question.seat.choices[0].model:
@@ -112,16 +111,16 @@ class Caller:
                     self.ledger.withdraw(call.number)
                     found = None
                 if found and found.finish != "refused" and not found.is_all_reasoning:
-                    return Answer(found, attempt.spec, call.number, call.effort)
+                    return Answer(found, attempt.spec, call)
                 history[:] = self.ledger.history(question.path, question.messages)
         return None
 
     async def _ask_model(self, question: Question, choice: Choice, history: list[Call]) -> Answer:
         spec = self.specs[choice.model]
         if ended := next((call for call in history if call.status in ("refused", "cut_off")), None):
-            return Answer(self.ledger.stored_reply(ended), spec, ended.number, ended.effort)
+            return Answer(self.ledger.stored_reply(ended), spec, ended)
         request = self._request(question, choice)
-        legs = [Answer(self.ledger.stored_reply(call), spec, call.number, call.effort) for call in _open_legs(history)]
+        legs = [Answer(self.ledger.stored_reply(call), spec, call) for call in _open_legs(history)]
         job = next((call for call in history if call.is_open_job), None)
         from_before = len(legs)
         while len(legs) < MOST_LEGS:
@@ -185,7 +184,7 @@ class Caller:
                     reply = await attempt.pick_up(job)
                 else:
                     reply = await attempt.make(question.path, question.seat, throttle, carried_tokens)
-                return Answer(reply, spec, attempt.number, job.effort if job and not failed else request.effort)
+                return Answer(reply, spec, attempt.ended)
             except Fault as fault:
                 failed.append(fault)
                 wait = self.policy.wait(failed)

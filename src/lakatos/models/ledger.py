@@ -239,8 +239,8 @@ class Ledger:
     def withdraw(self, number: int) -> None:
         self._settle(number, 0.0, status="withdrawn")
 
-    def record_reply(self, number: int, spec: ModelSpec, reply: Reply) -> None:
-        self._settle(
+    def record_reply(self, number: int, spec: ModelSpec, reply: Reply) -> Call:
+        return self._settle(
             number,
             prices.cost(spec, reply.usage),
             {"reply": reply.text, "thinking": reply.thinking or None, "continuation": reply.continuation},
@@ -279,7 +279,7 @@ class Ledger:
 
     def _settle(
         self, number: int, cost: float | None, long: dict[str, str | None] | None = None, **values: Any
-    ) -> None:
+    ) -> Call:
         said = {name: text for name, text in (long or {}).items() if text is not None}
         outcome = Outcome(self.lease.run, number, self._began.get(number, 0.0), values, cost, said)
         with self.database.recording(outcome) as conn:
@@ -290,6 +290,7 @@ class Ledger:
             keys = {name: texts.put(conn, text) for name, text in said.items()}
             call = calls.settle(conn, self.lease.run, number, cost, **keys, **values)
         self._announce(call)
+        return call
 
     def _announce(self, call: Call) -> None:
         self.lines.call_first([*call.accounts, call.provider or ""])

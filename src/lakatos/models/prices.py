@@ -1,8 +1,10 @@
 """What a call cost, and the most that it can cost."""
 
+import math
 import re
+import time
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from lakatos.models.almanac import without_route
@@ -103,12 +105,15 @@ def dearest_rates(spec: ModelSpec) -> dict[str, float] | None:
 
 
 def worst_case(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float:
-    return _at_most(spec, input_tokens, output_tokens) * (_DEAREST_HOST if spec.provider == "openrouter" else 1)
+    """The price list is slow, so it is asked once a minute, for whole thousands of tokens."""
+    tokens = min(math.ceil(input_tokens / 1000) * 1000, spec.context)
+    hosts = _DEAREST_HOST if spec.provider == "openrouter" else 1
+    return _at_most(spec, tokens, output_tokens, time.time() // 60) * hosts
 
 
-def _at_most(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float:
+@lru_cache(1024)
+def _at_most(spec: ModelSpec, tokens: int, output_tokens: int, minute: float) -> float:
     """At the standard tier, with the whole prompt charged at the dearer of the plain and cache-write rates."""
-    tokens = min(input_tokens, spec.context)
     plain = Usage(input_tokens=tokens, output_tokens=output_tokens)
     if spec.price is None and not _lists_cache_writes(spec.provider, spec.model_id):
         return cost(spec, plain) or 0.0

@@ -111,6 +111,7 @@ def file_engine(url: sa.URL) -> sa.Engine:
     def configure(conn: sqlite3.Connection, _: object) -> None:
         conn.text_factory = lambda text: "refused" if text == b"py_pickle" else text.decode()
         conn.execute("PRAGMA foreign_keys=ON")
+        conn.execute("PRAGMA synchronous=NORMAL")  # after a power cut, the next command enqueues what is left
 
     engine = sa.create_engine(url, connect_args={"timeout": 120, "isolation_level": "IMMEDIATE"}, max_overflow=-1)
     sa.event.listen(engine, "connect", configure)

@@ -58,10 +58,11 @@ class StoredRun:
         """Of a document, with an edit that no run has read in yet."""
         if name not in self.latest:
             return ""
-        with contextlib.suppress(LakatosError):
-            if self.latest[name].mirrored:
-                return textfiles.read(self.folder / name)
-        return texts.get(self.conn, self.latest[name].text)
+        file, stored = self.folder / name, texts.get_bytes(self.conn, self.latest[name].text)
+        with contextlib.suppress(LakatosError, OSError):
+            if self.latest[name].mirrored and (file.stat().st_size != len(stored) or file.read_bytes() != stored):
+                return textfiles.read(file)
+        return stored.decode()
 
     def is_side_job(self, module: str, *roles: str) -> bool:
         """Whether it claims nothing, and is built on this module. A bundle shows that by its first call's role."""

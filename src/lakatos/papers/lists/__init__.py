@@ -24,6 +24,7 @@ class Listed:
     title: str
     place: str
     source: str
+    text: str  # the statement as a run is given it
 
 
 @dataclass(frozen=True)
@@ -110,13 +111,13 @@ def _problems(table: Table, named: str | None) -> ProblemList:
     for row, id_ in zip(table.rows, ids, strict=True):
         try:
             statement = _statement(row, column)
-            own_title = problem.from_text(statement, "the statement").title
+            read = problem.from_text(statement, "the statement")
         except LakatosError as error:
             skipped.append((row.place, str(error).removesuffix(".")))
         else:
-            title = row.first(name for name in headings if name != column) or own_title
+            title = row.first(name for name in headings if name != column) or read.title
             source = row.first(name for name in sources if name != column)
-            problems.append(Listed(id_, statement, title, row.place, source))
+            problems.append(Listed(id_, statement, title, row.place, source, read.text))
     if not problems:
         place, why = skipped[-1]
         raise LakatosError(f"the column {column!r} holds no usable statement ({place}: {why}).")
