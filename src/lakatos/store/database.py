@@ -5,7 +5,6 @@ import os
 import shutil
 import sqlite3
 import tempfile
-import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator
@@ -38,7 +37,6 @@ class Database:
         self.path = path
         self.url = None if url is None else postgres.parse(url)
         self.name = str(path) if self.url is None else postgres.shown(self.url)
-        self._writer = threading.RLock()  # threads take turns here, not by polling SQLite
         self.hold = Hold(path.parent / "held")
         self._room = disk_space.Room()
         self._excuse = Excuse(path.parent)
@@ -150,7 +148,7 @@ class Database:
         if self._refusal is None:
             return
         if self._copy is None and sqlite.is_writable(self.path):  # the cause may have been put right
-            with self._writer, self.watching_room():
+            with self.watching_room():
                 self._open_to_write(self.path)
                 self._refusal = None
             return
@@ -201,21 +199,16 @@ class Database:
     def checkpoint(self, seconds: float = 0) -> None:
         """After this, a copy of the one file has everything. It waits so long for those who are reading."""
         if not (self.is_shared or self.is_read_only):
-            with self._writer:
-                self._file.checkpoint(seconds)
+            self._file.checkpoint(seconds)
 
     def close(self) -> None:
         self.checkpoint()
         self._file.close() if self._server is None else self.engine.dispose()
 
-    @contextmanager
-    def _transaction(self, at_once: bool = True) -> Iterator[sa.Connection]:
+    def _transaction(self, at_once: bool = True) -> AbstractContextManager[sa.Connection]:
         if self._server is not None:
-            with self._server.transaction(writes=True) as conn:
-                yield conn
-            return
-        with self._writer, self._file.transaction(writes=True, at_once=at_once) as conn:
-            yield conn
+            return self._server.transaction(writes=True)
+        return self._file.transaction(writes=True, at_once=at_once)
 
     def _try_out_room(self, lack: disk_space.Lack) -> None:
         if lack.is_on_server:

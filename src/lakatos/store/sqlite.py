@@ -6,6 +6,7 @@ import os
 import shutil
 import socket
 import sqlite3
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import cast
@@ -41,27 +42,32 @@ class File:
         url = sa.URL.create("sqlite", database=str(path))
         self.engine = sa.create_engine(url, creator=self._connect, poolclass=sa.NullPool)
         self._idle: list[sa.Connection] = []
+        self._writer = threading.RLock()  # threads take turns here, not by polling SQLite
 
     @contextlib.contextmanager
     def transaction(self, *, writes: bool, at_once: bool = True) -> Iterator[sa.Connection]:
-        conn = self._borrow()
-        driver = cast(sqlite3.Connection, conn.connection.dbapi_connection)
-        try:
-            if writes and conn.info.get("at_once", True) != at_once:
-                _execute(driver, f"PRAGMA synchronous={'FULL' if at_once else 'NORMAL'}")
-                conn.info["at_once"] = at_once
-            _execute(driver, "BEGIN IMMEDIATE" if writes else "BEGIN")
-            yield conn
-            if writes:
-                _execute(driver, "COMMIT")
-        finally:
-            driver.rollback()
-            # One that only reads connects anew each time, since another user may have begun to write meanwhile.
-            conn.close() if self._is_read_only else self._idle.append(conn)
+        with self._writer if writes else contextlib.nullcontext():
+            conn = self._borrow()
+            driver = cast(sqlite3.Connection, conn.connection.dbapi_connection)
+            try:
+                if writes and conn.info.get("at_once", True) != at_once:
+                    _execute(driver, f"PRAGMA synchronous={'FULL' if at_once else 'NORMAL'}")
+                    conn.info["at_once"] = at_once
+                _execute(driver, "BEGIN IMMEDIATE" if writes else "BEGIN")
+                yield conn
+                if writes:
+                    _execute(driver, "COMMIT")
+            finally:
+                # One that only reads connects anew each time, since another user may have begun to write meanwhile.
+                if self._is_read_only or conn.invalidated:
+                    conn.close()
+                else:
+                    driver.rollback()
+                    self._idle.append(conn)
 
     def checkpoint(self, seconds: float) -> None:
         """Move the log into the file, waiting so long for readers. With no room, the log stays, and is as safe."""
-        with contextlib.suppress(sa.exc.DBAPIError):
+        with self._writer, contextlib.suppress(sa.exc.DBAPIError):
             conn = self._borrow()
             try:
                 conn.exec_driver_sql(f"PRAGMA busy_timeout={round(seconds * 1000)}").close()
