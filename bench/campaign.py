@@ -54,7 +54,18 @@ async def bare_loop(calls: int, parallel: int) -> None:
     await asyncio.gather(*(work() for _ in range(parallel)))
 
 
-def run_campaign(share: float, parallel: int, latency: float) -> None:
+def run_bare(parallel: int, latency: float) -> float:
+    """CPU milliseconds a call."""
+    with for_campaigns.simulator(latency) as url:
+        os.environ.update(harness.variables_for(url))
+        cpu, memory, _ = measured("-m", "bench.campaign", "--bare", calls := 4 * parallel, "--parallel", parallel)
+    each = cpu / calls * 1000
+    print(f"bare SDK loop, {calls} streamed calls: {each:.1f} CPU ms a call, {memory:.0f} MiB", flush=True)
+    return each
+
+
+def run_campaign(share: float, parallel: int, latency: float) -> float:
+    """CPU milliseconds a call."""
     with for_campaigns.simulator(latency) as url, tempfile.TemporaryDirectory() as scratch:
         os.environ.update(harness.variables_for(url))
         workspace, parts = Path(scratch, "research"), []
@@ -82,13 +93,15 @@ def run_campaign(share: float, parallel: int, latency: float) -> None:
         )
         disk = sum(file.stat().st_blocks * 512 for file in workspace.rglob("*"))
         show, review = (min(measured(*lakatos, command)[2] for _ in range(3)) for command in ("show", "review"))
+    each = sum(part[0] for part in parts) / calls * 1000
     print(
         f"{round(sum(WORKLOAD.values()) * share)} problems: {calls} calls ({search} of the search), "
         f"at most {seen['most_at_once']} in flight, in {sum(part[2] for part in parts):.0f} s\n"
-        f"  {sum(part[0] for part in parts) / calls * 1000:.1f} CPU ms and {disk / calls / 1000:.1f} kB a call, "
+        f"  {each:.1f} CPU ms and {disk / calls / 1000:.1f} kB a call, "
         f"{max(part[1] for part in parts):.0f} MiB; show {show:.2f} s, review {review:.2f} s",
         flush=True,
     )
+    return each
 
 
 def main() -> None:
@@ -102,17 +115,11 @@ def main() -> None:
         return asyncio.run(bare_loop(args.bare, args.parallel))
     for name in (*harness.provider_variables(), "PYTHONDONTWRITEBYTECODE"):  # an installed package has its bytecode
         os.environ.pop(name, None)
-    with for_campaigns.simulator(args.latency / 4) as url:
-        os.environ.update(harness.variables_for(url))
-        cpu, memory, _ = measured(
-            "-m", "bench.campaign", "--bare", calls := 4 * args.parallel, "--parallel", args.parallel
-        )
-        print(
-            f"bare SDK loop, {calls} streamed calls: {cpu / calls * 1000:.1f} CPU ms a call, {memory:.0f} MiB",
-            flush=True,
-        )
-    for share in args.share or (0.1, 1.0):
-        run_campaign(share, args.parallel, args.latency * share)
+    after = run_bare(args.parallel, args.latency / 4)
+    for share in args.share or (0.1, 1.0):  # a shared machine's speed drifts, so the bare loop runs on both sides
+        before, each = after, run_campaign(share, args.parallel, args.latency * share)
+        after = run_bare(args.parallel, args.latency / 4)
+        print(f"  {2 * each / (before + after):.2f} times the mean of the two bare loops", flush=True)
     return None
 
 

@@ -151,6 +151,7 @@ PAID = "nodes:\n  ask: {model: asker, prompt: ask.md, with: {question: problem}}
         ("  b: {gate: ask.txet}", "own.yaml:6: unknown field 'txet'; did you mean 'text'?"),
         ("  b: {gate: 1 +}", "own.yaml:6: `1 +` is not an expression"),
         ("  b:\n    gate: true\n    after: aks", "own.yaml:8: there is no other node 'aks' here"),
+        ("  b: {gate: 1 | lenght}", "own.yaml:6: `1 | lenght` is not an expression"),
         ("  b: {gate: c}\n  c: {gate: b}", "wait for each other"),
         ("  b:\n    gate: true\n    wehn: true", "own.yaml:8: unknown key 'wehn'"),
         ("  b: {gate: true, block: x}", "own.yaml:6: b: a node has exactly one of"),
@@ -175,6 +176,14 @@ def test_a_mistake_is_reported_with_its_line_before_any_call(run, simulator, wor
         run(PAID + mistake)
     assert said in str(refused.value)
     assert (simulator.calls, workspace.runs()) == ([], [])
+
+
+@pytest.mark.parametrize("code", ["a", "a.b", "a.b.items", "a.rows.0", "a.no", "a.text.upper()", "a.no or 1", "true"])
+def test_a_path_of_fields_gives_what_jinja_gives(code):
+    scope = {"a": {"b": {"items": [1]}, "rows": [2], "no or 1": 3, "no": None, "text": "x"}, "true": "a name"}
+    assert expressions.Expression(code, "here")(scope) == expressions.Expression(f"({code})", "here")(scope)
+    with pytest.raises(ValueError, match=r"here: `a\.no\.b` failed"):
+        expressions.Expression("a.no.b", "here")(scope)
 
 
 def test_every_mistake_is_reported_at_once(run):

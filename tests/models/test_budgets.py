@@ -4,8 +4,13 @@ import threading
 import pytest
 
 from bench import harness
+from bench.harness import MODELS
 from bench.provider import Act
 from lakatos import LakatosError
+from lakatos.models import catalog, prices
+from lakatos.models.exchange import Usage
+from lakatos.models.keys import Environment
+from lakatos.models.spec import ModelFacts
 from tests.support import MODEL, PROBLEM, in_turn, statuses
 
 pytestmark = pytest.mark.usefixtures("every_key")
@@ -145,3 +150,12 @@ def test_a_stated_price_covers_the_dearer_cache_write(solve, simulator):
     model = harness.MODELS["anthropic"]
     report = solve(model=model, models={model: {"price": {"input": 4, "output": 20, "cached": 0.2}}})
     assert report.cost_usd == pytest.approx(simulator.billed_usd)
+
+
+@pytest.mark.parametrize("model", MODELS.values())
+def test_a_reservation_covers_its_tokens_and_a_thousand_more_at_most(model):
+    spec = catalog.describe(model, ModelFacts(), Environment({"LAKATOS_NO_LOOKUP": "1"}))
+    for tokens in (1, 999, 1_000, 1_001, 199_999, 200_001, 272_000, 272_001):
+        held = prices.worst_case(spec, tokens, 500)
+        assert prices.cost(spec, Usage(input_tokens=min(tokens, spec.context), output_tokens=500)) <= held
+    assert prices.worst_case(spec, 1, 500) == prices.worst_case(spec, 1_000, 500) < prices.worst_case(spec, 1_001, 500)

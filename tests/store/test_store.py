@@ -3,6 +3,7 @@ import random
 import subprocess
 import sys
 import zipfile
+import zlib
 
 import pytest
 import sqlalchemy as sa
@@ -66,10 +67,38 @@ def test_a_damaged_database_is_named(tmp_path):
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
 @given(st.lists(st.tuples(st.text(max_size=8), st.integers(1, 600)), max_size=40))
+@example([(f"∀{number} ", 600) for number in range(40)])
 def test_a_text_comes_back_as_it_went_in(database, paragraphs):
     text = "\n\n".join(words * times for words, times in paragraphs)
     with database.write() as conn:
         assert texts.get(conn, texts.put(conn, text)) == text
+
+
+@pytest.mark.parametrize("text", [b"", b"x", random.Random(0).randbytes(60_000)], ids=len)
+def test_a_stored_text_is_plain_zlib(database, text):
+    with database.write() as conn:
+        texts.put(conn, text)
+        assert zlib.decompress(conn.scalar(sa.select(tables.texts.c.body))) == text
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, ValueError])
+def test_a_write_that_is_broken_off_in_a_query_leaves_nothing_behind(database, error):
+    def break_off(*_):
+        raise error
+
+    def write():
+        with database.write() as conn:
+            texts.put(conn, "half done")
+            sa.event.listen(database.engine, "do_execute", break_off)
+            conn.execute(tables.texts.select())
+
+    with database.write() as conn:
+        kept = texts.put(conn, "kept")
+    with pytest.raises(error):
+        write()
+    sa.event.remove(database.engine, "do_execute", break_off)
+    with database.write() as conn:
+        assert conn.scalars(sa.select(tables.texts.c.hash)).all() == [kept]
 
 
 def test_a_growing_document_is_stored_about_once(database):

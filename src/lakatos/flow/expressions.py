@@ -111,7 +111,7 @@ class Expression(_Parsed):
     def __init__(self, code: str | int | float | bool | None, place: str) -> None:
         self.text = code if isinstance(code, str) else repr(code)
         self.place = place
-        self._path = self.text.split(".")
+        self._path = self.text.split(".") if all(map(str.isidentifier, self.text.split("."))) else [""]
         super().__init__(_EXPRESSIONS, f"{{{{ {self.text} }}}}")
 
     def shape(self, scope: Mapping[str, Shape]) -> Shape:
