@@ -2,7 +2,7 @@
 
 import gc
 
-import aiohttp  # noqa: F401
+import httpx2
 
 import bench.worker  # noqa: F401
 import lakatos.workspace  # noqa: F401
@@ -15,7 +15,7 @@ from lakatos.models.spec import ModelFacts
 _environment = Environment({"BENCH_API_KEY": "none", "LAKATOS_NO_LOOKUP": "1"})
 for _name in MODELS.values():
     _spec = catalog.describe(_name, ModelFacts(key_variable="BENCH_API_KEY"), _environment)
-    backends.connect(_spec, _environment, backends.Http(), None, print)
+    backends.connect(_spec, _environment, httpx2.AsyncClient(), None, print)
 for _name in strategies.BUILT_IN:
     strategies.load(strategies.source_of(_name))
 gc.freeze()

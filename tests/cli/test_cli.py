@@ -56,7 +56,7 @@ def test_help_loads_none_of_the_heavy_libraries():
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
     assert ("--budget" in done.stdout, "typer" in loaded) == (True, True)
-    assert not loaded & {"sqlalchemy", "genai_prices", "dbos", "rich", "httpx2", "aiohttp"}
+    assert not loaded & {"sqlalchemy", "genai_prices", "dbos", "rich", "httpx2"}
 
 
 def test_show_lists_runs_and_gives_rounds_costs_calls_and_versions(cli, simulator, problem):

@@ -152,6 +152,7 @@ PAID = "nodes:\n  ask: {model: asker, prompt: ask.md, with: {question: problem}}
         ("  b: {gate: 1 +}", "own.yaml:6: `1 +` is not an expression"),
         ("  b:\n    gate: true\n    after: aks", "own.yaml:8: there is no other node 'aks' here"),
         ("  b: {gate: 1 | lenght}", "own.yaml:6: `1 | lenght` is not an expression"),
+        ("  b: {gate: '1, 2'}", "own.yaml:6: `1, 2` is not an expression"),
         ("  b: {gate: c}\n  c: {gate: b}", "wait for each other"),
         ("  b:\n    gate: true\n    wehn: true", "own.yaml:8: unknown key 'wehn'"),
         ("  b: {gate: true, block: x}", "own.yaml:6: b: a node has exactly one of"),

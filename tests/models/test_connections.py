@@ -7,14 +7,14 @@ import ssl
 import subprocess
 import threading
 import time
-from contextlib import ExitStack, aclosing
+from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from bench.harness import KEY, MODELS, variables_for
+from lakatos import LakatosError
 from lakatos.models import backends, catalog
-from lakatos.models.backends import connections
 from lakatos.models.exchange import Message, Request
 from lakatos.models.faults import Fault
 from lakatos.models.keys import Environment
@@ -31,9 +31,10 @@ class Server(BaseHTTPRequestHandler):
         data = "".join(f"data: {json.dumps({'choices': [each]})}\n\n" for each in chunks).encode()
         self.send_response(self.server.status)
         self.send_header("location", "/elsewhere")
-        self.send_header("content-length", str(len(data) + self.server.missing))
+        self.send_header("transfer-encoding", "chunked")
         self.end_headers()
-        self.wfile.write(data)
+        self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+        self.wfile.write(self.server.ending)
 
     def do_CONNECT(self):
         self.send_error(407)
@@ -41,9 +42,9 @@ class Server(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def serve(tmp_path, monkeypatch, program):
-    def start(scheme="http", *, words=1, missing=0, status=200, is_trusted=True):
+    def start(scheme="http", *, words=1, ending=b"0\r\n\r\n", status=200, is_trusted=True):
         server = stack.enter_context(HTTPServer(("127.0.0.1", 0), Server))
-        vars(server).update(heard=[], words=words, missing=missing, status=status)
+        vars(server).update(heard=[], words=words, ending=ending, status=status)
         server.url = f"{scheme}://127.0.0.1:{server.server_port}"
         if scheme == "https":
             key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
@@ -72,8 +73,6 @@ def serve(tmp_path, monkeypatch, program):
         monkeypatch.delenv(name, raising=False)
         monkeypatch.delenv(name.upper(), raising=False)
     with ExitStack() as stack:
-        connections._certificates.cache_clear()
-        stack.callback(connections._certificates.cache_clear)
         yield start
 
 
@@ -81,7 +80,7 @@ def ask(server, *, is_busy=False):
     async def exchange():
         environment = Environment(variables_for(server.url))
         spec = catalog.describe(MODELS["chat"], ModelFacts(), environment)
-        async with aclosing(connections.Http()) as http:
+        async with backends.http_client() as http:
             backend = backends.connect(spec, environment, http, None, print)
             call = asyncio.create_task(backend.send(Request((Message("user", "Prove it."),), None, 100)))
             while is_busy and not call.done():
@@ -93,10 +92,10 @@ def ask(server, *, is_busy=False):
 
 
 @pytest.mark.parametrize("scheme", ["http", "https"])
-@pytest.mark.parametrize("words", [1, 40_000])
-def test_a_busy_process_reads_all_that_came_before_the_connection_broke(serve, scheme, words):
-    reply = ask(serve(scheme, words=words, missing=1), is_busy=True)
-    assert (reply.finish, reply.text) == ("answered", "word " * words)
+@pytest.mark.parametrize("ending", [b"", b"HTTP/1.1 502 Bad Gateway\r\n\r\n"], ids=["closed", "garbled"])
+def test_a_busy_process_reads_all_that_came_before_the_connection_broke(serve, scheme, ending):
+    reply = ask(serve(scheme, words=4_000, ending=ending), is_busy=True)
+    assert (reply.finish, reply.text) == ("answered", "word " * 4_000)
 
 
 def test_a_server_with_an_unknown_certificate_gets_no_key(serve):
@@ -133,6 +132,14 @@ def test_calls_go_through_the_proxy_unless_their_host_is_excepted(serve, monkeyp
 def test_a_proxy_that_refuses_costs_nothing_and_its_password_is_not_shown(serve, monkeypatch):
     provider, proxy = serve("https"), serve()
     monkeypatch.setenv("HTTPS_PROXY", proxy.url.replace("//", "//me:secret@"))
-    with pytest.raises(Fault, match="the proxy says 407") as raised:
+    with pytest.raises(Fault, match="no connection: 407") as raised:
         ask(provider)
     assert (raised.value.maybe_billed, "secret" in str(raised.value)) == (False, False)
+
+
+@pytest.mark.parametrize("address", ["http://me:sec#ret@127.0.0.1:1", "ftp://me:secret@127.0.0.1:1"])
+def test_a_proxy_that_cannot_be_used_is_refused_before_any_call(solve, simulator, monkeypatch, address):
+    monkeypatch.setenv("HTTPS_PROXY", address)
+    with pytest.raises(LakatosError, match="The proxy cannot be used") as raised:
+        solve()
+    assert (simulator.calls, "sec" in str(raised.value)) == ([], False)

@@ -3,16 +3,15 @@
 import asyncio
 import json
 import threading
-from contextlib import aclosing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import httpx2
 import pytest
 
 from bench.harness import KEY, MODELS, variables_for
 from bench.provider.messages import stream_of
 from bench.provider.server import as_sse
 from lakatos.models import backends, catalog
-from lakatos.models.backends.connections import Http
 from lakatos.models.exchange import Message, Request
 from lakatos.models.faults import Fault
 from lakatos.models.keys import Environment
@@ -42,7 +41,7 @@ def hear():
         async def exchange():
             environment = Environment(variables_for(f"http://127.0.0.1:{server.server_port}"))
             spec = catalog.describe(MODELS[protocol], ModelFacts(), environment)
-            async with aclosing(Http()) as http:
+            async with httpx2.AsyncClient(trust_env=False) as http:
                 backend = backends.connect(spec, environment, http, None, print)
                 return await (backend.poll(job, REQUEST) if job else backend.send(REQUEST))
 

@@ -73,7 +73,7 @@ def _shape_at(node: nodes.Node, scope: Mapping[str, Shape]) -> Shape:
     return None
 
 
-# Every run loads its workflow anew, and compiling is slow, so it waits for the first use.
+# Every run loads its workflow anew, and compiling is most of that.
 _compile_expression = lru_cache(4096)(partial(_EXPRESSIONS.compile_expression, undefined_to_none=False))
 _compile_template = lru_cache(256)(_TEMPLATES.from_string)
 
@@ -111,7 +111,10 @@ class Expression(_Parsed):
     def __init__(self, code: str | int | float | bool | None, place: str) -> None:
         self.text = code if isinstance(code, str) else repr(code)
         self.place = place
-        self._path = self.text.split(".") if all(map(str.isidentifier, self.text.split("."))) else [""]
+        self._path = self.text.split(".")
+        if not all(map(str.isidentifier, self._path)):
+            self._path = [""]
+            _compile_expression(self.text)  # for its mistakes
         super().__init__(_EXPRESSIONS, f"{{{{ {self.text} }}}}")
 
     def shape(self, scope: Mapping[str, Shape]) -> Shape:
@@ -139,12 +142,13 @@ def _plain(value: Any) -> Any:
 
 class Template(_Parsed):
     def __init__(self, text: str, place: str) -> None:
-        self._text, self.place = text, place
+        self.place = place
+        self._compiled = _compile_template(text)
         super().__init__(_TEMPLATES, text)
 
     def render(self, arguments: Mapping[str, Any]) -> Message:
         try:
-            stable, point, rest = _compile_template(self._text).render(arguments).strip().partition(_CACHE_POINT)
+            stable, point, rest = self._compiled.render(arguments).strip().partition(_CACHE_POINT)
         except Exception as error:
             raise ValueError(f"{self.place}: {error}") from error
         return Message("user", stable + rest, len(stable) if point else 0)

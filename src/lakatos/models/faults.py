@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal, Self
 
+import httpx2
+
 Kind = Literal[
     "rate_limit",
     "server",
@@ -158,6 +160,10 @@ def from_exception(error: Exception) -> Fault:
     """Whatever was raised while a request was sent or its reply read."""
     if isinstance(error, Fault):
         return error
+    if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.PoolTimeout | httpx2.ProxyError):
+        return Fault("connection", f"no connection: {str(error) or type(error).__name__}")
+    if isinstance(error, httpx2.TransportError):
+        return Fault("connection", f"the connection dropped: {str(error) or type(error).__name__}", maybe_billed=True)
     return Fault("server", f"unreadable reply: {type(error).__name__}: {error}", maybe_billed=True)
 
 

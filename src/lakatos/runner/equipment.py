@@ -17,7 +17,6 @@ from lakatos.flow.context import Surroundings
 from lakatos.flow.heartbeat import Heartbeat
 from lakatos.models import backends
 from lakatos.models.attempt import Limits
-from lakatos.models.backends.connections import Http
 from lakatos.models.caller import Caller
 from lakatos.models.exchange import Backend
 from lakatos.models.faults import RetryPolicy
@@ -66,7 +65,7 @@ class Taking:
 class Equipment:
     def __init__(self, database: Database, environment: Environment) -> None:
         self.database = database
-        self.http = Http()
+        self.http = backends.http_client()
         self._environment = environment
         self._connected: dict[ModelSpec, Backend] = {}
         self._throttles: dict[str, Throttle] = defaultdict(Throttle)

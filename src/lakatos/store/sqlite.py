@@ -46,35 +46,23 @@ class File:
 
     @contextlib.contextmanager
     def transaction(self, *, writes: bool, at_once: bool = True) -> Iterator[sa.Connection]:
-        with self._writer if writes else contextlib.nullcontext():
-            conn = self._borrow()
-            driver = cast(sqlite3.Connection, conn.connection.dbapi_connection)
-            try:
-                if writes and conn.info.get("at_once", True) != at_once:
-                    _execute(driver, f"PRAGMA synchronous={'FULL' if at_once else 'NORMAL'}")
-                    conn.info["at_once"] = at_once
-                _execute(driver, "BEGIN IMMEDIATE" if writes else "BEGIN")
-                yield conn
-                if writes:
-                    _execute(driver, "COMMIT")
-            finally:
-                # One that only reads connects anew each time, since another user may have begun to write meanwhile.
-                if self._is_read_only or conn.invalidated:
-                    conn.close()
-                else:
-                    driver.rollback()
-                    self._idle.append(conn)
+        with self._writer if writes else contextlib.nullcontext(), self._borrowed() as (conn, driver):
+            if writes and conn.info.get("at_once", True) != at_once:
+                _execute(driver, f"PRAGMA synchronous={'FULL' if at_once else 'NORMAL'}")
+                conn.info["at_once"] = at_once
+            _execute(driver, "BEGIN IMMEDIATE" if writes else "BEGIN")
+            yield conn
+            if writes:
+                _execute(driver, "COMMIT")
 
     def checkpoint(self, seconds: float) -> None:
         """Move the log into the file, waiting so long for readers. With no room, the log stays, and is as safe."""
-        with self._writer, contextlib.suppress(sa.exc.DBAPIError):
-            conn = self._borrow()
+        with self._writer, contextlib.suppress(sa.exc.DBAPIError), self._borrowed() as (_, driver):
+            _execute(driver, f"PRAGMA busy_timeout={round(seconds * 1000)}")
             try:
-                conn.exec_driver_sql(f"PRAGMA busy_timeout={round(seconds * 1000)}").close()
-                conn.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
+                _execute(driver, "PRAGMA wal_checkpoint(TRUNCATE)")
             finally:
-                conn.exec_driver_sql(f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}").close()
-                self._idle.append(conn)
+                _execute(driver, f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}")
 
     def close(self) -> None:
         """SQLite empties the log by itself only for the last process to leave."""
@@ -83,13 +71,23 @@ class File:
         while self._idle:
             self._idle.pop().close()
 
-    def _borrow(self) -> sa.Connection:
+    @contextlib.contextmanager
+    def _borrowed(self) -> Iterator[tuple[sa.Connection, sqlite3.Connection]]:
         try:
-            return self._idle.pop()
+            conn = self._idle.pop()
         except IndexError:
             conn = self.engine.connect()
             conn.begin()  # for good, so that SQLAlchemy ends nothing by itself
-            return conn
+        driver = cast(sqlite3.Connection, conn.connection.dbapi_connection)
+        try:
+            yield conn, driver
+        finally:
+            # One that only reads connects anew each time, since another user may have begun to write meanwhile.
+            if self._is_read_only or conn.invalidated:
+                conn.close()
+            else:
+                driver.rollback()
+                self._idle.append(conn)
 
     def _connect(self) -> sqlite3.Connection:
         """To read, it creates no file."""

@@ -2,15 +2,15 @@
 
 import json
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+import httpx2
+
 from lakatos.models import faults
 from lakatos.models.almanac import ALMANAC
 from lakatos.models.backends import wire
-from lakatos.models.backends.connections import Http
 from lakatos.models.backends.wire import Json
 from lakatos.models.exchange import MOST_SEARCHES, Message, Reply, Request, Usage
 from lakatos.models.spec import ModelSpec
@@ -22,7 +22,7 @@ _RESUMPTION_BETA = "resumption-2026-10-08"
 
 
 class Anthropic:
-    def __init__(self, spec: ModelSpec, key: str, http: Http) -> None:
+    def __init__(self, spec: ModelSpec, key: str, http: httpx2.AsyncClient) -> None:
         self._model, self._http, self._url = spec.model_id, http, wire.url_of(spec, "/v1/messages")
         self._headers = {"authorization": f"Bearer {key}", "anthropic-version": _VERSION}
 
@@ -99,7 +99,7 @@ class _Stream:
             case "input_json_delta":
                 self.tool_input += delta["partial_json"]
 
-    def reply(self, headers: Mapping[str, str]) -> Reply:
+    def reply(self, headers: httpx2.Headers) -> Reply:
         if (reason := self.message.get("stop_reason")) is None:
             raise faults.early_end()
         blocks, details = [*self.earlier, *self.blocks], self.message.get("stop_details") or {}

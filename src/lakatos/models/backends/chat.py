@@ -1,11 +1,11 @@
 """The chat protocol, streamed: OpenRouter, llama.cpp, vLLM and any other OpenAI-compatible server."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
+
+import httpx2
 
 from lakatos.models import faults, grammar, prices
 from lakatos.models.backends import wire
-from lakatos.models.backends.connections import Http
 from lakatos.models.backends.wire import Json
 from lakatos.models.exchange import Finish, Message, Reply, Request, Usage, split_thinking
 from lakatos.models.spec import ModelSpec
@@ -31,7 +31,7 @@ class _Stream:
         self.reason = choice.get("finish_reason") or self.reason
         self.about |= {name: chunk[name] for name in ("usage", "model", "service_tier") if chunk.get(name)}
 
-    def reply(self, headers: Mapping[str, str]) -> Reply:
+    def reply(self, headers: httpx2.Headers) -> Reply:
         if self.reason is None:
             raise faults.early_end()
         if self.reason == "error":
@@ -53,7 +53,7 @@ class _Stream:
 
 
 class Chat:
-    def __init__(self, spec: ModelSpec, key: str, http: Http) -> None:
+    def __init__(self, spec: ModelSpec, key: str, http: httpx2.AsyncClient) -> None:
         self._spec, self._http = spec, http
         self._routed = spec.provider == "openrouter"
         self._url = wire.url_of(spec, "/chat/completions")

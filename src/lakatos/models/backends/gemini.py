@@ -2,13 +2,13 @@
 
 import base64
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
+import httpx2
+
 from lakatos.models import faults
 from lakatos.models.backends import wire
-from lakatos.models.backends.connections import Http
 from lakatos.models.backends.wire import Json
 from lakatos.models.exchange import Reply, Request, Usage
 from lakatos.models.spec import ModelSpec
@@ -17,7 +17,7 @@ _REFUSALS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
 
 
 class Gemini:
-    def __init__(self, spec: ModelSpec, key: str, http: Http) -> None:
+    def __init__(self, spec: ModelSpec, key: str, http: httpx2.AsyncClient) -> None:
         model = spec.model_id if spec.model_id.startswith(("models/", "tunedModels/")) else f"models/{spec.model_id}"
         self._url = wire.url_of(spec, f"/v1/{quote(model)}:streamGenerateContent?alt=sse")
         self._http, self._headers = http, {"x-goog-api-key": key}
@@ -66,7 +66,7 @@ class _Stream:
         for part in (candidate.get("content") or {}).get("parts") or ():
             (self.thinking if part.get("thought") else self.text).append(part.get("text") or "")
 
-    def reply(self, headers: Mapping[str, str]) -> Reply:
+    def reply(self, headers: httpx2.Headers) -> Reply:
         text, thinking = "".join(self.text), "".join(self.thinking)
         usage = self._usage(headers.get("x-gemini-service-tier"))
         if self.blocked or self.reason in _REFUSALS:

@@ -3,15 +3,16 @@
 import json
 from typing import Any
 
+import httpx2
+
 from lakatos.models import faults
-from lakatos.models.backends.connections import Http
 from lakatos.models.exchange import Finish, Reply, Request, Usage, split_thinking
 from lakatos.models.servers import root_of
 from lakatos.models.spec import ModelSpec
 
 
 class Ollama:
-    def __init__(self, spec: ModelSpec, key: str, http: Http) -> None:
+    def __init__(self, spec: ModelSpec, key: str, http: httpx2.AsyncClient) -> None:
         assert spec.base_url is not None
         self._spec = spec
         self._url = f"{root_of(spec.base_url)}/api/chat"
@@ -30,13 +31,13 @@ class Ollama:
             body["think"] = False if request.effort == "none" else request.effort
         text = thinking = ""
         try:
-            async with self._http.ask("POST", self._url, self._headers, body) as response:
-                if response.status >= 300:
-                    raise faults.from_response(response.status, _error(await response.read()), response.headers)
-                async for line in response.content:
-                    chunk = json.loads(line.strip() or "{}")
+            async with self._http.stream("POST", self._url, json=body, headers=self._headers) as response:
+                if not response.is_success:
+                    raise faults.from_response(response.status_code, _error(await response.aread()), response.headers)
+                async for line in response.aiter_lines():
+                    chunk = json.loads(line or "{}")
                     if "error" in chunk:
-                        raise faults.from_response(None, _error(line))
+                        raise faults.from_response(None, _error(line.encode()))
                     text += chunk.get("message", {}).get("content", "")
                     thinking += chunk.get("message", {}).get("thinking", "")
                     if chunk.get("done"):

@@ -1,20 +1,16 @@
 """OpenAI's Responses API in background mode: the job outlives the connection and the process."""
 
 import hashlib
-import json
 import os
-from typing import TYPE_CHECKING
+
+import httpx2
 
 from lakatos.models import faults
 from lakatos.models.backends import wire
-from lakatos.models.backends.connections import Http
 from lakatos.models.backends.wire import Json
 from lakatos.models.exchange import MOST_SEARCHES, Pending, Reply, Request, Usage
 from lakatos.models.faults import Fault, Kind
 from lakatos.models.spec import ModelSpec
-
-if TYPE_CHECKING:
-    from aiohttp import ClientResponse
 
 _POLL_TIMEOUT = 120
 # A job that failed with another code, a new one included, would fail again and be paid for again.
@@ -24,27 +20,25 @@ _ACCOUNT_HEADERS = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "O
 
 
 class Responses:
-    def __init__(self, spec: ModelSpec, key: str, http: Http) -> None:
+    def __init__(self, spec: ModelSpec, key: str, http: httpx2.AsyncClient) -> None:
         self._model, self._http, self._url = spec.model_id, http, wire.url_of(spec, "/responses")
         account = {header: os.environ[name] for header, name in _ACCOUNT_HEADERS.items() if os.environ.get(name)}
         self._headers = {"authorization": f"Bearer {key}", **account}
 
     async def send(self, request: Request) -> Reply | Pending:
-        async with self._http.ask("POST", self._url, self._headers, self._body(request)) as response:
-            return await _result(response)
+        return await _result(await self._http.post(self._url, json=self._body(request), headers=self._headers))
 
     async def poll(self, job: str, request: Request) -> Reply | Pending:
         try:
-            async with self._http.ask("GET", f"{self._url}/{job}", self._headers, seconds=_POLL_TIMEOUT) as response:
-                if response.status == 404:  # another project's key gets this too, so the job may still be there
-                    raise Fault("server", "HTTP 404: the provider does not know the job")
-                return await _result(response)
+            response = await self._http.get(f"{self._url}/{job}", headers=self._headers, timeout=_POLL_TIMEOUT)
+            if response.status_code == 404:  # another project's key gets this too, so the job may still be there
+                raise Fault("server", "HTTP 404: the provider does not know the job")
+            return await _result(response)
         except Exception as error:
             raise faults.from_exception(error) from None
 
     async def cancel(self, job: str) -> None:
-        async with self._http.ask("POST", f"{self._url}/{job}/cancel", self._headers) as response:
-            await response.read()
+        await self._http.post(f"{self._url}/{job}/cancel", headers=self._headers)
 
     def _body(self, request: Request) -> Json:
         first = request.messages[0]
@@ -71,9 +65,9 @@ class Responses:
         return body
 
 
-async def _result(response: "ClientResponse") -> Reply | Pending:
+async def _result(response: httpx2.Response) -> Reply | Pending:
     await wire.require_success(response)
-    job = json.loads(await response.read())
+    job = response.json()
     match job.get("status"):
         case "queued" | "in_progress":
             return Pending(job["id"])

@@ -5,18 +5,16 @@ No client library is used. They resend requests unseen, and build objects for ea
 
 import base64
 import json
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
+
+import httpx2
 
 from lakatos.models import faults
-from lakatos.models.backends.connections import Http
 from lakatos.models.exchange import Message, Reply, Usage
 from lakatos.models.providers import OWN_URLS
 from lakatos.models.spec import ModelSpec
-
-if TYPE_CHECKING:
-    from aiohttp import ClientResponse
 
 Json = dict[str, Any]
 
@@ -28,11 +26,11 @@ class Stream(Protocol):
 
     def add(self, chunk: Json) -> None: ...
 
-    def reply(self, headers: Mapping[str, str]) -> Reply: ...
+    def reply(self, headers: httpx2.Headers) -> Reply: ...
 
 
-def url_of(spec: ModelSpec, path: str) -> str:
-    return (spec.base_url or OWN_URLS[spec.provider]).rstrip("/") + path
+def url_of(spec: ModelSpec, path: str) -> httpx2.URL:
+    return httpx2.URL((spec.base_url or OWN_URLS[spec.provider]).rstrip("/") + path)
 
 
 def encoded(data: bytes) -> str:
@@ -72,19 +70,23 @@ def openai_usage(reply: Json, read: str, written: str, **more: Any) -> Usage | N
     )
 
 
-async def require_success(response: "ClientResponse") -> None:
-    if response.status >= 300:
-        body: Any = (await response.read()).decode(errors="replace")
-        with suppress(ValueError):
-            body = json.loads(body)
-        raise faults.from_response(response.status, body, response.headers)
+async def require_success(response: httpx2.Response) -> None:
+    if not response.is_success:
+        await response.aread()
+        try:
+            body = response.json()
+        except ValueError:
+            body = response.text
+        raise faults.from_response(response.status_code, body, response.headers)
 
 
-async def read_into(stream: Stream, http: Http, url: str, headers: dict[str, str], body: Json) -> Reply:
+async def read_into(
+    stream: Stream, http: httpx2.AsyncClient, url: httpx2.URL, headers: dict[str, str], body: Json
+) -> Reply:
     """A fault carries the text that came before it, which may be paid for."""
     response = None
     try:
-        async with http.ask("POST", url, headers, body) as response:
+        async with http.stream("POST", url, json=body, headers=headers) as response:
             await require_success(response)
             async for chunk in _chunks(response):
                 if error := chunk.get("error"):
@@ -92,20 +94,20 @@ async def read_into(stream: Stream, http: Http, url: str, headers: dict[str, str
                 stream.add(chunk)
         return stream.reply(response.headers)
     except Exception as error:
-        fault = faults.from_exception(error)
-        if fault.kind == "connection" and response is not None:
+        if isinstance(error, httpx2.TransportError) and response is not None:
             with suppress(faults.Fault):  # a reply that came to its end before the connection broke is not bought again
                 return stream.reply(response.headers)
+        fault = faults.from_exception(error)
         fault.partial = "".join(stream.text)
         raise fault from None
 
 
-async def _chunks(response: "ClientResponse") -> AsyncIterator[Json]:
+async def _chunks(response: httpx2.Response) -> AsyncIterator[Json]:
     if "json" in response.headers.get("content-type", ""):  # an error, or a server that does not stream
-        yield json.loads(await response.read())
+        yield json.loads(await response.aread())
         return
     rest = bare = b""
-    async for data in response.content.iter_any():
+    async for data in response.aiter_bytes():
         *lines, rest = (rest + data).split(b"\n")
         for line in lines:
             if line.startswith(b"data:"):
