@@ -3,11 +3,11 @@
 import atexit
 import contextlib
 import gc
-import json
 import os
 import signal
 import sys
 
+from lakatos.cli import output
 from lakatos.errors import LakatosError, refusal_of
 
 
@@ -38,9 +38,7 @@ def main() -> None:
 
 
 def _fail(message: str, code: int) -> None:
-    from lakatos.cli.output import safe
-
-    print(f"Error: {safe(message)}", file=sys.stderr)
+    output.remark(f"Error: {message}")
     if "--json" in sys.argv:
-        print(json.dumps({"error": message}))
+        output.as_json({"error": message})
     sys.exit(code)

@@ -12,6 +12,7 @@ from lakatos.cli.invocation import Invocation
 from lakatos.errors import LakatosError
 
 ClaimName = Annotated[str, Argument(metavar="CLAIM", help="A claim's handle, the start of it, or its title.")]
+ClaimOrTheorem = Annotated[str, Argument(metavar="CLAIM", help="A claim, or the E- handle of a published theorem.")]
 By = Annotated[str | None, Option(metavar="NAME", help="Your name, for the record. [default: your login]")]
 
 
@@ -28,7 +29,7 @@ def check(
 def endorse(
     context: Invocation,
     run: shared_params.RunId,
-    claim: Annotated[str, Argument(metavar="CLAIM", help="A claim, or the E- handle of a published theorem.")],
+    claim: ClaimOrTheorem,
     note: Annotated[str, Argument(metavar="[NOTE]", help="What you checked.")] = "",
     by: By = None,
     overrule: Annotated[bool, Option("--overrule", help="Rule that none of its open findings stands.")] = False,
@@ -44,7 +45,7 @@ def endorse(
 def object_to(
     context: Invocation,
     run: shared_params.RunId,
-    claim: Annotated[str, Argument(metavar="CLAIM", help="A claim, or the E- handle of a published theorem.")],
+    claim: ClaimOrTheorem,
     text: Annotated[str | None, Argument(metavar="[TEXT]", help="The objection.")] = None,
     quote: Annotated[str, Option(metavar="WORDS", help="A few words from the place.")] = "",
     withdraw: Annotated[bool, Option("--withdraw", help="Withdraw your objections to it.")] = False,
@@ -54,12 +55,9 @@ def object_to(
     opened, by = context.workspace, by or getpass.getuser()
     if withdraw == (text is not None):
         raise LakatosError("Give either the objection after the claim, or --withdraw.")
-    changes = (
-        opened.withdraw_objection(run, claim, by)
-        if text is None
-        else opened.object_to(run, claim, text, by, quote=quote)
-    )
-    _tell(context, run, changes)
+    if text is None:
+        return _tell(context, run, opened.withdraw_objection(run, claim, by))
+    return _tell(context, run, opened.object_to(run, claim, text, by, quote=quote))
 
 
 def retract(

@@ -54,17 +54,15 @@ class Foreground:
         if not reports:
             raise LakatosError(f"There are no runs in {self.workspace.path}. Start one with `lakatos solve`.")
         unfinished = [each.run for each in reports if each.state not in ("completed", "running")]
-        if changes:
-            meant = unfinished or [each.run for each in reports]
-            if len(meant) > 1:
-                raise LakatosError(f"Name the run to change: {', '.join(meant[-5:])}.")
-            return self.resume(meant[0], changes)
-        if not unfinished:
+        if not (unfinished or changes):
             output.remark("Nothing is left to resume. This is the latest run:")
             self._show(reports[-1])
             return 0
-        if len(unfinished) == 1:
-            return self.resume(unfinished[0], {})
+        meant = unfinished or [each.run for each in reports]
+        if len(meant) == 1:
+            return self.resume(meant[0], changes)
+        if changes:
+            raise LakatosError(f"Name the run to change: {', '.join(meant[-5:])}.")
         return self._resume_each(unfinished)
 
     def go_on_unless_busy(self, run: str) -> int:
