@@ -47,10 +47,10 @@ def doctor(request: Request, workspace: Here) -> HTMLResponse:
 def reference(request: Request) -> HTMLResponse:
     described, sections = request.app.openapi(), defaultdict(list)
     for address, methods in described["paths"].items():
-        for method, route in methods.items() if address.startswith("/api/") else ():
+        for method, route in methods.items():
             body = route.get("requestBody", {}).get("content", {}).get("application/json", {}).get("schema", {})
             fields = described["components"]["schemas"].get(body.get("$ref", "").rpartition("/")[2], {})
             asked = [each["name"] for each in route.get("parameters", []) if each["in"] == "query"]
             row = (method.upper(), address, route.get("description", ""), [*asked, *fields.get("properties", ())])
-            sections[route.get("tags", ["Workflows"])[0]].append(row)
+            sections[route["tags"][0]].append(row)
     return page(request, "api.html", sections=sections)
