@@ -36,18 +36,18 @@ class FileEditor(NodeEditor):
         return f"{stem}.md"
 
     def _bring(self, prompt: str, known: Files, name: str) -> str:
-        """A copy of a prompt, with what it includes. Returns how this file refers to it."""
+        """A copy of a prompt, with what it includes; empty if it is not known. Returns how this file refers to it."""
 
         def include(found: re.Match[str]) -> str:
             part = draft.beside(prompt, found[1])
-            if part is None or part not in known:
+            if part not in known:
                 return found[0]
             if not part.startswith("@") and self.files.setdefault(part, known[part]) != known[part]:
                 part = self._new_file(posixpath.splitext(posixpath.basename(part))[0], known[part])
             return found[0].replace(f'"{found[1]}"', f'"{draft.relative(part, copy)}"')
 
         copy = self._new_file(name, "")
-        self.files[copy] = INCLUDE.sub(include, known[prompt])
+        self.files[copy] = INCLUDE.sub(include, known.get(prompt, ""))
         return draft.relative(copy, self.file)
 
     def on_add(self, kind: NodeKind, zone: str = "", reference: str = "") -> None:
@@ -99,11 +99,8 @@ class FileEditor(NodeEditor):
         """It gives a node a copy of its prompt."""
         at, known = self._node(node), self.files | library.library()
         key = "human" if "human" in mapping(self.sheet.get(at)) else "prompt"
-        prompt = draft.beside(self.file, self.sheet.get([*at, key]))
-        if prompt is not None and prompt in known:
-            self.sheet = self.sheet.put([*at, key], self._bring(prompt, known, at[-1]))
-        else:
-            self.sheet = self.sheet.put([*at, key], draft.relative(self._new_file(at[-1], ""), self.file))
+        prompt = draft.beside(self.file, self.sheet.get([*at, key])) or ""
+        self.sheet = self.sheet.put([*at, key], self._bring(prompt, known, at[-1]))
 
     def on_wrap(self, nodes: Ids, kind: ZoneKind) -> None:
         groups = {id_of(at[:-2]) for at in outermost(self.sheet, nodes)}
