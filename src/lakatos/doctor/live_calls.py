@@ -87,7 +87,6 @@ def checkup(home: Home, models: str | Sequence[str] = (), *, on_event: Observer 
     environment = home.environment(options)
     calls = [_try(home, model, options, on_event) for model in checkup_models(home, models)]
     done = Checkup(trials=[*calls, *_searches(home.path, environment)])
-    (home.path / _FILE).parent.mkdir(parents=True, exist_ok=True)
     textfiles.write(home.path / _FILE, done.model_dump_json())
     return done
 

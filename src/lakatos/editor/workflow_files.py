@@ -3,7 +3,6 @@
 import json
 import shutil
 from pathlib import Path
-from typing import Any
 
 from lakatos import flow, strategies, textfiles
 from lakatos.editor.yaml_edit import Sheet
@@ -28,8 +27,7 @@ def draw(workflow: Named) -> str:
     return flow.mermaid(strategies.load(strategies.source_of(workflow)))
 
 
-def workflow_schema() -> dict[str, Any]:
-    return flow.json_schema()
+workflow_schema = flow.json_schema
 
 
 def named(text: str, name: str) -> str:

@@ -1,7 +1,6 @@
 """Handing a run's results on, and opening a bundle from elsewhere."""
 
 from collections.abc import Sequence
-from importlib import resources
 from pathlib import Path
 
 from lakatos import textfiles
@@ -17,7 +16,7 @@ from lakatos.store.runs import Run
 from lakatos.tools.sandbox import Sandbox
 
 _BUNDLE_SUFFIXES = (".zip", ".lakatos")
-_EXAMPLE = "examples/recording.lakatos"
+_EXAMPLE = Path(__file__).parent.parent / "examples" / "recording.lakatos"
 
 
 def export_run(
@@ -103,5 +102,4 @@ def open_bundle(home: Home, path: str | Path) -> Report:
 
 def open_example(home: Home) -> Report:
     """The recording of a real run that comes with Lakatos. It needs no key."""
-    with resources.as_file(resources.files("lakatos").joinpath(_EXAMPLE)) as file:
-        return open_bundle(home, file)
+    return open_bundle(home, _EXAMPLE)

@@ -134,15 +134,10 @@ def _is_blank(span: Span) -> bool:
 
 
 def _merged(spans: Iterator[Span]) -> Iterator[Span]:
-    def look(span: Span) -> tuple[str, bool, bool]:
-        return span.content.kind if isinstance(span.content, Text) else "formula", span.bold, span.italic
-
-    for (kind, bold, italic), run in itertools.groupby(spans, look):
-        alike = list(run)
-        texts = [span.content for span in alike if isinstance(span.content, Text)]
-        if kind == "formula":
-            yield from alike
+    alike = itertools.groupby(spans, lambda span: (getattr(span.content, "kind", None), span.bold, span.italic))
+    for (kind, bold, italic), run in alike:
+        if kind is None:  # formulas
+            yield from run
         else:
-            yield Span(
-                Text(re.sub(r"[ \t\n]+", " ", "".join(each.text for each in texts)), texts[0].kind), bold, italic
-            )
+            text = "".join(span.content.text for span in run if isinstance(span.content, Text))
+            yield Span(Text(re.sub(r"[ \t\n]+", " ", text), kind), bold, italic)
