@@ -1,7 +1,6 @@
 """The macros and environments that a document defines."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from lakatos.tex.scanner import COMMAND, Source, Span, between
@@ -125,9 +124,8 @@ def _names(text: str) -> list[str]:
     return [found[0] for found in COMMAND.finditer(text)] + environments
 
 
-def used_by(text: str, known: Iterable[Definition]) -> str:
+def used_by(text: str, known: list[Definition]) -> str:
     """The source of the definitions that the text needs, directly or through one another, in their own order."""
-    known = list(known)
     unused: dict[str, list[Definition]] = {}
     for definition in known:
         unused.setdefault(definition.name, []).append(definition)

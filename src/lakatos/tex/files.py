@@ -35,10 +35,10 @@ class Files:
         self.root = root.resolve() if root else None
         self.written: dict[Path, str] = {}  # by `filecontents`
 
-    def find(self, name: str, suffixes: tuple[str, ...], folders: Sequence[Path]) -> Path:
+    def find(self, name: str, suffix: str, folders: Sequence[Path]) -> Path:
         if self.root is None:
             raise NoSuchFile("which cannot be found from here. Name its file instead.")
-        spellings = [*(name + suffix for suffix in suffixes), name]
+        spellings = dict.fromkeys([name + suffix, name])
         wanted = (Path(os.path.realpath(folder / each)) for folder in folders for each in spellings)
         inside: dict[Path, None] = {}
         for path in wanted:

@@ -34,6 +34,7 @@ _COMES_WITH_TEX = re.compile(
     r"(?:\.tex)?|[^/]*\.(?:def|sty|clo|cfg|fd|ldf|code\.tex)"
 )
 _MADE_BY_TEX = (".aux", ".toc", ".ind", ".gls", ".nls", ".lof", ".lot", ".out", ".ent")
+_NO_FILE = InputContext("", ())
 
 
 class Tree(Walk):
@@ -52,15 +53,16 @@ class Tree(Walk):
         super().__init__(root, limit, most_inputs, reading, handlers)
         self._sought: set[str] = set()  # packages and classes
 
-    def find(self, name: str, *suffixes: str, first: tuple[Path, ...] = (), last: tuple[Path, ...] = ()) -> Path:
+    def find(self, name: str, suffix: str = "", context: InputContext = _NO_FILE) -> Path:
         """`name` may be built from macros."""
         listed = [each for path in (SEARCH_PATH, "\\Ginput@path") for each in self.meanings.folders(path)]
-        added = [start / each for each in listed[:100] for start in (*first[:1], *self._home[:1])]
+        added = [start / each for each in listed[:100] for start in (*context.imported[:1], *self._home[:1])]
+        folders = [*context.imported, *self._home, *added, *(file.parent for file in context.chain[-1:])]
         found: dict[Path, None] = {}
         reasons = []
         for each in self.meanings.file_names(name):
             try:
-                found[self.files.find(each, suffixes, [*first, *self._home, *added, *last])] = None
+                found[self.files.find(each, suffix, folders)] = None
             except NotAtHand as reason:
                 reasons.append(reason)
         if not found:
@@ -68,9 +70,6 @@ class Tree(Walk):
         if len(found) > 1 or reasons:
             raise Ambiguous(list(found))
         return next(iter(found))
-
-    def _find(self, name: str, context: InputContext, *suffixes: str) -> Path:
-        return self.find(name, *suffixes, first=context.imported, last=tuple(f.parent for f in context.chain[-1:]))
 
     def _input(self, use: Use) -> Pasted:
         source, context = use.source, use.context
@@ -111,7 +110,7 @@ class Tree(Walk):
     def _paste_any(self, name: str, use: Use, end: int, context: InputContext) -> Traced:
         """Each file that the name may stand for."""
         try:
-            paths = [self._find(name, context, ".tex")]
+            paths = [self.find(name, ".tex", context)]
         except Ambiguous as doubt:
             paths = doubt.paths
             self.warnings.append(f"{use.shown(end)}, {doubt} Read: {', '.join(map(self.files.shown, paths))}.")
@@ -140,7 +139,7 @@ class Tree(Walk):
 
     def _holds(self, folder: Path, name: str) -> bool:
         try:
-            return bool(self.files.find(name, (".tex",), [folder]))
+            return bool(self.files.find(name, ".tex", [folder]))
         except NotAtHand:
             return False
 
@@ -180,7 +179,7 @@ class Tree(Walk):
         if only_asks and not self.meanings.reads(then + otherwise):
             return None  # it may ask about a package that comes with TeX
         try:
-            path = self._find(name, use.context, ".tex")
+            path = self.find(name, ".tex", use.context)
             self._count(1, 0)
             first = self._expand(use, then)
             return first if only_asks else Traced.joined([first, self._paste(path, use.context)]), end
@@ -198,7 +197,7 @@ class Tree(Walk):
             return None
         self._count(1, 0)
         try:
-            path = self._find(name, use.context)
+            path = self.find(name, "", use.context)
             text = self._read(path, _LONGEST_LISTING)
         except NotAtHand as reason:
             (self.warnings if isinstance(reason, Illegible) else self.missing).append(f"{use.shown(end)}, {reason}")
@@ -218,7 +217,7 @@ class Tree(Walk):
         end = end if is_tagged else use.source.name(end)[1]
         self._count(1, 0)
         try:
-            text = self._read(self._find(first if is_tagged else second, use.context, ".tex"), self._limit)
+            text = self._read(self.find(first if is_tagged else second, ".tex", use.context), self._limit)
             if is_tagged and f"%<*{second}>" not in text:
                 raise NotAtHand("and that file has no such tag.")
         except NotAtHand as reason:
@@ -238,7 +237,7 @@ class Tree(Walk):
                 continue
             self._sought.add(name)
             try:
-                path = self._find(name, use.context)
+                path = self.find(name, "", use.context)
             except NotAtHand as reason:
                 if "/" in name and self._home:  # any other may come with TeX
                     self.missing.append(f"{use.shown(end)}, {reason}")
@@ -249,7 +248,7 @@ class Tree(Walk):
     def _main_preamble(self, use: Use, end: int) -> Pasted:
         """A subfile that is read alone has the macros of its main file."""
         try:
-            self._load_style(self._find(use.source.group(use.end, "[")[0] or "", use.context, ".tex"), use.context)
+            self._load_style(self.find(use.source.group(use.end, "[")[0] or "", ".tex", use.context), use.context)
         except NotAtHand as reason:
             self.missing.append(f"{use.shown(end)}, {reason}")
         return None
