@@ -1,5 +1,6 @@
 """The papers that a user names: files, folders, arXiv ids and addresses, and arXiv categories."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -36,7 +37,7 @@ class Gatherer:
     def _check(self, sources: list[str]) -> None:
         for source in sources:
             file_types.refuse_a_list(Path(source))
-        named = [each for each in sources if not _exists(each) and not arxiv_id_of(each)]
+        named = [each for each in sources if not (os.path.exists(Path(each)) or arxiv_id_of(each))]  # noqa: PTH110
         if unknown := [each for each in named if is_like_a_category(each) and not category_of(each)]:
             raise LakatosError(f"{unknown[0]} is no file and no known arXiv category, such as math.CO or hep-th.")
         listings = list(filter(category_of, named))
@@ -46,10 +47,11 @@ class Gatherer:
             raise LakatosError("--since and --limit are for an arXiv category, such as math.CO, and none is named.")
 
     def _of(self, source: str) -> Iterator[Paper | Unreadable]:
+        exists = os.path.exists(Path(source))  # noqa: PTH110 (never raises)
         try:
-            if not _exists(source) and (arxiv_id := arxiv_id_of(source)):
+            if not exists and (arxiv_id := arxiv_id_of(source)):
                 yield from self._download(arxiv_id)
-            elif not _exists(source) and category_of(source) and self.since:
+            elif not exists and category_of(source) and self.since:
                 records = wait_for(self.library.listing(source, self.since, self.limit))
                 self.observer(Notice(f"{source} has {len(records)} papers since {self.since}."))
                 for record in records:
@@ -71,10 +73,3 @@ class Gatherer:
                 yield Unreadable(shown, found.reason.replace(str(file), name))
             else:
                 yield replace(found, name=shown)
-
-
-def _exists(source: str) -> bool:
-    try:
-        return Path(source).expanduser().exists()
-    except (OSError, RuntimeError):
-        return False

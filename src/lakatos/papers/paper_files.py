@@ -46,8 +46,8 @@ def read_all(path: Path, keep_pdfs_in: Path | None = None) -> Iterator[Paper | U
     yield from _Reader(path, str(path), keep_pdfs_in).named(path)
 
 
-def read(path: Path, keep_pdfs_in: Path | None = None) -> Paper:
-    found = list(read_all(path, keep_pdfs_in))
+def read(path: Path) -> Paper:
+    found = list(read_all(path))
     papers = [paper for paper in found if isinstance(paper, Paper)]
     reasons = tuple(unread.reason for unread in found if isinstance(unread, Unreadable))
     if not papers:
@@ -86,12 +86,12 @@ class _Reader:
 
     def named(self, path: Path) -> Iterator[Paper | Unreadable]:
         """What the user named is read as a paper even if, in a folder, it would be passed over."""
-        nothing = True
-        for found in self._folder(path) if os.path.isdir(path) else self._file(path):  # noqa: PTH112 (never raises)
-            nothing = False
-            yield found
-        if nothing:
-            yield Unreadable(self.name(path), f"{self.name(path)} {_NO_PAPER}")
+        found = self._folder(path) if os.path.isdir(path) else self._file(path)  # noqa: PTH112 (never raises)
+        yield next(found, self._unreadable(path, _NO_PAPER))
+        yield from found
+
+    def _unreadable(self, path: Path, why: str) -> Unreadable:
+        return Unreadable(self.name(path), f"{self.name(path)} {why}")
 
     def _file(self, path: Path, tree: Tree | None = None) -> Iterator[Paper | Unreadable]:
         name = self.name(path)
@@ -106,11 +106,11 @@ class _Reader:
         except FileNotFoundError:
             yield Unreadable(name, f"{name}: no such file or folder.")
         except OSError as error:
-            yield Unreadable(name, f"{name} cannot be read: {error.strerror}.")
+            yield self._unreadable(path, f"cannot be read: {error.strerror}.")
         except LakatosError as error:
             yield Unreadable(name, str(error) if str(error).startswith(name) else f"{name}: {error}")
         except Exception as error:  # one paper, however odd, must not stop the others
-            yield Unreadable(name, f"{name} could not be read ({type(error).__name__}: {error}).")
+            yield self._unreadable(path, f"could not be read ({type(error).__name__}: {error}).")
 
     def _paper(self, path: Path, name: str, kind: file_types.Kind, tree: Tree | None) -> Paper:
         if kind == "pdf":
@@ -172,11 +172,10 @@ class _Reader:
             folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
             listing.append((Path(folder), sorted(name for name in files if not name.startswith("."))))
             if (count := count + len(files) + 1) > MOST_FILES:
-                yield Unreadable(self.name(top), f"{self.name(top)} holds more than {MOST_FILES:,} files, the limit.")
+                yield self._unreadable(top, f"holds more than {MOST_FILES:,} files, the limit.")
                 return
         for error in errors:
-            name = self.name(Path(error.filename))
-            yield Unreadable(name, f"{name} cannot be read: {error.strerror}.")
+            yield self._unreadable(Path(error.filename), f"cannot be read: {error.strerror}.")
         known: dict[Path, _Sources] = {}
         for directory, names in listing:
             above = known.get(directory.parent) if directory != top else None
@@ -189,7 +188,7 @@ class _Reader:
         sources.usages |= build_files.usages(files[0].parent) if files else {}
         for path in (path for path in files if sources.usages.get(path) != "ignore"):
             if not Path(os.path.realpath(path)).is_relative_to(self.top.resolve()):
-                yield Unreadable(self.name(path), f"{self.name(path)} is a link that leads out of the folder.")
+                yield self._unreadable(path, "is a link that leads out of the folder.")
             elif not _HOUSEKEEPING.fullmatch(path.name) and path.is_file():
                 try:
                     kinds[path] = file_types.kind_of(path)

@@ -64,12 +64,11 @@ def _entries(value: Any, column: str | None, table: Table, depth: int) -> _Entri
             table.skipped += [(f"key {each!r}", f"it is another list; its columns are {each}/NAME") for each in others]
             return _entries(inner, column, table, depth + 1)
     lists = [key for key, inner in shown.items() if isinstance(inner, list) and inner and isinstance(inner[0], dict)]
-    if len(lists) == 1 and any(map(columns.is_statement, shown[lists[0]][0])):
+    has_statement = any(key == column or columns.is_statement(key) for key in shown)
+    if len(lists) == 1 and (not has_statement or any(map(columns.is_statement, shown[lists[0]][0]))):
         return _entries(shown[lists[0]], column, table, depth + 1)
-    if any(key == column or columns.is_statement(key) for key in shown):
+    if has_statement:
         return [("item 1", value)]
-    if len(lists) == 1:
-        return _entries(shown[lists[0]], column, table, depth + 1)
     if any(isinstance(inner, list) for inner in shown.values()):
         keys = ", ".join(repr(key[:40]) for key in _list_keys(shown)[:30])
         raise LakatosError(
