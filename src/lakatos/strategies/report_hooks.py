@@ -14,7 +14,6 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import Any, Literal, TypeVar
 
 import sqlalchemy as sa
@@ -87,12 +86,9 @@ class Part:
 
 
 @cache
-def _modules() -> list[ModuleType]:
-    return [import_module(f"{__package__}.{file.parent.name}.report") for file in sorted(LIBRARY.glob("*/report.py"))]
-
-
 def registered(hook: str) -> list[Any]:
-    return [getattr(module, hook) for module in _modules() if hasattr(module, hook)]
+    names = (f"{__package__}.{file.parent.name}.report" for file in sorted(LIBRARY.glob("*/report.py")))
+    return [getattr(module, hook) for module in map(import_module, names) if hasattr(module, hook)]
 
 
 def part_of(run: StoredRun, outputs: dict[str, Any]) -> Part:

@@ -64,8 +64,7 @@ async def _compile(ctx: Context, answer: str, references: str, page_limit: int |
 
 
 async def keep_pdf(ctx: Context, answer: str, references: str) -> None:
-    compiled = await _compile(ctx, answer, references, None)
-    _write_pdf(ctx, compiled.pdf if compiled else None)
+    _write_pdf(ctx, await _compile(ctx, answer, references, None))
 
 
 async def restore_pdf(ctx: Context, memory: CouncilMemory) -> None:
@@ -74,10 +73,10 @@ async def restore_pdf(ctx: Context, memory: CouncilMemory) -> None:
         await keep_pdf(ctx, *read(ctx, memory.best.number))
 
 
-def _write_pdf(ctx: Context, pdf: bytes | None) -> None:
+def _write_pdf(ctx: Context, compiled: tex.Compiled | None) -> None:
     try:
-        if pdf:
-            textfiles.write(ctx.folder / PDF, pdf)
+        if compiled and compiled.pdf:
+            textfiles.write(ctx.folder / PDF, compiled.pdf)
         else:  # that of an earlier draft would pass for this one's
             (ctx.folder / PDF).unlink(missing_ok=True)
     except OSError as error:
@@ -120,7 +119,7 @@ async def take_draft(ctx: Context, number: int, desk: Desk, memory: CouncilMemor
     draft.is_first, draft.was_refused = memory.latest == 0, texts.digest(" ".join(draft.text.split())) in memory.refused
     if memory.best is None:  # the money or the time may run out before any review
         draft.on_disk = write_sources(ctx, answer, references, "" if desk.was_edited else desk.on_disk)
-        _write_pdf(ctx, compiled.pdf if compiled else None)
+        _write_pdf(ctx, compiled)
     return draft
 
 

@@ -15,6 +15,7 @@ from lakatos.papers.scan import scan
 from lakatos.store import journal, texts
 
 PAPER_JSON = TypeAdapter(Paper)
+_parse = lru_cache(16)(PAPER_JSON.validate_json)
 _MOST_PAGES = 100
 _LONGEST_PART = 400_000
 _CHARACTERS_A_TOKEN = 2  # leaves room for the instructions, the hints and a draft
@@ -54,11 +55,6 @@ def attachment_of(paper: Paper, blobs: dict[str, bytes]) -> Attachment | None:
             blobs[key := texts.digest(data)] = data
             return Attachment(key=key, pages=pages)
     return None
-
-
-@lru_cache(16)
-def _parse(stored: str) -> Paper:
-    return PAPER_JSON.validate_json(stored)
 
 
 def paper_under(ctx: Context, key: str) -> Paper:

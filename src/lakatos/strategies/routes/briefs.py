@@ -12,7 +12,6 @@ from lakatos.models.exchange import BYTES_PER_TOKEN
 from lakatos.store import accounts
 from lakatos.strategies.routes.registry import Registry, Route
 from lakatos.strategies.verify.briefs import ClaimBrief, of_claim
-from lakatos.trust.facts import handle
 
 MOST_CLAIMS = 30
 MOST_OPEN = 15
@@ -116,7 +115,7 @@ def for_an_explorer(ctx: Context, route: Route) -> Ground:
         if (size := len(f"{case.claim(claim).statement}{case.claim(claim).proof}".encode())) <= room:
             to_mend.append((of_claim(case, claim), case.claim(claim).proof))
             room -= size
-    shown = tuple(handle(claim) + " is " for claim in own if any(handle(claim) == brief.handle for brief, _ in to_mend))
+    shown = tuple(f"{brief.handle} is " for brief, _ in to_mend)
     return Ground(
         established=_established(registry, route.words, cited + own[:-10:-1], _room(ctx, "explorer")),
         failed=[describe(each) for each in nearest_failed(registry, route.words, 3)],
