@@ -12,6 +12,7 @@ from tests.papers.support import paper_of
     ("macros", "text", "expanded"),
     [
         (r"\newcommand{\n}[2][2]{\|#2\|_{#1}}", r"\n{x} \n[p]{\n y} \nu", r"\|x\|_{2} \|\|y\|_{2}\|_{p} \nu"),
+        (r"\newcommand\m[1][d]{<#1>}\def\k{\m [b]}", "\\m [a] \\k \\m x\\m\n\n[c]", "<a> <b> <d> x<d>\n\n[c]"),
         (r"\def\p#1#2{(#1,#2)}\def\q{\p a}", r"\q{b}", "(a,b)"),
         (r"\let\old\phi \renewcommand{\phi}{\old_0}", r"\phi", r"\phi_0"),
         (r"\def\a{1}\let\b=\a\def\a{2}\providecommand\a{3}", r"\a\b", "21"),

@@ -16,6 +16,7 @@ _MOST_GROWTH = 200_000  # characters, beyond five times the text. A token may ha
 
 _TOKEN = re.compile(rf"#[1-9]|\s+|{TOKEN.pattern}", re.S)
 _PROGRAM = re.compile(r"\\(?:if(?!f\b)|expandafter|csname|futurelet|[gex]?def\b|let\b|[A-Za-z]*+@[A-Za-z])")
+_BEFORE_OPTION = re.compile(r"(?=\s)[ \t]*+\n?[ \t]*+\[")  # LaTeX looks past spaces, but not past a paragraph's end
 _SIZES = re.compile(r"\\[bB]igg?")
 # Marks what \let took from TeX itself, so that a later definition of that name does not apply to it.
 _BUILT_IN = "\x00"
@@ -184,6 +185,9 @@ class _Call:
         elif macro.kind == "delimiter" and self._peek() == "[" and not _SIZES.match("".join(self._until("]") or [])):
             return None
         if macro.default is not None:
+            ahead = [*self.pending[:-3:-1], *self.tokens[self.index : self.index + 2]]
+            if _BEFORE_OPTION.fullmatch("".join(ahead[:2])):
+                self._take()
             values.append(self._until("]") if self._peek() == "[" else _TOKEN.findall(macro.default))
         while len(values) < macro.arguments:
             while self._peek().isspace():
