@@ -95,11 +95,11 @@ class Equipment:
         settings, options, lease = taken.settings, taken.settings.options, runs.Lease(taken.run, taken.owner)
         database, environment, seating = self.database, self._environment, taken.settings.seating
         tell(RunStarted(taken.run, str(path), taken.spent_usd, settings.budget_usd, workflow.open_ended))
-        limits, seconds_left = Limits(options.call_hours * 3600), None
+        seconds_left = deadline = None
         if options.hours is not None:
             seconds_left = options.hours * 3600 - taken.before.active_seconds
             deadline = time.monotonic() + max(seconds_left, 0) + options.hours * 3600 * GRACE
-            limits = Limits(limits.call_seconds, deadline)
+        limits = Limits(options.call_hours * 3600, deadline)
         budgets, most_calls = settings.budgets(taken.run), ceilings(seating.models.values())
         ledger = Ledger(database, lease, budgets, Brake(), environment, tell, self._lines, most_calls)
         policy = RetryPolicy(first_wait=options.retry_wait, retries=options.retries)

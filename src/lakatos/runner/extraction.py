@@ -1,6 +1,5 @@
 """From papers and problem lists to tasks. The paper readers are slow to load, so they are imported when needed."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +20,7 @@ from lakatos.runs.preparation import plan_of
 from lakatos.runs.report import Report
 from lakatos.runs.sources import named_papers
 from lakatos.settings.keywords import ExtractKeywords
+from lakatos.store import texts
 
 if TYPE_CHECKING:
     from lakatos.papers.paper_files import Unreadable
@@ -87,7 +87,7 @@ def import_list(
     for problem in found.problems:
         name = tasks.slug(problem.id, 60)
         if not name or name in taken:
-            name = f"{name or 'problem'}-{hashlib.sha256(problem.id.encode()).hexdigest()[:6]}"
+            name = f"{name or 'problem'}-{texts.digest(problem.id)[:6]}"
         taken.add(name)
         head = {"source": path.name, "id": problem.id, "title": problem.title, "reference": problem.source}
         file, text = folder / f"{name}.md", tasks.render(head, problem.statement)

@@ -65,7 +65,7 @@ class Runner:
         """`options` may name the variables that hold keys."""
         self.tell = shielded(observer)
         self.host = Host(home.database, home.path, home.environment(*options), folders)
-        self._presses = signals.Interrupts()
+        self._presses = signals.Interrupts(home.database.stop_waiting)
         self._began: tuple[float, int] | None = None
         self._reported = -math.inf
 

@@ -12,20 +12,20 @@ _HANG_UP = getattr(signal, "SIGHUP", None)
 
 @dataclass
 class Interrupts:
+    on_second: Callable[[], None]
     count: int = 0
-    on_second: Callable[[], None] | None = None
 
     def _note(self, number: int, _frame: Any) -> None:
         # A closing terminal can hang up twice, and nobody is there to mean "leave at once".
         self.count = max(self.count, 1) if number == _HANG_UP else self.count + 1
-        if self.count > 1 and self.on_second is not None:
+        if self.count > 1:
             self.on_second()
 
 
 @contextlib.contextmanager
-def counted(on_second: Callable[[], None] | None = None) -> Iterator[Interrupts]:
+def counted(on_second: Callable[[], None]) -> Iterator[Interrupts]:
     """`on_second` is for ending a wait in which nobody looks at the count. It runs in the signal handler."""
-    interrupts = Interrupts(on_second=on_second)
+    interrupts = Interrupts(on_second)
     wanted = [signal.SIGINT, signal.SIGTERM]
     if _HANG_UP is not None and signal.getsignal(_HANG_UP) is not signal.SIG_IGN:  # nohup ignores it
         wanted.append(_HANG_UP)

@@ -13,7 +13,6 @@ from lakatos.errors import LakatosError, RunBusy
 from lakatos.events import Notice, Observer, ignore
 from lakatos.models import ledger
 from lakatos.models.spec import ModelSpec
-from lakatos.runner import parked_runs
 from lakatos.runner.equipment import Prepare
 from lakatos.runner.hosts import TakenOver
 from lakatos.runner.loop import Runner
@@ -135,12 +134,6 @@ def plan_fork(home: Home, run: str, *, after: int | None = None, **changes: Unpa
     return _plan_fork(home, run, after, changes)[1]
 
 
-def wait(home: Home, run: str, *, on_event: Observer = ignore) -> bool:
-    """Block until a run that is parked on a relay, a usage limit or a silent process can go on, or never will."""
-    found = home.find(run)
-    return parked_runs.wait_until_ready(home.database, found.id, home.folder(found.id), on_event)
-
-
 def start_run(
     home: Home, start: Start, options: dict[str, Any], on_event: Observer, source: flow.Source | None = None
 ) -> Report:
@@ -241,9 +234,9 @@ def _go_on(home: Home, run: str, asked: Options, abandon: Sequence[int], source:
         needed = {name for name in needed if not name.startswith("embedded:") or workflow.open_ended}  # slow to load
 
     def save(conn: sa.Connection) -> None:
-        if runs.get(conn, found.id).settings != found.settings:
+        if (now := runs.get(conn, run)).settings != found.settings:
             raise RunBusy(f"Another process has just changed run {found.id}. Try again.")
-        runs.require_idle(runs.get(conn, found.id))
+        runs.require_idle(now)
         runs.save_settings(conn, found.id, plan.settings.to_json())
         runs.save_definition(conn, found.id, workflow.source.to_json())
         for number in abandon:

@@ -55,9 +55,11 @@ def in_named_workflows(home: Home, stages: Iterable[tuple[str, Stages]]) -> Iter
 
 def in_stored_work(home: Home) -> list[Concern]:
     origin, environment = home.configuration.origin, home.configuration.environment()
-    found = [each for work in _stored_work(home) for each in sensitive_settings.in_work(origin, *work, environment)]
-    for name, own in stored_stages(home):
-        for options in own.by_stage():
+    setups = _stored_setups(home)
+    stored = _stored_work(home, setups)
+    found = [each for work in stored for each in sensitive_settings.in_work(origin, *work, environment)]
+    for name, setup in setups:
+        for options in Stages.model_validate(setup["config"]).by_stage():
             found += sensitive_settings.in_stored_options(origin, f"the campaign {name}", options)
     first = {each.content: each for each in reversed(found)}
     return list(reversed(first.values()))
@@ -71,11 +73,11 @@ def _stored_setups(home: Home) -> list[tuple[str, Any]]:
         return [(name, json.loads(texts.get(conn, key))) for name in keys for key in keys[name]]
 
 
-def _stored_work(home: Home) -> Iterator[tuple[str, str, Settings]]:
+def _stored_work(home: Home, setups: list[tuple[str, Any]]) -> Iterator[tuple[str, str, Settings]]:
     """Each holder of a workflow and of settings, with them."""
     if not home.is_a_folder_with_work:
         return
-    designs = [(f"the campaign {name}", setup | {"config": None}) for name, setup in _stored_setups(home)]
+    designs = [(f"the campaign {name}", setup | {"config": None}) for name, setup in setups]
     with home.database.read() as conn:
         designs += [(study.name, json.loads(texts.get(conn, study.design))) for study in studies.oldest_first(conn)]
         for holder, design in designs:

@@ -21,7 +21,7 @@ from lakatos.editor import workflow_files
 from lakatos.export import api as export_api
 from lakatos.first_proof import api as first_proof_api
 from lakatos.first_proof.api import BatchInterrupted
-from lakatos.runner import background, extraction, side_runs, single_run
+from lakatos.runner import background, extraction, parked_runs, side_runs, single_run
 from lakatos.runner.background import Job
 from lakatos.runner.extraction import Scan
 from lakatos.runner.single_run import Interrupted
@@ -79,7 +79,7 @@ class Workspace(Home):
     run = single_run.run_workflow
     resume = single_run.resume
     fork = single_run.fork
-    wait = single_run.wait
+    wait = parked_runs.wait
     plan_run = single_run.plan_run
     plan_fork = single_run.plan_fork
     plan = preparation.plan_solve

@@ -19,9 +19,7 @@ class Remembering(Typesetter):
         )
 
 
-@lru_cache(maxsize=4096)
-def _html(by: Typesetter, text: str, origin: Origin) -> Markup:
-    return Typesetter.html(by, text, origin)
+_html = lru_cache(maxsize=4096)(Typesetter.html)
 
 
 @lru_cache(maxsize=64)
