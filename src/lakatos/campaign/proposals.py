@@ -23,7 +23,7 @@ from lakatos.runner.stored_work import in_named_workflows, require_trust_in_all,
 from lakatos.runs.home import Home, Sources
 from lakatos.runs.new_run import Start
 from lakatos.runs.option_layers import Options
-from lakatos.runs.sources import named_papers, with_context
+from lakatos.runs.sources import named_papers, names_of, with_context
 from lakatos.runs.stored_setup import campaign_account
 from lakatos.store import accounts, campaign_items
 from lakatos.store.tables import items as table
@@ -76,7 +76,7 @@ def propose(
     **options: Any,
 ) -> CampaignProposal:
     require_trust_in_all(home)
-    named = [str(sources)] if isinstance(sources, str | Path) else list(map(str, sources))
+    named = names_of(sources)
     usual = _name_after(named[0]) if named else None
     with home.reading() as conn:
         known = list(campaign_items.names(conn)) if conn else []

@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from lakatos.campaign import review_queue
 from lakatos.campaign import yield_table as yields
 from lakatos.models.ledger import STOPPED_ON_REQUEST
-from lakatos.runs.stored_setup import campaign_account
-from lakatos.store import accounts, campaign_items, runs
+from lakatos.runs import stored_setup
+from lakatos.store import campaign_items, runs
 from lakatos.store.tables import Item, campaigns
 from lakatos.store.tables import items as table
 
@@ -52,9 +52,8 @@ def folder_of(workspace: Path, campaign: str) -> Path:
 
 def money(conn: sa.Connection, campaign: str) -> tuple[float, float | None]:
     """What is spent, and the budget."""
-    if not (found := accounts.get(conn, [campaign_account(campaign)])):
-        return 0.0, None
-    return max(0.0, found[0].used_usd - campaign_items.reserved(conn, campaign)), found[0].limit_usd
+    used, budget = stored_setup.money(conn, campaign)
+    return max(0.0, used - campaign_items.reserved(conn, campaign)), budget
 
 
 def _state(conn: sa.Connection, campaign: str, counts: dict[str, int]) -> tuple[runs.State, str | None]:

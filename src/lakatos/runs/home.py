@@ -96,7 +96,11 @@ class Home:
         """One that can go on here, as a run from a bundle cannot."""
         found = self.find(run)
         with self.database.read() as conn:
-            imported.refuse(conn, found)
+            if imported.is_imported(conn, found):
+                raise LakatosError(
+                    f"{found.id} came in a bundle, and cannot go on here. "
+                    f"`lakatos recheck {found.id}` runs its checks again."
+                )
         return found
 
     def configured(self) -> Options:
@@ -128,10 +132,8 @@ class Home:
             approvals.approve(sensitive_settings.of_own_work(origin, definition, settings, environment))
 
     def history(self, model: str, role: str) -> list[dict[str, Any]]:
-        if not self.exists:
-            return []
-        with self.database.read() as conn:
-            return calls.recent_usage(conn, model, role, _HISTORY_CALLS)
+        with self.reading() as conn:
+            return calls.recent_usage(conn, model, role, _HISTORY_CALLS) if conn else []
 
     def words(self, text: str, what: str) -> str:
         text = textfiles.tidy(text).encode(errors="replace").decode().strip()

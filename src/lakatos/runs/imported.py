@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from lakatos.errors import LakatosError
 from lakatos.events import dollars
 from lakatos.runs.outcome import Outcome, RunStanding
 from lakatos.store import claim_records, journal, runs
@@ -34,29 +33,19 @@ def describe(
     conn: sa.Connection, run: runs.Run, case: Case, here: RunStanding, judge: Callable[[Case], RunStanding]
 ) -> Imported | None:
     """The sender's outcome and label are computed again, from the sender's checks."""
-    if not run.book.startswith(claim_records.IMPORTED):
+    if not is_imported(conn, run):
         return None
-    for data in journal.records_of(conn, case.run, RECORD):
-        sent = here if here.outcome in ("answer", "outputs", "demonstration") else judge(case.as_sent)
-        what = "A RECORDING of a run" if data["recording"] else "From a bundle: a run"
-        cost = "an unknown cost" if data["cost_usd"] is None else dollars(data["cost_usd"])
-        said = f"{what} made elsewhere, with {', '.join(data['models']) or 'no model'}."
-        said += f" It came to {cost}, none of it spent here." * (data["cost_usd"] != 0)
-        said += " It had not finished." * (not data["finished"])
-        said += f"\nThe sender's word (outcome: {sent.outcome.replace('_', ' ')}): “{sent.in_words}”"
-        label = sent.label and sent.label.value
-        return Imported(in_words=said, outcome=sent.outcome, label=label, **data)
-    return None
+    data = journal.records_of(conn, run.id, RECORD)[0]
+    sent = here if here.outcome in ("answer", "outputs", "demonstration") else judge(case.as_sent)
+    what = "A RECORDING of a run" if data["recording"] else "From a bundle: a run"
+    cost = "an unknown cost" if data["cost_usd"] is None else dollars(data["cost_usd"])
+    said = f"{what} made elsewhere, with {', '.join(data['models']) or 'no model'}."
+    said += f" It came to {cost}, none of it spent here." * (data["cost_usd"] != 0)
+    said += " It had not finished." * (not data["finished"])
+    said += f"\nThe sender's word (outcome: {sent.outcome.replace('_', ' ')}): “{sent.in_words}”"
+    return Imported(in_words=said, outcome=sent.outcome, label=sent.label and sent.label.value, **data)
 
 
 def is_imported(conn: sa.Connection, run: runs.Run) -> bool:
     """Other runs in a bundle's book are this workspace's own: rechecks and questions."""
     return run.book.startswith(claim_records.IMPORTED) and bool(journal.records_of(conn, run.id, RECORD))
-
-
-def refuse(conn: sa.Connection, run: runs.Run) -> None:
-    """For whatever would advance or change a run."""
-    if is_imported(conn, run):
-        raise LakatosError(
-            f"{run.id} came in a bundle, and cannot go on here. `lakatos recheck {run.id}` runs its checks again."
-        )

@@ -1,6 +1,6 @@
 """From what a user asks to the plan of a new run. Nothing here spends or stores anything."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -47,7 +47,11 @@ def with_materials(
 ) -> tuple[Start, dict[str, Any]]:
     """Take in the `premises` and the `context` that the options name. It also returns the other options."""
     rest = dict(options)
-    start = offering(home, start, rest.pop("premises", ()))
+    named = rest.pop("premises", ())
+    if names := [named] if isinstance(named, str) else named:
+        home.find(names[0].partition("/")[0].strip())  # says so if there is no workspace
+        with home.database.read() as conn:
+            start = replace(start, premises=premises.choose(conn, names))
     return start, with_context(home, rest.pop("context", ()), rest, observer)
 
 
@@ -94,14 +98,6 @@ def plan_of(home: Home, start: Start, given: dict[str, Any], source: flow.Source
     if start.pdfs and (with_reader := transcripts.reader_among(plan.settings.seating, options, start)):
         plan = planned(with_reader)
     return replace(plan, warnings=[*plan.warnings, *start.warnings, *premises.in_words(start.premises)])
-
-
-def offering(home: Home, start: Start, named: str | Sequence[str]) -> Start:
-    if not (names := [named] if isinstance(named, str) else named):
-        return start
-    home.find(names[0].partition("/")[0].strip())  # says so if there is no workspace
-    with home.database.read() as conn:
-        return replace(start, premises=premises.choose(conn, names))
 
 
 def with_transcriptions(home: Home, start: Start, given: dict[str, Any]) -> Start:

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from lakatos.papers.paper_files import Unreadable
 
 
+def names_of(sources: Sources) -> list[str]:
+    return [str(sources)] if isinstance(sources, str | Path) else list(map(str, sources))
+
+
 def add_sources(home: Home, source: Sources, *, on_event: Observer = ignore) -> list[str]:
     """Keep cited works, as files, folders or arXiv ids, for every run of the workspace. Returns their titles."""
     papers = read_sources(home, source, on_event)
@@ -35,7 +39,7 @@ def named_papers(
     library = Library(home.path / ".lakatos" / "cache", home.environment(home.configured()).get)
     with tempfile.TemporaryDirectory(prefix="lakatos-") as scratch:
         gatherer = Gatherer(library, Path(scratch), observer, since, limit)
-        yield from gatherer.papers([sources] if isinstance(sources, str | Path) else sources)
+        yield from gatherer.papers(names_of(sources))
 
 
 def read_sources(home: Home, source: Sources, observer: Observer = ignore) -> list["Paper"]:
@@ -44,10 +48,9 @@ def read_sources(home: Home, source: Sources, observer: Observer = ignore) -> li
     from lakatos.runs import paper_inputs
 
     environment = home.environment(home.configured())
-    named = [source] if isinstance(source, str | Path) else source
     return [
         paper
-        for each in named
+        for each in names_of(source)
         for paper in paper_inputs.as_sources(named_papers(home, each, observer), environment, observer)
     ]
 

@@ -16,6 +16,12 @@ def campaign_account(name: str) -> str:
     return f"campaign/{name}"
 
 
+def money(conn: sa.Connection | None, name: str) -> tuple[float, float | None]:
+    """What a campaign or a study has spent or holds, and its budget."""
+    found = accounts.get(conn, [campaign_account(name)]) if conn else []
+    return (max(0.0, found[0].used_usd), found[0].limit_usd) if found else (0.0, None)
+
+
 def lacks_shared_money(ending: dict[str, Any]) -> bool:
     """Whether a run is parked on the budget of its campaign or study, as opposed to one of its own."""
     shortfall = Shortfall.of(ending)

@@ -1,6 +1,5 @@
 """Files that come from a browser. They are kept in the workspace, and named by an id, never by a path."""
 
-import hashlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from lakatos.errors import LakatosError
 from lakatos.papers import lists
 from lakatos.papers import problem as problems
 from lakatos.runs.home import Home
+from lakatos.store import texts
 
 _ID = re.compile(r"[0-9a-f]{16}/[^\W][\w.-]*")
 _ARXIV = re.compile(
@@ -29,7 +29,7 @@ def keep_upload(home: Home, name: str, content: bytes) -> str:
     if not content:
         raise LakatosError(f"{name} is empty.")
     plain = re.sub(r"[^\w.-]+", "-", re.split(r"[/\\]", name)[-1])[-60:].lstrip(".-") or "upload"
-    upload = f"{hashlib.sha256(content).hexdigest()[:16]}/{plain}"
+    upload = f"{texts.digest(content)[:16]}/{plain}"
     file = home.path / "uploads" / upload
     try:
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from lakatos.events import dollars
 from lakatos.runner.forecast import Estimate, Forecast
 from lakatos.runs.option_layers import Options
-from lakatos.studies import progress
+from lakatos.runs.stored_setup import money
 from lakatos.studies.designs import AnyDesign
 
 
@@ -33,7 +33,7 @@ def make(
     conn: sa.Connection | None, design: AnyDesign, to_do: Estimate, budget: float | None, warnings: list[str]
 ) -> StudyForecast:
     """With no `budget` it keeps the one that it has, and a new study gets its high estimate."""
-    spent, before = progress.money(conn, design.name) if conn else (0.0, None)
+    spent, before = money(conn, design.name)
     dearest_call_usd = max(each.dearest_call_usd for each in design.templates)
     if (budget := Options.of({"budget": budget}).budget) is None:
         budget = math.ceil(to_do.high_usd + dearest_call_usd) if before is None else before

@@ -16,7 +16,7 @@ from lakatos.papers.problem import Problem
 from lakatos.runner.hosts import Host
 from lakatos.runner.templates import Template, TemplateRun
 from lakatos.runs.new_run import Start
-from lakatos.runs.stored_setup import lacks_shared_money
+from lakatos.runs.stored_setup import lacks_shared_money, money
 from lakatos.store import runs, studies
 from lakatos.store.postgres import impatient
 from lakatos.store.tables import Study
@@ -64,7 +64,7 @@ class StudyJob:
         before = self.read(lambda conn: progress.of_run(conn, run))
         if before.stage == "completed" or (before.stage == "failed" and not self.retry):
             return before
-        budget = self.read(lambda conn: progress.money(conn, self.study)[1] or 0.0) if cap is None else cap
+        budget = self.read(lambda conn: money(conn, self.study)[1] or 0.0) if cap is None else cap
         fuse = self.host.fuses[self.study]
         fuse.running += 1
         try:

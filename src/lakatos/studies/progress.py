@@ -11,8 +11,8 @@ import sqlalchemy as sa
 from lakatos.events import dollars
 from lakatos.models.ledger import Shortfall
 from lakatos.runs import report
-from lakatos.runs.stored_setup import campaign_account, lacks_shared_money
-from lakatos.store import accounts, calls, runs, studies, tables
+from lakatos.runs.stored_setup import lacks_shared_money, money
+from lakatos.store import calls, runs, studies, tables
 
 Stage = Literal["completed", "failed", "budget", "waiting", "stopped", "running", "not_started"]
 
@@ -87,12 +87,6 @@ def of_run(conn: sa.Connection, run: str) -> Progress:
 def spend(conn: sa.Connection, of_runs: Iterable[str]) -> Spend:
     made = [call for run in of_runs for call in calls.of_run(conn, run) if call.status not in ("waiting", "withdrawn")]
     return Spend(len(made), round(sum(c.cost_usd or 0.0 for c in made), 9), round(sum(c.held_usd for c in made), 9))
-
-
-def money(conn: sa.Connection, study: str) -> tuple[float, float | None]:
-    """What is spent or held, and the budget."""
-    found = accounts.get(conn, [campaign_account(study)])
-    return (max(0.0, found[0].used_usd), found[0].limit_usd) if found else (0.0, None)
 
 
 def confirmed(conn: sa.Connection, study: str) -> float:

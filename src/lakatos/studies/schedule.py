@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from lakatos.errors import DatabaseAway, LakatosError, Stopped
 from lakatos.events import CampaignProgress, Notice
 from lakatos.runner.loop import Runner, Work
+from lakatos.runs.stored_setup import money
 from lakatos.store import runs, studies
 from lakatos.store.tables import Study
 from lakatos.studies import progress
@@ -59,7 +60,7 @@ class StudySchedule(Work):
             self._enqueued.remove(job)
             self._failure = self._failure or failure
         with self._database.read() as conn:
-            now, (used, budget) = studies.get(conn, self._study.name), progress.money(conn, self._study.name)
+            now, (used, budget) = studies.get(conn, self._study.name), money(conn, self._study.name)
             room = studies.count_running(conn, self._study.name) + _AHEAD if self._left else 0
         if now.turn != self._study.turn:
             self._runner.tell(Notice(f"Another command has taken {now.name} over."))
@@ -92,6 +93,6 @@ class StudySchedule(Work):
     def progress(self) -> CampaignProgress:
         name, left = self._study.name, len(self._left) + len(self._enqueued)
         with self._database.read() as conn:
-            spent, budget = progress.confirmed(conn, name), progress.money(conn, name)[1]
+            spent, budget = progress.confirmed(conn, name), money(conn, name)[1]
             running = min(left, studies.count_running(conn, name))
         return CampaignProgress(name, self._design.size - left, running, left - running, 0, spent, budget or 0.0)

@@ -1,11 +1,11 @@
 """Holding strategies against repeated sampling."""
 
 from functools import partial
-from pathlib import Path
 from typing import Any, Unpack
 
 from lakatos.events import Observer, ignore
 from lakatos.runs.home import Home, Sources
+from lakatos.runs.sources import names_of
 from lakatos.settings.keywords import CompareKeywords
 from lakatos.studies.api import Confirm, StudyProposal, carry_out, find_study, propose
 from lakatos.studies.comparison import figures
@@ -44,5 +44,5 @@ def comparison(home: Home, name: str | None = None) -> Comparison:
 def _propose_comparison(home: Home, sources: Sources, **options: Any) -> StudyProposal:
     from lakatos.studies.comparison import rival_plans  # the readers of papers are slow to load
 
-    named = [str(sources)] if isinstance(sources, str | Path) else list(map(str, sources))
+    named = names_of(sources)
     return propose(home, "comparison", partial(rival_plans.design, home, named) if named else None, **options)
