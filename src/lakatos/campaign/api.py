@@ -83,8 +83,7 @@ def list_items(home: Home, name: str) -> list[dict[str, Any]]:
     """Each paper and problem, with its state and its runs."""
     shown = ("number", "collection", "kind", "title", "state", "reason", "stage", "run", "assessment", "same_as")
     names = (*shown, "near", "progress", "calls", "cost_usd")
-    columns = (item_table.c[each] for each in names)
-    query = item_table.select().with_only_columns(*columns).where(item_table.c.campaign == name)
+    query = item_table.select().with_only_columns(*item_table.c[names]).where(item_table.c.campaign == name)
     with home.database.read() as conn:
         return [dict(zip(names, row, strict=True)) for row in conn.execute(query.order_by(item_table.c.number))]
 

@@ -1,7 +1,6 @@
 """One job: take an item as far as it goes. A job may come twice, so every step can be repeated for nothing."""
 
 import asyncio
-import hashlib
 import time
 from typing import Any
 
@@ -39,7 +38,7 @@ def job_of(item: Item) -> str:
 
 def _is_sampled(item: Item, share: float) -> bool:
     """By a hash, so that no result has a say in it, and a second try draws the same."""
-    return int(hashlib.sha256(f"{item.campaign} {item.key}".encode()).hexdigest()[:8], 16) < share * 2**32
+    return int(texts.digest(f"{item.campaign} {item.key}")[:8], 16) < share * 2**32
 
 
 def _package_of(conn: sa.Connection, run: str) -> str:
@@ -65,9 +64,10 @@ class ItemJobs:
         with impatient(), self.database.write(at_once=False) as conn:
             item = campaign_items.get(conn, int(number))
             if job != job_of(item) or item.state not in campaign_items.UNDER_WAY:
-                return None
+                return
             if self.host.cause or campaign_items.names(conn)[item.campaign]:
-                return campaign_items.update(conn, item.number, state="due")
+                campaign_items.update(conn, item.number, state="due")
+                return
             campaign_items.update(conn, item.number, state="running")
             own = setup.load(conn, campaign_items.setups(conn, item.campaign)[item.collection])
             body = texts.get(conn, item.body)
@@ -91,7 +91,6 @@ class ItemJobs:
                 campaign_items.update(
                     conn, item.number, **{"reason": "", "calls": made, "cost_usd": cost, "written": False} | changes
                 )
-        return None
 
     async def _extract(self, item: Item, own: Setup, body: str) -> Changes:
         paper = Stored.model_validate_json(body)

@@ -83,10 +83,8 @@ def rule(
 
 
 def yield_rows(home: Home, campaign: str | None = None) -> list[yield_table.Row]:
-    if not home.exists:
-        return []
-    with home.database.read() as conn:
-        return yield_table.rows_of(conn, campaign, review_queue.results(conn, campaign))
+    with home.reading() as conn:
+        return yield_table.rows_of(conn, campaign, review_queue.results(conn, campaign)) if conn else []
 
 
 def yield_report(home: Home, campaign: str | None = None, form: Literal["md", "csv"] = "md") -> str:

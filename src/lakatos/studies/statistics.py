@@ -19,11 +19,7 @@ class Rate:
     high: float
 
     def __str__(self) -> str:
-        return f"{self.count} of {self.of} ({self.interval})" if self.of else "no cases"
-
-    @property
-    def interval(self) -> str:
-        return f"{self.low:.1%} to {self.high:.1%}"
+        return f"{self.count} of {self.of} ({self.low:.1%} to {self.high:.1%})" if self.of else "no cases"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """What a comparison is made of. On each problem the baseline may spend what the strategy has spent there."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -86,11 +85,10 @@ class Design(BaseModel):
         from lakatos.studies.comparison.figures import pairs_of  # which is made from this
 
         left = self.size
-        if conn is None:
-            return Estimate().plus(self.of_a_problem, left)
-        for number in range(1, left + 1):
-            holdups = (pair.holdup for pair in pairs_of(conn, self, number, workspace))
-            left -= not any(each and (retry or each.verdict != "failed") for each in holdups)
+        if conn is not None:
+            for number in range(1, left + 1):
+                holdups = (pair.holdup for pair in pairs_of(conn, self, number, workspace))
+                left -= not any(each and (retry or each.verdict != "failed") for each in holdups)
         return Estimate().plus(self.of_a_problem, left)
 
     @property
@@ -125,9 +123,7 @@ class Design(BaseModel):
             return is_new
 
         for arm in self.arms:
-            read: Callable[[sa.Connection], HandedIn] = partial(
-                self.attempt, number=number, arm=arm, workspace=job.host.workspace
-            )
+            read = partial(self.attempt, number=number, arm=arm, workspace=job.host.workspace)
             if not (own := job.read(read)).is_over:
                 await advance(own.run, arm.template, arm.cap_usd)
                 if not (own := job.read(read)).is_over:
