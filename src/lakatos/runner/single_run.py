@@ -234,7 +234,7 @@ def _go_on(home: Home, run: str, asked: Options, abandon: Sequence[int], source:
         needed = {name for name in needed if not name.startswith("embedded:") or workflow.open_ended}  # slow to load
 
     def save(conn: sa.Connection) -> None:
-        if (now := runs.get(conn, run)).settings != found.settings:
+        if (now := runs.get(conn, found.id)).settings != found.settings:
             raise RunBusy(f"Another process has just changed run {found.id}. Try again.")
         runs.require_idle(now)
         runs.save_settings(conn, found.id, plan.settings.to_json())
