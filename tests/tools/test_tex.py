@@ -40,6 +40,11 @@ def test_references_and_the_bibliography_settle(build):
     assert "[1] Imre Lakatos" in text_of(compiled)
 
 
+def test_a_document_that_needs_one_pass_has_a_pdf(build):
+    compiled = build("Short.", r"\nofiles")
+    assert (compiled.problems, compiled.pages, "Short." in text_of(compiled)) == ([], 1, True)
+
+
 def test_an_error_names_its_place_and_the_pdf_is_kept(build):
     compiled = build(r"Let $x = \frobnicate$.")
     assert compiled.problems == [r"answer.tex:3: Undefined control sequence. At: Let $x = \frobnicate"]

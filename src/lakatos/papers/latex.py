@@ -34,7 +34,7 @@ class LatexDocument:
     """A problem or a proof, with its inputs pasted in."""
 
     statement: str
-    title: str
+    whole: str  # with its title and its setup
     pdf: Path | None  # the file that it only wraps, which is to be read in its place
     warnings: tuple[str, ...]
 
@@ -50,7 +50,7 @@ def document(text: str, file: Path | None, limit: int) -> LatexDocument:
         bibliography.cited(source, source, tree, file)  # for what it warns of
     *preamble, body = BEGIN_DOCUMENT.split(_SETUP.sub("", whole), maxsplit=1)
     statement = "\n\n".join(part.strip() for part in (*preamble, body)) if body.strip() else ""
-    return LatexDocument(statement, titles.of(whole), _only_pdf(shown), tuple(tree.warnings))
+    return LatexDocument(statement, whole, _only_pdf(shown), tuple(tree.warnings))
 
 
 def _only_pdf(shown: included_pdfs.Included) -> Path | None:

@@ -41,21 +41,22 @@ class Problem:
         return self
 
 
-def from_text(text: str, shown: str = "The problem", file: Path | None = None) -> Problem:
+def from_text(text: str, shown: str = "The problem", file: Path | None = None, *, title: str = "") -> Problem:
+    """Without a `title`, it looks for one."""
     text = textfiles.tidy(text).encode(errors="replace").decode()
-    (head, text), own_title, warning = tasks.split(text), "", ""
+    (head, text), whole, warning = tasks.split(text), "", ""
     if latex.is_whole_document(text) or (file is not None and file.suffix.lower() in latex.SUFFIXES):
         document = latex.document(text, file, PROBLEM_LIMIT)
         if document.pdf:
             return _from_pdf(document.pdf)
-        text, own_title, warning = document.statement, document.title, " ".join(document.warnings)
+        text, whole, warning = document.statement, document.whole, " ".join(document.warnings)
     text = "\n".join(line.rstrip() for line in text.split("\n")).strip()
     if len(text.encode()) > PROBLEM_LIMIT:
         raise LakatosError(f"{shown} is too large: the limit is {PROBLEM_LIMIT // 1000} kB.")
     if not text:
         raise LakatosError(f"{shown} is empty: it has no text to work on.")
     stated = "" if text.startswith("#") else titles.shortened(head.get("title", ""))
-    title = stated or own_title or titles.of(text) or (file.stem if file else "Untitled")
+    title = title or stated or (whole and titles.of(whole)) or titles.of(text) or (file.stem if file else "Untitled")
     return Problem(text, title, file.stem if file else title, tasks.source_in_words(head), warning)
 
 

@@ -34,9 +34,13 @@ def _carried_over() -> dict[str, bytes]:
 
 def _typeset(main: str, stem: str, pdflatex: str, bibtex: str) -> int:
     cited: list[bytes] = []
-    for _ in range(MOST_PASSES):
-        before = _carried_over()
-        if not _succeeds(pdflatex, *_OPTIONS, main):
+    for number in range(MOST_PASSES):
+        before, is_first = _carried_over(), number == 0  # the first pass only finds the labels, and writes no PDF
+        if not _succeeds(pdflatex, *_OPTIONS, *["-draftmode"] * is_first, main):
+            if is_first:  # again from the start, for the pages that there are
+                for path in _carried_over().keys() - before.keys():
+                    os.remove(path)
+                _succeeds(pdflatex, *_OPTIONS, main)
             return FAILED
         lines = (line for path, text in _carried_over().items() if path.endswith(".aux") for line in text.split(b"\n"))
         citing = [line for line in lines if line.startswith((b"\\citation{", b"\\bibdata{", b"\\bibstyle{"))]
@@ -46,7 +50,7 @@ def _typeset(main: str, stem: str, pdflatex: str, bibtex: str) -> int:
             with open(BIBTEX_COMPLAINT, "wb") as said:
                 if _succeeds(bibtex, stem, output=said.fileno()):
                     os.remove(BIBTEX_COMPLAINT)
-        if _carried_over() == before:
+        if not is_first and _carried_over() == before:
             return SETTLED
     return UNSETTLED
 

@@ -52,7 +52,7 @@ def read(ctx: Context, number: int) -> tuple[str, str]:
 
 def as_checked(answer: str, references: str) -> str:
     """The macros and the body, as a reader of the PDF has them: without comments, and with the references."""
-    body = problem.from_text(answer, ANSWER).text
+    body = problem.from_text(answer, ANSWER, title=ANSWER).text
     return f"{body}\n\nReferences, in BibTeX:\n{references.strip()}\n" if references.strip() else f"{body}\n"
 
 
