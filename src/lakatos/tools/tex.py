@@ -31,6 +31,7 @@ _VARIABLES = {
     "shell_escape": "f",
     "max_print_line": "10000",
     "TEXMFVAR": f"{FOLDER}/.fonts",  # so that a bitmap font is made once, not on every pass
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # fewer page faults as TeX loads its format
     "TEXFORMATS": f"{INPUTS}:",
 }
 
