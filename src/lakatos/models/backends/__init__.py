@@ -40,7 +40,7 @@ _PROTOCOLS: dict[str, Callable[[ModelSpec, str, httpx2.AsyncClient], Backend]] =
 class _Pools(httpx2.AsyncBaseTransport):
     """Several pools in turn: one looks through all its connections for each request, and a campaign has a thousand.
 
-    aiohttp would save a tenth of a campaign's CPU time. It never hands over a reply after which the framing breaks.
+    aiohttp would save a tenth of a campaign's CPU time, but it hangs and loses the reply if a stream ends in garbage.
     """
 
     def __init__(self, make: Callable[[], httpx2.AsyncHTTPTransport]) -> None:
