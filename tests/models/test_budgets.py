@@ -4,7 +4,6 @@ import threading
 import pytest
 
 from bench import harness
-from bench.harness import MODELS
 from bench.provider import Act
 from lakatos import LakatosError
 from lakatos.models import catalog, prices
@@ -152,7 +151,7 @@ def test_a_stated_price_covers_the_dearer_cache_write(solve, simulator):
     assert report.cost_usd == pytest.approx(simulator.billed_usd)
 
 
-@pytest.mark.parametrize("model", MODELS.values())
+@pytest.mark.parametrize("model", harness.MODELS.values())
 def test_a_reservation_covers_its_tokens_and_a_thousand_more_at_most(model):
     spec = catalog.describe(model, ModelFacts(), Environment({"LAKATOS_NO_LOOKUP": "1"}))
     for tokens in (1, 999, 1_000, 1_001, 199_999, 200_001, 272_000, 272_001):

@@ -111,9 +111,9 @@ class Expression(_Parsed):
     def __init__(self, code: str | int | float | bool | None, place: str) -> None:
         self.text = code if isinstance(code, str) else repr(code)
         self.place = place
-        self._path = self.text.split(".")
-        if not all(map(str.isidentifier, self._path)):
-            self._path = [""]
+        parts = self.text.split(".")
+        self._path = parts if all(map(str.isidentifier, parts)) else None
+        if self._path is None:
             _compile_expression(self.text)  # for its mistakes
         super().__init__(_EXPRESSIONS, f"{{{{ {self.text} }}}}")
 
@@ -121,7 +121,7 @@ class Expression(_Parsed):
         return _shape_at(self._all(nodes.Output)[0].nodes[0], scope)
 
     def __call__(self, scope: Mapping[str, Any]) -> Any:
-        if self._path[0] in self.names:  # most are a name and its fields, and Jinja is slow to start
+        if self._path and self._path[0] in self.names:  # most are a name and its fields, and Jinja is slow to start
             with suppress(LookupError, TypeError):
                 return reduce(getitem, self._path, scope)
         try:

@@ -41,7 +41,7 @@ class Attempt:
     policy: RetryPolicy
     limits: Limits
     number: int = 0
-    ended: Call = field(init=False)  # once its reply is recorded
+    ended: Call = field(init=False, repr=False)  # once its reply is recorded
 
     async def make(self, path: str, seat: Seat, throttle: Throttle, carried_tokens: int) -> Reply:
         async with throttle.slot():

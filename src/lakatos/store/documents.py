@@ -20,6 +20,7 @@ _NEWEST = documents.select().where(*_NAMED).order_by(documents.c.version.desc())
 _LAST = Statement(_NEWEST)
 _LAST_MIRRORED = Statement(_NEWEST.where(documents.c.mirrored))
 _ALL = Statement(documents.select().where(_OF_RUN).order_by(documents.c.name, documents.c.version))
+_VERSIONS = Statement(documents.select().where(*_NAMED).order_by(documents.c.version))
 _NAMES = Statement(sa.select(documents.c.name).where(_OF_RUN).distinct())
 _INSERT = Statement(documents.insert().values(entry=journal.last_number(tables.journal)))
 _UPDATE = Statement(documents.update().where(*_NAMED, documents.c.version == sa.bindparam("number")))
@@ -30,7 +31,8 @@ def is_name(name: str) -> bool:
 
 
 def history(conn: sa.Connection, run: str, name: str | None = None) -> list[Version]:
-    return [Version(*row) for row in _ALL.rows(conn, of_run=run) if name in (None, row.name)]
+    rows = _ALL.rows(conn, of_run=run) if name is None else _VERSIONS.rows(conn, of_run=run, named=name)
+    return [Version(*row) for row in rows]
 
 
 def latest(

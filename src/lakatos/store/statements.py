@@ -40,8 +40,8 @@ class Statement:
         return rows[0] if rows else None
 
     def scalar(self, conn: sa.Connection, /, **values: Any) -> Any:
-        rows = self._execute(conn, values)[1]
-        return rows[0][0] if rows else None
+        row = self.first(conn, **values)
+        return None if row is None else row[0]
 
     def _execute(self, conn: sa.Connection, values: dict[str, Any]) -> tuple[int, list[Any]]:
         dialect = conn.dialect
