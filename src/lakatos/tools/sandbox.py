@@ -122,6 +122,7 @@ def _lay_out(scratch: Path, inputs: Mapping[str, str | bytes], stdin: str) -> No
     (scratch / "input").mkdir()
     (scratch / "stdin").write_bytes(stdin.encode(errors="replace"))
     for name, content in inputs.items():
+        (scratch / "input" / name).parent.mkdir(parents=True, exist_ok=True)
         (scratch / "input" / name).write_bytes(
             content.encode(errors="replace") if isinstance(content, str) else content
         )

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -49,8 +50,10 @@ def available() -> list[Language]:
     return ["python", *(language for language, program in _PROGRAMS.items() if shutil.which(program))]
 
 
-async def run_script(sandbox: Sandbox, language: Language, code: str, folder: Path, limits: Limits) -> Ran:
-    """Run `code` in `folder`. An error in it gives an exit code other than 0, in every language."""
+async def run_script(
+    sandbox: Sandbox, language: Language, code: str, folder: Path, limits: Limits, files: Mapping[str, str | bytes] = {}
+) -> Ran:
+    """Run `code` in `folder`, with `files` read-only beside it. An error gives an exit code other than 0."""
     program = _find(language)
     name = f"script{SUFFIXES[language]}"
     inputs = {name: _FINAL_QUIT.sub("", code) + "\n" if language == "gap" else code + "\n"}
@@ -67,7 +70,7 @@ async def run_script(sandbox: Sandbox, language: Language, code: str, folder: Pa
     # gp silently drops the rest of a file, but not of stdin, when a script resizes the stack.
     stdin = inputs[name] if language == "gp" else ""
     return await sandbox.run(
-        command, folder, limits, readable=readable, stdin=stdin, variables=variables, inputs=inputs
+        command, folder, limits, readable=readable, stdin=stdin, variables=variables, inputs={**files, **inputs}
     )
 
 
