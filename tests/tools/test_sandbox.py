@@ -102,6 +102,22 @@ def test_a_limit_ends_the_whole_tree(either, python, code, limits, ended):
     assert not processes_with(mark)
 
 
+BURN = "while time.process_time() < 0.2: pass"
+
+
+@pytest.mark.parametrize("reaping", ["os.wait()", "signal.signal(signal.SIGCHLD, signal.SIG_IGN); time.sleep(0.3)"])
+def test_the_cpu_time_of_ended_children_counts(either, folder, reaping):
+    code = f"import os, signal, time\nwhile os.fork(): {reaping}\n{BURN}"
+    ran = asyncio.run(either.run([sys.executable, "-c", code], folder, Limits(seconds=60), cpu_seconds=0.7))
+    assert ran.ended == "time"
+    assert 0.7 <= ran.cpu_seconds < 10
+
+
+def test_cpu_time_is_reported_and_sleep_is_not_in_it(either, python):
+    ran = python(either, f"time.sleep(1)\nif os.fork(): os.wait()\n{BURN}")
+    assert 0.35 <= ran.cpu_seconds < 1
+
+
 def test_reserved_and_shared_memory_is_not_held_against_a_program(sandbox, python):
     code = "import mmap; room = mmap.mmap(-1, 2**30, mmap.MAP_PRIVATE); held = b'x' * 2**26\n"
     assert python(sandbox, code + "os.fork(); os.fork(); time.sleep(0.4)", memory_mb=150).ok

@@ -39,6 +39,7 @@ class Ran(BaseModel):
     truncated: bool
     ended: Literal["exit", "time", "memory", "processes", "output", "disk"]
     seconds: float
+    cpu_seconds: float = 0  # of all its processes together
     sandboxed: bool
 
     @property
@@ -70,13 +71,17 @@ class Sandbox:
         stdin: str = "",
         variables: Mapping[str, str] = {},
         inputs: Mapping[str, str | bytes] = {},
+        cpu_seconds: float | None = None,
     ) -> Ran:
         """Run `command` in `folder`, which it sees as FOLDER. `inputs` are read-only files under INPUTS.
 
+        `cpu_seconds` limits the CPU time of all its processes together, as `limits.seconds` does the clock's.
         Afterwards `folder` holds only plain files and folders. Runs that share a folder take turns.
         """
         if not self.can_run:
             raise LakatosError(f"Code that a model wrote is run only in a sandbox. {self.problem}")
+        if cpu_seconds is not None and not cpu_seconds > 0:
+            raise LakatosError(f"A limit of CPU time must be above 0 seconds, not {cpu_seconds}.")
         found = shutil.which(command[0])
         if found is None:
             raise LakatosError(f"{command[0]} is not installed, or not on the PATH.")
@@ -101,6 +106,7 @@ class Sandbox:
                 scratch=str(scratch),
                 sandboxed=self.bwrap is not None,
                 seconds=limits.seconds,
+                cpu_seconds=cpu_seconds,
                 memory_bytes=limits.memory_mb * _MEGABYTE,
                 processes=limits.processes,
                 output_bytes=limits.output_bytes,

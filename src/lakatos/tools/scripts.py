@@ -50,8 +50,19 @@ def available() -> list[Language]:
     return ["python", *(language for language, program in _PROGRAMS.items() if shutil.which(program))]
 
 
+def description(sandbox: Sandbox, language: Language) -> str:
+    """What a model is told that it has."""
+    return DESCRIPTIONS[language]
+
+
 async def run_script(
-    sandbox: Sandbox, language: Language, code: str, folder: Path, limits: Limits, files: Mapping[str, str | bytes] = {}
+    sandbox: Sandbox,
+    language: Language,
+    code: str,
+    folder: Path,
+    limits: Limits,
+    files: Mapping[str, str | bytes] = {},
+    cpu_seconds: float | None = None,
 ) -> Ran:
     """Run `code` in `folder`, with `files` read-only beside it. An error gives an exit code other than 0."""
     program = _find(language)
@@ -70,7 +81,14 @@ async def run_script(
     # gp silently drops the rest of a file, but not of stdin, when a script resizes the stack.
     stdin = inputs[name] if language == "gp" else ""
     return await sandbox.run(
-        command, folder, limits, readable=readable, stdin=stdin, variables=variables, inputs={**files, **inputs}
+        command,
+        folder,
+        limits,
+        readable=readable,
+        stdin=stdin,
+        variables=variables,
+        inputs={**files, **inputs},
+        cpu_seconds=cpu_seconds,
     )
 
 

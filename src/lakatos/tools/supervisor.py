@@ -7,6 +7,7 @@ report on each. The end of stdin is the word to stop.
 
 import contextlib
 import json
+import math
 import os
 import select
 import shutil
@@ -37,6 +38,7 @@ class SandboxOrder:
     scratch: str
     sandboxed: bool
     seconds: float
+    cpu_seconds: float | None
     memory_bytes: int
     processes: int
     output_bytes: int
@@ -78,6 +80,7 @@ class _Watch:
         # A folder that an earlier run overfilled may not grow, but a script must be able to empty it.
         self.disk_cap = max(order.disk_bytes, usage.folder_bytes(order.folder))
         self.next_walk = 0.0
+        self.cpu = usage.CpuClock()
 
     def until_end(self, child: subprocess.Popen[bytes]) -> str:
         assert child.stdout
@@ -104,6 +107,8 @@ class _Watch:
 
     def _broken_limit(self) -> str | None:
         order, tree = self.order, psutil.Process().children(recursive=True)
+        if self.cpu.read(tree) > (order.cpu_seconds or math.inf):
+            return "time"
         processes = len(tree) - _BWRAP_PROCESSES * order.sandboxed
         if processes > order.processes or usage.threads(tree) >= threads_for(order.processes):
             return "processes"
@@ -204,6 +209,7 @@ def _carry_out(order: SandboxOrder) -> dict[str, object]:
         ended = watch.until_end(child)
     finally:
         seconds = time.monotonic() - started
+        watch.cpu.read(psutil.Process().children(recursive=True))
         _end_tree(child)
         sweep(Path(order.folder))
     assert child.stdout
@@ -219,6 +225,7 @@ def _carry_out(order: SandboxOrder) -> dict[str, object]:
         "truncated": watch.output.total > order.output_bytes,
         "ended": ended,
         "seconds": round(seconds, 3),
+        "cpu_seconds": round(watch.cpu.read([]), 3),
         "sandboxed": order.sandboxed,
     }
 

@@ -1,4 +1,4 @@
-"""What a tree of processes holds: threads, memory and disk."""
+"""What a tree of processes holds: threads, CPU time, memory and disk."""
 
 import contextlib
 import os
@@ -21,6 +21,32 @@ def threads(tree: Sequence[psutil.Process]) -> int:
         with contextlib.suppress(psutil.Error):
             count += process.num_threads()
     return count
+
+
+class CpuClock:
+    """The CPU time of a tree whose processes come and go."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self._before = _reaped_seconds()
+        self._own: dict[psutil.Process, float] = {}
+
+    def read(self, tree: Sequence[psutil.Process]) -> float:
+        """Parents come first in `tree`, so a child that ends meanwhile is not counted twice."""
+        inherited = _reaped_seconds() - self._before
+        for process in tree:
+            with contextlib.suppress(psutil.Error):
+                times = process.cpu_times()
+                self._own[process] = times.user + times.system
+                inherited += self._own[process] + times.children_user + times.children_system
+        # A parent inherits the time only of the children that it waits for, and only Linux shows that.
+        self.seconds = max(self.seconds, inherited, sum(self._own.values()))
+        return self.seconds
+
+
+def _reaped_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def exceeds_memory(tree: Sequence[psutil.Process], cap: int) -> bool:
