@@ -9,7 +9,7 @@ from typing import Any
 
 import pypdfium2
 
-from bench.provider import paper_replies, polishing
+from bench.provider import constructing, paper_replies, polishing
 from bench.provider.tags import block
 
 SIZE = 8_000
@@ -208,6 +208,7 @@ def _explore(chance: random.Random, prompt: str) -> str:
 _OTHER_ROLES: dict[str, Callable[[random.Random, str], str]] = {
     **paper_replies.ROLES,
     **polishing.ROLES,
+    **constructing.ROLES,
     "finder": _find,
     "resolver": lambda chance, prompt: "".join(ruled(int(n)) for n in re.findall(r"^<problem_(\d+)>", prompt, re.M)),
     "librarian": lambda chance, prompt: ruling("unsettled", "summary", prose(chance, 1)),

@@ -14,6 +14,7 @@ _HEAD = '''"""The keywords of the workspace's methods. `python -m tests.settings
 
 from collections.abc import Mapping, Sequence
 from datetime import date
+from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 from lakatos.settings.declarations import Files, Level
@@ -40,11 +41,12 @@ def _keywords(command, is_listed):
     found = {name: _written(name, each.annotation) for name, each in declarations.taken_by(command).items()}
     options = {name: spec for name, spec in declarations.options_for(command).items() if is_listed(name)}
     found |= {name: f"{spec.python_type.__name__} | None" for name, spec in options.items()}
+    found |= {name: "str | Path | None" for name in ("scorer", "start") if command == "construct" and name in found}
     return [f"    {name}: {kind}" for name, kind in found.items() if name not in _NAMED.get(command, {"parallel"})]
 
 
 def module(is_listed=lambda option: True):
-    own = {command: _keywords(command, is_listed) for command in sorted(declarations.EVERY)}
+    own = {command: _keywords(command, is_listed) for command in sorted({*declarations.EVERY, declarations.CONSTRUCT})}
     shared = {"_every": declarations.EVERY, "_search": declarations.SEARCHES}
     own |= {name: [k for k in own["solve"] if all(k in own[c] for c in among)] for name, among in shared.items()}
     classes, written = [], {"TypedDict": []}

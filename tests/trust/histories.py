@@ -76,6 +76,7 @@ class Author:
         )
         both = [Check(claim, "audit", "pass", model, closes=closes), Check(claim, "reconstruction", "pass", model)]
         kind = self.chance.choice(["self-audit", "audit", "reconstruction", "cross-audit", "cross-audit", "rematch"])
+        kind = "scoring" if kind == "rematch" and len(history) % 2 else kind
         return self.chance.choice([
             both,
             both,

@@ -124,7 +124,8 @@ class Rules:
 
     def by_models(self, claim):
         ever_failed = any(each == (claim, False) and not self.quotation_of(n) for n, each in self.findings.items())
-        return bool(self.passers(claim, "audit") and self.passers(claim, "reconstruction")) and not ever_failed
+        examined = self.passers(claim, "audit") and self.passers(claim, "reconstruction")
+        return bool(examined or self.passers(claim, "scoring")) and not ever_failed
 
     def overruled(self, claim):
         dismissed = {n for version in self.versions(claim) for e in self.here(Dismissal, version) for n in e.findings}

@@ -9,7 +9,7 @@ from lakatos.claims.error_rates import ErrorRates, of_claims
 from lakatos.claims.quotation_views import ExternalView, views_of
 from lakatos.store.claim_records import Case, Formalisation, Rerun
 from lakatos.trust import Label, labels, lean
-from lakatos.trust.facts import UNSTATED, Check, Checker, handle
+from lakatos.trust.facts import BY_CODE, UNSTATED, Check, Checker, handle
 
 _MEANING: dict[str, str] = {
     "failed": "failed: it has an open finding",
@@ -63,11 +63,13 @@ class ClaimView:
     route: str | None
     machine_checked: Formalisation | None
     scripts: list[Rerun]
+    verified_by: str | None = None  # the scorer that has decided it, with no model
     senders_label: str | None = None  # if it came in a bundle
 
     @property
     def marked_label(self) -> str:
         marks = ["conditional"] * self.is_conditional + ["machine-checked"] * bool(self.machine_checked)
+        marks += [f"verified by {self.verified_by}"] * bool(self.verified_by)
         return ", ".join([self.label + f" ({self.held_back})" * bool(self.held_back), *marks])
 
     @property
@@ -132,6 +134,7 @@ def _view_of(case: Case, claim: str) -> ClaimView:
         said += f"; the sender had it as {sent.label}"
     assumed = "; ".join(str(each) for each in externals if each.is_assumed)
     filing = case.filings.get(claim)
+    scorers = (each.by.name for each in case.book.passes(claim) if each.kind == "scoring")
     return ClaimView(
         claim=handle(claim),
         title=text.title,
@@ -152,6 +155,7 @@ def _view_of(case: Case, claim: str) -> ClaimView:
         route=filing.route if filing else None,
         machine_checked=case.machine_checked(claim),
         scripts=list(case.reruns.get(claim, {}).values()),
+        verified_by=None if standing.broken else next(scorers, None),
         senders_label=sent.label.value if sent else None,
     )
 
@@ -213,12 +217,14 @@ def _who_checked(case: Case, claim: str) -> str:
 
     said = []
     overruled = labels.overruled_findings(case.book, entry)
-    if by_models := labels.has_passed_the_models(case.book, entry):
+    if (by_checks := labels.has_passed_the_checks(case.book, entry)) and by("scoring"):
+        said.append(f"verified by {by('scoring')} in exact arithmetic")
+    elif by_checks:
         said.append(f"survived a hostile audit by {by('audit')} and a blind reconstruction by {by('reconstruction')}")
     if any(each.succeeded for each in case.reruns.get(claim, {}).values()):
         said.append("its scripts were run again")
     if by("endorsement"):
-        said.append(f"checked by {by('endorsement')}{'' if by_models else ' in place of the models'}")
+        said.append(f"checked by {by('endorsement')}{'' if by_checks else ' in place of the models'}")
     if by("cross-audit"):
         said.append(f"also audited by {by('cross-audit')}")
     said += own_checkers(case, claim)
@@ -278,6 +284,8 @@ def _to_raise(case: Case, claim: str) -> str:
     weak = list(map(handle, labels.weak_premises(case.book, case.standings, claim)))
     if weak and not standing.citable:
         return f"Its premises have to be promoted first: {', '.join(weak)}."
+    if standing.citable and any(each.kind == "scoring" for each in entry.checks):
+        return f"A check by a person ({endorse}){f', of it and of {weak[0]}' if weak else ''}."
     if standing.citable:
         unknown = " For one check to count as independent, give the command again with --author." * (
             UNSTATED in entry.claim.authors
@@ -285,7 +293,7 @@ def _to_raise(case: Case, claim: str) -> str:
         too = f", of it and of {', '.join(weak)}" if weak else ""
         return f"A check by a person ({endorse}) or by another model family (--role referee=MODEL){too}.{unknown}"
     stuck = entry.checks[-1] if entry.checks and entry.checks[-1].result == "inconclusive" else None
-    if stuck and stuck.kind == "rerun":
+    if stuck and stuck.kind in BY_CODE:
         return f"{stuck.note} Mend that and resume (the limits are under [sandbox] in lakatos.toml), or {endorse}."
     if stuck:
         return f"Its {stuck.kind} was inconclusive. Try another checker, split it into smaller lemmas, or {endorse}."

@@ -15,7 +15,7 @@ from lakatos.runs.stored_setup import Settings
 from lakatos.store import calls, journal, runs, studies, texts
 from lakatos.store.claim_records import Case
 from lakatos.trust import labels
-from lakatos.trust.facts import Check, Fidelity
+from lakatos.trust.facts import BY_CODE, Check, Fidelity
 
 Setup = dict[str, Any]
 
@@ -127,7 +127,7 @@ def of_claims(conn: sa.Connection, case: Case, claims: Collection[str]) -> Error
         if not (
             fact.by.is_person
             or fact.by.imported
-            or (isinstance(fact, Check) and fact.kind in ("self-audit", "rerun", "quotation"))
+            or (isinstance(fact, Check) and fact.kind in ("self-audit", "quotation", *BY_CODE))
         )
     ]
     if not behind:

@@ -106,7 +106,7 @@ _COMMANDS: list[Callable[..., None]] = [
     *(exports.export, exports.polish, exports.rerun),
     *(claims.check, claims.endorse, claims.retract, claims.approve),
     *(claims.ask, claims.lemma, claims.formalise, claims.amend),
-    referee.referee,
+    *(referee.referee, run_starts.construct),
     *(papers.extract, campaigns.campaign, review.review, campaigns.worker, campaigns.calibrate, campaigns.compare),
     *(machine.serve, machine.trust, first_proof.first_proof, exports.recheck),
 ]

@@ -1,4 +1,4 @@
-"""The commands that set a run going: solve, resume and fork."""
+"""The commands that set a run going: solve, construct, resume and fork."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -22,6 +22,15 @@ def solve(
 ) -> None:
     """Start a run on a problem."""
     context.attend(context.workspace.solve, problem, plan=context.workspace.plan, notes=notes, proofs=proofs)
+
+
+def construct(
+    context: Invocation,
+    problem: shared_params.ProblemFile,
+    notes: Annotated[Path | None, Option(metavar="FILE", help="Your own notes, for the programmers.")] = None,
+) -> None:
+    """Search for an object, such as a graph or a packing, with a program as the judge."""
+    context.attend(context.workspace.construct, problem, plan=context.workspace.plan_construct, notes=notes)
 
 
 def resume(

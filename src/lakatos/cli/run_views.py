@@ -10,6 +10,7 @@ from typing import Any
 from lakatos.cli.output import clock, table
 from lakatos.events import dollars
 from lakatos.workspace import (
+    Best,
     ClaimInFull,
     Exchange,
     ExternalView,
@@ -24,6 +25,7 @@ from lakatos.workspace import (
 
 _RISKS_SHOWN = 5
 _NEWS_SHOWN = 20
+_OBJECT_SHOWN = 600
 _BRIEF = (
     "run",
     "folder",
@@ -175,7 +177,18 @@ def _unconfirmed_sources(report: Report) -> list[str]:
     return ["Quotations that are not confirmed:", *doubtful, supply] * bool(doubtful and report.state == "completed")
 
 
+def _object(best: Best, folder: str) -> list[str]:
+    text = json.dumps(best.object, ensure_ascii=False)
+    shown = textwrap.fill(
+        text[:_OBJECT_SHOWN] + " …" * (len(text) > _OBJECT_SHOWN), 110, initial_indent="  ", subsequent_indent="  "
+    )
+    found = textwrap.fill(f"Found by {best.program}: {best.idea}", 110) * bool(best.idea)
+    return [f"\nThe object:\n{shown}", found, f"To verify it: python {Path(folder, 'verify.py')}\n"]
+
+
 def _outputs(report: Report) -> list[str]:
+    if report.best:
+        return [*_verdict(report), *_object(report.best, report.folder)]
     if report.review:
         return [str(report.summary), *_unconfirmed_sources(report)]
     if report.summary is not None:
@@ -203,7 +216,7 @@ def ending(report: Report) -> str:
         *_outputs(report),
         *_sections(report),
         f"Run {report.run}: {report.state} ({size}calls: {report.calls}; time {worked}; cost {_spent(report)}).",
-        report.calibration.in_words * bool(report.label),
+        report.calibration.in_words * report.is_judged_by_models,
         f"By role: {by_role}." if report.cost_usd and len(report.by_role) > 1 else "",
         f"Forked from {fork['run']} after round {fork['round']}." if (fork := report.forked_from) else "",
         what_next(report),

@@ -27,6 +27,7 @@ class SettingFlags:
         self.annotations: dict[str, Any] = {}
         self._taken = set(taken)
         self._built_in = declarations.options_for(command)
+        own = outlines.searches().get(command, own)  # a command that is named after its strategy
         self._options = self._built_in | (own.options if own else {})
         self.takes_options = bool(self._built_in) or "inputs" in declarations.taken_by(command)
         for name, declared in declarations.taken_by(command).items():

@@ -30,7 +30,19 @@ _Wait = Annotated[
     ),
 ]
 
-_START_RUNS = {"solve", "check", "recheck", "lemma", "ask", "fork", "extract", "referee", "run", "first_proof"}
+_START_RUNS = {
+    "solve",
+    "construct",
+    "check",
+    "recheck",
+    "lemma",
+    "ask",
+    "fork",
+    "extract",
+    "referee",
+    "run",
+    "first_proof",
+}
 _ASK_FIRST = {"referee", "polish", "campaign", "calibrate", "compare"}
 _OF_SPENDING = {
     "wait": (_Wait, {*_START_RUNS, "resume", "formalise", "polish", "reply", "answer"}),

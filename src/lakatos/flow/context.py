@@ -2,7 +2,7 @@
 
 import asyncio
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -181,6 +181,24 @@ class Context:
             has_waited = True
             await self._run.brake.sleep(_LOOK_AGAIN_SECONDS)
         return taken
+
+    async def sleep(self, seconds: float) -> None:
+        """It raises once the run is to stop."""
+        await self._run.brake.sleep(seconds)
+
+    async def unless_stopped(self, work: Coroutine[Any, Any, _T]) -> _T:
+        """For long work that costs no money. A stop ends it at once, and the block runs again on resume."""
+        task, woken = asyncio.ensure_future(work), asyncio.Event()
+        task.add_done_callback(lambda _: woken.set())
+        try:
+            with self._run.brake.waking(woken):
+                await woken.wait()
+            if not task.done():
+                self._run.brake.check()
+            return task.result()
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
 
     def files(self) -> dict[str, str]:
         """The run's own copy of its workflow and prompts."""

@@ -2,15 +2,31 @@
 
 import contextlib
 import json
+import os
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, FiniteFloat, TypeAdapter, model_validator
 
+from lakatos import textfiles
 from lakatos.errors import LakatosError
 from lakatos.models.spec import Strict
 
-InputType = Literal["text", "integer", "number", "boolean", "list", "mapping", "any"]
+InputType = Literal["text", "integer", "number", "boolean", "list", "mapping", "file", "any"]
+LARGEST_FILE = 1_000_000
+
+
+class GivenFile(Strict):
+    """The value of a `file` input. It is read once, so no stored or configured setting names a path."""
+
+    name: str
+    text: str
+
+    @classmethod
+    def read(cls, path: str | Path) -> "GivenFile":
+        return cls(name=Path(path).name, text=textfiles.read(Path(os.path.expanduser(path)), LARGEST_FILE))  # noqa: PTH111
+
 
 _TYPES: dict[InputType, tuple[type, str]] = {
     "boolean": (bool, "true or false"),  # first, since a bool is an int
@@ -19,6 +35,7 @@ _TYPES: dict[InputType, tuple[type, str]] = {
     "text": (str, "text"),
     "list": (list, 'a list, like ["a", "b"]'),
     "mapping": (dict, 'a mapping, like {"a": 1}'),
+    "file": (GivenFile, "a file, which is named on the command line, uploaded, or given as a pathlib.Path"),
     "any": (object, "anything"),
 }
 
@@ -35,6 +52,7 @@ class InputSpec(Strict):
     minimum: int | float | None = Field(None, description="With no `type`, this makes it a whole number.")
     maximum: int | float | None = None
     resumable: bool = Field(False, description="`resume` may change it, since no finished step depends on it.")
+    fixed: bool = Field(False, description="Not even a fork may change it.")
     seats: str | None = Field(None, description="The role whose seats it counts. Naming seat N makes it at least N.")
     toy: Any = Field(None, description="Its default when every model is the small built-in one.")
     needs_ladder: bool = Field(False, description="It can be switched on only if the ladder can run.")
@@ -51,7 +69,7 @@ class InputSpec(Strict):
 
     @property
     def python_type(self) -> Any:
-        return _TYPES[self.kind][0]
+        return Path if self.kind == "file" else _TYPES[self.kind][0]
 
     @property
     def in_words(self) -> str:
@@ -71,6 +89,8 @@ class InputSpec(Strict):
 
     def read(self, typed: str) -> Any:
         """What a person means by this text. If it is nothing of this type, it stays text, for `checked` to refuse."""
+        if self.kind == "file":
+            return GivenFile.read(typed).model_dump()
         with contextlib.suppress(ValueError, RecursionError):
             if self.kind == "any" or (self.kind == "text" and typed.startswith('"')):
                 return json.loads(typed)
@@ -94,7 +114,7 @@ class InputSpec(Strict):
         is_high = self.maximum is not None and result > self.maximum
         if is_low or is_high or (isinstance(value, bool) and self.kind != "boolean"):
             raise ValueError(self.in_words)
-        return result
+        return result.model_dump() if self.kind == "file" else result
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -82,6 +82,8 @@ def require_changeable(changes: Options) -> None:
 def plan(workflow: Workflow, cut: Cut, changes: Options, environment: Environment, history: History) -> Plan:
     """Its `rounds` are how many follow. Without them the fork runs to its parent's total, or for one more round."""
     old = cut.settings
+    if fixed := [name for name, each in workflow.inputs.items() if each.fixed and name in changes.given]:
+        raise LakatosError(f"A fork keeps its parent's {fixed[0]}. For another, start a new run.")
     options = old.options.under(changes)
     if "rounds" in old.inputs:
         rest = max(old.inputs["rounds"] - cut.rounds, 1)

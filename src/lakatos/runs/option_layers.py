@@ -9,7 +9,8 @@ from pydantic import ConfigDict, JsonValue, ValidationError
 
 from lakatos import textfiles
 from lakatos.errors import LakatosError, suggest
-from lakatos.settings.declarations import Level, RunOptions
+from lakatos.flow.inputs import GivenFile
+from lakatos.settings.declarations import DECLARED, Level, RunOptions
 from lakatos.settings.outlines import SUPPLIED
 
 
@@ -22,6 +23,9 @@ class Options(RunOptions):
     @classmethod
     def of(cls, given: Mapping[str, Any], origin: str = "") -> "Options":
         stated = {name: value for name, value in given.items() if value is not None}
+        stated = {name: value if name in DECLARED else _read_in(value) for name, value in stated.items()}
+        if isinstance(inputs := stated.get("inputs"), Mapping):
+            stated["inputs"] = {name: _read_in(value) for name, value in inputs.items()}
         if supplied := stated.keys() & SUPPLIED:
             raise LakatosError(f"{origin}{supplied.pop()}: there is no such setting here.")
         try:
@@ -67,6 +71,11 @@ class Options(RunOptions):
         for name in newer.by_name:
             old.get("inputs", {}).pop(name, None)
         return Options.model_validate(_merged(old, new))
+
+
+def _read_in(value: Any) -> Any:
+    """Only a program can give a `Path`. A text in lakatos.toml or in a request never opens a file."""
+    return GivenFile.read(value).model_dump() if isinstance(value, Path) else value
 
 
 def _merged(old: Any, new: Any) -> Any:

@@ -8,6 +8,7 @@ from lakatos.claims.quotation_views import ExternalView
 from lakatos.plurals import counted
 from lakatos.store.claim_records import Case
 from lakatos.strategies.common import RoundRecord
+from lakatos.strategies.construct.views import Best
 from lakatos.trust import Label
 from lakatos.trust.facts import handle
 
@@ -17,6 +18,8 @@ Outcome = Literal[
     "conditional",
     "claimed_proof",
     "claimed_refutation",
+    "constructed",
+    "claimed_construction",
     "partial_progress",
     "different_problem",
     "flawed",
@@ -75,13 +78,13 @@ class RunStanding:
     conditions: tuple[ExternalView, ...] = ()  # of that claim
     refutes: bool = False
     has_ended: bool = True
-    tally: str = ""  # of a paper's results
+    tally: str = ""  # of a paper's results, or an object's score
 
     @property
     def verdict(self) -> str:
         """One sentence."""
         if self.tally:
-            return self.tally if self.has_ended else f"Not finished. So far {self.tally}"
+            return self.tally[0].upper() + self.tally[1:] if self.has_ended else f"Not finished. So far {self.tally}"
         what = "the statement is false" if self.refutes else "the problem is solved"
         words = _IN_WORDS if self.has_ended else _IN_WORDS | _SO_FAR
         return words[self.outcome].format(what=what, theorems=counted(len(self.conditions), "quoted theorem"))
@@ -136,6 +139,23 @@ def standing(case: Case, rounds: list[RoundRecord], proofs: str, doubts: list[st
     assumed = tuple(each for each in claim_views.view_of(case, claim).externals if each.is_assumed)
     reading = case.fidelity(claim)
     return RunStanding(outcome, label, claim, tuple(caveats), assumed, bool(reading and reading.side == "refutes"))
+
+
+def of_object(case: Case, best: Best | None) -> RunStanding:
+    """However good it is, it solves no problem: nothing says that there is no better one."""
+    if best is None:
+        return RunStanding("unresolved", tally="no valid object has been found.")
+    if best.claim is None:
+        return RunStanding("claimed_construction", caveats=tuple(best.remarks), tally=best.headline)
+    found = case.standings[claim := case.find(best.claim)]
+    has_fallen = found.broken and case.on_trust.standings[claim].broken
+    outcome: Outcome = "constructed" if found.citable else "flawed" if has_fallen else "claimed_construction"
+    view = claim_views.view_of(case, claim)
+    of_scorer = (claim_views.view_of(case, each) for each in case.claim(claim).premises)
+    said = (f"Models wrote the scorer. That it is right is {each.claim}: {each.in_words}." for each in of_scorer)
+    return RunStanding(
+        outcome, found.label, claim, (f"Label: {view.basis}.", *said, *best.remarks), tally=best.headline
+    )
 
 
 def _best_answer(case: Case) -> str | None:

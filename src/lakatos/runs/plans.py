@@ -213,11 +213,7 @@ def plan(
     require_prices(options, seated_models(seating))
     _check_size(problem, seating)
     _check_context(str(inputs.get("context", "")), seating, census.read_by["context"])
-    verifying = [
-        name
-        for name, role in workflow.roles.items()
-        if role.purpose in ("verification", "review") or (role.purpose == "ladder" and seating.checking)
-    ]
+    verifying = _verifying_roles(workflow, seating, census)
     usual = Settings(
         workflow=workflow.name, options=options, inputs=inputs, seating=seating, budget_usd=0, verifying_roles=verifying
     )
@@ -234,6 +230,17 @@ def plan(
     warnings += tool_setup.warnings(workflow.tools, options, settings.seating)
     spent = progress.used.get("", 0.0) if progress else None
     return Plan(workflow, settings, lines, warnings, budgeter.stages(settings), total, spent)
+
+
+def _verifying_roles(workflow: Workflow, seating: Seating, census: Census) -> list[str]:
+    """No share of the budget is kept for them if none will be asked, as when the user's scorer is the judge."""
+    found = [
+        name
+        for name, role in workflow.roles.items()
+        if role.purpose in ("verification", "review") or (role.purpose == "ladder" and seating.checking)
+    ]
+    is_scored = Origin.of(workflow.source).is_built_on("construct")
+    return [] if is_scored and not any(role in found for role, _ in +census.planned) else found
 
 
 def _may_choose_models(options: Options, before: Settings | None) -> bool:

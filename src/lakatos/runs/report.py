@@ -18,12 +18,13 @@ from lakatos.models.backends.relay import Slip
 from lakatos.runs import transcripts
 from lakatos.runs.call_views import CallView, Spend, log_of, spend_of
 from lakatos.runs.imported import Imported, describe
-from lakatos.runs.outcome import Outcome, RunStanding, outcome_in_words, standing
+from lakatos.runs.outcome import Outcome, RunStanding, of_object, outcome_in_words, standing
 from lakatos.runs.stored_setup import Settings
 from lakatos.store import calls, claim_records, documents, journal, questions, run_instructions, runs
 from lakatos.store.questions import Question
 from lakatos.store.tables import Call, Version
 from lakatos.strategies.common import RouteView
+from lakatos.strategies.construct.views import Best
 from lakatos.strategies.origin import Origin
 from lakatos.strategies.referee.views import PaperFinding, PaperResult, Review
 from lakatos.strategies.report_hooks import Kind, Part, StoredRun, part_of
@@ -59,7 +60,7 @@ class Report:
     folder: str
     title: str
     strategy: str  # the workflow's name, which decides nothing
-    kind: Kind  # of work: only a search or a check can have a label
+    kind: Kind  # of work: only a search, a check or a construction can have a label
     created_at: float
     state: runs.State
     reason: str | None
@@ -75,6 +76,7 @@ class Report:
     caveats: list[str]  # the label's basis, and what else qualifies it
     in_words: str  # all of that, with the conditions
     claim: str | None  # the one that the label belongs to
+    best: Best | None  # the object that a construction has found
     quotations: list[ExternalView]  # all that it quotes
     conditions: list[ExternalView]  # those of them that are not confirmed
     fidelity: str | None
@@ -119,6 +121,11 @@ class Report:
     def outcome_in_words(self) -> str:
         return outcome_in_words(self.outcome, self.state)
 
+    @property
+    def is_judged_by_models(self) -> bool:
+        """Whether their error rates bear on its label. They do not on what the user's own scorer has verified."""
+        return bool(self.label) and not (self.best and not any(each.premises for each in self.claims))
+
     def as_json(self) -> dict[str, Any]:
         every = asdict(replace(self, review=None))
         return {name: value for name, value in every.items() if name not in ("pages", "review")}
@@ -160,21 +167,25 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
     part = part_of(stored, ending.get("outputs", {}))
     rounds, outputs, proofs = stored.rounds, part.outputs, fingerprint(stored.text_now("proofs.md"))
     review = part.review
+
+    def judged(of: claim_records.Case) -> RunStanding:
+        return of_object(of, part.best) if part.kind == "construction" else standing(of, rounds, proofs, part.doubts)
+
     if part.kind == "paper":
         result = (
             RunStanding("refereed", caveats=(review.meaning, *review.limits), tally=review.verdict)
             if review
             else RunStanding("refereed")
         )
-    elif part.kind not in ("search", "check"):
+    elif part.kind not in ("search", "check", "construction"):
         result = RunStanding("answer" if part.kind == "answer" else "outputs")
-    elif case.filings and all(spec.toy for spec in settings.seating.models.values()):
+    elif case.filings and not part.best and all(spec.toy for spec in settings.seating.models.values()):
         result = RunStanding("demonstration")
     else:
-        result = standing(case, rounds, proofs, part.doubts)
+        result = judged(case)
     result = replace(result, caveats=(*result.caveats, *map(transcripts.caveat, transcripts.of_run(conn, run.id))))
     result = replace(result, has_ended=state == "completed")
-    imported = describe(conn, run, case, result, lambda sent: standing(sent, rounds, proofs, part.doubts))
+    imported = describe(conn, run, case, result, judged)
     final = claim_views.view_of(case, result.claim) if result.claim else None
     under = case.under(result.claim) if result.claim else []
     findings = (finding for claim in under for finding in claim_views.view_of(case, claim).findings)
@@ -200,6 +211,7 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         held_back=final.held_back if final else "not examined" if result.label else None,
         verdict=result.verdict,
         caveats=list(result.caveats),
+        best=part.best,
         quotations=final.externals if final else quotation_views.own_of(case, review.claims if review else ()),
         conditions=list(result.conditions),
         awaits_approval=bool(case.unapproved),

@@ -22,6 +22,7 @@ ONE_RUN = {"solve", "check", "recheck", "lemma", "polish", "ask", "formalise", "
 STUDIES = {"calibrate", "compare"}
 GOES_ON = {"resume", "fork"}  # `resume` takes nothing that shapes a prompt which the journal already holds
 EVERY = {*SEARCHES, *ONE_RUN, *STUDIES, *GOES_ON}
+CONSTRUCT = "construct"
 DEFAULT_BUDGET_USD = 25.0  # of a single run
 WHO_CHECKS = "changes whose checks may raise a label"
 
@@ -257,10 +258,16 @@ def setting_of(declared: FieldInfo) -> Setting:
 
 
 def taken_by(command: str) -> dict[str, FieldInfo]:
+    if command == CONSTRUCT:  # it is `solve` with that strategy, and with no proof to start from
+        return {
+            name: each for name, each in taken_by("solve").items() if name not in ("strategy", "author", "premises")
+        }
     return {each.alias or name: each for name, each in DECLARED.items() if command in setting_of(each).commands}
 
 
 def options_for(command: str) -> dict[str, InputSpec]:
     """Those of the built-in strategies that a command takes."""
+    if command == CONSTRUCT:
+        return outlines.searches()[CONSTRUCT].options
     every = outlines.built_in_options().items()
     return {name: each for name, each in every if command in SEARCHES or (command == "resume" and each.resumable)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
+from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 from lakatos.settings.declarations import Files, Level
@@ -92,6 +93,27 @@ class ResumeKeywords(_EveryKeywords, total=False):
     source: Files
     rounds: int | None
     revisions: int | None
+    program_seconds: int | None
+    cpu_minutes: float | None
+    patience: int | None
+
+
+class ConstructKeywords(RunKeywords, total=False):
+    inputs: Mapping[str, Any] | None
+    verify: bool | None
+    literature: bool | None
+    interactive: bool | None
+    verification_share: float | None
+    context: Files
+    source: Files
+    scorer: str | Path | None
+    start: str | Path | None
+    target: float | None
+    minimise: bool | None
+    rounds: int | None
+    programmers: int | None
+    program_seconds: int | None
+    cpu_minutes: float | None
     patience: int | None
 
 
@@ -107,12 +129,19 @@ class _SearchKeywords(_EveryKeywords, total=False):
     provers: int | None
     revisions: int | None
     promote_lemmas: bool | None
+    scorer: Path | None
+    start: Path | None
+    target: float | None
+    minimise: bool | None
+    programmers: int | None
+    program_seconds: int | None
+    cpu_minutes: float | None
+    patience: int | None
     reset_every: int | None
     members: int | None
     exposition: bool | None
     page_limit: int | None
     font_size: int | None
-    patience: int | None
     explorers: int | None
 
 

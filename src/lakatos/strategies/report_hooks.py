@@ -27,10 +27,11 @@ from lakatos.store import journal, texts
 from lakatos.store.claim_records import Case
 from lakatos.store.tables import Call, Version
 from lakatos.strategies.common import RoundRecord, RouteView
+from lakatos.strategies.construct.views import Best
 from lakatos.strategies.origin import Origin
 from lakatos.strategies.referee.views import Review
 
-Kind = Literal["search", "check", "paper", "answer", "outputs", "checkup"]
+Kind = Literal["search", "check", "construction", "paper", "answer", "outputs", "checkup"]
 _Record = TypeVar("_Record", bound=BaseModel)
 
 
@@ -85,6 +86,7 @@ class Part:
     routes: list[RouteView] = field(default_factory=list)
     literature: dict[str, Any] | None = None
     review: Review | None = None  # of a paper
+    best: Best | None = None  # of a construction
 
 
 @cache

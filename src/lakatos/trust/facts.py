@@ -9,7 +9,16 @@ from functools import cached_property
 from typing import Literal
 
 Kind = Literal[
-    "self-audit", "rerun", "quotation", "audit", "reconstruction", "cross-audit", "rematch", "endorsement", "objection"
+    "self-audit",
+    "rerun",
+    "scoring",
+    "quotation",
+    "audit",
+    "reconstruction",
+    "cross-audit",
+    "rematch",
+    "endorsement",
+    "objection",
 ]
 Result = Literal["pass", "fail", "inconclusive"]
 Extent = Literal["different", "partial", "full"]
@@ -17,6 +26,7 @@ Side = Literal["proves", "refutes"]
 Agreement = Literal["absent", "undecided", "differs", "same"]  # the least favourable first
 Stance = Literal["holds", "objects", "withdraws"]
 
+BY_CODE = ("rerun", "scoring")  # the checks that no model makes
 UNSTATED = "unstated"  # among the authors of a text that the user brought without saying who wrote it
 _DENIAL = "The following statement is false."
 _DENIED = re.compile(r"\s*" + r"\s+".join(map(re.escape, _DENIAL.split())) + r"\s+")

@@ -76,10 +76,11 @@ def is_second_opinion(referee: str | None, auditor: str | None, authors: Authors
     return is_independent(referee, authors) or referee not in (None, auditor, *authors)
 
 
-def has_passed_the_models(book: Book, entry: Entry) -> bool:
-    """Where a person has overruled a failure, it is that person's word and not the models'."""
+def has_passed_the_checks(book: Book, entry: Entry) -> bool:
+    """Those of the models, or the scorer's. Where a person has overruled a failure, it is that person's word."""
     kinds = {check.kind for check in book.passes(entry.claim.id)}
-    return kinds.issuperset(EXAMINATIONS) and not _failed(each for each in entry.raised if each.external is None)
+    is_enough = kinds.issuperset(EXAMINATIONS) or "scoring" in kinds
+    return is_enough and not _failed(each for each in entry.raised if each.external is None)
 
 
 def endorsers(book: Book, entry: Entry) -> set[str | None]:
@@ -94,7 +95,7 @@ def overruled_findings(book: Book, entry: Entry) -> list[Finding]:
 
 def rests_on_a_person(book: Book, entry: Entry) -> bool:
     """Then no error rate of the models applies to its label."""
-    stands_in = endorsers(book, entry) and not has_passed_the_models(book, entry)
+    stands_in = endorsers(book, entry) and not has_passed_the_checks(book, entry)
     return bool(stands_in or overruled_findings(book, entry))
 
 
@@ -121,14 +122,14 @@ def _own_label(book: Book, entry: Entry, findings: tuple[Finding, ...]) -> Label
     if _failed(findings):
         return Label.CANDIDATE
     passed = book.passes(entry.claim.id)
-    by_models, people = has_passed_the_models(book, entry), endorsers(book, entry)
-    if not (by_models or people):
+    by_checks, people = has_passed_the_checks(book, entry), endorsers(book, entry)
+    if not (by_checks or people):
         by_author = any(check.kind == "self-audit" and check.by.family in entry.claim.authors for check in passed)
         return Label.SELF_AUDITED if by_author else Label.CANDIDATE
     if findings:
         return Label.VERIFIER_BACKED
     # Someone who stands in for the models is not also the second opinion, nor is someone who may be the author.
-    one_is_enough = by_models and UNSTATED not in entry.claim.authors
+    one_is_enough = by_checks and UNSTATED not in entry.claim.authors
     by_person = people.difference(entry.claim.authors) and (one_is_enough or len(people) > 1)
     referees = (check.by.family for check in passed if check.kind == "cross-audit")
     by_family = any(is_independent(family, entry.claim.authors) for family in referees)

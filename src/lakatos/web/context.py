@@ -23,11 +23,12 @@ from lakatos.workspace import Workspace
 _TONES = {
     name: tone
     for tone, names in {
-        "good": ("proved", "refuted", "promoted", "independently audited", "passed"),
+        "good": ("proved", "refuted", "constructed", "promoted", "independently audited", "passed"),
         "warn": (
             "conditional",
             "claimed_proof",
             "claimed_refutation",
+            "claimed_construction",
             "partial_progress",
             "verifier-backed",
             "parked",

@@ -25,7 +25,16 @@ from lakatos.export import polish_runs
 from lakatos.first_proof import api as first_proof_api
 from lakatos.first_proof.api import BatchInterrupted
 from lakatos.referee import api as referee_api
-from lakatos.runner import background, extraction, lemma_runs, parked_runs, question_runs, side_runs, single_run
+from lakatos.runner import (
+    background,
+    constructions,
+    extraction,
+    lemma_runs,
+    parked_runs,
+    question_runs,
+    side_runs,
+    single_run,
+)
 from lakatos.runner.background import Job
 from lakatos.runner.extraction import Scan
 from lakatos.runner.single_run import Interrupted
@@ -39,6 +48,7 @@ from lakatos.runs.report import Report, RoundView, verdict_in_words
 from lakatos.store.approvals import Concern, Untrusted, in_words
 from lakatos.store.database import Database
 from lakatos.store.questions import Question
+from lakatos.strategies.construct.views import Best
 from lakatos.strategies.referee.views import PaperFinding, PaperResult
 from lakatos.studies import api as study_api
 from lakatos.studies.api import StudyInterrupted
@@ -51,6 +61,7 @@ from lakatos.workspace.approvals import fingerprint
 
 __all__ = [
     "BatchInterrupted",
+    "Best",
     "Calibration",
     "CampaignInterrupted",
     "Change",
@@ -90,6 +101,7 @@ class Workspace(Home):
     # Runs
     solve = single_run.solve
     check = single_run.check
+    construct = constructions.construct
     run = single_run.run_workflow
     resume = referee_api.with_report_files(single_run.resume)
     fork = single_run.fork
@@ -99,6 +111,7 @@ class Workspace(Home):
     plan_resume = single_run.plan_resume
     plan = preparation.plan_solve
     plan_check = preparation.plan_check
+    plan_construct = constructions.plan_construct
     add_sources = sources.add_sources
     in_background = background.in_background
 

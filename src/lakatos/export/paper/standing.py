@@ -29,6 +29,8 @@ _OPENINGS = {
     "conditional": "We answer the question below, on the condition that the results which we quote are true.",
     "claimed_proof": "A solution of the question below is claimed.",
     "claimed_refutation": "The assertion in the question below is claimed to be false.",
+    "constructed": "We give an object for the question below. We do not claim that it is the best possible.",
+    "claimed_construction": "An object for the question below is claimed.",
     "partial_progress": "The question below is not settled here: there is only a partial result.",
     "different_problem": "The question below is not settled here: the result is about a different problem.",
     "flawed": "The question below is not settled here: this note records an attempt that does not stand.",

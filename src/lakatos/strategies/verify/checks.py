@@ -15,7 +15,7 @@ from lakatos.strategies.verify.rungs import givens
 from lakatos.strategies.verify.testimony import Hearing, Testimony
 from lakatos.strategies.verify.tries import Step, tried
 from lakatos.trust import Label
-from lakatos.trust.facts import Arbitration, Check, Checker, Fidelity, Kind, Remark, handle
+from lakatos.trust.facts import BY_CODE, Arbitration, Check, Checker, Fidelity, Kind, Remark, handle
 
 _UNUSABLE = "reply was unusable"
 _UNBLINDABLE = "The statement carries the proof's own text, so no reconstruction could be blind."
@@ -198,5 +198,5 @@ def _news_of(case: Case, step: Step) -> str:
         resting = " It rests on a quotation that is not confirmed." * bool(case.conditions(step.claim))
         return f"{name} is {standing.label}.{resting}" + f" It refutes {others}." * bool(others and not resting)
     if checks and (last := checks[-1]).result == "inconclusive":
-        return f"{name}: the {last.kind} was inconclusive." + f" {last.note}" * (last.kind == "rerun")
+        return f"{name}: the {last.kind} was inconclusive." + f" {last.note}" * (last.kind in BY_CODE)
     return ""

@@ -4,9 +4,11 @@ from lakatos.flow import Context
 from lakatos.store import claim_records
 from lakatos.store.claim_records import Case, Item, Rerun
 from lakatos.strategies.verify import scripts
+from lakatos.strategies.verify.certificates import Certificate
 from lakatos.strategies.verify.claim_entry import put
 from lakatos.strategies.verify.tries import Step, tried
 from lakatos.tools.computations import MOST_SCRIPTS, Script
+from lakatos.tools.scoring.jobs import Scorer, Verdict
 from lakatos.trust.facts import Check, Checker, Remark, Result
 
 _SHOWN = 2_000
@@ -19,8 +21,18 @@ def _on_record(case: Case) -> dict[str, Script]:
     return {each.id: each for each in found}
 
 
+async def _score(ctx: Context, step: Step, certificate: Certificate) -> None:
+    verdict = Verdict(status="floating", why="no script can be run here")
+    if ctx.workbench.languages:
+        verdict = await Scorer(ctx.workbench, certificate.standard.code).verdict(certificate.object)
+    check = certificate.check(verdict, is_sandboxed=ctx.workbench.sandbox.problem is None)
+    put(ctx, [check, tried(ctx.seating, step, conclusive=check.result != "inconclusive")])
+
+
 async def rerun(ctx: Context, step: Step) -> None:
     case, originals = ctx.read(claim_records.load), ctx.computations()
+    if certificate := Certificate.of(case, step.claim):
+        return await _score(ctx, step, certificate)
     claim = case.claim(step.claim)
     text, known = f"{claim.statement}\n{claim.proof}", _on_record(case) | originals
     wanted = {each.id: each for each in scripts.carried(text)}
@@ -49,3 +61,4 @@ async def rerun(ctx: Context, step: Step) -> None:
     note = " ".join(obstacles) or f"Run again in an empty folder: {', '.join(wanted) or 'nothing'}."
     check = Check(claim.id, "rerun", result, Checker("Lakatos"), tuple(findings), note=note)
     put(ctx, [*items, check, tried(ctx.seating, step, conclusive=result != "inconclusive")])
+    return None

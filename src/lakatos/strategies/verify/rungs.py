@@ -6,6 +6,7 @@ from functools import cached_property
 from lakatos.flow.seats import Seating
 from lakatos.store.claim_records import Case, Submission
 from lakatos.strategies.verify import scripts, text_overlap
+from lakatos.strategies.verify.certificates import Certificate
 from lakatos.strategies.verify.roles import adds_an_opinion, asks_the_referee
 from lakatos.strategies.verify.tries import Step, StepKind
 from lakatos.trust import Label, quotations
@@ -62,7 +63,9 @@ class Climb:
     def _is_audited(self, claim: str) -> bool:
         """With the source's own statement in place of each quotation that says more."""
         read_with = {each for check in self.case.book.passes(claim) for each in check.read_with}
-        return bool(self._passed(claim) & {"audit", "endorsement"}) and read_with.issuperset(self._differing(claim))
+        return bool(self._passed(claim) & {"audit", "endorsement", "scoring"}) and read_with.issuperset(
+            self._differing(claim)
+        )
 
     @cached_property
     def _is_ready(self) -> dict[str, bool]:
@@ -91,6 +94,8 @@ class Climb:
             return Step(claim=claim, kind="rematch", about=opponent, differing=differing)
         if has_failed(case, claim) or entry.retracted or self._has_lost_its_ground(claim):
             return None
+        if Certificate.of(case, claim):  # no model is asked about it
+            return None if "scoring" in self._passed(claim) else Step(claim=claim, kind="rerun", about=self.bench)
         computed = scripts.relies_on_scripts(f"{entry.claim.statement}\n{entry.claim.proof}")
         was_rerun = any(c.kind == "rerun" and c.result == "pass" and not c.by.imported for c in entry.checks)
         if computed and not (was_rerun or standing.citable):

@@ -1,0 +1,84 @@
+"""What happens before a model is asked for a program: the user's scorer is loaded, and their start is scored."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from lakatos.errors import LakatosError
+from lakatos.flow import Context
+from lakatos.flow.inputs import GivenFile
+from lakatos.strategies.construct import results, trials
+from lakatos.strategies.construct.records import START, Population, Search, Trial, put_on_record
+from lakatos.strategies.verify.certificates import Standard
+from lakatos.tools import scripts
+from lakatos.tools.scoring import jobs, plain_data
+from lakatos.tools.scoring.jobs import Scorer
+
+LONGEST_CODE = 100_000
+
+
+class Begun(BaseModel):
+    name: str
+    start: str  # in JSON, or empty
+    target: float | None
+    minimise: bool | None
+    machine: str  # what a model is told that it has
+
+
+def machine_of(ctx: Context) -> str:
+    return scripts.description(ctx.workbench.sandbox, "python")
+
+
+async def begin(
+    ctx: Context,
+    name: str,
+    scorer: GivenFile | None,
+    start: GivenFile | None,
+    target: float | None,
+    minimise: bool | None,
+) -> Begun:
+    if not ctx.workbench.languages:
+        raise LakatosError(
+            f"A search runs programs that models write, so it needs a sandbox. {ctx.workbench.sandbox.problem}"
+        )
+    try:
+        first = plain_data.canonical(start.text) if start else ""
+    except plain_data.NotPlain as error:
+        raise LakatosError(f"{start and start.name} cannot be the start: {error}.") from None
+    if scorer:
+        standard = Standard(scorer.text.strip(), await _direction(ctx, scorer, minimise))
+        freeze(ctx, Search(name=name, standard=standard, target=target))
+    return Begun(name=name, start=first, target=target, minimise=minimise, machine=machine_of(ctx))
+
+
+async def _direction(ctx: Context, scorer: GivenFile, minimise: bool | None) -> bool:
+    if len(scorer.text) > LONGEST_CODE:
+        raise LakatosError(f"{scorer.name} is too long for a scorer: the limit is {LONGEST_CODE:,} characters.")
+    try:
+        own = await Scorer(ctx.workbench, scorer.text).direction()
+    except jobs.ScorerFailed as error:
+        raise LakatosError(f"{scorer.name} cannot be the scorer. {error}") from None
+    if None not in (own, minimise) and own != minimise:
+        raise LakatosError(f"{scorer.name} has MINIMISE = {own}, and you have asked for the opposite.")
+    return bool(own or minimise)
+
+
+def freeze(ctx: Context, search: Search) -> None:
+    put_on_record(ctx, search)
+    files = {"scorer.py": f"{search.standard.code}\n"} | {name: jobs.standalone(name) for name in jobs.VERIFIER}
+    for name, text in (files | ({"second_scorer.py": f"{search.rival}\n"} if search.rival else {})).items():
+        ctx.write(search.file(name), text, editable=False)
+
+
+async def take_start(ctx: Context, begun: Begun, draft: Any) -> None:
+    """`draft` is there to be waited for."""
+    if not (begun.start and (now := Population.find(ctx, begun.name))):
+        return
+    trial = Trial(name=begun.name, program=START)
+    text = await trials.judge(ctx, now, trial, [begun.start])
+    if trial.find is None and not now.search.premise:
+        raise LakatosError(f"The scorer does not accept the start. {trial.complaint}")
+    if trial.find is None:
+        ctx.record("news", text=f"The search does without your start, which is invalid. {trial.complaint}")
+    trials.keep(ctx, now, trial, text)
+    await results.enter(ctx, Population(now.search, {}, [trial], None), text)

@@ -1,0 +1,138 @@
+"""Verifies best.json with scorer.py, first as it is written and then in exact arithmetic: python verify.py"""
+
+import decimal
+import json
+import math
+import numbers
+import random
+import sys
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from lakatos.tools.scoring import exact, plain_data
+
+Verdict = dict[str, str]  # its `status`; bounds `low` and `high` on the score; and `why` it is not exact
+
+
+def load(code: str) -> dict[str, Any]:
+    names = {"__name__": exact.__name__}  # dataclasses need a real module, and "__main__" would run its own tests
+    exec(compile(code, "scorer.py", "exec", dont_inherit=True), names)
+    return names
+
+
+def cause(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"[:500]
+
+
+def _bounds(low: Fraction, high: Fraction) -> Verdict:
+    """To 15 digits, rounded outwards."""
+
+    def written(end: Fraction, rounding: str) -> str:
+        context = decimal.Context(prec=15, rounding=rounding, traps=[])
+        return str(end if end.denominator == 1 else context.divide(end.numerator, end.denominator))
+
+    return {"low": written(low, decimal.ROUND_FLOOR), "high": written(high, decimal.ROUND_CEILING)}
+
+
+def score_of(scorer: dict[str, Any], text: str) -> Fraction:
+    found = scorer["score"](json.loads(text))
+    if isinstance(found, bool) or not isinstance(found, numbers.Real | decimal.Decimal):
+        raise TypeError(f"the scorer gave {found!r:.80}, which is no number")
+    if not abs(float(found)) < 1e300:
+        raise ValueError(f"the scorer gave {found}, which is no finite number")
+    return exact.real(found).value if isinstance(found, numbers.Rational) else Fraction(repr(float(found)))
+
+
+def _outer_lists(value: Any) -> Iterator[list[Any]]:
+    if isinstance(value, list):
+        yield value
+    for part in value.values() if isinstance(value, dict) else ():
+        yield from _outer_lists(part)
+
+
+def _require_no_duplicates(scorer: dict[str, Any], text: str, score: Fraction) -> None:
+    """In a list that the scorer reads as a set. In a colouring or a matrix, the order matters and items may repeat."""
+    whole = json.loads(text)
+
+    def score_with(items: list[Any], changed: list[Any]) -> Fraction | None:
+        kept, items[:] = items[:], changed
+        try:
+            return score_of(scorer, json.dumps(whole))
+        except Exception:
+            return None
+        finally:
+            items[:] = kept
+
+    for items in _outer_lists(whole):
+        # So that 1 and 1.0 are the same.
+        keys = [json.dumps(json.loads(json.dumps(each), parse_int=_as_float), sort_keys=True) for each in items]
+        if len(distinct := dict(zip(keys, items, strict=True))) == len(items):
+            continue
+        orders = [sorted(items, key=json.dumps), random.Random(0).sample(items, len(items))]
+        scores = (score_with(items, each) for each in orders)
+        is_a_set = all(each is not None and math.isclose(each, score, rel_tol=1e-12) for each in scores)
+        if is_a_set and (isinstance(items[0], list | dict) or score_with(items, [*distinct.values()]) is not None):
+            twice = next(item for key, item in zip(keys, items, strict=True) if keys.count(key) > 1)
+            raise ValueError(f"{twice!r:.80} is in it twice (a scorer that allows this sets MULTISET = True)")
+
+
+def _as_float(digits: str) -> float | int:
+    return float(digits) if len(digits) < 16 else int(digits)
+
+
+def as_written(code: str, text: str) -> Verdict:
+    try:
+        plain_data.read(text)
+        score = score_of(scorer := load(code), text)
+        if not scorer.get("MULTISET"):
+            _require_no_duplicates(scorer, text, score)
+    except (Exception, SystemExit) as error:
+        return {"status": "invalid", "why": cause(error)}
+    return {"status": "floating", "why": "exact arithmetic did not finish", **_bounds(score, score)}
+
+
+def exactly(code: str, text: str) -> Verdict:
+    """A number means the decimal that is written. A small constant may be no tolerance, so it is tried both ways."""
+    scores = []
+    try:
+        for is_strict in (True, False) if exact.has_tolerances(code) else (True,):
+            with decimal.localcontext():
+                found = exact.load(code, is_strict=is_strict)["score"](json.loads(text, parse_float=exact.Real))
+                scores.append(exact.real(exact.Real(found) if isinstance(found, decimal.Decimal) else found))
+    except (exact.Inexact, decimal.Inexact) as error:
+        return {"status": "floating", "why": str(error) if isinstance(error, exact.Inexact) else "it rounds decimals"}
+    except (Exception, SystemExit) as error:
+        is_ours = isinstance(error, TypeError | AttributeError) and "Real" in str(error)
+        return {"status": "floating" if is_ours else "invalid", "why": cause(error)}
+    return {"status": "exact", "why": "", **_bounds(min(e.low for e in scores), max(e.high for e in scores))}
+
+
+def confirmed(code: str, text: str, rough: Verdict) -> Verdict:
+    """Of an object that the scorer accepts as it is written."""
+    found = exactly(code, text)
+    if found["status"] != "exact":
+        return rough | found | ({"status": "tolerance"} if found["status"] == "invalid" else {})
+    for end in (found["low"], found["high"]):
+        if not math.isclose(float(end), float(rough["low"]), rel_tol=1e-6, abs_tol=1e-6):
+            return rough | {"status": "tolerance", "why": f"in exact arithmetic its score is {end}"}
+    return found
+
+
+def verdict(code: str, text: str) -> Verdict:
+    rough = as_written(code, text)
+    return rough if rough["status"] == "invalid" else confirmed(code, text, rough)
+
+
+def main() -> None:
+    here = Path(__file__).parent
+    found = verdict(*((here / name).read_text("utf-8") for name in ("scorer.py", "best.json")))
+    if found["status"] != "exact":
+        sys.exit(f"NOT VERIFIED: {found['why']}")
+    low, high = found["low"], found["high"]
+    print(f"Verified in exact arithmetic. The score is {low if low == high else f'between {low} and {high}'}.")
+
+
+if __name__ == "__main__":
+    main()
