@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from lakatos.campaign import setup
 from lakatos.campaign.jobs import job_of
+from lakatos.campaign.objects import ARRIVED
 from lakatos.models.orphaned_replies import is_wait_over
 from lakatos.runs.stored_setup import campaign_account
 from lakatos.store import accounts, campaign_items, claim_records, runs
@@ -76,7 +77,7 @@ def hopeful(conn: sa.Connection, campaign: str, collection: str, own: setup.Setu
     found = (
         campaign_items.where(conn, *done, table.c.stage < last, table.c.progress >= WORTH_ESCALATING) if last else []
     )
-    return [item for item in found if not _is_settled(conn, item)]
+    return [item for item in found if not (item.progress == ARRIVED if own.is_scored else _is_settled(conn, item))]
 
 
 def escalate(conn: sa.Connection, campaign: str) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from lakatos.campaign import duplicates, intake, setup
+from lakatos.campaign import duplicates, intake, objects, setup
 from lakatos.campaign.intake import Entrant, Task
 from lakatos.campaign.setup import Setup
 from lakatos.errors import DatabaseAway, RunBusy, cause_of
@@ -115,17 +115,21 @@ class ItemJobs:
         start = Start(problem.Problem(task.text, task.title, task.name), {}, source=task.origin.words, passage=source)
         template = own.stages[min(item.stage, len(own.stages) - 1)]
         # Assessments of earlier stages have used some of the budget.
-        budget = cap and cap * (1 - FOR_ASSESSMENT) - self._spent_beside(item, run)
+        budget = cap and cap * (1 - FOR_ASSESSMENT * (not own.is_scored)) - self._spent_beside(item, run)
         ending = await self._advance(item, "run", TemplateRun(run, start, template, budget_usd=budget))
         is_spent = ending[1].get("waiting_for") in ("budget", "time") and not lacks_shared_money(ending[1])
         if ending[0] != "completed" and not is_spent:
             return self._held_up(item, ending)
-        changes = await self._assess(item, own, task, run, start)
+        changes = self._scored(run) if own.is_scored else await self._assess(item, own, task, run, start)
         if is_spent and changes["state"] == "done":
             flag = "--problem-budget" if ending[1]["waiting_for"] == "budget" else "--hours"
             changes["reason"] = f"Its search ran out. It goes on under a higher {flag}."
             changes["state"] = "done" if "progress" in changes else "waiting"  # with nothing to screen
         return {"progress": 0} | changes if changes["state"] == "done" else changes
+
+    def _scored(self, run: str) -> Changes:
+        with impatient(), self.database.read() as conn:
+            return {"state": "done"} | objects.progress_of(conn, run)
 
     async def _assess(self, item: Item, own: Setup, task: Task, run: str, start: Start) -> Changes:
         with impatient(), self.database.read() as conn:

@@ -18,6 +18,7 @@ from lakatos.runs.option_layers import Options
 from lakatos.runs.plans import Plan
 from lakatos.runs.preparation import plan_of
 from lakatos.store import campaign_items, texts
+from lakatos.strategies.origin import Origin
 
 AUDITED_SHARE = 0.13  # for the forecast: Bolzano flagged 485 of 3,800
 _NOT_HERE = ("budget", "campaign", "interactive", "author")
@@ -40,6 +41,7 @@ class Setup(BaseModel):
     extraction: Template
     summary: list[str]
     warnings: list[str]
+    is_scored: bool = Field(False, exclude_if=lambda value: not value)  # by a program, so that nothing is assessed
 
     @property
     def templates(self) -> list[Template]:
@@ -123,23 +125,26 @@ def plan(home: Home, campaign: str, config: Config, usual: Start, paper: Start) 
     extracting = plan_of(
         home, paper, _for_a_helper(stages[-1], extract) | {"inputs": {"papers": [{}]}}, sources[1], in_bulk=True
     )
+    is_scored = Origin.of(searches[0].workflow.source).is_built_on("construct")
     audited = min(1.0, AUDITED_SHARE + config.sample)
 
     def share_in_a_search(role: str) -> float:
-        return AUDITED_SHARE if searches[0].settings.seating.seats[role].purpose == "ladder" else 1.0
+        return AUDITED_SHARE if searches[0].settings.seating.seats[role].purpose == "ladder" and not is_scored else 1.0
 
     inspector = assessing.settings.seating.first_choice("inspector")
     warnings = [warning for each in (*searches, assessing) for warning in each.warnings]
-    if not inspector.capable:
+    if not (inspector.capable or is_scored):
         warnings.append(f"{inspector.name} is not a capable checker, so no audit can pass. Set --role inspector=MODEL.")
     templates = [template_of(each, campaign, share_in_a_search) for each in searches]
     warnings += warnings_about_cap(config.problem_budget, templates)
+    assessed = f"screening and audit: {_models(assessing, ('screener', 'inspector'))}"
     return Setup(
+        is_scored=is_scored,
         config=config,
         stages=templates,
-        assessment=template_of(assessing, campaign, lambda role: 1.0 if role == "screener" else audited),
+        assessment=template_of(assessing, campaign, lambda role: 0.0 if is_scored else 1.0 if role == "screener" else audited),
         extraction=template_of(extracting, campaign),
-        summary=[*map(_in_words, searches), f"screening and audit: {_models(assessing, ('screener', 'inspector'))}"],
+        summary=[*map(_in_words, searches), "each object is scored, and not screened" if is_scored else assessed],
         warnings=list(dict.fromkeys(warnings)),
     )
 

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from lakatos.campaign import review_queue
 from lakatos.campaign import yield_table as yields
+from lakatos.campaign.objects import Found, found_in
 from lakatos.models.ledger import STOPPED_ON_REQUEST
 from lakatos.runs import stored_setup
 from lakatos.store import campaign_items, runs
@@ -41,6 +42,7 @@ class Status:
     to_review: int
     troubles: list[Trouble]
     table: list[yields.Row]
+    objects: list[Found]  # of `construct`
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -93,6 +95,7 @@ def of(conn: sa.Connection, campaign: str, workspace: Path) -> Status:
         to_review=sum(map(review_queue.is_queued, results)),
         troubles=[Trouble(i.number, i.title, i.state, _last_run(i), i.reason) for i in troubled],
         table=rows,
+        objects=found_in(conn, campaign, workspace),
     )
 
 

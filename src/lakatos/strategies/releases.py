@@ -18,6 +18,8 @@ _SUPERSEDED = {
 }
 # A stored run that holds one of these goes on as it is, and needs no approval.
 _EARLIER = {
+    "974a5d520b0718de9478d68145779414": "auto/workflow.yaml",
+    "a2b3796c76e7f79ba4c9928478db24b4": "routes/workflow.yaml",
     "2b95448b8ebff710011e77e93fce52cc": "assess/prompts/editor.md",
     "21c77afb66881d318b84b4e3194b50da": "assess/prompts/inspector.md",
     "1e9c7fe016fcf29d0699547a9f233c55": "verify/prompts/explainer.md",

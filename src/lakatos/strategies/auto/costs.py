@@ -13,7 +13,7 @@ from lakatos.models.spec import Seat
 from lakatos.store import accounts, calls
 from lakatos.store.tables import Call
 
-_WRITERS = {"solver", "author", "member", "explorer"}
+_WRITERS = {"solver", "author", "member", "explorer", "programmer"}
 _CHECKS_LENGTH = 0.4  # of the solver's reply, for any other role that this run has not asked yet
 _PROMPT_TOKENS = 30_000  # the ledger reserves a token for each byte
 

@@ -15,12 +15,13 @@ from lakatos.store import claim_records, documents, journal, run_instructions, r
 from lakatos.store.claim_records import Case
 from lakatos.strategies.auto.solver import DOUBTS, Appraisal
 from lakatos.strategies.common import last_verdict
+from lakatos.strategies.construct.errands import Errand
 from lakatos.strategies.lemma.offers import is_premise_new
 from lakatos.strategies.origin import Origin
 from lakatos.strategies.verify.feedback import has_something_to_mend
 from lakatos.trust.facts import fingerprint
 
-Stage = Literal["small", "solver", "council", "routes"]
+Stage = Literal["small", "solver", "search", "council", "routes"]
 # Of three claims. A check that needs more parks the run, which then names its total.
 _CHECK = {"splitter": 1, "reader": 1, "judge": 1, "auditor": 3, "reconstructor": 3, "comparer": 3}
 
@@ -28,6 +29,7 @@ _CHECK = {"splitter": 1, "reader": 1, "judge": 1, "auditor": 3, "reconstructor":
 class Step(BaseModel):
     stage: Stage
     is_first: bool  # of its stage
+    errand: Errand | None = None  # of a search
     asked_until: int = 0  # the round up to which the user has asked for more, if the problem was still open
 
 
@@ -94,15 +96,20 @@ class Situation:
             return Course("small", "demonstration") if is_toy else Course("solver")
         if self.then:
             return Course(self.then)
+        return self._after(stage, seating, revisions, patience)
+
+    def _after(self, stage: Stage, seating: Seating, revisions: int, patience: int) -> Course:
         is_claimed = last_verdict(self.rounds) in ("proved", "refuted")
+        has_found = stage == "search" and self.played[-1].gained
+        stage = "solver" if stage == "search" else stage  # the search was its errand
         if self.case.resolution:
             return Course(stage, "answer")
-        if self.has_news:
+        if self.has_news or has_found:
             return Course(stage)
         if is_claimed and (not seating.checking or self._claim_stands):
             return Course(stage, "claim")
         if stage == "solver":
-            return self._after_the_solver(is_claimed, may_revise=len(self.played) <= revisions)
+            return self._after_the_solver(is_claimed, may_revise=self._attempts <= revisions)
         idle = len(list(takewhile(lambda each: each.stage == stage and not each.gained, reversed(self.played))))
         return Course(stage) if idle < patience else self._after_a_stall(stage, idle, seating)
 
@@ -136,6 +143,11 @@ class Situation:
         )
 
     @property
+    def _attempts(self) -> int:
+        """The solver's, but for the one that only asked for a search."""
+        return len(self.played) - 2 * sum(each.stage == "search" for each in self.played)
+
+    @property
     def _has_proved_anything(self) -> bool:
         """By a model's word. A proof that has failed as a whole may have sound parts."""
         return any(each.get("verdict") not in (None, "open") for each in self.rounds)
@@ -145,6 +157,8 @@ class Situation:
             return Course("solver" if may_revise else "council")
         if self.appraisal.problem_is in ("known", "incomplete"):
             return Course("council", "problem", DOUBTS[self.appraisal.problem_is])
+        if self.appraisal.errand and self.played[-1].stage != "search":
+            return Course("search")
         if self.appraisal.has_lead or self._has_proved_anything:
             return Course("council")
         return Course("council", "no progress", "The solver found nothing to build on.")
@@ -163,6 +177,7 @@ class Situation:
 def calls_of(stage: Stage, seating: Seating, members: int, explorers: int) -> Counter[str]:
     """Of one round, by role. Its check is included: a proof that cannot be checked is of no use."""
     work = {
+        "search": {"formulator": 1, "rival": 1, "programmer": 4},
         "council": {"author": 1, "critic": 1, "member": members, "fresh_critic": 1, "examiner": 1},
         "routes": {"coordinator": 1, "explorer": explorers, "assessor": explorers},
     }.get(stage, {"solver": 1})

@@ -12,6 +12,7 @@ from lakatos.strategies.council.state import CouncilMemory
 
 _IN_WORDS: dict[Stage, str] = {
     "solver": "another attempt by the solver",
+    "search": "a search by programs",
     "council": "a round of the council",
     "routes": "a wave of routes",
 }
@@ -47,9 +48,10 @@ def next_step(
     if not is_asked_for and (course.stopped_by or _price(ctx, now, course.stage, members, explorers).total_usd):
         return None
     is_first = all(each.stage != course.stage for each in now.played)
-    if is_first and course.stage in ("council", "routes"):
+    if is_first and course.stage in ("search", "council", "routes"):
         ctx.record("news", text=f"Round {number} is {_IN_WORDS[course.stage]}, which starts from the work so far.")
-    return Step(stage=course.stage, is_first=is_first, asked_until=0 if course.is_over else at_least)
+    errand = now.appraisal.errand if course.stage == "search" else None
+    return Step(stage=course.stage, is_first=is_first, errand=errand, asked_until=0 if course.is_over else at_least)
 
 
 def close_step(ctx: Context, step: Step, memory: CouncilMemory, gained: bool | None, done: Any) -> None:

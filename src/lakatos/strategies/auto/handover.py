@@ -1,4 +1,4 @@
-"""What `routes` gets from the stages before it, and what a wave adds to the run's rounds."""
+"""What `routes` gets from the stages before it, and what a wave or a search adds to the run's rounds."""
 
 from dataclasses import replace
 from typing import Any, Literal
@@ -8,6 +8,7 @@ from lakatos.plurals import counted
 from lakatos.store import claim_records
 from lakatos.store.claim_records import Case, Submission
 from lakatos.strategies.common import RoundRecord, Verdict, appended, last_verdict
+from lakatos.strategies.construct.errands import Account
 from lakatos.strategies.council.state import NOTES, CouncilMemory
 from lakatos.strategies.verify.claim_entry import put
 from lakatos.strategies.verify.feedback import has_something_to_mend
@@ -62,6 +63,16 @@ def sum_up_wave(ctx: Context, number: int, promoted_before: int) -> bool:
     ctx.record("summary", number=number, text=f"The coordinator says: {wave['assessment']}")
     ctx.record_turn("round", **record.model_dump())
     return gained > 0
+
+
+def sum_up_search(ctx: Context, number: int, account: Account) -> bool:
+    """Returns whether it has found what the solver asked for."""
+    ctx.write("notes.md", appended(ctx.documents("notes.md")["notes.md"], f"## From a search, round {number}\n\n{account.text}"))
+    said = f"Programs {'found' if account.has_succeeded else 'did not find'} the object that the solver asked for."
+    ctx.record("summary", number=number, text=said)
+    verdict: Verdict = "partial" if account.has_succeeded else "open"
+    ctx.record_turn("round", **RoundRecord(number=number, verdict=verdict, set_aside=True).model_dump())
+    return account.has_succeeded
 
 
 def _undecided_answer(case: Case) -> str | None:

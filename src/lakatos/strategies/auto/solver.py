@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from lakatos.flow import Context, ModelResult, quick
 from lakatos.store import claim_records
 from lakatos.strategies.common import RoundRecord, appended
+from lakatos.strategies.construct.errands import Errand, can_search
 from lakatos.strategies.direct.blocks import Groundwork, Solution, read_start
 from lakatos.trust.facts import fingerprint
 
@@ -25,6 +26,7 @@ class Attempt(Solution):
     about_the_problem: str = ""
     failed: list[str] = Field(default_factory=list)
     lead: str = ""
+    find: list[Errand] = Field(default_factory=list, max_length=1)
 
 
 class Appraisal(BaseModel):
@@ -32,12 +34,22 @@ class Appraisal(BaseModel):
 
     problem_is: Kind = "clear"
     has_lead: bool = False
+    errand: Errand | None = None  # a search that it has asked for
 
 
-def open_attempt(ctx: Context, number: int) -> Groundwork:
+class Opening(Groundwork):
+    can_search: bool
+
+
+def _can_search(ctx: Context) -> bool:
+    """Once in a run."""
+    return can_search(ctx) and all(each["stage"] != "search" for each in ctx.records("step"))
+
+
+def open_attempt(ctx: Context, number: int) -> Opening:
     if number > 1:
         ctx.pause(f"Paused before round {number}.")
-    return read_start(ctx)
+    return Opening(**read_start(ctx).model_dump(), can_search=_can_search(ctx))
 
 
 def save_attempt(ctx: Context, number: int, result: ModelResult) -> str:
@@ -50,7 +62,8 @@ def save_attempt(ctx: Context, number: int, result: ModelResult) -> str:
     if about and (is_news or number == 1):  # even of a clear problem it may say which reading it took
         ctx.section(_SECTION, about)
     lead = "" if said.lead.rstrip(".").casefold() == "none" else said.lead
-    ctx.record("appraisal", **Appraisal(problem_is=said.problem_is, has_lead=bool(lead)).model_dump())
+    errand = said.find[0] if said.find and _can_search(ctx) else None
+    ctx.record("appraisal", **Appraisal(problem_is=said.problem_is, has_lead=bool(lead), errand=errand).model_dump())
     notes = [doubt, *(f"Tried, and failed: {each}" for each in said.failed), lead and f"A lead: {lead}"]
     notes.append(_save_argument(ctx, number, said, result))
     if any(notes):

@@ -91,6 +91,24 @@ nodes:
             workflow: "@verify/workflow.yaml"
             with: {problem: problem, send: "'resolution'", turn: number}
 
+      search:
+        description: Programs seek an object that the solver has asked for, such as a counterexample.
+        when: step.stage == "search"
+        expect: 0
+        outputs: {has_succeeded: summed}
+        nodes:
+          programs:
+            workflow: "@construct/workflow.yaml"
+            with: {problem: step.errand.text, target: step.errand.target, handover: "'round-' ~ number", rounds: 2, cpu_minutes: 15}
+
+          account:
+            block: lakatos.strategies.construct.errands:account_of
+            with: {name: "'round-' ~ number", errand: step.errand, done: programs}
+
+          summed:
+            block: lakatos.strategies.auto.handover:sum_up_search
+            with: {number: number, account: account}
+
       council:
         when: step.stage == "council"
         expect: 0
@@ -138,7 +156,7 @@ nodes:
 
       closed:
         block: lakatos.strategies.auto.decisions:close_step
-        with: {step: step, memory: council.memory if council else memory, gained: wave, done: small or alone}
+        with: {step: step, memory: council.memory if council else memory, gained: search.has_succeeded if search else wave, done: small or alone}
 
   ending:
     description: It is summed up again on resume if anything has changed it.

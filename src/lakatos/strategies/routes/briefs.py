@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from lakatos.flow import Context
 from lakatos.models.exchange import BYTES_PER_TOKEN
 from lakatos.store import accounts
+from lakatos.strategies.construct.errands import can_search
 from lakatos.strategies.routes.registry import Registry, Route
 from lakatos.strategies.verify.briefs import ClaimBrief, of_claim
 
@@ -38,6 +39,7 @@ class Ground(BaseModel):
     news: list[str]
     to_mend: list[tuple[ClaimBrief, str]]
     can_compute: bool
+    can_search: bool
 
 
 def _short(text: str, longest: int = _FIELD) -> str:
@@ -131,4 +133,5 @@ def for_an_explorer(ctx: Context, route: Route) -> Ground:
         news=[said for said in registry.news(route) if not said.startswith(shown)],
         to_mend=to_mend,
         can_compute=bool(ctx.workbench.languages),
+        can_search=can_search(ctx),
     )

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from lakatos.flow import Context, ModelResult, Tagged
 from lakatos.models.tags import Slot
+from lakatos.strategies.construct.errands import Errand, can_search
 from lakatos.strategies.routes.registry import Registry, Route, save
 from lakatos.strategies.verify import claim_entry
 from lakatos.strategies.verify.checks import checker_of
@@ -36,6 +37,7 @@ class Findings(Tagged):
     obstruction: str
     test: str
     compute: str = ""
+    find: list[Errand] = Field(default_factory=list, max_length=1)
     progress: Literal["advanced", "stalled"]
 
     @model_validator(mode="after")
@@ -56,7 +58,7 @@ def take_reports(ctx: Context, funded: list[Route], results: list[ModelResult]) 
     registry, filer = ctx.read(Registry.load), Filer(ctx)
     stalled = []
     for route, result, found in zip((registry.routes[each.id] for each in funded), results, replies, strict=True):
-        route.order, route.remarks, route.task = "", [], ""
+        route.order, route.remarks, route.task, route.errand = "", [], "", None
         if found:
             route.work, route.gap, route.obstruction, route.test = found.notes, found.gap, found.obstruction, found.test
             filer.turn_to("\n\n".join(lemma.proof for lemma in found.claim), found.claim)
@@ -64,8 +66,9 @@ def take_reports(ctx: Context, funded: list[Route], results: list[ModelResult]) 
                 _file(filer, route, lemma, result)
             settled = any(lemma.settles for lemma in found.claim)
             route.task, route.computed = found.compute if ctx.workbench.languages else "", ""
+            route.errand = found.find[0] if found.find and can_search(ctx) else None
             has_stalled = not found.claim or (found.progress == "stalled" and not settled)
-            stalled += [route] if has_stalled and not route.task else []  # its computation may yet decide
+            stalled += [route] if has_stalled and not (route.task or route.errand) else []  # these may yet decide
         else:
             route.remarks = [f"The last explorer's reply was unusable: {result.problem}"]
         save(ctx, route)

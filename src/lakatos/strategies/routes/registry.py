@@ -14,6 +14,7 @@ from lakatos.flow import Context
 from lakatos.store import calls, claim_records, journal
 from lakatos.store.claim_records import Case, Try
 from lakatos.store.tables import Call
+from lakatos.strategies.construct.errands import Errand
 from lakatos.trust.facts import handle
 
 Kind = Literal["proof", "counterexample", "lemma"]
@@ -34,6 +35,7 @@ class Route(BaseModel):
     work: str = ""  # its last explorer's notes, which no other route's explorer sees
     order: str = ""
     task: str = ""  # a computation that its explorer has asked for
+    errand: Errand | None = None  # or a search
     computed: str = ""  # what came of it, until an explorer has seen that
     remarks: list[str] = []
     goal: str | None = None  # the claim that would close it

@@ -113,7 +113,29 @@ nodes:
         workflow: "@verify/climb.yaml"
         with: {problem: problem, turn: number}
 
-      closing:
+      seeking:
         after: [ladder, computed]
+        block: lakatos.strategies.routes.computing:with_errands
+        with: {funded: funded}
+
+      search:
+        description: Programs seek an object that an explorer has asked for. Each search has a ladder, so they take turns.
+        map: {over: seeking, as: route, parallel: 1}
+        expect: 0
+        nodes:
+          programs:
+            workflow: "@construct/workflow.yaml"
+            with: {problem: route.errand.text, target: route.errand.target, handover: "route.id ~ '-wave-' ~ number", rounds: 2, cpu_minutes: 15}
+
+          account:
+            block: lakatos.strategies.construct.errands:account_of
+            with: {name: "route.id ~ '-wave-' ~ number", errand: route.errand, done: programs}
+
+          kept:
+            block: lakatos.strategies.routes.computing:keep_account
+            with: {route: route.id, account: account}
+
+      closing:
+        after: search
         block: lakatos.strategies.routes.stalling:close_wave
         with: {number: number, funded: funded, stalls: stalls, assessments: assessor}
