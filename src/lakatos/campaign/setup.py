@@ -142,7 +142,9 @@ def plan(home: Home, campaign: str, config: Config, usual: Start, paper: Start) 
         is_scored=is_scored,
         config=config,
         stages=templates,
-        assessment=template_of(assessing, campaign, lambda role: 0.0 if is_scored else 1.0 if role == "screener" else audited),
+        assessment=template_of(
+            assessing, campaign, lambda role: 0.0 if is_scored else 1.0 if role == "screener" else audited
+        ),
         extraction=template_of(extracting, campaign),
         summary=[*map(_in_words, searches), "each object is scored, and not screened" if is_scored else assessed],
         warnings=list(dict.fromkeys(warnings)),

@@ -148,6 +148,7 @@ def _in_words(status: "Status") -> str:
         status.reason,
         *troubles,
         output.table([heads, *rows]) if rows else "",
+        *(f"{each.title} ({each.run}): {each.verdict}" for each in status.objects),
         f"To review: {status.to_review}."
         + f" See: lakatos review --campaign {status.campaign}" * bool(status.to_review),
         f"To go on: lakatos campaign --name {status.campaign}" * (status.state in ("parked", "stopped")),

@@ -15,6 +15,7 @@ from lakatos.runs.report import Report
 from lakatos.runs.stored_setup import Settings
 from lakatos.store import documents, journal, tables
 from lakatos.store.claim_records import Case
+from lakatos.strategies.construct.views import Best
 from lakatos.trust import Label, labels
 from lakatos.trust.facts import Check, Dismissal, Fidelity, Retraction, SourceCheck
 
@@ -48,7 +49,7 @@ def paragraph(
     said = [
         *(["What is said here of the work done elsewhere is its sender's word."] * bool(report.imported)),
         *_writing(conn, settings, case.run),
-        *_writers(made),
+        *(_finders(report.best, made) if report.best else _writers(made)),
         *(f"{each.author} supplied {shown[claim]}." for claim, each in case.lemmas.items() if claim in shown),
         *_checkers(case, shown),
         *_rulings(case, shown | body.quoted_as),
@@ -81,6 +82,14 @@ def _writers(made: list[CallView]) -> list[str]:
     return said
 
 
+def _finders(best: Best, made: list[CallView]) -> list[str]:
+    programmers = named(call.model for call in made if call.role == "programmer")
+    found = (
+        f"A program by the language model {programmers} found the object." if best.idea else "The user gave the object."
+    )
+    return [found, *best.remarks]
+
+
 def _checkers(case: Case, shown: Mapping[str, str]) -> list[str]:
     def passed(kind: str) -> tuple[str, str]:
         by = {claim: [each.by.name for each in case.book.passes(claim) if each.kind == kind] for claim in shown}
@@ -91,6 +100,7 @@ def _checkers(case: Case, shown: Mapping[str, str]) -> list[str]:
         return named(names), "the result" if len(shown) == 1 else which
 
     deeds = {
+        "scoring": "{0} accepted the object of {1}, in exact arithmetic",
         "audit": "{0} looked for a fault in the proof of {1} and found none",
         "reconstruction": "{0} proved {1} again from a few hints, without seeing the proof",
         "cross-audit": "{0} also passed the proof of {1}",

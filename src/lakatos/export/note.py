@@ -111,6 +111,8 @@ def _idea(found: Material) -> list[Block]:
     body, written = found.body, found.written
     if written and written.idea:
         return [Piece("text", "", body.cited(written.idea, written.works))]
+    if best := found.report.best:
+        return [Piece("text", "The search:", best.idea)] if best.idea else []
     ideas = (body.worded(claim, each) for claim in body.claims[-1:] for each in body.case.claim(claim).ideas)
     text = " ".join(each + "." * (each[-1:].isalnum()) for each in map(str.strip, ideas))
     return [Piece("text", "", text, "proof")] if text else []

@@ -22,6 +22,7 @@ from lakatos.store.database import Database
 from lakatos.store.folder import RunFolder, is_inside, write_view
 from lakatos.store.tables import Version
 from lakatos.strategies import common, report_hooks
+from lakatos.strategies.construct.views import Best
 
 PAGE_NAMES = ("status", "PROVED", *(Path(name).stem for names in report_hooks.registered("PAGES") for name in names))
 
@@ -97,6 +98,7 @@ def render_pages(conn: sa.Connection, run: runs.Run, run_folder: Path) -> dict[s
 def _status(found: Report) -> str:
     page = [found.imported.in_words if found.imported else "", " ".join([found.verdict, *found.caveats])]
     page += [found.reason or "" if found.stopped_by or found.state != "completed" else ""]
+    page += _object(found.best) if found.best else []
     page += _under("What it rests on", *map(_quotation, found.quotations))
     findings = (f"{f.claim}, by {f.by}{f', at “{f.quote}”' * bool(f.quote)}: {f.text}" for f in found.findings)
     page += _under("Open findings", *findings)
@@ -115,6 +117,11 @@ def _status(found: Report) -> str:
         page.append(f"## Round {each.number}: {verdict_in_words(each.verdict, each.weightless, each.problem)}")
         page += [each.summary or "", *each.remarks, *(f"Blocking: {issue}" for issue in each.blocking)]
     return common.page(found.title, *page)
+
+
+def _object(best: Best) -> list[str]:
+    figures = ["![The best object](best.svg)" * bool(best.picture_svg), "![The best score against cost](progress.svg)"]
+    return ["## The object", "It is in best.json. To verify it, run `python verify.py` in this folder.", *figures]
 
 
 def _under(heading: str, *paragraphs: str) -> list[str]:

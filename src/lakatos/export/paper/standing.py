@@ -7,6 +7,7 @@ from lakatos.claims.quotation_views import ExternalView
 from lakatos.plurals import listed
 from lakatos.runs.report import Report
 from lakatos.store.claim_records import Case
+from lakatos.strategies.verify.certificates import Certificate
 from lakatos.trust import Label, labels, quotations
 
 _WHY_NOT: dict[str, str] = {
@@ -67,6 +68,8 @@ def _why_not(case: Case, claim: str, view: ClaimView) -> str:
 
 
 def of_scope(report: Report, view: ClaimView) -> str:
+    if report.best:
+        return ""  # an object settles nothing, and the note's opening says so
     if report.fidelity == "full":
         is_open = view.citable and report.outcome.startswith("claimed")
         return "That this settles the question is not established: the answers on record may disagree." * is_open
@@ -92,6 +95,9 @@ def of_checkers(case: Case, claims: list[str]) -> str:
     if all(read):
         return "A person has checked the proofs; the last paragraph says who."
     who = "a person has checked only some of them" if any(read) else "no person is on record as having done so"
+    if scored := [each for each in claims if Certificate.of(case, each)]:
+        rest = ", and language models have checked the rest" * (len(scored) < len(claims))
+        return f"A program has verified the object{rest}; see the last paragraph."
     return f"Language models have checked the proofs, and {who}; see the last paragraph."
 
 

@@ -67,7 +67,10 @@ def sum_up_wave(ctx: Context, number: int, promoted_before: int) -> bool:
 
 def sum_up_search(ctx: Context, number: int, account: Account) -> bool:
     """Returns whether it has found what the solver asked for."""
-    ctx.write("notes.md", appended(ctx.documents("notes.md")["notes.md"], f"## From a search, round {number}\n\n{account.text}"))
+    ctx.write(
+        "notes.md",
+        appended(ctx.documents("notes.md")["notes.md"], f"## From a search, round {number}\n\n{account.text}"),
+    )
     said = f"Programs {'found' if account.has_succeeded else 'did not find'} the object that the solver asked for."
     ctx.record("summary", number=number, text=said)
     verdict: Verdict = "partial" if account.has_succeeded else "open"
