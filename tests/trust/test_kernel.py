@@ -108,6 +108,28 @@ def test_a_handle_that_fits_two_claims_cites_both():
     cite_twins(book)
 
 
+def cite_across_data(book):
+    general, particular = Claim("A lemma.", "Clear."), Claim("A lemma.", "Clear.", data="one")
+    kept = book.Book().plus(general, particular)
+    for premise, data in ((general, "one"), (particular, "one")):
+        assert len(kept.plus(Claim("So.", "By it.", (premise.id,), data=data)).entries) == 3
+    for data in ("", "another"):
+        with pytest.raises(book.Rejected, match=f"{handle(particular.id)}, which is about other data"):
+            kept.plus(Claim("So.", "By it.", (particular.id,), data=data))
+
+
+def test_a_claim_about_data_is_a_premise_only_on_that_data():
+    cite_across_data(book)
+
+
+def test_claims_about_other_data_neither_contradict_nor_revise_each_other():
+    holds, fails = Claim("It is planar.", "Look.", data="one"), Claim(negation("It is planar."), "Look.", data="two")
+    kept = book.Book().plus(holds, *passing(holds), fails, *passing(fails), same := replace(holds, data="two"))
+    found = labels.standings(kept)
+    assert [found[each.id].label for each in (holds, fails, same)] == ["promoted", "promoted", "refuted"]
+    assert not kept.entries[same.id].earlier
+
+
 def show_both_statements(book, quotations):
     for says, shown in (("Its own words.", "Its own words."), ("", "nothing.")):
         lacking = Collation(THEOREM.id, "absent", GPT, "text", "the book", says)
@@ -153,6 +175,7 @@ def test_every_mutation_of_a_rule_is_caught():
             for seed in SEEDS:
                 agree(*modules, seed)
             cite_twins(modules[0])
+            cite_across_data(modules[0])
             ask_referees(modules[3])
             show_both_statements(modules[0], modules[2])
         except Exception:
@@ -186,6 +209,7 @@ def test_any_edit_loses_the_passes(promoted):
             replace(claim, statement=f"{claim.statement} Always."),
             replace(claim, proof=f"{claim.proof} Clearly."),
             replace(claim, macros=r"\def\R{\mathbb Q}"),
+            replace(claim, data="a digest"),
             replace(claim, premises=(*claim.premises, extra.id)),
             replace(claim, externals=(*claim.externals, External(THEOREM.statement, "Another book."))),
         ):

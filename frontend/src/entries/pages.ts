@@ -8,11 +8,13 @@ import { watchKeys } from "../pages/keys";
 import { keepLive } from "../pages/live";
 import { noteLook } from "../pages/looks";
 import { watchStart } from "../pages/start";
+import { watchUploads } from "../pages/uploads";
 
 watchForms();
 watchForecasts();
 watchDialogs();
 watchKeys();
 watchStart();
+watchUploads();
 noteLook();
 keepLive();

@@ -1,7 +1,7 @@
 """From what a user names to a campaign's items, leaving out what it has already."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
 
@@ -139,11 +139,12 @@ class Intake:
 
 
 def sort_out(
-    conn: sa.Connection | None, campaign: str, collection: str, entrants: Iterable[Entrant], *, repeat: bool
+    conn: sa.Connection | None, campaign: str, collection: str, entrants: Iterable[Entrant], *, repeat: bool, data: str
 ) -> Iterator[tuple[Entrant, int | None]]:
     """Those that are new to the collection, each with the item that it repeats, if any. With no `conn`, all are."""
     seen: set[str] = set()
-    for entrant in entrants:
+    for given in entrants:
+        entrant = replace(given, key=fingerprint(given.key, data)) if data else given  # other data, another problem
         known = conn.execute(_WITH_KEY, {"key": entrant.key}).all() if conn else []
         ours = [row for row in known if (row.campaign, row.collection) == (campaign, collection)]
         if entrant.key in seen or any(row.state != "duplicate" or not repeat for row in ours):
@@ -159,8 +160,10 @@ def sort_out(
         yield entrant, None if repeat else next(worked_on, None)
 
 
-def enter(conn: sa.Connection, campaign: str, collection: str, entrants: Iterable[Entrant], *, repeat: bool) -> None:
-    for entrant, same_as in sort_out(conn, campaign, collection, entrants, repeat=repeat):
+def enter(
+    conn: sa.Connection, campaign: str, collection: str, entrants: Iterable[Entrant], *, repeat: bool, data: str
+) -> None:
+    for entrant, same_as in sort_out(conn, campaign, collection, entrants, repeat=repeat, data=data):
         place = {"campaign": campaign, "collection": collection, "key": entrant.key}
         if repeat and (earlier := conn.scalar(_PASSED_OVER, place)):
             campaign_items.update(conn, earlier, state="due", same_as=None)

@@ -104,7 +104,14 @@ class ItemJobs:
             written = documents.latest(conn, run, [each["file"] for each in outputs["tasks"]])
             files = (texts.get(conn, written[each["file"]].text) for each in outputs["tasks"])
             found = [intake.task_of(problem.from_text(text), tasks.split(text)[0], "", paper) for text in files]
-            intake.enter(conn, item.campaign, item.collection, map(Entrant.of, found), repeat=own.config.repeat)
+            intake.enter(
+                conn,
+                item.campaign,
+                item.collection,
+                map(Entrant.of, found),
+                repeat=own.config.repeat,
+                data=own.config.data_digest,
+            )
         unread = " ".join(each["reason"] for each in outputs["unreadable"])
         return {"state": "failed" if unread else "done", "reason": unread}
 

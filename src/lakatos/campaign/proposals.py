@@ -20,6 +20,8 @@ from lakatos.events import Observer
 from lakatos.papers.problem import Problem
 from lakatos.papers.tasks import slug
 from lakatos.runner.stored_work import in_named_workflows, require_trust_in_all, stored_stages, vouch_for_all
+from lakatos.runs import data_files
+from lakatos.runs.data_files import GivenData
 from lakatos.runs.home import Home, Sources
 from lakatos.runs.new_run import Start
 from lakatos.runs.option_layers import Options
@@ -43,6 +45,7 @@ class CampaignProposal:
     retry: bool
     has_new_limits: bool
     offline: bool
+    data: GivenData
 
     def store(self, home: Home) -> None:
         name = self.forecast.campaign
@@ -53,13 +56,14 @@ class CampaignProposal:
         with home.database.write() as conn:
             admission.take_up(conn, name, retry=self.retry, has_new_limits=self.has_new_limits)
             accounts.set_limit(conn, campaign_account(name), self.forecast.budget_usd)
+            self.data.keep(conn)
             for collection, own in self.setups.items():
                 campaign_items.save_setup(conn, name, collection, own.model_dump_json())
         for start in range(0, len(self.entrants), _ENTERED_AT_ONCE):
             assert self.collection is not None
-            some, repeat = self.entrants[start : start + _ENTERED_AT_ONCE], self.setups[self.collection].config.repeat
+            some, config = self.entrants[start : start + _ENTERED_AT_ONCE], self.setups[self.collection].config
             with home.database.write() as conn:
-                intake.enter(conn, name, self.collection, some, repeat=repeat)
+                intake.enter(conn, name, self.collection, some, repeat=config.repeat, data=config.data_digest)
 
 
 def propose(
@@ -84,12 +88,14 @@ def propose(
     name = _require_name(name or usual, known)
     if not named and name not in known:
         raise LakatosError(f"There is no campaign {name!r} yet. Name the papers, tasks or list to start it from.")
+    data = data_files.read(options.pop("data", None), home.environment(home.configured()))
     offline = _is_offline(home, name, options.get("offline"))
     papers = partial(named_papers, home, observer=observer, since=since, limit=limit, offline=offline)
     found = Intake(papers, home.environment(home.configured()), column, read_as).read(named)
     if not found.entrants and name not in known:
         raise LakatosError("\n".join(found.notes) or "There is nothing in these sources to work on.")
     said = {each: value for each in _OF_A_COLLECTION if (value := options.pop(each, None)) is not None}
+    said |= {"data": data.files} if data.files else {}
     context = with_context(home, options.pop("context", ()), options | {"offline": offline}, observer)
     stated = Options.of(context | {"offline": options.get("offline")}).stated()
     if stated := {key: each for key, each in stated.items() if each != {}}:
@@ -104,18 +110,21 @@ def propose(
             raise LakatosError(f"The campaign {name} has no collection {collection!r}.")
         for own in [collection] if collection else list(setups):
             if said or own not in setups:
-                setups[own] = _planned(home, name, setups.get(own), _kept_offline(said, offline), found.entrants)
+                setups[own] = _planned(home, name, setups.get(own), _kept_offline(said, offline), found.entrants, data)
         for own in (each for each in setups if offline and not setups[each].is_offline):  # all of them are worked on
-            setups[own] = _planned(home, name, setups[own], _kept_offline({}, offline), [])
+            setups[own] = _planned(home, name, setups[own], _kept_offline({}, offline), [], GivenData())
         to_do, duplicates = _left_to_do(conn, name, setups, retry) if conn else Counter(), 0
         if collection:
-            new = list(intake.sort_out(conn, name, collection, found.entrants, repeat=setups[collection].config.repeat))
+            config = setups[collection].config
+            new = list(
+                intake.sort_out(conn, name, collection, found.entrants, repeat=config.repeat, data=config.data_digest)
+            )
             to_do.update((collection, each.kind) for each, same in new if not same)
             duplicates = sum(bool(same) for _, same in new)
         spent, before = status.money(conn, name) if conn else (0.0, None)
     made = forecast.make(name, setups, to_do, duplicates, (spent, before if budget is None else budget), found.notes)
     has_new_limits = "problem_budget" in said or "hours" in stated
-    return CampaignProposal(made, setups, collection, found.entrants, retry, has_new_limits, offline)
+    return CampaignProposal(made, setups, collection, found.entrants, retry, has_new_limits, offline, data)
 
 
 def _is_offline(home: Home, campaign: str, said: bool | None) -> bool:
@@ -157,13 +166,18 @@ def _config(old: Config | None, said: dict[str, Any]) -> Config:
         raise LakatosError(f"{first['loc'][0]}: {first['msg']}.") from None
 
 
-def _planned(home: Home, campaign: str, old: Setup | None, said: dict[str, Any], entrants: list[Entrant]) -> Setup:
+def _planned(
+    home: Home, campaign: str, old: Setup | None, said: dict[str, Any], entrants: list[Entrant], data: GivenData
+) -> Setup:
     """`said` is what the user has said of the collection this time."""
     tasks = sorted((each.body.text for each in entrants if isinstance(each.body, Task)), key=len)
     papers = sorted(each.size for each in entrants if each.kind == "paper") or [_USUAL_PAPER_BYTES]
-    usual = Start(Problem(tasks[len(tasks) // 2] if tasks else "A problem.", "", ""), {})
     paper = Start(Problem("", "", ""), {}, usual_size=papers[len(papers) // 2])
     config = _config(old.config if old else None, said)
+    if old and old.config.data != config.data:
+        raise LakatosError("A collection keeps the data that it began with. For other data, name another --collection.")
+    problem = Problem(tasks[len(tasks) // 2] if tasks else "A problem.", "", "")
+    usual = Start(problem, {}, data=GivenData(config.data, data.contents))
     if config.problem_budget is None and (cap := home.configured().budget):  # in lakatos.toml it is that of one run
         config = config.model_copy(update={"problem_budget": cap})
     new = setup.plan(home, campaign, config, usual, paper)

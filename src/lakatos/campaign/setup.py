@@ -1,6 +1,7 @@
 """A collection's configuration, planned once. Every run of the collection is a copy of one of its templates."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,6 +12,7 @@ from lakatos.errors import LakatosError
 from lakatos.models.spec import Strict
 from lakatos.runner.stored_work import Stages
 from lakatos.runner.templates import Template, template_of, warnings_about_cap
+from lakatos.runs.data_files import GivenData
 from lakatos.runs.home import Home
 from lakatos.runs.model_assignment import CHECKER, split_seat
 from lakatos.runs.new_run import Start
@@ -18,6 +20,7 @@ from lakatos.runs.option_layers import Options
 from lakatos.runs.plans import Plan
 from lakatos.runs.preparation import plan_of
 from lakatos.store import campaign_items, texts
+from lakatos.tools.data import DataFile, digest_of
 
 AUDITED_SHARE = 0.13  # for the forecast: Bolzano flagged 485 of 3,800
 _NOT_HERE = ("budget", "campaign", "interactive", "author")
@@ -31,6 +34,11 @@ class Config(Stages, Strict):
     problem_budget: float | None = Field(None, gt=0)
     sample: float = Field(0.05, ge=0, le=1)
     repeat: bool = False  # attack problems that another collection has attacked
+    data: list[DataFile] = Field([], exclude_if=lambda value: not value)
+
+    @property
+    def data_digest(self) -> str:
+        return digest_of(self.data)
 
 
 class Setup(BaseModel):
@@ -119,7 +127,8 @@ def plan(home: Home, campaign: str, config: Config, usual: Start, paper: Start) 
     sources = [strategies.source_of(strategies.ASSESS), strategies.source_of("extract")]
     assess, extract = map(flow.load, sources)
     searches = [_search(home, usual, options, {*assess.roles, *extract.roles}) for options in stages]
-    assessing = plan_of(home, usual, _for_a_helper(stages[-1], assess), sources[0], in_bulk=True)
+    result = replace(usual, data=GivenData(config.data))  # so that the forecast speaks of the data only once
+    assessing = plan_of(home, result, _for_a_helper(stages[-1], assess), sources[0], in_bulk=True)
     extracting = plan_of(
         home, paper, _for_a_helper(stages[-1], extract) | {"inputs": {"papers": [{}]}}, sources[1], in_bulk=True
     )

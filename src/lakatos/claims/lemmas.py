@@ -37,12 +37,12 @@ def way_on(home: Home, run: str) -> dict[str, int] | None:
         return offers.way_on(conn, found)
 
 
-def cited_by(case: Case, lemma: Lemma) -> dict[str, Offer]:
+def cited_by(case: Case, lemma: Lemma, data: str) -> dict[str, Offer]:
     """The run's claims that it names, by their handles or their titles."""
     from lakatos.strategies.lemma.blocks import cited_by_title  # it brings in much of the ladder
 
     try:
-        cited = case.book.with_citations(Claim("", lemma.text)).premises
+        cited = case.book.with_citations(Claim("", lemma.text, data=data)).premises
     except Rejected as error:
         raise LakatosError(f"{error} `lakatos show {case.run}` lists the run's claims.") from None
     citable = [claim for claim in dict.fromkeys(case.concerns) if case.standings[claim].citable]

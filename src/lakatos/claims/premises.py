@@ -21,8 +21,8 @@ class Offer:
     statement: str
 
 
-def choose(conn: sa.Connection, names: Sequence[str]) -> dict[str, Offer]:
-    """Each name is RUN/CLAIM, or RUN for all its claims that may be cited."""
+def choose(conn: sa.Connection, names: Sequence[str], data: str) -> dict[str, Offer]:
+    """Each name is RUN/CLAIM, or RUN for all its claims that may be cited. `data` is the new run's, as a digest."""
     chosen: dict[str, Offer] = {}
     for name in names:
         run, slash, claim = name.partition("/")
@@ -33,6 +33,11 @@ def choose(conn: sa.Connection, names: Sequence[str]) -> dict[str, Offer]:
             raise LakatosError(f"{case.run} has no promoted claim to offer. `lakatos show {case.run}` has its labels.")
         for each in claims:
             require_citable(case, each, f"in {case.run}")
+            if not case.claim(each).holds_on(data):
+                raise LakatosError(
+                    f"{handle(each)} was checked on the data of {case.run}, so it is a premise only for a run with "
+                    f"the same files. `lakatos show {case.run}` names them."
+                )
             chosen.setdefault(each, Offer(case.run, case.claim(each).statement))
     if not can_all_be_offered([each.statement for each in chosen.values()]):
         raise LakatosError(f"{LIMIT} Name those that it needs, as RUN/CLAIM.")

@@ -12,6 +12,7 @@ from lakatos.runs.stored_setup import Settings
 from lakatos.store import books, calls, check_locks, documents, journal, runs
 from lakatos.store.claim_records import Case, Item
 from lakatos.strategies.verify import text_overlap
+from lakatos.tools.data import digest_of
 from lakatos.trust import quotations
 from lakatos.trust.facts import Approval, Check, Checker, Dismissal, External, Remark, SourceCheck, fingerprint, handle
 
@@ -125,7 +126,7 @@ def amend(conn: sa.Connection, run: runs.Run, problem: Problem) -> None:
     runs.save_settings(conn, run.id, settings.to_json())
     # Chained, so that going back to an earlier wording brings no evidence back.
     runs.retarget(conn, run.id, fingerprint(run.target, problem.text), problem.title)
-    books.put_down(conn, problem.text, run.book)
+    books.put_down(conn, books.on_data(problem.text, digest_of(settings.data)), run.book)
     check_locks.take(conn, run.id, ())
     journal.add_record(conn, run.id, journal.AMENDMENT, {})
     documents.write(conn, run.id, "problem.md", f"{problem.text}\n", documents.RESEARCHER, editable=False)

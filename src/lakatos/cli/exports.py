@@ -68,9 +68,12 @@ def rerun(
     context: Invocation,
     run: shared_params.RunId,
     script: Annotated[str | None, Argument(metavar="[SCRIPT]", help="Such as S-0a1b2c3d. [default: all]")] = None,
+    data: Annotated[
+        list[Path] | None, Option("--data", metavar="FILE", help="A data file that a bundle names. May be repeated.")
+    ] = None,
 ) -> None:
     """Run a run's scripts again, and say whether they print the same. It calls no model."""
-    replays = context.workspace.rerun(run, script)
+    replays = context.workspace.rerun(run, script, data=data or ())
     if context.json:
         output.as_json({"scripts": list(map(asdict, replays))})
     for each in () if context.json else replays:

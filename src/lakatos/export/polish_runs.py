@@ -9,6 +9,7 @@ from lakatos.events import Observer, ignore
 from lakatos.papers.problem import Problem
 from lakatos.runner import side_runs
 from lakatos.runner.single_run import start_run
+from lakatos.runs import data_files
 from lakatos.runs.home import Home
 from lakatos.runs.new_run import Start
 from lakatos.runs.option_layers import Options
@@ -46,6 +47,7 @@ def _prepared(home: Home, run: str, options: Mapping[str, Any]) -> tuple[Start, 
             lack = "no result that was put up for checking" if final is None else "a result that does not stand"
             raise LakatosError(f"{found.id} has {lack}. `lakatos export {found.id}` writes its note as it is.")
         note, computations = manuscript.of(material), journal.records_of(conn, found.id, "computation")
+        data = data_files.of_run(conn, found)
     start = Start(
         Problem(settings.inputs["problem"], f"The note of {found.title}", "polish"),
         {},
@@ -53,6 +55,7 @@ def _prepared(home: Home, run: str, options: Mapping[str, Any]) -> tuple[Start, 
         usual_size=len(note.model_dump_json().encode()),
         target=found.target,
         computations=tuple(computations),
+        data=data,
         # Those who wrote the original have a part in its rewriting, and are no second opinion on it.
         authors=tuple(dict.fromkeys(each for claim in case.under(final) for each in case.claim(claim).authors)),
     )

@@ -77,6 +77,8 @@ class Terms:
         for each in self.functions():
             shown = f"{_EXAMPLES[each.name]}\n" if kit.way == "text" else f"{each.name}: "
             parts.append(shown + each.description)
+        if "sandbox" in kit.tools:
+            parts.append(self.workbench.data.offer)
         if self.given and "literature" in kit.tools:
             listed = [f"{name}: {title[:150]}" for name, title in self.given.items()][:_MOST_GIVEN]
             parts.append("You can also read these, which the researcher gave:\n" + quoted("\n".join(listed), "papers"))

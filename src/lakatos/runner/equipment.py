@@ -27,7 +27,7 @@ from lakatos.models.stop_signal import Brake
 from lakatos.models.throttle import Throttle
 from lakatos.models.waiting_calls import Lines
 from lakatos.runner.deadline import GRACE
-from lakatos.runs import report, tool_setup
+from lakatos.runs import data_files, report, tool_setup
 from lakatos.runs.new_run import refuse_secrets
 from lakatos.runs.stored_setup import Settings
 from lakatos.store import calls, runs
@@ -105,7 +105,7 @@ class Equipment:
         policy = RetryPolicy(first_wait=options.retry_wait, retries=options.retries)
         caller = Caller(ledger, seating.models, connected, policy, limits, self._throttles)
         folder = folder_kind(database, lease, path, tell, partial(refuse_secrets, environment))
-        workbench = tool_setup.workbench(options, path)
+        workbench = tool_setup.workbench(options, path, data_files.stored(database, settings.data))
         run = Surroundings(database, lease, folder, seating, tell, refresh_views, workbench, environment, ledger.brake)
         run.interactive, run.was_asked = options.interactive, (taken.before.ending or {}).get("reason")
         run.offline = options.offline

@@ -15,7 +15,7 @@ from lakatos.papers import lemma as lemma_files
 from lakatos.papers.problem import Problem
 from lakatos.runner import side_runs
 from lakatos.runner.single_run import start_run
-from lakatos.runs import transcripts
+from lakatos.runs import data_files, transcripts
 from lakatos.runs.home import Home
 from lakatos.runs.new_run import Start
 from lakatos.runs.option_layers import Options
@@ -63,6 +63,7 @@ def _prepared(
     lemma = lemma_files.read(file, text)
     with home.database.read() as conn:
         settings, case = Settings.of(conn, found), claim_records.load(conn, found.id)
+        data = data_files.of_run(conn, found)
     transcripts.require_done(found.id, settings)
     lemmas.require_room(case, lemma)
     # With a problem of its own it has a book of its own. It answers for the findings against its earlier proofs, and
@@ -72,7 +73,8 @@ def _prepared(
         f"The statement is read as: {' '.join(lemma.statement.split())[:_SHOWN]}{'…' * (len(lemma.statement) > _SHOWN)}"
     )
     about = Problem(problem, f"{lemma.title}, for {found.id}", "lemma")
-    start = Start(about, {"proofs.md": lemma.text}, premises=lemmas.cited_by(case, lemma), warnings=(read,))
+    cited = lemmas.cited_by(case, lemma, data.digest)
+    start = Start(about, {"proofs.md": lemma.text}, premises=cited, warnings=(read,), data=data)
     asked = side_runs.checkers_of(settings).under(Options.of(options))
     named = [home.words(each, "An author") for each in home.configured().under(asked).author or ()]
     written_by = " and ".join(" ".join(each.removeprefix("person:").split()) for each in named) or getpass.getuser()

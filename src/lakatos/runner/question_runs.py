@@ -15,6 +15,7 @@ from lakatos.flow.source import LIBRARY
 from lakatos.papers.problem import Problem
 from lakatos.runner import side_runs
 from lakatos.runner.single_run import start_run
+from lakatos.runs.data_files import GivenData
 from lakatos.runs.home import Home
 from lakatos.runs.new_run import Start
 from lakatos.runs.option_layers import Options
@@ -79,7 +80,7 @@ def _prepared(
     problem = settings.inputs["problem"]
     about = Problem(problem * (len(problem.encode()) <= _LONGEST_PROBLEM), f"About {found.id}: {title}", "question")
     size = len(question.encode()) + sum(entry.size for topic in topics for entry in topic.entries)
-    start = Start(about, {}, found.book, usual_size=size)
+    start = Start(about, {}, found.book, usual_size=size, data=GivenData(settings.data))
     return start, asked.stated(), flow.Source("@verify/ask_run.yaml", library=LIBRARY)
 
 

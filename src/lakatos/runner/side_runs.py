@@ -1,5 +1,6 @@
 """Small runs about the claims of another: a proof in Lean, and a new check of a bundle."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -12,7 +13,8 @@ from lakatos.events import Observer, ignore
 from lakatos.models import catalog
 from lakatos.papers.problem import Problem
 from lakatos.runner.single_run import start_run
-from lakatos.runs import imported, transcripts
+from lakatos.runs import data_files, imported, transcripts
+from lakatos.runs.data_files import GivenData
 from lakatos.runs.home import Home
 from lakatos.runs.lookup import submitted_text
 from lakatos.runs.new_run import Start
@@ -24,6 +26,7 @@ from lakatos.runs.stored_setup import Settings
 from lakatos.settings.keywords import FormaliseKeywords, RecheckKeywords
 from lakatos.store import claim_records, journal, runs
 from lakatos.store.claim_records import Case, Filing, Item
+from lakatos.tools.data import digest_of
 from lakatos.tools.sandbox import Sandbox
 from lakatos.trust.facts import handle
 
@@ -52,11 +55,11 @@ def recheck(
     home: Home, run: str, claim: str | None = None, *, on_event: Observer = ignore, **options: Unpack[RecheckKeywords]
 ) -> Report:
     """Send a bundle's claims up the ladder here, as a run of its own. The labels count for both runs."""
-    return start_run(home, _recheck(home, run, claim), {**options, "strategy": strategies.RECHECK}, on_event)
+    return start_run(home, *_recheck(home, run, claim, options), on_event)
 
 
 def plan_recheck(home: Home, run: str, claim: str | None = None, **options: Unpack[RecheckKeywords]) -> Plan:
-    return plan_of(home, _recheck(home, run, claim), {**options, "strategy": strategies.RECHECK})
+    return plan_of(home, *_recheck(home, run, claim, options))
 
 
 def about_a_claim(
@@ -70,7 +73,7 @@ def about_a_claim(
     usual = inherited(settings, [checker.choices[0].model] if checker else [])
     asked = usual.under(Options.of(given)).under(Options.of({"inputs": {"claim": claim}}))
     about = Problem(settings.inputs["problem"], f"About {handle(claim)}: {title}", name)
-    return Start(about, {}, found.book), asked.stated()
+    return Start(about, {}, found.book, data=GivenData(settings.data)), asked.stated()
 
 
 def inherited(settings: Settings, model: list[str]) -> Options:
@@ -96,10 +99,12 @@ def own_model(settings: Settings) -> list[str]:
     return named if named in seated else next(iter(seated), [])
 
 
-def _recheck(home: Home, run: str, claim: str | None) -> Start:
-    found, result = home.find(run), home.report(run).claim
+def _recheck(home: Home, run: str, claim: str | None, options: Mapping[str, Any]) -> tuple[Start, dict[str, Any]]:
+    found, result, rest = home.find(run), home.report(run).claim, {**options, "strategy": strategies.RECHECK}
+    given = data_files.read(rest.pop("data", None), home.environment(home.configured()))
     with home.database.read() as conn:
-        return _put_forward_again(conn, found, result, claim)
+        start = _put_forward_again(conn, found, result, claim)
+        return replace(start, data=data_files.of_run(conn, found, given)), rest
 
 
 def _put_forward_again(conn: sa.Connection, run: runs.Run, result: str | None, named: str | None) -> Start:
@@ -112,6 +117,9 @@ def _put_forward_again(conn: sa.Connection, run: runs.Run, result: str | None, n
     wanted = {each for claim in tops for each in case.under(claim)}
     against = (other for claim in wanted for other in case.as_sent.opponents.get(claim, ()))
     wanted |= {each for other in against if not case.standings[other].broken for each in case.under(other)}
+    data = digest_of(Settings.of(conn, run).data)
+    if others := sorted(each for each in wanted if not case.claim(each).holds_on(data)):
+        raise LakatosError(f"{handle(others[0])} is about other data than {run.id}, so it cannot be checked with it.")
     if not wanted:
         raise LakatosError(f"{run.id} has no claim that its sender could cite. Name one, or use `lakatos check`.")
     filed: list[Item] = [case.filings.get(claim, Filing(claim)) for claim in case.book.entries if claim in wanted]

@@ -24,7 +24,7 @@ from lakatos.runs.model_assignment import seated_models
 from lakatos.runs.new_run import Start
 from lakatos.runs.option_layers import Options
 from lakatos.runs.plans import Plan
-from lakatos.runs.preparation import plan_of, require_funds, with_materials, with_transcriptions
+from lakatos.runs.preparation import plan_of, require_funds, with_data, with_materials, with_transcriptions
 from lakatos.runs.remainder import Progress
 from lakatos.runs.report import Report
 from lakatos.runs.sources import add_sources
@@ -63,6 +63,7 @@ def solve(
 
     `source` names cited works, as for `add_sources`.
     `premises` are promoted claims that it may cite: each is RUN/CLAIM, or RUN for all of that run's.
+    `data` names files of your own, which its scripts can read.
     """
     start = Start.read(problem, text, {"notes.md": notes, "proofs.md": proofs})
     return _start_with_materials(home, start, options, on_event)
@@ -85,15 +86,16 @@ def run_workflow(
 ) -> Report:
     """Run a workflow that takes no problem. Its results are in `outputs`."""
     source = strategies.source_of(workflow)
-    start = Start.without_problem(flow.load(source).name)
-    return start_run(home, start, {**options, "inputs": inputs}, on_event, source)
+    start, given = with_data(home, Start.without_problem(flow.load(source).name), {**options, "inputs": inputs})
+    return start_run(home, start, given, on_event, source)
 
 
 def plan_run(
     home: Home, workflow: Named, inputs: Mapping[str, Any] | None = None, **options: Unpack[RunKeywords]
 ) -> Plan:
     source = strategies.source_of(workflow)
-    return plan_of(home, Start.without_problem(flow.load(source).name), {**options, "inputs": inputs}, source)
+    start, given = with_data(home, Start.without_problem(flow.load(source).name), {**options, "inputs": inputs})
+    return plan_of(home, start, given, source)
 
 
 def resume(

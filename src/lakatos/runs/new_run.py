@@ -13,10 +13,13 @@ from lakatos.models.almanac import family_of
 from lakatos.models.keys import Environment
 from lakatos.papers import latex, tasks
 from lakatos.papers import problem as problems
+from lakatos.runs.data_files import GivenData
 from lakatos.runs.plans import Plan
+from lakatos.runs.stored_setup import Settings
 from lakatos.store import books, claim_records, documents, journal, run_instructions, runs, texts
 from lakatos.strategies.common import DOCUMENTS
 from lakatos.strategies.transcribe.blocks import RECORD, Transcription
+from lakatos.tools.data import digest_of
 from lakatos.trust.facts import UNSTATED, Checker, fingerprint
 
 PROBLEM = "problem.md"
@@ -44,6 +47,7 @@ class Start:
     warnings: tuple[str, ...] = ()  # about its files
     file: str = ""  # of the problem, as the user named it
     authors: tuple[str | None, ...] | None = None  # the families behind its documents, if another run wrote them
+    data: GivenData = field(default_factory=GivenData)
 
     @classmethod
     def read(cls, problem: str | Path | None, text: str | None, files: dict[str, str | Path | None]) -> "Start":
@@ -133,9 +137,10 @@ def _put_forward(
     books.append(conn, run, "", [*(replace(claim, authors=authors) for claim in claims), *filed])
 
 
-def place(conn: sa.Connection, run: str, start: Start) -> tuple[str, str]:
+def place(conn: sa.Connection, run: str, start: Start, settings: Settings) -> tuple[str, str]:
     """The run's book and target. A problem or a proof that differs only in its commas is in the known one's book."""
-    problem, proof = start.problem.text, start.documents.get("proofs.md", "")
+    data = digest_of(settings.data)
+    problem, proof = (books.on_data(text, data) for text in (start.problem.text, start.documents.get("proofs.md", "")))
     target = start.target or fingerprint(problem or run)
     if start.is_apart:
         return run, target
@@ -159,7 +164,7 @@ def lay_out(conn: sa.Connection, run: str, start: Start) -> None:
 
 
 def create(conn: sa.Connection, run: str, start: Start, plan: Plan) -> None:
-    book, target = (run, run) if start.pdfs else place(conn, run, start)
+    book, target = (run, run) if start.pdfs else place(conn, run, start, plan.settings)
     runs.create(conn, run, start.problem.title, plan.workflow.source.to_json(), plan.settings.to_json(), book, target)
     if start.pdfs:
         offered = [f"{each.run}/{claim}" for claim, each in start.premises.items()]
@@ -168,6 +173,7 @@ def create(conn: sa.Connection, run: str, start: Start, plan: Plan) -> None:
         lay_out(conn, run, start)
     for blob in (*start.blobs, *(pdf.data for pdf in start.pdfs.values())):
         texts.put(conn, blob)
+    start.data.keep(conn)
     for each in start.transcriptions:
         journal.add_record(conn, run, RECORD, each.model_dump())
     if start.passage:

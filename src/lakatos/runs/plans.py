@@ -1,6 +1,6 @@
 """Everything that is settled before a run spends anything."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache, partial
 from typing import Any
@@ -27,6 +27,7 @@ from lakatos.settings.outlines import built_in_options
 from lakatos.strategies.auto.course import Situation
 from lakatos.strategies.origin import Origin
 from lakatos.strategies.verify import provenance
+from lakatos.tools.data import DataFile
 
 
 @dataclass(frozen=True)
@@ -182,6 +183,7 @@ def plan(
     progress: Progress | None = None,
     forked_at: Situation | None = None,
     in_bulk: bool = False,
+    data: Sequence[DataFile] = (),
 ) -> Plan:
     """`before` is how a run that goes on was set, or a fork's parent. Only the first has `progress`.
 
@@ -219,7 +221,13 @@ def plan(
         if role.purpose in ("verification", "review") or (role.purpose == "ladder" and seating.checking)
     ]
     usual = Settings(
-        workflow=workflow.name, options=options, inputs=inputs, seating=seating, budget_usd=0, verifying_roles=verifying
+        workflow=workflow.name,
+        options=options,
+        inputs=inputs,
+        seating=seating,
+        budget_usd=0,
+        verifying_roles=verifying,
+        data=list(before.data if before else data),
     )
     made = progress.made if progress else ()
     estimator = Estimator(seating, census.nodes, start_bytes, history, options.offline, made)

@@ -11,7 +11,8 @@ from lakatos import flow, strategies
 from lakatos.claims import premises
 from lakatos.errors import LakatosError
 from lakatos.events import Observer, ignore
-from lakatos.runs import first_run, new_run, plans, transcripts
+from lakatos.flow.census import take_census
+from lakatos.runs import data_files, first_run, new_run, plans, tool_setup, transcripts
 from lakatos.runs.home import Home
 from lakatos.runs.model_assignment import seated_models, split_seat
 from lakatos.runs.new_run import Start
@@ -24,6 +25,7 @@ from lakatos.settings.keywords import CheckKeywords, SolveKeywords
 from lakatos.settings.outlines import Outline
 from lakatos.store import accounts
 from lakatos.strategies.verify.scripts import relies_on_scripts
+from lakatos.tools import data
 
 _OF_ROUNDS = {"rounds", "provers", "promote_lemmas", "prover", "verifier", "summarizer", "condenser"}
 
@@ -50,15 +52,20 @@ def plan_check(home: Home, problem: str | Path, proof: str | Path, **options: Un
 def with_materials(
     home: Home, start: Start, options: Mapping[str, Any], observer: Observer
 ) -> tuple[Start, dict[str, Any]]:
-    """Take in the `premises` and the `context` that the options name. It also returns the other options."""
-    rest = dict(options)
+    """Take in the `data`, the `premises` and the `context` that the options name. It also returns the other options."""
+    start, rest = with_data(home, start, options)
     named = rest.pop("premises", ())
     if names := [named] if isinstance(named, str) else named:
         home.find(names[0].partition("/")[0].strip())  # says so if there is no workspace
         with home.database.read() as conn:
-            start = replace(start, premises=premises.choose(conn, names))
+            start = replace(start, premises=premises.choose(conn, names, start.data.digest))
     rest = with_context(home, rest.pop("context", ()), rest, observer)
     return start, rest | {"strategy": strategy_for(home.configured().under(Options.of(rest | {"source": None})))}
+
+
+def with_data(home: Home, start: Start, options: Mapping[str, Any]) -> tuple[Start, dict[str, Any]]:
+    rest = dict(options)
+    return replace(start, data=data_files.read(rest.pop("data", None), home.environment(home.configured()))), rest
 
 
 def strategy_for(options: Options) -> str:
@@ -113,12 +120,24 @@ def plan_of(
         start_bytes=start.size + len(str(options.inputs.get("context", "")).encode()),
         other_authors=new_run.other_authors(start, options.author),
         in_bulk=in_bulk,
+        data=start.data.files,
     )
     plan = planned(options)
     if start.pdfs and (with_reader := transcripts.reader_among(plan.settings.seating, options, start)):
         plan = planned(with_reader)
     advice = first_run.advice(seated_models(plan.settings.seating), environment, start.file)
-    return replace(plan, warnings=[*advice, *plan.warnings, *start.warnings, *premises.in_words(start.premises)])
+    given_to_it = [*premises.in_words(start.premises), *_about_data(start, plan)]
+    return replace(plan, warnings=[*advice, *plan.warnings, *start.warnings, *given_to_it])
+
+
+def _about_data(start: Start, plan: Plan) -> list[str]:
+    """Only for files that are given now. A small run about another has that one's, and may have no use for them."""
+    if not start.data.contents:
+        return []
+    workflow, settings = plan.workflow, plan.settings
+    census = take_census(workflow, settings.inputs)
+    unread = tool_setup.unread_data(workflow.tools, settings.options, settings.seating, census)
+    return [f"Data: {data.in_words(start.data.files)}.", *unread]
 
 
 def with_transcriptions(home: Home, start: Start, given: dict[str, Any]) -> Start:

@@ -27,6 +27,7 @@ from lakatos.strategies.common import RouteView
 from lakatos.strategies.origin import Origin
 from lakatos.strategies.referee.views import PaperFinding, PaperResult, Review
 from lakatos.strategies.report_hooks import Kind, Part, StoredRun, part_of
+from lakatos.tools import data as data_files
 from lakatos.trust.facts import fingerprint, handle
 
 RELAY_FOLDER = "relay"
@@ -104,6 +105,7 @@ class Report:
     stopped_by: str | None  # such as acceptance, round limit, budget or time limit
     questions: list[Question]  # that wait for a person
     computations: list[str]
+    data: list[dict[str, Any]]  # the user's files, each with its `name`, `size` and `sha256`
     forked_from: dict[str, Any] | None
     literature: dict[str, Any] | None  # whether the result is known, if that was asked
     imported: Imported | None  # if it came in a bundle. `in_words` then starts with its words
@@ -173,6 +175,9 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
     else:
         result = standing(case, rounds, proofs, part.doubts)
     result = replace(result, caveats=(*result.caveats, *map(transcripts.caveat, transcripts.of_run(conn, run.id))))
+    if settings.data and part.kind in ("search", "check"):
+        rests = f"Any result rests on the user's data, which is taken as given: {data_files.in_words(settings.data)}."
+        result = replace(result, caveats=(*result.caveats, rests))
     result = replace(result, has_ended=state == "completed")
     imported = describe(conn, run, case, result, lambda sent: standing(sent, rounds, proofs, part.doubts))
     final = claim_views.view_of(case, result.claim) if result.claim else None
@@ -234,6 +239,7 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
         stopped_by=_text(outputs.get("stopped_by")) or _LIMITS.get(ending.get("waiting_for", "")),
         questions=questions.unanswered(conn, run.id),
         computations=[name.split("/")[1][:-4] for name in latest if re.fullmatch(r"computations/S-\w+\.out", name)],
+        data=[each.model_dump() for each in settings.data],
         forked_from=next(reversed(journal.records_of(conn, run.id, "fork")), None),
         literature=part.literature,
         imported=imported,

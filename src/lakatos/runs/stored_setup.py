@@ -10,6 +10,7 @@ from lakatos.flow.seats import Seating
 from lakatos.models.ledger import Budget, Shortfall
 from lakatos.runs.option_layers import Options
 from lakatos.store import accounts, runs, texts
+from lakatos.tools.data import DataFile
 
 
 def campaign_account(name: str) -> str:
@@ -47,6 +48,7 @@ class Settings(BaseModel):
     amendments: int = 0
     inherited: dict[str, dict[str, Any]] = {}  # by path, the inputs that a fork's parent, or a smaller budget, had
     savings: list[Saving] = Field([], exclude_if=lambda value: not value)
+    data: list[DataFile] = Field([], exclude_if=lambda value: not value)  # the user's files. It never changes
 
     @classmethod
     def of(cls, conn: sa.Connection, run: runs.Run) -> "Settings":

@@ -9,6 +9,7 @@ from lakatos.claims.premises import MOST_BYTES, MOST_PREMISES, Offer
 from lakatos.flow import Workflow, paper_tools
 from lakatos.papers.problem import Problem
 from lakatos.runs import forks, new_run, transcripts
+from lakatos.runs.data_files import GivenData
 from lakatos.runs.forks import Cut
 from lakatos.runs.model_assignment import CHECKER
 from lakatos.runs.new_run import Start
@@ -48,6 +49,7 @@ def start_from(conn: sa.Connection, cut: Cut) -> Start:
         transcriptions=tuple(transcripts.of_run(conn, parent.id)),
         warnings=(warning,) * bool(left_out),
         authors=cut.authors,
+        data=GivenData(cut.settings.data),
     )
 
 

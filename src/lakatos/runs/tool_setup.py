@@ -3,19 +3,42 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from lakatos.flow.census import Census
 from lakatos.flow.seats import Seating
 from lakatos.flow.toolkits import kit_of
 from lakatos.runs.option_layers import Options
 from lakatos.tools import tex
 from lakatos.tools.computations import Workbench
+from lakatos.tools.data import Data
 from lakatos.tools.sandbox import Sandbox
 
 COMPUTE_FOLDER = "compute"
 _LOST = {"code": "no script is run", "tex": "no draft is compiled", "lean": "Lean is not run"}
 
 
-def workbench(options: Options, run_folder: Path) -> Workbench:
-    return Workbench(Sandbox.find(options.allow_unsandboxed), options.sandbox, run_folder / COMPUTE_FOLDER)
+def workbench(options: Options, run_folder: Path, data: Data) -> Workbench:
+    return Workbench(Sandbox.find(options.allow_unsandboxed), options.sandbox, run_folder / COMPUTE_FOLDER, data)
+
+
+def unread_data(tools: Collection[str], options: Options, seating: Seating, census: Census) -> list[str]:
+    """The warning for a run whose data is of no use to it, or to none but its checkers."""
+    sandbox = Sandbox.find(options.allow_unsandboxed)
+    able = {
+        seat.purpose
+        for stage in (census, *census.stages.values())
+        for seat in seating.seats.values()
+        for node in stage.nodes.get(seat.role, ())
+        if seating.checking or seat.purpose != "ladder"
+        if "sandbox" in kit_of(seat, seating.models, node, sandbox=sandbox).tools
+    }
+    seeks = any(seat.purpose == "search" and seat.role != "transcriber" for seat in seating.seats.values())
+    if not sandbox.can_run:
+        return ["THE DATA WILL NOT BE READ: only scripts can open it, and there is no sandbox to run them in."]
+    if "code" in tools or able - {"ladder"} or (able and not seeks):
+        return []
+    if able:
+        return ["Only the checkers can read the data: no other role can run scripts. Add --tools sandbox."]
+    return ["THE DATA WILL NOT BE READ: only scripts can open it, and no role can run them. Add --tools sandbox."]
 
 
 def warnings(tools: Collection[str], options: Options, seating: Seating | None = None) -> list[str]:

@@ -22,6 +22,7 @@ from lakatos.store import calls, claim_records, journal, runs, texts
 from lakatos.store.tables import records
 from lakatos.store.tables import runs as run_table
 from lakatos.strategies.transcribe.blocks import RECORD, Given, Transcription, sample_of
+from lakatos.tools.data import digest_of
 
 ROLE = "transcriber"
 _LONGEST_SHOWN = 4_000
@@ -118,13 +119,13 @@ def take_in(conn: sa.Connection, run: runs.Run) -> list[Transcription]:
     made += meanwhile
     (waiting,) = journal.records_of(conn, run.id, new_run.WAITING)
     start = Start(problems.Problem(settings.inputs["problem"], run.title, ""), waiting["documents"])
-    start = replace(_with(start, made), premises=premises.choose(conn, waiting["premises"]))
+    start = replace(_with(start, made), premises=premises.choose(conn, waiting["premises"], digest_of(settings.data)))
     sizes = start.to_check if "quotations" in settings.options.inputs else {}
     settings.inputs |= sizes | {"problem": start.problem.text, strategies.PDFS: []}
     settings.options.inputs.update(sizes | {strategies.PDFS: []})
     runs.save_settings(conn, run.id, settings.to_json())
     title = run.title if journal.records_of(conn, run.id, journal.TITLE) else start.problem.title
-    runs.move(conn, run.id, title, *new_run.place(conn, run.id, start))
+    runs.move(conn, run.id, title, *new_run.place(conn, run.id, start, settings))
     new_run.lay_out(conn, run.id, start)
     return made
 

@@ -20,6 +20,8 @@ def seat_counts(inputs: Mapping[str, InputSpec]) -> dict[str, str]:
 def refuse_unknown(options: Options, known: Iterable[str], origin: str) -> None:
     names = {*Options.model_fields, *built_in_options(), *known} - {*SUPPLIED}
     for name in sorted(options.by_name.keys() - names):
+        if name == "data":
+            raise LakatosError(f"{origin}data: a file of settings cannot hand your files to models. Give --data FILE.")
         raise LakatosError(
             f"{origin}{name}: there is no such setting; {suggest(name, names)} "
             "(An option of a workflow that is not in use goes under `inputs`.)"
@@ -31,6 +33,8 @@ def checked(workflow: Workflow, given: Mapping[str, Any], before: Mapping[str, A
     for name in sorted(given.keys() - (workflow.inputs.keys() - {"problem"})):
         if name in built_in_options():
             raise LakatosError(f"The strategy {workflow.name} takes no {name!r}: that is for another --strategy.")
+        if name == "data":
+            raise LakatosError("Data is given only when a run starts, to `solve`, `check`, `campaign` or a workflow.")
         if name in Options.model_fields:
             raise LakatosError(f"The strategy {workflow.name} takes no {name!r}: that is a setting, not an input.")
         known = {*workflow.inputs, *Options.model_fields} - {*SUPPLIED}

@@ -194,6 +194,13 @@ class WorkSettings(BaseModel):
         {"solve", "check", "recheck", "lemma", "referee", "resume", "campaign", "calibrate"},
         "--source FILE|FOLDER...",
     )()
+    # Not among the RunOptions, so that no lakatos.toml can hand a private file to a model.
+    data: Files = Setting(
+        "A file of your own that scripts can read. May be repeated.",
+        {"solve", "check", "run", "campaign", "recheck"},
+        "--data FILE...",
+        helps={"recheck": "A data file that the bundle names. May be repeated."},
+    )()
     since: date | None = Setting(
         "For an arXiv category: papers from this day on; 3d is three days ago.", {"extract", "campaign"}, "--since DATE"
     )()

@@ -40,17 +40,18 @@ class LemmaKeywords(FormaliseKeywords, total=False):
     source: Files
 
 
-class RecheckKeywords(LemmaKeywords, total=False):
-    pass
-
-
 class RefereeKeywords(LemmaKeywords, total=False):
     pass
+
+
+class RecheckKeywords(LemmaKeywords, total=False):
+    data: Files
 
 
 class RunKeywords(FormaliseKeywords, total=False):
     tools: str | Sequence[str] | None
     instructions: str | None
+    data: Files
 
 
 class ExtractKeywords(FormaliseKeywords, total=False):
@@ -74,14 +75,6 @@ class CalibrateKeywords(_EveryKeywords, total=False):
     plant: int
 
 
-class CheckKeywords(LemmaKeywords, total=False):
-    tools: str | Sequence[str] | None
-    instructions: str | None
-    literature: bool | None
-    interactive: bool | None
-    premises: str | Sequence[str]
-
-
 class ResumeKeywords(_EveryKeywords, total=False):
     verify: bool | None
     literature: bool | None
@@ -93,6 +86,14 @@ class ResumeKeywords(_EveryKeywords, total=False):
     rounds: int | None
     revisions: int | None
     patience: int | None
+
+
+class CheckKeywords(RecheckKeywords, total=False):
+    tools: str | Sequence[str] | None
+    instructions: str | None
+    literature: bool | None
+    interactive: bool | None
+    premises: str | Sequence[str]
 
 
 class _SearchKeywords(_EveryKeywords, total=False):
@@ -141,12 +142,14 @@ class SolveKeywords(ForkKeywords, total=False):
     context: Files
     premises: str | Sequence[str]
     source: Files
+    data: Files
 
 
 class CampaignKeywords(FirstProofKeywords, total=False):
     literature: bool | None
     context: Files
     source: Files
+    data: Files
     since: date | None
     limit: int | None
     column: str | dict[str, str] | None

@@ -23,6 +23,11 @@ _PUT_DOWN = Statement(books.insert())
 _TOLD = Statement(sa.select(subjects.c.book).where(subjects.c.subject == sa.bindparam("subject")))
 
 
+def on_data(text: str, data: str) -> str:
+    """The same words about other data are another problem or proof, with a book and a target of its own."""
+    return f"{text}\n{data}" if data and text.strip() else text
+
+
 def known_by(conn: sa.Connection, text: str) -> tuple[str, str | None] | None:
     """The book of this problem or proof, and for a problem its target there."""
     names = [fingerprint(text), gist(text)]

@@ -30,7 +30,11 @@ _INSERT = Statement(texts.insert())
 
 
 def digest(text: str | bytes) -> str:
-    return hashlib.sha256(text.encode() if isinstance(text, str) else text).hexdigest()[:32]
+    return key_of(hashlib.sha256(text.encode() if isinstance(text, str) else text).hexdigest())
+
+
+def key_of(sha256: str) -> str:
+    return sha256[:32]
 
 
 def to_json(value: Any) -> str:
@@ -70,12 +74,17 @@ def _insert(conn: sa.Connection, key: str, body: bytes, *, joined: bool = False)
     _INSERT.run(conn, hash=key, joined=joined, body=zlib.compress(body))
 
 
-def put(conn: sa.Connection, text: str | bytes) -> str:
+def has(conn: sa.Connection, key: str) -> bool:
+    return _IS_STORED.first(conn, key=key) is not None
+
+
+def put(conn: sa.Connection, text: str | bytes, *, whole: bool = False) -> str:
+    """What is no prose is stored `whole`: cutting it would be slow, and save nothing."""
     data = text.encode() if isinstance(text, str) else text
     key = digest(data)
-    if _IS_STORED.first(conn, key=key):
+    if has(conn, key):
         return key
-    pieces = _cut(data) if len(data) > _LARGEST_WHOLE else [data]
+    pieces = _cut(data) if len(data) > _LARGEST_WHOLE and not whole else [data]
     if len(pieces) == 1:
         _insert(conn, key, data)
         return key

@@ -1,13 +1,15 @@
 """A script, its output and its limits, as evidence that can be run again."""
 
+import asyncio
 import hashlib
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from lakatos.tools import scripts
+from lakatos.tools.data import IN_THE_SANDBOX, Data
 from lakatos.tools.sandbox import Limits, Ran, Sandbox
 from lakatos.tools.scripts import Language
 
@@ -55,14 +57,28 @@ class Workbench:
     sandbox: Sandbox
     limits: Limits
     folder: Path  # kept from script to script
+    data: Data = field(default_factory=Data)
 
     @property
     def languages(self) -> list[Language]:
         return scripts.available() if self.sandbox.can_run else []
 
     async def run(self, script: Script) -> Computation:
-        ran = await scripts.run_script(self.sandbox, script.language, script.code, self.folder, self.limits)
+        files = await asyncio.to_thread(lambda: dict(self.data)) if self.data else {}
+        if files and self.sandbox.problem and IN_THE_SANDBOX in script.code:
+            ran = await self._run_unsandboxed(script, files)
+        else:
+            ran = await scripts.run_script(self.sandbox, script.language, script.code, self.folder, self.limits, files)
         return Computation(language=script.language, code=script.code, limits=self.limits, ran=ran)
+
+    async def _run_unsandboxed(self, script: Script, files: dict[str, bytes]) -> Ran:
+        """The path of the data exists only in a sandbox, and a sound script must not fail for lack of it."""
+        with tempfile.TemporaryDirectory(prefix="lakatos-", ignore_cleanup_errors=True) as copy:
+            for name, content in files.items():
+                Path(copy, Path(name).name).write_bytes(content)
+            code = script.code.replace(IN_THE_SANDBOX, copy)
+            ran = await scripts.run_script(self.sandbox, script.language, code, self.folder, self.limits, files)
+        return ran.model_copy(update={"output": ran.output.replace(copy, IN_THE_SANDBOX)})
 
     async def run_alone(self, script: Script) -> Computation:
         """In an empty folder, so that the output follows from the script and nothing else."""

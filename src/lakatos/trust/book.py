@@ -19,6 +19,7 @@ from lakatos.trust.facts import (
     Remark,
     Retraction,
     SourceCheck,
+    handle,
 )
 
 _CITATION = re.compile(r"(C-)?(?<![0-9a-f])([0-9a-f]{8})(?![0-9a-f])")
@@ -90,7 +91,11 @@ class Book:
         for marked, digits in _CITATION.findall(text):
             if marked and digits not in self.by_handle:
                 raise Rejected(f"It cites C-{digits}, and there is no such claim.")
-        return replace(claim, premises=tuple(sorted({*claim.premises, *self.cited_in(text)})))
+        premises = tuple(sorted({*claim.premises, *self.cited_in(text)}))
+        for premise in premises:
+            if not self._entry(premise).claim.holds_on(claim.data):
+                raise Rejected(f"It cites {handle(premise)}, which is about other data.")
+        return replace(claim, premises=premises)
 
     def _admit(self, fact: Fact) -> None:
         if isinstance(fact, Claim):
@@ -133,8 +138,6 @@ class Book:
         if not claim.authors:
             raise Rejected("A claim needs an author, if only an unknown one.")
         # Premises come first and are part of the hash, so they cannot form a cycle.
-        for premise in claim.premises:
-            self._entry(premise)
         if self.with_citations(claim).id != claim.id:
             raise Rejected("It cites a claim that is not among its premises.")
         same_statement = self.by_statement.get(claim.asserts, ())

@@ -113,19 +113,29 @@ class Claim:
     title: str = ""
     ideas: tuple[str, ...] = ()
     macros: str = ""  # the definitions that its text uses
+    data: str = ""  # the digest of the user's files that it is about. On other files the same words are another claim
 
     @cached_property
     def id(self) -> str:
         rests_on = sorted({*self.premises, *(each.id for each in self.externals if not each.is_late)})
-        return fingerprint(self.statement, self.proof, *rests_on, *filter(None, [self.macros]))
+        return self._name(self.statement, self.proof, *rests_on, *filter(None, [self.macros]))
 
     @cached_property
     def asserts(self) -> str:
-        return fingerprint(negation(negation(self.statement)))
+        return self._name(negation(negation(self.statement)))
 
     @cached_property
     def denies(self) -> str:
-        return fingerprint(negation(self.statement))
+        return self._name(negation(self.statement))
+
+    def holds_on(self, data: str) -> bool:
+        """Whether a run with this data may rely on it."""
+        return self.data in ("", data)
+
+    def _name(self, *texts: str) -> str:
+        # Hashed from another shape, so that no choice of words gives the name of a claim about data.
+        plain = fingerprint(*texts)
+        return hashlib.sha256(f"{plain} {self.data}".encode()).hexdigest()[:32] if self.data else plain
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from lakatos.strategies import report_hooks
 from lakatos.strategies.common import RoundRecord, TextRecord
 from lakatos.strategies.transcribe.blocks import Transcription
 from lakatos.tools.computations import Placed
+from lakatos.tools.data import MOST_FILES, DataFile
 
 RUN = "run.json"
 CLAIMS = "claims.json"
@@ -95,6 +96,7 @@ class RunEntry(Strict):
     documents: list[DocumentEntry]  # every version, oldest first
     steering: list[Line]
     records: dict[str, list[dict[str, Any]]]
+    data: list[DataFile] = Field([], max_length=MOST_FILES)  # named only: the files may be private
 
 
 class _Numbered(TextRecord):

@@ -86,6 +86,7 @@ def _settings(bundle: VerifiedBundle) -> Settings:
         budget_usd=0.0,
         verifying_roles=[],
         amendments=about.amendments,
+        data=about.data,
     )
 
 

@@ -27,6 +27,10 @@ from lakatos.trust.facts import handle
 _CITED_WORK = re.compile(r"(?s)(<(source_*)>\n[^\n]*\n).*?(\n</\2>)")
 _PAPER_READ = re.compile(r"(?s)(<(output_*)>\n\S+, part \d+ of \d+:[^\n]*\n).*?(\n</\2>)")
 _LEFT_OUT = "[The text of the work is left out.]"
+_DATA_LEFT_OUT = (
+    "The bundle names your data files, and has what scripts printed of them. It does not carry the files: "
+    "send them too if the scripts are to be run again."
+)
 _UNFINISHED = {"sent": "unknown", "waiting": "withdrawn"}
 
 
@@ -52,6 +56,7 @@ def export(
         files[contents.SECTIONS] = as_json(scrub(quoted))
     pdf, warnings = _pdf(conn, run.id, folder, scrub)
     files |= {contents.PDF: pdf} if pdf else {}
+    warnings += [_DATA_LEFT_OUT] * bool(settings.data)
     shown = dict.fromkeys(each for claim in case.concerns for each in case.under(claim))
     page = view.render(
         about=about,
@@ -146,7 +151,7 @@ def _about(conn: sa.Connection, found: Report, case: Case, settings: Settings, r
         "calls": len(found.call_log),
         "steering": disclosure.instructions(conn, case.run),
         "records": {kind: kept for kind in contents.RECORDS if (kept := _records(conn, case.run, kind))},
-    }
+    } | ({"data": found.data} if found.data else {})
 
 
 def _records(conn: sa.Connection, run: str, kind: str) -> list[dict[str, Any]]:

@@ -14,6 +14,7 @@ from lakatos.flow import sections
 from lakatos.store import book_rows, documents, format1
 from lakatos.store.book_rows import Row
 from lakatos.strategies.verify.externals import Quotations
+from lakatos.tools.data import digest_of
 from lakatos.trust.facts import Claim, Fact, handle
 
 _T = TypeVar("_T")
@@ -48,6 +49,7 @@ def read(file: Path) -> VerifiedBundle:
     history = list(map(_row, parsed(contents.CLAIMS, contents.FACTS)))
     book = _book(history)
     _check_labels(format1.as_labelled(book) if version == 1 else book, about.labels)
+    _check_data(book, history, about)
     _check_names([each.name for each in about.documents])
     if len({each.file for each in about.documents}) < len(about.documents):
         raise Refused("two of its documents are in one file")
@@ -124,6 +126,15 @@ def _check_labels(book: trust.Book, stated: dict[str, str]) -> None:
     for claim in sorted(computed.keys() | stated.keys()):
         if (says := stated.get(claim, "absent")) != (gives := computed.get(claim, "absent")):
             raise Refused(f"it says that {handle(claim)} is {says[:40]}, and by its own checks that is {gives}")
+
+
+def _check_data(book: trust.Book, history: list[Row], about: RunEntry) -> None:
+    """A recheck runs scripts on the files that the bundle names, so its claims must be about those."""
+    if len({each.name.casefold() for each in about.data}) < len(about.data):
+        raise Refused("two of its data files have one name")
+    own = {row.item.claim for row in history if isinstance(row.item, book_rows.Filing | book_rows.Premise)}
+    if not all(book.entries[claim].claim.holds_on(digest_of(about.data)) for claim in own):
+        raise Refused("its claims are about other data than it names")
 
 
 def _check_names(names: list[str]) -> None:

@@ -96,6 +96,7 @@ class Filer:
         self._authors = ctx.read(lambda conn, run: families_behind(conn, run, ctx.seating)) or (None,)
         self.items: list[Item] = []
         self._problem = problem_of(ctx)
+        self.data = ctx.workbench.data.digest
         failed = [claim for claim, entry in self.book.entries.items() if entry.raised]
         self._failed = {claim: text_overlap.phrases(self.case.claim(claim).proof) for claim in failed}
         self.turn_to("", [])
@@ -132,6 +133,7 @@ class Filer:
             title=draft.name,
             ideas=tuple(draft.idea),
             macros=used_by(" ".join([statement, proof, *draft.idea]), self._definitions),
+            data=self.data,
         )
         return self.book.with_citations(claim)
 
@@ -151,13 +153,22 @@ class Filer:
         """A failed claim that differs from this one only in its commas and stops."""
 
         def essence(each: Claim) -> object:
-            return gist(each.statement), gist(each.proof), set(each.premises), set(each.externals), each.macros
+            given = set(each.premises), set(each.externals), each.macros, each.data
+            return gist(each.statement), gist(each.proof), given
 
         failed = (self.case.claim(each) for each in self._failed if self.case.standings[each].findings)
         ours = essence(claim)
         return next((each for each in failed if essence(each) == ours), None)
 
     def file(self, claim: Claim, *, answers: bool = False, route: str | None = None) -> str:
+        """It is about the run's data, whoever has built it."""
+        return self._put_forward(replace(claim, data=self.data), answers, route)
+
+    def file_again(self, claim: str, *, answers: bool) -> None:
+        """One of an earlier split. It may be a premise from a run with no data."""
+        self._put_forward(self.case.claim(claim), answers, None)
+
+    def _put_forward(self, claim: Claim, answers: bool, route: str | None) -> str:
         claim = replace(self._failed_as_it_is(claim) or claim, authors=self._authors, title=claim.title)
         self.book = self.book.plus(claim)
         self.by_name[claim.title] = claim.id

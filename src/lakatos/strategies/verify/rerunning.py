@@ -1,5 +1,7 @@
 """The ladder's first step for a claim with scripts. Code runs them, so no checker takes an output on trust."""
 
+from dataclasses import replace
+
 from lakatos.flow import Context
 from lakatos.store import claim_records
 from lakatos.store.claim_records import Case, Item, Rerun
@@ -7,6 +9,7 @@ from lakatos.strategies.verify import scripts
 from lakatos.strategies.verify.claim_entry import put
 from lakatos.strategies.verify.tries import Step, tried
 from lakatos.tools.computations import MOST_SCRIPTS, Script
+from lakatos.tools.data import Data
 from lakatos.trust.facts import Check, Checker, Remark, Result
 
 _SHOWN = 2_000
@@ -30,11 +33,13 @@ async def rerun(ctx: Context, step: Step) -> None:
     if len(wanted) > MOST_SCRIPTS:
         findings.append(Remark(f"It relies on more than {MOST_SCRIPTS} scripts. Join them, or split the claim."))
     obstacles, items = [], list[Item]()
+    # A claim about no data counts in every run, so its scripts must do without.
+    bench = ctx.workbench if claim.data else replace(ctx.workbench, data=Data())
     for name, script in wanted.items() if not findings else ():
         if script.language not in ctx.workbench.languages:
             obstacles.append(f"{name} cannot be run here: there is no sandbox, or no {script.language}.")
             continue
-        now = await ctx.workbench.run_alone(script)
+        now = await bench.run_alone(script)
         if name not in originals:
             ctx.keep_computation(now)
         items.append(Rerun(claim.id, name, script.language, script.code, now.ran.output, now.ran.ok))

@@ -64,12 +64,13 @@ def lines_of(text: str) -> list[str]:
     return [p for line in lines for p in (re.split(r"(?<=\.) +(?=[A-Z])", line) if len(line) > _LONG_LINE else [line])]
 
 
-def _earlier_split(case: Case, text: str, answers: bool) -> Submission | None:
+def _earlier_split(case: Case, text: str, answers: bool, data: str) -> Submission | None:
     """The same text is not split twice, or a second split could walk around the first one's findings.
 
     Nor is one that differs from a failed text only in its commas and stops.
     """
-    every = (row.item for row in reversed(case.rows) if isinstance(row.item, Submission))
+    on_any_data = (row.item for row in reversed(case.rows) if isinstance(row.item, Submission))
+    every = (each for each in on_any_data if all(case.claim(last).data == data for last in each.claims[-1:]))
     sent, exact, rough = [each for each in every if each.final or not answers], fingerprint(text), gist(text)
     failed = (e for e in sent if e.gist == rough and any(case.standings[claim].findings for claim in e.claims))
     return next(failed, None) or next((each for each in sent if each.text == exact), None)
@@ -92,7 +93,7 @@ async def next_offer(ctx: Context, send: Literal["proof", "resolution", "lemmas"
         ctx.confirm(f"The splitter has failed {len(mistakes)} times: {mistakes[-1]} Resume to ask again.", "reply")
     flaw = ""
     try:
-        case.book.with_citations(Claim("", text))
+        case.book.with_citations(Claim("", text, data=ctx.workbench.data.digest))
     except Rejected as error:
         flaw = str(error)
     is_new = not flaw and await _is_ours_to_split(ctx, text, answers)
@@ -111,7 +112,7 @@ async def _is_ours_to_split(ctx: Context, text: str, answers: bool) -> bool:
     """If another run is splitting it, this one waits and takes that split."""
 
     def due(conn: sa.Connection, run: str) -> dict[str, bool]:
-        is_split = _earlier_split(claim_records.load(conn, run), text, answers)
+        is_split = _earlier_split(claim_records.load(conn, run), text, answers, ctx.workbench.data.digest)
         return {} if is_split else {f"{errand_scope(conn, run)} split {fingerprint(text)}": True}
 
     if not await ctx.errands(due):
@@ -133,9 +134,9 @@ def file_split(ctx: Context, offer: OfferedText, result: ModelResult | None) -> 
     if offer.flaw:
         ctx.record("news", text=f"The text cannot be checked. {offer.flaw}")
         return ctx.record("split", **outcome)
-    if sent := _earlier_split(case, offer.text, offer.answers):
+    if sent := _earlier_split(case, offer.text, offer.answers, filer.data):
         for claim in sent.claims:
-            filer.file(case.claim(claim), answers=offer.answers and claim == sent.claims[-1])
+            filer.file_again(claim, answers=offer.answers and claim == sent.claims[-1])
     else:
         assert result is not None
         try:

@@ -38,6 +38,7 @@ class RunRequest(_OfACampaign):
     proof_file: str | None = Field(None, description="An upload in place of `proof`.")
     papers: list[str] = Field([], max_length=500, description="Uploads and arXiv ids. For solve, the context.")
     sources: list[str] = Field([], max_length=500, description="Uploads of works that are cited.")
+    data: list[str] = Field([], max_length=500, description="Uploads that scripts can read.")
     premises: list[str] = Field([], description="RUN/CLAIM, or RUN for all of its promoted claims.")
     full: bool = Field(False, description="For referee: climb the whole ladder.")
     only: str | list[str] = Field([], description="For referee: climb it with these results alone.")
@@ -74,11 +75,18 @@ def with_words(plan: Any) -> dict[str, Any]:
     return {**plan.as_json(), "in_words": str(plan).replace("; set your own with --budget", "")}
 
 
+def data_of(workspace: Workspace, uploads: list[str]) -> dict[str, Any]:
+    return {"data": [str(workspace.uploaded(each)) for each in uploads]} if uploads else {}
+
+
 def _call_for(workspace: Workspace, order: RunRequest) -> tuple[Job, list[Any], dict[str, Any]]:
     options, papers = order.options.stated(), list(map(workspace.paper_named, order.papers))
     options |= {"premises": order.premises} if order.premises else {}
     if order.sources and order.task != "extract":
         options["source"] = list(map(workspace.paper_named, order.sources))
+    if order.data and order.task in ("extract", "referee"):
+        raise LakatosError(f"The task {order.task} takes no data.")
+    options |= data_of(workspace, order.data)
     inputs = options.pop("inputs", {}) | order.inputs
     strategy = {"strategy": str(workspace.workflow_file(order.workflow))} if order.workflow else {}
     if order.task in ("extract", "campaign") and not papers:

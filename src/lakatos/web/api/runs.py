@@ -11,7 +11,7 @@ from lakatos.errors import RunBusy
 from lakatos.web import controls
 from lakatos.web.api.choices import Body, Choices
 from lakatos.web.api.claims import Signed
-from lakatos.web.api.new_runs import Started, Text, with_words
+from lakatos.web.api.new_runs import Started, Text, data_of, with_words
 from lakatos.web.context import Here
 from lakatos.workspace import Change, Exchange, Workspace
 
@@ -22,6 +22,13 @@ _BRIEF = ("run", "folder", "title", "strategy", "created_at", "state", "outcome"
 
 class Instruction(Text):
     always: bool = False
+
+
+class Recheck(Choices):
+    data: list[str] = Field([], max_length=500, description="Uploads of the data files that the bundle names.")
+
+    def keywords(self, workspace: Workspace) -> dict[str, Any]:
+        return {name: each for name, each in self.stated().items() if name != "data"} | data_of(workspace, self.data)
 
 
 class Resumption(Choices):
@@ -141,15 +148,15 @@ def fork(workspace: Here, run: str, changes: Fork) -> Started:
 
 
 @router.post("/{run}/recheck/plan")
-def plan_recheck(workspace: Here, run: str, choices: Choices) -> dict[str, Any]:
+def plan_recheck(workspace: Here, run: str, choices: Recheck) -> dict[str, Any]:
     """The forecast of a recheck, with `in_words`."""
-    return with_words(workspace.plan_recheck(run, **choices.stated()))
+    return with_words(workspace.plan_recheck(run, **choices.keywords(workspace)))
 
 
 @router.post("/{run}/recheck")
-def recheck(workspace: Here, run: str, choices: Choices) -> Started:
+def recheck(workspace: Here, run: str, choices: Recheck) -> Started:
     """Send a bundle's claims up the ladder here."""
-    return Started.as_run(workspace.in_background("recheck", run, **choices.stated()))
+    return Started.as_run(workspace.in_background("recheck", run, **choices.keywords(workspace)))
 
 
 @router.post("/{run}/answer")
