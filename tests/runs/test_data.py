@@ -4,7 +4,9 @@ import hashlib
 import json
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,8 +14,13 @@ from bench import harness
 from bench.provider import Act
 from bench.provider.replies import audit, claim, script
 from lakatos import LakatosError, Workspace
+from lakatos.store import runs
+from lakatos.strategies.referee.filing import Lineage
 from lakatos.tools.data import MOST_BYTES, MOST_FILES
+from lakatos.trust import Book
+from lakatos.trust.facts import Check, Checker, Claim
 from tests import bundles
+from tests.runs.test_pdf_problems import COPY, PDF
 from tests.support import MODEL, PROBLEM, in_turn
 
 OPEN = "import pathlib\nfile = pathlib.Path(__file__).parent / 'data' / 'n.txt'\n"
@@ -97,6 +104,22 @@ def test_a_label_counts_for_the_same_data_alone(checked, check, simulator, works
     assert workspace.report(checked.run).outcome == "proved"
 
 
+def test_a_refereed_paper_with_the_same_words_takes_no_pass_from_it():
+    plain = Claim("It is odd.", "Divide it.")
+    on_data = replace(plain, data="a digest")
+    book = Book().plus(on_data, Check(on_data.id, "audit", "pass", Checker("a model", capable=True)))
+    assert Lineage(book, past=None, assembly=SimpleNamespace(claims={})).facts_for(plain) == []
+
+
+def test_a_problem_in_a_pdf_keeps_its_data(workspace, simulator):
+    simulator.script = lambda call: Act(text=COPY) if call.role == "transcriber" else None
+    given = {"model": harness.MODELS["responses"], "strategy": "direct", "verify": False}
+    reports = [workspace.solve(PDF, data=data, **given) for data in (number(1), "n.txt", ())]
+    with workspace.database.read() as conn:
+        first, second, without = (runs.get(conn, each.run).book for each in reports)
+    assert first == second != without
+
+
 def test_a_proof_that_failed_without_its_data_can_pass_with_it(check, simulator, sandbox_here):
     simulator.script = whole
     assert check(PROOF).outcome == "flawed"
@@ -169,7 +192,9 @@ def test_a_bundle_names_the_data_and_does_not_carry_it(checked, cli, workspace, 
         about = json.loads(files["run.json"])
         about["data"][0] |= change
         with pytest.raises(LakatosError, match=said):
-            referee.open_bundle(bundles.packed(files | {"run.json": json.dumps(about).encode()}, "altered.zip", rehash=True))
+            referee.open_bundle(
+                bundles.packed(files | {"run.json": json.dumps(about).encode()}, "altered.zip", rehash=True)
+            )
 
 
 def test_a_campaign_on_other_data_is_other_work(workspace, simulator, problem, sandbox_here):

@@ -100,7 +100,7 @@ def _gist(check: Check) -> object:
 
 def _as_examined(claim: Claim, claims: dict[str, Claim]) -> str:
     given = sorted([*(claims[each].asserts for each in claim.premises), *(each.id for each in claim.externals)])
-    return fingerprint(claim.statement, claim.proof, claim.macros, *given)
+    return fingerprint(claim.statement, claim.proof, claim.macros, claim.data, *given)
 
 
 def scope_of(assembly: Assembly) -> scope.Scope:
