@@ -41,17 +41,18 @@ class LemmaKeywords(FormaliseKeywords, total=False):
     source: Files
 
 
-class RecheckKeywords(LemmaKeywords, total=False):
-    pass
-
-
 class RefereeKeywords(LemmaKeywords, total=False):
     pass
+
+
+class RecheckKeywords(LemmaKeywords, total=False):
+    data: Files
 
 
 class RunKeywords(FormaliseKeywords, total=False):
     tools: str | Sequence[str] | None
     instructions: str | None
+    data: Files
 
 
 class ExtractKeywords(FormaliseKeywords, total=False):
@@ -73,14 +74,6 @@ class CalibrateKeywords(_EveryKeywords, total=False):
     seed: int
     exclude: Sequence[int]
     plant: int
-
-
-class CheckKeywords(LemmaKeywords, total=False):
-    tools: str | Sequence[str] | None
-    instructions: str | None
-    literature: bool | None
-    interactive: bool | None
-    premises: str | Sequence[str]
 
 
 class ResumeKeywords(_EveryKeywords, total=False):
@@ -115,6 +108,14 @@ class ConstructKeywords(RunKeywords, total=False):
     program_seconds: int | None
     cpu_minutes: float | None
     patience: int | None
+
+
+class CheckKeywords(RecheckKeywords, total=False):
+    tools: str | Sequence[str] | None
+    instructions: str | None
+    literature: bool | None
+    interactive: bool | None
+    premises: str | Sequence[str]
 
 
 class _SearchKeywords(_EveryKeywords, total=False):
@@ -170,12 +171,14 @@ class SolveKeywords(ForkKeywords, total=False):
     context: Files
     premises: str | Sequence[str]
     source: Files
+    data: Files
 
 
 class CampaignKeywords(FirstProofKeywords, total=False):
     literature: bool | None
     context: Files
     source: Files
+    data: Files
     since: date | None
     limit: int | None
     column: str | dict[str, str] | None
