@@ -59,7 +59,7 @@ export function RunDialog({ name, settings, close }: { name: string; settings: S
   const inputs = mapping(settings.inputs);
   const [forecast, setForecast] = useState<{ order: string; said: string } | null>(null);
   const [hasStarted, setStarted] = useState(false);
-  const others = Object.keys(inputs).filter((each) => !["problem", "context", "at_least"].includes(each));
+  const others = Object.keys(inputs).filter((each) => !["problem", "context", "at_least", "handover"].includes(each) && mapping(inputs[each]).type !== "file");
 
   async function submit(form: FormData) {
     const typed = (key: string) => String(form.get(key) ?? "").trim();
@@ -102,7 +102,7 @@ export function RunDialog({ name, settings, close }: { name: string; settings: S
           );
         })}
       </div>
-      {"problem" in inputs && <p className="faint small">For papers and the other choices, use the <a href={`/?workflow=${encodeURIComponent(name)}`}>start page</a>.</p>}
+      {"problem" in inputs && <p className="faint small">For papers, files and the other choices, use the <a href={`/?workflow=${encodeURIComponent(name)}`}>start page</a>.</p>}
       {forecast && <pre className="notice" role="status">{forecast.said}</pre>}
     </Dialog>
   );

@@ -87,7 +87,7 @@ export function WorkflowPanel() {
           <details key={name}>
             {summary("inputs", name, shown(mapping(input).default))}
             <Field label="Description" keys={["inputs", name, "description"]} as="words" />
-            <Choice label="Type" keys={["inputs", name, "type"]} none="that of the default" options={["text", "integer", "number", "boolean", "list", "mapping", "any"]} />
+            <Choice label="Type" keys={["inputs", name, "type"]} none="that of the default" options={["text", "integer", "number", "boolean", "list", "mapping", "file", "any"]} />
             <Field label="Default" keys={["inputs", name, "default"]} as={mapping(input).type === "text" ? "words" : "json"} placeholder="it must be given" />
             <Field label="At least" keys={["inputs", name, "minimum"]} as="number" />
             <Field label="At most" keys={["inputs", name, "maximum"]} as="number" />

@@ -63,6 +63,9 @@ export function watchUploads(): void {
         const id = await upload(file);
         if (picker.dataset.into) {
           await takeText(picker, file.name, id);
+        } else if (picker.dataset.one) {
+          picker.closest("fieldset")!.querySelector(".uploads")!.replaceChildren(listed(file.name, picker.dataset.one, id, () => changed(form)));
+          changed(form);
         } else {
           const item = listed(file.name, picker.id, id, () => changed(form));
           item.querySelector("input")!.dataset.list = "";

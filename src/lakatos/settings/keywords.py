@@ -76,6 +76,14 @@ class CalibrateKeywords(_EveryKeywords, total=False):
     plant: int
 
 
+class CheckKeywords(RecheckKeywords, total=False):
+    tools: str | Sequence[str] | None
+    instructions: str | None
+    literature: bool | None
+    interactive: bool | None
+    premises: str | Sequence[str]
+
+
 class ResumeKeywords(_EveryKeywords, total=False):
     verify: bool | None
     literature: bool | None
@@ -108,14 +116,6 @@ class ConstructKeywords(RunKeywords, total=False):
     program_seconds: int | None
     cpu_minutes: float | None
     patience: int | None
-
-
-class CheckKeywords(RecheckKeywords, total=False):
-    tools: str | Sequence[str] | None
-    instructions: str | None
-    literature: bool | None
-    interactive: bool | None
-    premises: str | Sequence[str]
 
 
 class _SearchKeywords(_EveryKeywords, total=False):

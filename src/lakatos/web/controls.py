@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from pydantic.fields import FieldInfo
 
-from lakatos.settings.declarations import DECLARED, Level, setting_of
+from lakatos.settings.declarations import CONSTRUCT, DECLARED, Level, setting_of, taken_by
 from lakatos.settings.outlines import InputSpec, completed, searches
 from lakatos.web.api.choices import ALLOWED
 from lakatos.workspace import Workspace
@@ -31,7 +31,8 @@ def _of_setting(name: str, declared: FieldInfo) -> Control:
     if kind == "boolean" and "/" not in setting.flag:
         kind = "switch"
     levels = get_args(Level) if Level in types else ()
-    return Control(name, setting.web, setting.help, kind, levels=levels, tasks=tuple(sorted(setting.commands)))
+    tasks = sorted([*setting.commands, *[CONSTRUCT] * (name in taken_by(CONSTRUCT))])
+    return Control(name, setting.web, setting.help, kind, levels=levels, tasks=tuple(tasks))
 
 
 # These two are mappings, whose entries have fields of their own.
@@ -49,6 +50,7 @@ def options_for(workspace: Workspace, command: str, run: str) -> dict[str, Contr
         name: of_option(name, spec)
         for name, spec in workspace.run_outline(run).options.items()
         if name not in ("rounds", *DECLARED) and (completed(name, spec).resumable or command == "fork")
+        if not (spec.fixed or spec.kind == "file")
     }
 
 

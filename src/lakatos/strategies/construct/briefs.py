@@ -10,7 +10,8 @@ from lakatos.strategies.common import unfenced
 from lakatos.strategies.construct import views
 from lakatos.strategies.construct.course import Turn
 from lakatos.strategies.construct.records import Population, Program, put_on_record, written
-from lakatos.strategies.construct.setup import LONGEST_CODE, machine_of
+from lakatos.strategies.construct.setup import LONGEST_CODE
+from lakatos.tools import scripts
 
 _MOST_TOLD = 30  # programs
 _LONGEST_IDEA = 700
@@ -52,6 +53,7 @@ class Brief(BaseModel):
     minimise: bool
     target: str
     machine: str
+    data: str
     seconds: float
     best: str  # its score
     object: str
@@ -91,7 +93,8 @@ def open_round(ctx: Context, turn: Turn) -> Brief:
         form=search.standard.form,
         minimise=search.standard.minimise,
         target="" if search.target is None else written(search.target),
-        machine=machine_of(ctx),
+        machine=scripts.description(ctx.workbench.sandbox, "python").rstrip("."),
+        data=ctx.workbench.data.offer,
         seconds=turn.seconds,
         best=now.score(best) if best else "",
         object=text[:_LONGEST_OBJECT] + "\n[The rest is left out.]" * (len(text) > _LONGEST_OBJECT),

@@ -26,7 +26,8 @@ async def enter(ctx: Context, now: Population, text: str = "") -> None:
     scorer = Scorer(ctx.workbench, search.standard.code)
     entry = Entry(name=search.name, object=best.object, picture=await scorer.drawing(text, Picture))
     if best.verdict.status == "exact":
-        entry.claim = await _file(ctx, scorer, Certificate(search.standard, text, now.score(best), search.premise))
+        certificate = Certificate(search.standard, text, now.score(best), search.premise, ctx.workbench.data.digest)
+        entry.claim = await _file(ctx, scorer, certificate)
     put_on_record(ctx, entry)
     ctx.write(search.file("best.json"), text, editable=False)
     if entry.picture:

@@ -10,7 +10,6 @@ from lakatos.flow.inputs import GivenFile
 from lakatos.strategies.construct import results, trials
 from lakatos.strategies.construct.records import START, Population, Search, Trial, put_on_record
 from lakatos.strategies.verify.certificates import Standard
-from lakatos.tools import scripts
 from lakatos.tools.scoring import jobs, plain_data
 from lakatos.tools.scoring.jobs import Scorer
 
@@ -22,11 +21,7 @@ class Begun(BaseModel):
     start: str  # in JSON, or empty
     target: float | None
     minimise: bool | None
-    machine: str  # what a model is told that it has
-
-
-def machine_of(ctx: Context) -> str:
-    return scripts.description(ctx.workbench.sandbox, "python")
+    data: str  # what a model is told of the user's files
 
 
 async def begin(
@@ -48,7 +43,7 @@ async def begin(
     if scorer:
         standard = Standard(scorer.text.strip(), await _direction(ctx, scorer, minimise))
         freeze(ctx, Search(name=name, standard=standard, target=target))
-    return Begun(name=name, start=first, target=target, minimise=minimise, machine=machine_of(ctx))
+    return Begun(name=name, start=first, target=target, minimise=minimise, data=ctx.workbench.data.offer)
 
 
 async def _direction(ctx: Context, scorer: GivenFile, minimise: bool | None) -> bool:

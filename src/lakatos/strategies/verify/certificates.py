@@ -100,6 +100,7 @@ class Certificate:
     object: str
     bound: str
     premise: str = ""  # the claim that the scorer is right, if models wrote it
+    data: str = ""  # the digest of the user's files, which the scorer can read
 
     @property
     def claim(self) -> Claim:
@@ -107,7 +108,7 @@ class Certificate:
         proof = _PROOF.format(name=digest(self.object), object=self.object.strip(), **words)
         statement = (_OF_A_TASK if self.premise else _OF_A_SCORER).format(**words)
         title = textwrap.shorten(f"An object of score {self.bound}", 60)
-        return Claim(statement, proof, premises=(self.premise,) * bool(self.premise), title=title)
+        return Claim(statement, proof, premises=(self.premise,) * bool(self.premise), title=title, data=self.data)
 
     @classmethod
     def of(cls, case: Case, name: str) -> "Certificate | None":
@@ -127,7 +128,7 @@ class Certificate:
             )
             if standard.is_right("", ()).statement != stated:
                 return None
-        found = cls(standard, f"{proof['object']}\n", said["bound"], premise)
+        found = cls(standard, f"{proof['object']}\n", said["bound"], premise, claim.data)
         made = found.claim
         return found if (made.id, made.statement, made.proof) == (name, claim.statement, claim.proof) else None
 

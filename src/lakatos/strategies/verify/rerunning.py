@@ -9,10 +9,10 @@ from lakatos.strategies.verify import scripts
 from lakatos.strategies.verify.certificates import Certificate
 from lakatos.strategies.verify.claim_entry import put
 from lakatos.strategies.verify.tries import Step, tried
-from lakatos.tools.computations import MOST_SCRIPTS, Script
-from lakatos.tools.scoring.jobs import Scorer, Verdict
+from lakatos.tools.computations import MOST_SCRIPTS, Script, Workbench
 from lakatos.tools.data import Data
-from lakatos.trust.facts import Check, Checker, Remark, Result
+from lakatos.tools.scoring.jobs import Scorer, Verdict
+from lakatos.trust.facts import Check, Checker, Claim, Remark, Result
 
 _SHOWN = 2_000
 
@@ -24,10 +24,17 @@ def _on_record(case: Case) -> dict[str, Script]:
     return {each.id: each for each in found}
 
 
+def _bench_for(ctx: Context, claim: Claim) -> Workbench:
+    """A claim about no data counts in every run, so its scripts must do without."""
+    return ctx.workbench if claim.data else replace(ctx.workbench, data=Data())
+
+
 async def _score(ctx: Context, step: Step, certificate: Certificate) -> None:
     verdict = Verdict(status="floating", why="no script can be run here")
     if ctx.workbench.languages:
-        verdict = await Scorer(ctx.workbench, certificate.standard.code).verdict(certificate.object)
+        verdict = await Scorer(_bench_for(ctx, certificate.claim), certificate.standard.code).verdict(
+            certificate.object
+        )
     check = certificate.check(verdict, is_sandboxed=ctx.workbench.sandbox.problem is None)
     put(ctx, [check, tried(ctx.seating, step, conclusive=check.result != "inconclusive")])
 
@@ -45,8 +52,7 @@ async def rerun(ctx: Context, step: Step) -> None:
     if len(wanted) > MOST_SCRIPTS:
         findings.append(Remark(f"It relies on more than {MOST_SCRIPTS} scripts. Join them, or split the claim."))
     obstacles, items = [], list[Item]()
-    # A claim about no data counts in every run, so its scripts must do without.
-    bench = ctx.workbench if claim.data else replace(ctx.workbench, data=Data())
+    bench = _bench_for(ctx, claim)
     for name, script in wanted.items() if not findings else ():
         if script.language not in ctx.workbench.languages:
             obstacles.append(f"{name} cannot be run here: there is no sandbox, or no {script.language}.")

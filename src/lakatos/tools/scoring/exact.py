@@ -13,9 +13,12 @@ import operator
 import types
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 LARGEST_TOLERANCE = 1e-4  # a float in a scorer that is this small or smaller is taken for one
+# What a scorer knows of itself. Dataclasses need the name of a real module, and data files are found beside it.
+MODULE: dict[str, Any] = {"__name__": __name__, "__file__": str(Path(__file__).with_name("scorer.py"))}
 _GRID = 2**300  # an irrational number is enclosed between multiples of one over this
 _DIGITS = {
     "pi": "3.14159265358979323846264338327950288419716939937510",
@@ -379,7 +382,7 @@ def load(code: str, *, is_strict: bool = True) -> dict[str, Any]:
     tree = ast.fix_missing_locations(_Rewriter(is_strict=is_strict).visit(ast.parse(code)))
     own = {f"_exact{each.__name__}": each for each in (Real, _tolerance, _unrounded, _operand)}
     changed = {"float": Real, "min": _extreme(min, math.inf), "max": _extreme(max, -math.inf), "__import__": _import}
-    names = {"__name__": __name__, "__builtins__": vars(builtins) | own | changed}
+    names = MODULE | {"__builtins__": vars(builtins) | own | changed}
     decimal.getcontext().traps[decimal.Inexact] = True
     exec(compile(tree, "scorer.py", "exec", dont_inherit=True), names)
     return names

@@ -1,5 +1,6 @@
 """Has a scorer or a search program do one thing, each time in a new sandbox with an empty folder."""
 
+import asyncio
 import contextlib
 import hashlib
 import json
@@ -140,7 +141,8 @@ class Scorer:
         """With the files that it has left."""
         bench, modules = self.bench, {name: standalone(name) for name in (*VERIFIER, "variations.py", "tasks.py")}
         most = min(seconds + _STARTING_SECONDS, bench.limits.seconds)
-        given = {**modules, "scorer.py": self.code, **files}
+        data = await asyncio.to_thread(lambda: dict(bench.data))
+        given: dict[str, str | bytes] = {**data, **modules, "scorer.py": self.code, **files}
         with tempfile.TemporaryDirectory(prefix="lakatos-", ignore_cleanup_errors=True) as name:
             limits, folder = bench.limits.model_copy(update={"seconds": most}), Path(name)
             code = f"import tasks\ntasks.{task}()"

@@ -17,7 +17,7 @@ Verdict = dict[str, str]  # its `status`; bounds `low` and `high` on the score; 
 
 
 def load(code: str) -> dict[str, Any]:
-    names = {"__name__": exact.__name__}  # dataclasses need a real module, and "__main__" would run its own tests
+    names = dict(exact.MODULE)
     exec(compile(code, "scorer.py", "exec", dont_inherit=True), names)
     return names
 

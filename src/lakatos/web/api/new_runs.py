@@ -9,6 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Field, JsonValue, create_model
 
 from lakatos.errors import LakatosError
+from lakatos.settings.outlines import Outline
 from lakatos.web.api.choices import Body, Choices, fields
 from lakatos.web.context import Here
 from lakatos.workspace import Job, Workspace
@@ -31,7 +32,7 @@ _OfACampaign = create_model("_OfACampaign", __base__=Body, **fields(["name", "pr
 
 
 class RunRequest(_OfACampaign):
-    task: Literal["solve", "check", "referee", "extract", "campaign"] = "solve"
+    task: Literal["solve", "construct", "check", "referee", "extract", "campaign"] = "solve"
     text: str = Field("", description="The problem. A workflow that takes none is run without.")
     proof: str = Field("", description="For check.")
     problem_file: str | None = Field(None, description="An upload, such as a PDF, in place of `text`.")
@@ -44,7 +45,9 @@ class RunRequest(_OfACampaign):
     only: str | list[str] = Field([], description="For referee: climb it with these results alone.")
     workflow: str | None = Field(None, description="A built-in or saved one.")
     columns: dict[str, str] = Field({}, description="A list's column, by its upload's id up to the slash.")
-    inputs: dict[str, JsonValue] = Field({}, description="The workflow's options. Text is read as their types.")
+    inputs: dict[str, JsonValue] = Field(
+        {}, description="The workflow's options. Text is read as their types, and a file is an upload."
+    )
     options: Choices = Choices()
 
 
@@ -79,6 +82,12 @@ def data_of(workspace: Workspace, uploads: list[str]) -> dict[str, Any]:
     return {"data": [str(workspace.uploaded(each)) for each in uploads]} if uploads else {}
 
 
+def _with_files(workspace: Workspace, strategy: str | None, inputs: dict[str, Any]) -> dict[str, Any]:
+    declared = Outline.of(strategy or workspace.configured().strategy).options if inputs else {}
+    files = (name for name, each in declared.items() if each.kind == "file" and isinstance(inputs.get(name), str))
+    return inputs | {name: declared[name].read(str(workspace.uploaded(inputs[name]))) for name in files}
+
+
 def _call_for(workspace: Workspace, order: RunRequest) -> tuple[Job, list[Any], dict[str, Any]]:
     options, papers = order.options.stated(), list(map(workspace.paper_named, order.papers))
     options |= {"premises": order.premises} if order.premises else {}
@@ -87,8 +96,9 @@ def _call_for(workspace: Workspace, order: RunRequest) -> tuple[Job, list[Any], 
     if order.data and order.task in ("extract", "referee"):
         raise LakatosError(f"The task {order.task} takes no data.")
     options |= data_of(workspace, order.data)
-    inputs = options.pop("inputs", {}) | order.inputs
-    strategy = {"strategy": str(workspace.workflow_file(order.workflow))} if order.workflow else {}
+    workflow = "construct" if order.task == "construct" else order.workflow
+    strategy = {"strategy": str(workspace.workflow_file(workflow))} if workflow else {}
+    inputs = _with_files(workspace, strategy.get("strategy"), options.pop("inputs", {}) | order.inputs)
     if order.task in ("extract", "campaign") and not papers:
         raise LakatosError("Upload papers or a list of problems, or give an arXiv id.")
     if order.task == "referee":
@@ -113,7 +123,7 @@ def _call_for(workspace: Workspace, order: RunRequest) -> tuple[Job, list[Any], 
     solving = options | strategy | {"context": papers, "inputs": inputs}
     if order.problem_file:
         return "solve", [str(workspace.uploaded(order.problem_file))], solving
-    if strategy and not order.text.strip() and order.workflow not in workspace.built_in_workflows():
+    if strategy and not order.text.strip() and workflow not in workspace.built_in_workflows():
         return "run", [strategy["strategy"], inputs], options
     return "solve", [], solving | {"text": order.text}
 
