@@ -16,6 +16,7 @@ from bench.provider import Simulator
 from lakatos import Workspace
 from lakatos.cli import main
 from lakatos.store.database import Database
+from lakatos.tools.sandbox import Sandbox
 from tests import tiers
 from tests.support import MODEL, PROBLEM, ROOT
 
@@ -197,9 +198,39 @@ def sandbox_here(program):
 
 
 @pytest.fixture
-def no_programs(monkeypatch, tmp_path):
+def no_bubblewrap(_path_without_bwrap, set_everywhere):
+    """A machine that has the portable sandbox, and every program but bwrap. So have the processes that a test starts."""
+    set_everywhere("PATH", _path_without_bwrap)
+    found = Sandbox.find()
+    assert (found.bwrap, shutil.which("bwrap")) == (None, None)
+    if found.problem:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(found.problem)
+
+
+@pytest.fixture(scope="session")
+def _path_without_bwrap(tmp_path_factory):
+    def without(folder):
+        copy = tmp_path_factory.mktemp("bin")
+        for entry in os.scandir(folder):
+            if entry.name != "bwrap":
+                (copy / entry.name).symlink_to(entry.path)
+        return str(copy)
+
+    return os.pathsep.join(without(each) if shutil.which("bwrap", path=each) else each for each in os.get_exec_path())
+
+
+@pytest.fixture(params=["bubblewrap", "portable"])
+def either_sandbox(request):
+    """Run the test on both. It is the one that Lakatos finds."""
+    request.getfixturevalue("sandbox_here" if request.param == "bubblewrap" else "no_bubblewrap")
+    return Sandbox.find()
+
+
+@pytest.fixture
+def no_programs(monkeypatch, tmp_path, set_everywhere):
     """A machine with no sandbox and no TeX."""
     monkeypatch.setenv("PATH", str(tmp_path / "empty"))
+    set_everywhere("LAKATOS_DENO", "none")
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ promises/test_surface runner/test_keywords runner/test_public_interface runs/tes
 store/test_store strategies/test_waves studies/test_statistics tex/test_bibtex tex/test_inputs tex/test_macros
 trust/test_kernel web/test_views"""
 QUICK = {(Path(__file__).parent / f"{name}.py").resolve(strict=True) for name in _FILES.split()}
-_SLOW_FIXTURES = {"spawn", "postgres", "program", "site"}
+_SLOW_FIXTURES = {"spawn", "postgres", "program", "site", "no_bubblewrap", "either_sandbox"}
 
 
 def is_quick(item):

@@ -176,18 +176,18 @@ def test_lines_cut_from_a_latex_paper_keep_its_macros_and_what_its_labels_point_
     assert exported.warnings == []
 
 
-def test_without_a_sandbox_or_tex_the_rest_is_written_and_no_stale_pdf_is_left(sandbox, tmp_path, monkeypatch):
+def test_without_tex_the_rest_is_written_and_no_stale_pdf_is_left(sandbox, tmp_path, monkeypatch):
     stem, old = tmp_path / "out" / "note", quoting("Old.")
     first = export(old, stem, FORMATS, sandbox).files["pdf"].read_bytes()
     assert export(old, stem, ["md"], NO_SANDBOX).warnings == []  # the PDF still holds this note
 
+    monkeypatch.setenv("PATH", str(tmp_path))
     exported = export(quoting("New."), stem, FORMATS, NO_SANDBOX)
     assert list(exported.files) == ["md", "tex"]
-    in_order(" ".join(exported.warnings), "There is no PDF", "no bubblewrap", "note.outdated-1.pdf")
+    in_order(" ".join(exported.warnings), "There is no PDF", "TeX is not installed", "note.outdated-1.pdf")
     assert sorted(each.name for each in stem.parent.iterdir()) == ["note.md", "note.outdated-1.pdf", "note.tex"]
     assert stem.with_name("note.outdated-1.pdf").read_bytes() == first
 
-    monkeypatch.setenv("PATH", str(tmp_path))
     exported = export(quoting("New."), stem, ["pdf"], sandbox)
     assert (list(exported.files), "TeX is not installed" in exported.warnings[0]) == (["tex"], True)
 

@@ -95,7 +95,7 @@ def test_a_macro_that_cuts_into_a_piece_of_code_stops_no_note():
 
 HOSTILE = [
     *(r"\end{document}", r"\iffalse", r"$\iffalse$", r"\renewcommand{\own}[1]{}", r"$\gdef\own#1{}$", "{", "}"),
-    *("$", "$$", r"\textbf{"),
+    *("$", "$$", r"\textbf{", r"$^\relax^5cinput{secret}$"),
     *(r"$^^5cend{document}$", r"$\csname enddocument\endcsname$", r"\input{secret}", r"$\input{secret}$", "%", "\\"),
     *(r"\def\a{\b\b}\def\b{\c\c}\def\c#1{#1#1#1#1}\c{\c{\c{\c{\c{\c{\c{\c{\c{\c{\c{x}}}}}}}}}}}", r"\color{white}"),
     *(r"\begin{itemize}\item" * 9, "> " * 30 + "deep", r"\end{quoted}", r"\[ a \] } \[", r"\begin{align} a"),

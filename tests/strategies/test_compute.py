@@ -1,5 +1,6 @@
 """Agent nodes, scripts as evidence, and the ladder's use of them."""
 
+import os
 import re
 from pathlib import Path
 
@@ -23,12 +24,13 @@ def agent(workspace, simulator, tmp_path):
     return lambda **options: workspace.run("own.yaml", model="openai-chat:gpt-5.5", **options)
 
 
-def test_scripts_share_a_folder_and_are_kept_as_evidence(agent, simulator, workspace, sandbox_here):
+def test_scripts_share_a_folder_and_are_kept_as_evidence(agent, simulator, workspace, either_sandbox):
     writing = script("import sympy\nopen('p', 'w').write(str(sympy.prime(100)))")
     simulator.script = in_turn(programmer=[writing, script("print(open('p').read())"), "It is 541."])
     report = agent(sandbox={"seconds": 50})
     _, second = report.outputs["scripts"]
     assert (report.outputs["said"], second["ran"]["output"], second["limits"]["seconds"]) == ("It is 541.", "541\n", 50)
+    assert second["ran"]["portable"] == ("WebAssembly" in simulator.calls[0].prompt) == bool(either_sandbox.deno)
     assert "printed:\n541" in simulator.calls[2].prompt
     name = re.findall(r"S-\w{8}", simulator.calls[2].prompt)[-1]
     assert "541" in Path(report.folder, "computations", f"{name}.out").read_text()
@@ -70,7 +72,7 @@ def cites_its_script(call):
     return re.findall(r"The script (S-\w{8})", call.prompt)[0]
 
 
-def test_a_council_refutes_by_a_computation_that_the_ladder_runs_again(solve, simulator, workspace, sandbox_here):
+def test_a_council_refutes_by_a_computation_that_the_ladder_runs_again(solve, simulator, workspace, either_sandbox):
     others = in_turn(
         programmer=[script(f"open('composite', 'w')\n{EULER}"), "Found."],
         reconstructor=[script("import os\nprint(41 * 41, 'mine', os.listdir())"), "It is a square."],
@@ -115,10 +117,11 @@ def whole(call):
         (fenced("print(open('left-behind').read())"), "flawed", 0),
         ("By S-0a1b2c3d.", "flawed", 0),
         (fenced("while True: pass"), "claimed_proof", 0),
+        (fenced("import a_package_of_others"), "claimed_proof", 0),
     ],
-    ids=["holds", "fails", "needs a file", "never ran", "never ends"],
+    ids=["holds", "fails", "needs a file", "never ran", "never ends", "needs a package"],
 )
-def test_a_claim_climbs_only_if_its_script_passes(check, simulator, sandbox_here, proof, outcome, audits):
+def test_a_claim_climbs_only_if_its_script_passes(check, simulator, either_sandbox, proof, outcome, audits):
     simulator.script = whole
     report = check(proof, sandbox={"seconds": 1 if "while" in proof else 60})
     assert (report.outcome, len(simulator.of_role("auditor"))) == (outcome, audits)
@@ -129,6 +132,68 @@ def test_a_script_that_cannot_be_run_holds_its_claim_back_until_it_can(check, si
     report = check(fenced(EULER), on_event=events.append)
     assert ("There is no sandbox" in events[0].text, report.label) == (True, "candidate")
     assert workspace.resume(report.run, allow_unsandboxed=True).label == "promoted"
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["import numpy", "import subprocess\nsubprocess.run(['true'])", "print(len(range(2**40)))"],
+    ids=["package", "process", "64 bits"],
+)
+def test_what_only_the_portable_sandbox_lacks_is_no_fault(check, simulator, workspace, request, sandbox_here, code):
+    simulator.script, path = whole, os.environ["PATH"]
+    request.getfixturevalue("no_bubblewrap")
+    report = check(fenced(code))
+    (held,) = workspace.claim(report.run, report.claim).checks
+    assert (report.label, held.kind, held.result) == ("candidate", "rerun", "inconclusive")
+    request.getfixturevalue("set_everywhere")("PATH", path)
+    assert workspace.resume(report.run).label == "promoted"
+
+
+def test_a_module_that_an_earlier_script_wrote_is_the_authors_to_mend(solve, simulator, workspace, sandbox_here):
+    programmer = in_turn(programmer=[script("open('own.py', 'w')"), script("import own"), "Found."])
+
+    def answer(call):
+        if call.role != "author":
+            return programmer(call)
+        cited = re.findall(r"The script (S-\w{8})", call.prompt)
+        return Act(text=revision(f"By {cited[-1]}.") if cited else revision(ready=False, compute="Test it."))
+
+    simulator.script = answer
+    report = solve(strategy="council", rounds=2, verify=True, inputs={"exposition": False})
+    claims = (workspace.claim(report.run, each.id) for each in report.claims)
+    assert {check.result for each in claims for check in each.checks if check.kind == "rerun"} == {"fail"}
+
+
+def test_a_run_goes_on_when_its_sandbox_has_other_things(agent, simulator, workspace, request, sandbox_here):
+    path = os.environ["PATH"]
+    request.getfixturevalue("no_bubblewrap")
+    simulator.script = in_turn(programmer=[script("print(6 * 7)"), Act("bad_key"), "Done."])
+    parked = agent()
+    request.getfixturevalue("set_everywhere")("PATH", path)
+    report = workspace.resume(parked.run)
+    assert (report.outputs["said"], len(simulator.calls), len(report.outputs["scripts"])) == ("Done.", 3, 1)
+    before, _, now = simulator.calls[2].prompt.partition("Your tools have changed")
+    assert ("WebAssembly" in before, "WebAssembly" in now, "Python 3 with" in now) == (True, False, True)
+
+
+def test_beside_the_portable_sandbox_other_programs_need_an_opt_in(solve, simulator, program, no_bubblewrap):
+    program("gp"), program("pdflatex")
+    for allowed, warning in ((False, "only Python, so no draft is compiled and no script"), (True, "NO SANDBOX but")):
+        events, first = [], len(simulator.calls)
+        report = solve(
+            text=f"Prove that {first} is a number.",
+            strategy="council",
+            rounds=1,
+            verify=True,
+            tools="author=sandbox",
+            allow_unsandboxed=allowed,
+            on_event=events.append,
+        )
+        assert any(warning in getattr(each, "text", "") for each in events)
+        assert Path(report.folder, "answer.pdf").exists() == allowed
+        told = {call.role: call.prompt for call in reversed(simulator.calls[first:])}
+        assert ("PARI/GP" in told["author"], "no network" in told["author"]) == (allowed, not allowed)
+        assert ("WebAssembly" in told["reconstructor"], "PARI/GP" in told["reconstructor"]) == (True, False)
 
 
 def test_an_explorer_gets_its_computation_in_the_next_wave(solve, simulator, sandbox_here):

@@ -297,6 +297,8 @@ def test_without_a_working_bwrap_nothing_runs_unless_the_user_opts_in(folder, tm
         Path("bwrap").write_text(f"#!/bin/sh\necho {complaint} >&2; exit 1")
         Path("bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
+    assert advice in Sandbox.find().why_no_programs
+    monkeypatch.setenv("LAKATOS_DENO", "none")
     assert not Sandbox.find().can_run
     with pytest.raises(LakatosError, match=advice):
         asyncio.run(Sandbox.find().run(["/bin/true"], folder, Limits()))

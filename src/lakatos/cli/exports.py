@@ -36,7 +36,7 @@ def export(
     ] = None,
     recording: Annotated[bool, Option("--recording", help="Mark the bundle as a recording of its models.")] = False,
     allow_unsandboxed: Annotated[
-        bool | None, Option("--allow-unsandboxed", help="With no sandbox, run TeX on this machine anyway.")
+        bool | None, Option("--allow-unsandboxed", help="Without bubblewrap, skip the last check of the LaTeX.")
     ] = None,
 ) -> None:
     """Write a run's result as a mathematical note, or all of it as a bundle for a referee."""

@@ -27,6 +27,8 @@ def doctor(context: Invocation, live: Live = False, model: Models = None) -> Non
     findings = opened.doctor()
     if not context.json:
         output.result(output.table([(f.section, f.name, _yes(f.found), f.detail) for f in findings]))
+        for system, commands in (each for finding in findings for each in finding.commands.items()):
+            output.result("\n  ".join([f"\nTo set up {system}, in Lakatos's folder (not tested there):", *commands]))
     checkup = None
     if live:
         output.remark("\nTrying the models and the literature services.")

@@ -103,11 +103,12 @@ def _read_reply(file: Path | None) -> str:
     if not sys.stdin.isatty():
         return textfiles.read_stream(sys.stdin.buffer, "The reply", textfiles.DOCUMENT_LIMIT)
     # Without line editing, a terminal silently cuts a pasted line after 1,024 or 4,096 characters.
-    with contextlib.suppress(ImportError):
-        import readline
+    if sys.platform != "win32":
+        with contextlib.suppress(ImportError):
+            import readline
 
-        readline.parse_and_bind("tab: self-insert")
-    output.remark("Paste the reply, then press Enter and Ctrl-D.")
+            readline.parse_and_bind("tab: self-insert")
+    output.remark(f"Paste the reply, then press Enter and {'Ctrl-Z, Enter' if sys.platform == 'win32' else 'Ctrl-D'}.")
     lines = []
     with contextlib.suppress(EOFError):
         while True:

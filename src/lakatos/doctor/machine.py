@@ -3,7 +3,8 @@
 import importlib.metadata
 import platform
 import shutil
-from dataclasses import dataclass
+import sys
+from dataclasses import dataclass, field
 from datetime import date
 
 from lakatos.errors import LakatosError
@@ -13,7 +14,7 @@ from lakatos.models.backends import embedded
 from lakatos.models.providers import KEY_VARIABLES
 from lakatos.runs.home import Home
 from lakatos.runs.preparation import strategy_for
-from lakatos.tools import lean_toolchain, scripts, tex
+from lakatos.tools import advice, lean_toolchain, scripts, tex
 from lakatos.tools.sandbox import Sandbox
 from lakatos.trust.lean import objection_to
 
@@ -33,6 +34,7 @@ class Diagnosis:
     name: str
     found: bool
     detail: str
+    commands: dict[str, list[str]] = field(default_factory=dict)  # that set it up, by system
 
 
 @dataclass(frozen=True)
@@ -107,26 +109,33 @@ def _ages() -> list[Diagnosis]:
 
 
 def _tools() -> list[Diagnosis]:
-    sandbox, languages = Sandbox.find(), scripts.available()
+    sandbox = Sandbox.find()
+    kind = "bubblewrap, for all that models write"
+    if sandbox.deno:
+        kind = f"portable (Deno and Pyodide), for Python only. {sandbox.why_portable}"
+    only_in_bubblewrap = "" if sandbox.bwrap else "; it needs bubblewrap, or --allow-unsandboxed"
+    languages = []
+    for name in scripts.SUFFIXES:
+        said = scripts.description(sandbox, name)
+        said = said if name == "python" else said.partition(" (")[0] + only_in_bubblewrap
+        languages.append(Diagnosis("tools", name, name in scripts.runnable(sandbox), said))
+    compiles = "drafts and notes" if sandbox.bwrap else f"notes. For drafts{only_in_bubblewrap[1:]}"
     return [
-        Diagnosis(
-            "tools", "sandbox", sandbox.problem is None, sandbox.problem or "bubblewrap, for all that models write"
-        ),
-        *(
-            Diagnosis("tools", name, name in languages, said.partition(" (")[0])
-            for name, said in scripts.DESCRIPTIONS.items()
-        ),
-        Diagnosis("tools", "pdflatex", tex.is_installed(), "optional, to compile drafts and notes"),
-        Diagnosis("tools", "lean", *_lean()),
+        Diagnosis("tools", "system", sys.platform == "linux", f"{platform.system()}. {advice.TESTED}", advice.SET_UP),
+        Diagnosis("tools", "sandbox", sandbox.problem is None, sandbox.problem or kind),
+        *languages,
+        Diagnosis("tools", "pdflatex", tex.is_installed(), f"optional, to compile {compiles}"),
+        Diagnosis("tools", "lean", *_lean(only_in_bubblewrap)),
     ]
 
 
-def _lean() -> tuple[bool, str]:
+def _lean(condition: str) -> tuple[bool, str]:
     try:
         version = lean_toolchain.find(None).version
     except LakatosError:
-        return False, "optional, for `formalise`"
-    return not objection_to(version), objection_to(version) or f"{version}, for `formalise`"
+        return False, f"optional, for `formalise`{condition}"
+    objection = objection_to(version)
+    return not (objection or condition), objection or f"{version}, for `formalise`{condition}"
 
 
 def _embedded() -> tuple[bool, str]:

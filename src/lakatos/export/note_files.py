@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lakatos.coroutines import wait_for
@@ -11,7 +11,7 @@ from lakatos.export import saved_files
 from lakatos.export.note_parts import Layout, Note, lay_out
 from lakatos.export.prose.tree import Formula
 from lakatos.export.saved_files import Exported
-from lakatos.export.writers import characters, latex, markdown
+from lakatos.export.writers import characters, latex, markdown, vocabulary
 from lakatos.tools import tex
 from lakatos.tools.sandbox import Sandbox
 
@@ -79,8 +79,6 @@ def _typeset(layout: Layout, sandbox: Sandbox) -> Typeset:
 
 async def _with_retries(layout: Layout, sandbox: Sandbox) -> Typeset:
     """Only a formula can be at fault, and one that is costs nothing but its own typesetting."""
-    if tex.is_installed() and not sandbox.can_run:
-        raise LakatosError(f"What a model wrote is compiled only in a sandbox. {sandbox.problem or ''}".strip())
     writer = latex.Writer()
     first = await _attempt(layout, sandbox, writer)
     if first.pdf is not None:
@@ -92,9 +90,19 @@ async def _with_retries(layout: Layout, sandbox: Sandbox) -> Typeset:
     return first
 
 
+async def _compile(source: str, sandbox: Sandbox) -> tex.Compiled:
+    """Without bubblewrap the user's own TeX runs it, once it is seen to hold nothing but the writer's commands."""
+    if not sandbox.runs_programs:
+        if stranger := vocabulary.stranger_in(source):
+            line, said = stranger
+            return tex.Compiled(False, [f"{_MAIN}:{line}: {said} is compiled only in bubblewrap."], None, None)
+        sandbox = replace(sandbox, allow_unsandboxed=True)
+    return await tex.compile_pdf(sandbox, {_MAIN: source}, _MAIN)
+
+
 async def _attempt(layout: Layout, sandbox: Sandbox, writer: latex.Writer) -> Typeset:
     source = writer.write(layout)
-    compiled = await tex.compile_pdf(sandbox, {_MAIN: source}, _MAIN)
+    compiled = await _compile(source, sandbox)
     # After an error TeX guesses its way on, and prints mathematics that nobody wrote.
     pdf = compiled.pdf if compiled.ok else None
     return Typeset(source, pdf, len(writer.as_source), "".join(compiled.problems[:1]))
@@ -107,7 +115,7 @@ async def _faulty(formulas: list[Formula], sandbox: Sandbox) -> set[Formula]:
     for _ in range(_MOST_TRIALS):
         rest = [each for each in formulas if each not in faulty]
         trial = latex.document("".join(f"x {latex.typeset(each)}\n\n" for each in rest))
-        problems = (await tex.compile_pdf(sandbox, {_MAIN: trial}, _MAIN)).problems
+        problems = (await _compile(trial, sandbox)).problems
         places = ((int(found[1]) - first_line) // 2 for found in map(_PLACE.match, problems) if found)
         blamed = {rest[place] for place in places if 0 <= place < len(rest)}
         if not blamed:

@@ -46,7 +46,7 @@ class Drafts:
                 return True
         if self.settings and self.entry.document.problems is None:
             sandbox = Sandbox.find(self.settings.options.allow_unsandboxed)
-            if sandbox.can_run and tex.is_installed():
+            if sandbox.runs_programs and tex.is_installed():
                 self.typesetting = self._draft, Future()
                 arguments = (sandbox, self.settings.inputs["page_limit"], *self.typesetting)
                 # An executor's threads are joined at exit, and one that hangs would hold the process past the deadline.

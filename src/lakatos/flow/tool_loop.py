@@ -58,7 +58,10 @@ def terms_of(run: Surroundings, seat: Seat, node: NodeSpec, *, is_one_of_many: b
         given = {name: paper_tools.title_of(work) for name, work in works.items()}
     keeps_files = node.agent is not None and seat.purpose != "ladder" and not is_one_of_many
     part_size = min(paper_tools.LONGEST_PART, run.seating.context_size(seat.role) // 3)
-    return Terms(kit, seat, node.turns, run.workbench, keeps_files, part_size, given, run.offline)
+    bench = run.workbench
+    if seat.purpose == "ladder":  # beside the portable sandbox, other languages could read the proof
+        bench = replace(bench, sandbox=replace(bench.sandbox, allow_unsandboxed=False))
+    return Terms(kit, seat, node.turns, bench, keeps_files, part_size, given, run.offline)
 
 
 @dataclass(frozen=True)
@@ -126,7 +129,7 @@ class ToolLoop:
 
     def _toolbox(self, first: Question) -> Toolbox:
         name = texts.digest(first.path + encode_prompt(first.messages))
-        bench = self.run.workbench
+        bench = self.terms.workbench
         if first.seat.purpose == "ladder":  # away from the run's folder, where the proof is
             bench = replace(bench, folder=self.run.database.path.parent / "agents" / self.run.lease.run / name)
         elif not self.terms.keeps_files:

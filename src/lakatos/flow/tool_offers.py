@@ -106,8 +106,8 @@ class Terms:
                 "arXiv id or its DOI. If you rely on a result of it, quote that exactly, with the paper's identifier."
             )
         bench, limits = self.workbench, self.workbench.limits
-        languages = ", ".join(f"`{each}` ({scripts.DESCRIPTIONS[each]})" for each in bench.languages)
-        network = "" if bench.sandbox.problem else ", and no network"
+        languages = ", ".join(f"`{each}` ({scripts.description(bench.sandbox, each)})" for each in bench.languages)
+        network = "" if bench.sandbox.exposes_programs else ", and no network"
         kept = "are kept" if self.keeps_files else "are yours alone, and are kept until your final reply"
         cited = (
             " Each output begins with the script's handle, by which a proof can cite it. A cited script is run again "

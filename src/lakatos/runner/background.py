@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from lakatos.errors import LakatosError, RunBusy
 from lakatos.runs.home import Home
+from lakatos.tools.process_tree import OUT_OF_REACH
 
 Job = Literal[
     "solve", "check", "recheck", "run", "extract", "referee", "campaign", "resume", "fork", "ask", "add_lemma", "polish"
@@ -26,7 +27,7 @@ def in_background(home: Home, job: Job, *arguments: Any, **options: Any) -> str:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
-                start_new_session=True,  # so that Ctrl-C in the asker's terminal does not reach it
+                **OUT_OF_REACH,
             )
     except OSError as error:
         raise LakatosError(f"Nothing can be started in {home.path}: {error}.") from None

@@ -32,9 +32,9 @@ def require_offline(options: Options, seating: Seating) -> None:
     """If the run is to be. A worker asks again, as its machine may lack what the planner's has."""
     if not options.offline:
         return
-    if options.allow_unsandboxed and Sandbox.find().problem:
+    if options.allow_unsandboxed and Sandbox.find().bwrap is None:
         raise LakatosError(
-            "With no sandbox a script can use the network, which --offline forbids. Turn --allow-unsandboxed off."
+            "Outside a sandbox a script can use the network, which --offline forbids. Turn --allow-unsandboxed off."
         )
     for name in dict.fromkeys(choice.model for seat in seating.seats.values() for choice in seat.choices):
         if blindness.always_searches(name):

@@ -6,16 +6,28 @@ from pathlib import Path
 from lakatos.flow.seats import Seating
 from lakatos.flow.toolkits import kit_of
 from lakatos.runs.option_layers import Options
-from lakatos.tools import tex
+from lakatos.tools import scripts, tex
 from lakatos.tools.computations import Workbench
 from lakatos.tools.sandbox import Sandbox
 
 COMPUTE_FOLDER = "compute"
+_ANYWAY = "To run what the models write on this machine anyway, add --allow-unsandboxed."
 _LOST = {"code": "no script is run", "tex": "no draft is compiled", "lean": "Lean is not run"}
 
 
 def workbench(options: Options, run_folder: Path) -> Workbench:
     return Workbench(Sandbox.find(options.allow_unsandboxed), options.sandbox, run_folder / COMPUTE_FOLDER)
+
+
+def _beside_portable(tools: Collection[str], sandbox: Sandbox) -> list[str]:
+    if sandbox.allow_unsandboxed:
+        exposed = "what the models write in TeX, Lean or an algebra system will run with your files and your network"
+        return [f"NO SANDBOX but for Python: {exposed}. {sandbox.why_no_programs}"]
+    lost = [text for tool, text in _LOST.items() if tool in tools and tool != "code"]
+    if "code" in tools and (others := scripts.available()[1:]):
+        lost.append(f"no script is run in {' or '.join(others)}")
+    said = f"The portable sandbox runs only Python, so {' and '.join(lost)}. {sandbox.why_portable} {_ANYWAY}"
+    return [said] if lost else []
 
 
 def warnings(tools: Collection[str], options: Options, seating: Seating | None = None) -> list[str]:
@@ -31,10 +43,9 @@ def warnings(tools: Collection[str], options: Options, seating: Seating | None =
         said.append(f"NO SANDBOX: what the models write will run with your files and your network. {sandbox.problem}")
     elif sandbox.problem:
         lost = " and ".join(text for tool, text in _LOST.items() if tool in tools)
-        said.append(
-            f"There is no sandbox, so {lost}. {sandbox.problem} "
-            "To run what the models write on this machine anyway, add --allow-unsandboxed."
-        )
+        said.append(f"There is no sandbox, so {lost}. {sandbox.problem} {_ANYWAY}")
+    elif sandbox.deno:
+        said += _beside_portable(tools, sandbox)
     if "tex" in tools and not tex.is_installed():
         said.append("TeX is not installed, so drafts are not compiled, no page limit is kept, and there is no PDF.")
     return said

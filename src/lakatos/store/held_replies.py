@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+import sys
 import tempfile
 import threading
 import time
@@ -16,7 +17,9 @@ from pydantic import TypeAdapter
 
 from lakatos.store import calls, texts
 
-_USER = os.getuid() if os.name == "posix" else 0
+_USER = 0
+if sys.platform != "win32":
+    _USER = os.getuid()
 _KEPT_SECONDS = 30 * 86400
 
 

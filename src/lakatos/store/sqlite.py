@@ -1,11 +1,11 @@
 """The SQLite file: connecting to it, leaving all of it in one file, and reading it where nothing can be written."""
 
 import contextlib
-import fcntl
 import os
 import shutil
 import socket
 import sqlite3
+import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -125,6 +125,10 @@ def mark_open(folder: Path) -> int | None:
 
     On a network drive, two would each keep their own index of the log.
     """
+    if sys.platform == "win32":  # which has no shared locks of this kind
+        return None
+    import fcntl
+
     own = f".open-{processes.kernel()}-"
     for mark in folder.glob(".open-*"):
         if not mark.name.startswith(own):
@@ -137,6 +141,9 @@ def mark_open(folder: Path) -> int | None:
 
 
 def _require_left(mark: Path) -> None:
+    assert sys.platform != "win32"
+    import fcntl
+
     with contextlib.suppress(OSError), mark.open("r+b") as held:
         try:
             fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -5,6 +5,7 @@ import platform
 import re
 import shutil
 import stat
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -37,6 +38,7 @@ def walls(folder: Path, scratch: Path, visible: Iterable[Path], disk_bytes: int)
 
 def _private_devices(scratch: Path) -> list[str]:
     """Root owns the machine's /dev/null and could change its mode even without capabilities, so it gets copies."""
+    assert sys.platform == "linux"
     arguments = []
     for name in _DEVICES if os.geteuid() == 0 else ():
         try:

@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import json
+import secrets
+import socket
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -18,9 +20,12 @@ _LONGEST_FOLDER = 70  # the address of a socket has about 100 bytes
 async def serving(functions: list[dict[str, Any]], answer: Answering) -> AsyncIterator[tuple[str, ...]]:
     """Gives the server's command. At the end, a use that is still under way is ended."""
     under_way: set[asyncio.Task[None]] = set()
+    password = secrets.token_hex()  # any user of the machine can reach a port, and read a command line
 
     async def respond(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.closing(writer):
+            if not secrets.compare_digest((await reader.readline()).strip(), password.encode()):
+                return
             asked = json.loads(await reader.readline())
             try:
                 said = await answer(asked["name"], json.dumps(asked["arguments"])) if asked else functions
@@ -32,12 +37,17 @@ async def serving(functions: list[dict[str, Any]], answer: Answering) -> AsyncIt
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         under_way.add(asyncio.create_task(respond(reader, writer)))
 
-    within = "/tmp" if len(tempfile.gettempdir().encode()) > _LONGEST_FOLDER else None
+    within = "/tmp" if sys.platform != "win32" and len(tempfile.gettempdir().encode()) > _LONGEST_FOLDER else None
     with tempfile.TemporaryDirectory(prefix="lakatos-", dir=within) as private:
-        address = str(Path(private, "tools"))
-        server = await asyncio.start_unix_server(accept, address, limit=_LONGEST_LINE)
+        address: str | int = str(Path(private, "socket"))
+        if sys.platform != "win32" and hasattr(socket, "AF_UNIX"):
+            server = await asyncio.start_unix_server(accept, str(address), limit=_LONGEST_LINE)
+        else:
+            server = await asyncio.start_server(accept, "127.0.0.1", 0, limit=_LONGEST_LINE)
+            address = server.sockets[0].getsockname()[1]
+        (card := Path(private, "tools")).write_text(json.dumps([address, password]))
         try:
-            yield sys.executable, "-m", "lakatos.tools.mcp_server", address
+            yield sys.executable, "-m", "lakatos.tools.mcp_server", str(card)
         finally:
             server.close()
             for task in under_way:

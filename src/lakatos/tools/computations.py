@@ -58,7 +58,7 @@ class Workbench:
 
     @property
     def languages(self) -> list[Language]:
-        return scripts.available() if self.sandbox.can_run else []
+        return scripts.runnable(self.sandbox)
 
     async def run(self, script: Script) -> Computation:
         ran = await scripts.run_script(self.sandbox, script.language, script.code, self.folder, self.limits)

@@ -1,4 +1,4 @@
-"""A coding client's MCP server, over stdio: python -m lakatos.tools.mcp_server SOCKET.
+"""A coding client's MCP server, over stdio: python -m lakatos.tools.mcp_server FILE, which says how to reach the run.
 
 It does nothing itself, so that no tool is used without the run's putting it on record.
 """
@@ -7,6 +7,7 @@ import asyncio
 import contextlib
 import json
 import sys
+from pathlib import Path
 from typing import Any
 
 from mcp.server import MCPServer
@@ -14,14 +15,18 @@ from mcp.types import CallToolResult, TextContent, Tool
 
 
 class Messenger(MCPServer):
-    def __init__(self, address: str) -> None:
+    def __init__(self, card: Path) -> None:
         super().__init__("lakatos", log_level="WARNING")
-        self._address = address
+        self._card = card
 
     async def _ask(self, question: dict[str, Any]) -> Any:
-        reader, writer = await asyncio.open_unix_connection(self._address)
+        address, password = json.loads(self._card.read_bytes())
+        if sys.platform != "win32" and isinstance(address, str):
+            reader, writer = await asyncio.open_unix_connection(address)
+        else:
+            reader, writer = await asyncio.open_connection("127.0.0.1", address)
         with contextlib.closing(writer):
-            writer.write(json.dumps(question).encode() + b"\n")
+            writer.write(f"{password}\n{json.dumps(question)}\n".encode())
             return json.loads(await reader.read())
 
     async def list_tools(self) -> list[Tool]:
@@ -37,4 +42,4 @@ class Messenger(MCPServer):
 
 
 if __name__ == "__main__":
-    Messenger(sys.argv[1]).run("stdio")
+    Messenger(Path(sys.argv[1])).run("stdio")

@@ -2,32 +2,39 @@
 
 It is a process of its own so that the limits hold while Lakatos is busy or suspended, and so that the command is
 ended and its folder swept even after Lakatos is killed. It reads one order after another from stdin and prints a
-report on each. The end of stdin is the word to stop.
+report on each. The end of stdin is the word to stop. Threads read the pipes, since Windows cannot select on one.
 """
 
 import contextlib
+import hashlib
 import json
 import math
 import os
-import select
+import queue
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-import psutil
-
-from lakatos.tools import seccomp, usage
+from lakatos.tools import process_tree, usage
 from lakatos.tools.sweep import sweep
+
+Walls = Literal["bubblewrap", "portable"] | None
+BEGUN = b"\x02"  # the portable sandbox prints it when it has loaded, and the script's clocks start there
 
 _TICK = 0.02
 _LONGEST_TICK = 0.25
+_LONGEST_LOADING = 180
 _BWRAP_PROCESSES = 2
-_PR_SET_CHILD_SUBREAPER = 36
+
+_is_dismissed = threading.Event()
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,7 @@ class SandboxOrder:
     environment: dict[str, str]
     folder: str
     scratch: str
-    sandboxed: bool
+    walls: Walls
     seconds: float
     cpu_seconds: float | None
     memory_bytes: int
@@ -52,12 +59,23 @@ def threads_for(processes: int) -> int:
 class _Output:
     """The head and the tail of a stream."""
 
-    def __init__(self, cap: int) -> None:
+    def __init__(self, cap: int, has_begun: bool) -> None:
         self.cap = cap
+        self.has_begun = has_begun
         self.kept = bytearray()
         self.total = 0
+        self.news = threading.Event()  # it has begun, flooded or ended
 
-    def add(self, data: bytes) -> None:
+    def read(self, child: subprocess.Popen[bytes]) -> None:
+        assert child.stdout
+        while not self.flooded and (data := child.stdout.read(65536)):
+            if not self.has_begun and BEGUN in data:
+                data, self.kept, self.total, self.has_begun = data.partition(BEGUN)[2], bytearray(), 0, True
+                self.news.set()
+            self._add(data)
+        self.news.set()
+
+    def _add(self, data: bytes) -> None:
         self.total += len(data)
         self.kept += data
         if len(self.kept) > self.cap:
@@ -76,40 +94,39 @@ class _Output:
 class _Watch:
     def __init__(self, order: SandboxOrder) -> None:
         self.order = order
-        self.output = _Output(order.output_bytes)
+        self.is_loading = order.walls == "portable"
+        self.output = _Output(order.output_bytes, has_begun=not self.is_loading)
         # A folder that an earlier run overfilled may not grow, but a script must be able to empty it.
         self.disk_cap = max(order.disk_bytes, usage.folder_bytes(order.folder))
         self.next_walk = 0.0
         self.cpu = usage.CpuClock()
+        self.started, self.cpu_before = time.monotonic(), 0.0
 
     def until_end(self, child: subprocess.Popen[bytes]) -> str:
-        assert child.stdout
-        streams = [sys.stdin.fileno(), child.stdout.fileno()]
-        deadline, next_look = time.monotonic() + self.order.seconds, 0.0
+        next_look = 0.0
         while child.poll() is None:
-            ready, _, _ = select.select(streams, [], [], _TICK)
-            if streams[0] in ready:
+            if self.output.news.wait(_TICK):
+                self.output.news.clear()
+            if _is_dismissed.is_set():
                 sys.exit(0)
-            if ready:
-                data = os.read(streams[1], 65536)
-                self.output.add(data)
-                if not data:
-                    streams.pop()
+            if self.is_loading and self.output.has_begun:
+                self.is_loading, self.started = False, time.monotonic()
+                self.cpu_before = self.cpu.read(process_tree.members(child))
             if self.output.flooded:
                 return "output"
-            if (now := time.monotonic()) > deadline:
+            if (now := time.monotonic()) > self.started + (_LONGEST_LOADING if self.is_loading else self.order.seconds):
                 return "time"
             if now >= next_look:
-                if broken := self._broken_limit():
+                if broken := self._broken_limit(child):
                     return broken
                 next_look = time.monotonic() + min(max(_TICK, 10 * (time.monotonic() - now)), _LONGEST_TICK)
         return "exit"
 
-    def _broken_limit(self) -> str | None:
-        order, tree = self.order, psutil.Process().children(recursive=True)
-        if self.cpu.read(tree) > (order.cpu_seconds or math.inf):
+    def _broken_limit(self, child: subprocess.Popen[bytes]) -> str | None:
+        order, tree = self.order, process_tree.members(child)
+        if self.cpu.read(tree) - self.cpu_before > (order.cpu_seconds or math.inf) and not self.is_loading:
             return "time"
-        processes = len(tree) - _BWRAP_PROCESSES * order.sandboxed
+        processes = len(tree) - _BWRAP_PROCESSES * (order.walls == "bubblewrap")
         if processes > order.processes or usage.threads(tree) >= threads_for(order.processes):
             return "processes"
         if usage.exceeds_memory(tree, order.memory_bytes):
@@ -125,97 +142,65 @@ class _Watch:
 
 
 def _start(order: SandboxOrder) -> subprocess.Popen[bytes]:
-    import resource  # Windows has none, and Lakatos must still be able to import this module there
-
-    def restrain() -> None:
-        # One byte over, so that a file which meets this limit is seen to have broken the cap.
-        for kind, most in ((resource.RLIMIT_FSIZE, order.disk_bytes + 1), (resource.RLIMIT_CORE, 0)):
-            with contextlib.suppress(ValueError):  # the user's own limit is lower
-                resource.setrlimit(kind, (most, most))
-        os.nice(10)
-        with contextlib.suppress(OSError):  # first to go if the machine runs out between two looks
-            Path("/proc/self/oom_score_adj").write_text("1000")
-
-    command, descriptors = order.command, []
-    if order.sandboxed and (rules := seccomp.program()):
-        reading, writing = os.pipe()
-        os.write(writing, rules)
-        os.close(writing)
-        command, descriptors = [command[0], "--seccomp", str(reading), *command[1:]], [reading]
+    # Deno starts elsewhere, so that it takes no file of a script's for its configuration.
+    folder = order.scratch if order.walls == "portable" else order.folder
     with Path(order.scratch, "stdin").open("rb") as stdin:
-        Path(stdin.name).unlink()  # it can be reopened for writing through /proc; nameless, it counts against the cap
-        child = subprocess.Popen(
-            command,
-            stdin=stdin,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            cwd=order.folder,
-            env=order.environment,
-            pass_fds=descriptors,
-            process_group=0,
-            preexec_fn=restrain,
+        if order.walls == "bubblewrap":  # it can be reopened for writing through /proc; nameless, it counts as disk
+            Path(stdin.name).unlink()
+        largest_file = order.disk_bytes + 1  # so that a file which meets this limit is seen to have broken the cap
+        return process_tree.start(
+            order.command, folder, order.environment, stdin, largest_file, is_bwrap=order.walls == "bubblewrap"
         )
-    for descriptor in descriptors:
-        os.close(descriptor)
-    return child
 
 
-def _adopt_orphans() -> None:
-    """Otherwise a process leaves the tree, and its limits, by outliving its parent."""
-    if psutil.LINUX:
-        import ctypes
+def _locker(folder: str, held: contextlib.ExitStack) -> Callable[[], object]:
+    """What it returns takes the lock, or raises BlockingIOError or TimeoutError."""
+    if sys.platform == "win32":  # which cannot lock a folder
+        from filelock import FileLock
 
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        name = hashlib.sha256(os.fsencode(folder)).hexdigest()[:32]
+        return lambda: held.enter_context(FileLock(Path(tempfile.gettempdir(), f"lakatos-{name}.lock"), timeout=0))
+    import fcntl
 
-
-def _end_tree(child: subprocess.Popen[bytes]) -> None:
-    if child.returncode is None or not psutil.LINUX:
-        with contextlib.suppress(OSError):
-            os.killpg(child.pid, signal.SIGKILL)
-    child.wait()
-    with contextlib.suppress(ChildProcessError):  # raised once there is no descendant left
-        while True:
-            while os.waitpid(-1, os.WNOHANG)[0]:
-                pass
-            for process in psutil.Process().children(recursive=True):
-                with contextlib.suppress(psutil.Error):
-                    process.kill()
-            time.sleep(0.002)
+    descriptor = os.open(folder, os.O_RDONLY)
+    held.callback(os.close, descriptor)
+    return lambda: fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 @contextlib.contextmanager
 def _turn_in(folder: str) -> Iterator[None]:
     """Sweeping is safe only while nothing else runs in the folder."""
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY)
-    with contextlib.suppress(OSError):  # some network file systems cannot lock a folder
-        while True:
-            with contextlib.suppress(BlockingIOError):
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            if select.select([sys.stdin], [], [], _TICK)[0]:
-                sys.exit(0)
-    yield  # an exception ends this process, and the lock with it
-    os.close(descriptor)
+    with contextlib.ExitStack() as held:
+        lock = _locker(folder, held)
+        with contextlib.suppress(OSError):  # some network file systems cannot lock a folder
+            while True:
+                with contextlib.suppress(BlockingIOError, TimeoutError):
+                    lock()
+                    break
+                if _is_dismissed.wait(_TICK):
+                    sys.exit(0)
+        yield
 
 
 def _carry_out(order: SandboxOrder) -> dict[str, object]:
     sweep(Path(order.folder))
     watch = _Watch(order)
-    started = time.monotonic()
     child = _start(order)
+    reader = threading.Thread(target=watch.output.read, args=[child], daemon=True)
+    reader.start()
     try:
         ended = watch.until_end(child)
     finally:
-        seconds = time.monotonic() - started
-        watch.cpu.read(psutil.Process().children(recursive=True))
-        _end_tree(child)
+        seconds = time.monotonic() - watch.started
+        watch.cpu.read(process_tree.members(child))
+        process_tree.end(child)
         sweep(Path(order.folder))
-    assert child.stdout
-    with child.stdout:
-        os.set_blocking(child.stdout.fileno(), False)
-        watch.output.add(child.stdout.read() or b"")
+    reader.join(5)  # outside Linux, a process that has left the tree may hold the pipe
+    if child.stdout and not reader.is_alive():
+        child.stdout.close()
+    if not watch.output.has_begun and ended in ("exit", "time"):
+        said = " ".join(watch.output.text().split())[:300] or f"it ended with {ended}, status {child.returncode}"
+        sys.exit(f"Deno did not load Python: {said}")
     if ended == "exit" and watch.overfilled():
         ended = "disk"
     exit_code = child.returncode if child.returncode >= 0 else 128 - child.returncode
@@ -225,19 +210,35 @@ def _carry_out(order: SandboxOrder) -> dict[str, object]:
         "truncated": watch.output.total > order.output_bytes,
         "ended": ended,
         "seconds": round(seconds, 3),
-        "cpu_seconds": round(watch.cpu.read([]), 3),
-        "sandboxed": order.sandboxed,
+        "cpu_seconds": round(watch.cpu.read([]) - watch.cpu_before, 3),
+        "sandboxed": order.walls is not None,
+        "portable": order.walls == "portable",
     }
 
 
-if __name__ == "__main__":
+def _listen(orders: queue.SimpleQueue[bytes]) -> None:
+    # Not sys.stdin, whose lock a thread must not hold when Python exits.
+    with os.fdopen(os.dup(0), "rb") as lines:
+        for line in lines:
+            orders.put(line)
+    _is_dismissed.set()
+    orders.put(b"")
+
+
+def _serve() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    _adopt_orphans()
-    for line in sys.stdin:
-        given = SandboxOrder(**json.loads(line))
+    process_tree.adopt_orphans()
+    orders = queue.SimpleQueue[bytes]()
+    threading.Thread(target=_listen, args=[orders], daemon=True).start()
+    while line := orders.get():
+        order = SandboxOrder(**json.loads(line))
         try:
-            with _turn_in(given.folder):
-                report = _carry_out(given)
+            with _turn_in(order.folder):
+                report = _carry_out(order)
         finally:
-            shutil.rmtree(given.scratch, ignore_errors=True)
+            shutil.rmtree(order.scratch, ignore_errors=True)
         print(json.dumps(report), flush=True)
+
+
+if __name__ == "__main__":
+    _serve()

@@ -6,45 +6,62 @@ import contextlib
 import json
 import os
 import queue
-import socket
 import subprocess
 import sys
+import threading
+from concurrent.futures import Future
 from pathlib import Path
 
 from lakatos.errors import LakatosError
 from lakatos.tools import supervisor
+from lakatos.tools.process_tree import OUT_OF_REACH
 
 
 class _Connection:
-    """A plain socket and a plain process, since the next order may come from another thread's event loop."""
+    """Plain pipes and a plain process, since the next order may come from another thread's event loop."""
 
     def __init__(self) -> None:
         search = filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")])
-        self.socket, theirs = socket.socketpair()
-        self.socket.setblocking(False)
-        with theirs:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", supervisor.__name__],
-                stdin=theirs.fileno(),
-                stdout=theirs.fileno(),
-                stderr=subprocess.PIPE,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(search)},
-                start_new_session=True,  # out of reach of the terminal's Ctrl-C
-            )
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", supervisor.__name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(search)},
+            **OUT_OF_REACH,
+        )
 
     async def ask(self, order: supervisor.SandboxOrder) -> bytes:
         """The report's line, which is incomplete if the supervisor has died."""
-        loop, report = asyncio.get_running_loop(), b""
-        with contextlib.suppress(ConnectionError):
-            await loop.sock_sendall(self.socket, json.dumps(vars(order)).encode() + b"\n")
-            while not report.endswith(b"\n") and (more := await loop.sock_recv(self.socket, 2**20)):
-                report += more
-        return report
+        assert self.process.stdin
+        with contextlib.suppress(OSError):
+            self.process.stdin.write(json.dumps(vars(order)).encode() + b"\n")
+            self.process.stdin.flush()
+        # A thread of its own, since long scripts would use up those of the event loop.
+        report = Future[bytes]()
+        report.set_running_or_notify_cancel()
+        threading.Thread(target=self._await_report, args=[report], daemon=True).start()
+        return await asyncio.wrap_future(report)
+
+    def _await_report(self, report: Future[bytes]) -> None:
+        assert self.process.stdout
+        line = b""
+        with contextlib.suppress(OSError, ValueError):  # closed meanwhile
+            line = self.process.stdout.readline()
+        report.set_result(line)
+
+    def dismiss(self) -> None:
+        """Has the supervisor end all that it runs."""
+        assert self.process.stdin
+        with contextlib.suppress(OSError):
+            self.process.stdin.close()
 
     def close(self) -> str:
-        """Has the supervisor end all that it runs, waits for that, and returns its last words."""
-        self.socket.close()
-        complaint = self.process.communicate()[1].decode(errors="replace")
+        """Dismisses the supervisor, waits for it, and returns its last words."""
+        assert self.process.stderr
+        self.dismiss()
+        with self.process:
+            complaint = self.process.stderr.read().decode(errors="replace")
         return complaint.strip().rpartition("\n")[2] or f"status {self.process.returncode}"
 
 
@@ -54,7 +71,7 @@ _idle = queue.LifoQueue[_Connection](maxsize=4)
 def _take() -> _Connection | None:
     with contextlib.suppress(queue.Empty):
         while (connection := _idle.get_nowait()).process.poll() is not None:
-            connection.socket.close()
+            connection.close()
         return connection
     return None
 
@@ -65,7 +82,7 @@ async def carry_out(order: supervisor.SandboxOrder) -> bytes:
         report = await connection.ask(order)
     finally:
         if not report.endswith(b"\n"):
-            connection.socket.close()  # at once, even if no thread is free
+            connection.dismiss()  # at once, even if no thread is free
             cause = await asyncio.to_thread(connection.close)
     if not report.endswith(b"\n"):
         raise LakatosError(f"The sandbox failed: {cause}")

@@ -10,6 +10,9 @@ _LONGEST_PATH = 500
 
 def sweep(folder: Path) -> None:
     """Leave only plain files and folders with ordinary modes. Nothing may be running in it."""
+    if folder.is_symlink() or not folder.is_dir():  # only bubblewrap keeps a script from removing the folder itself
+        folder.unlink(missing_ok=True)
+        folder.mkdir()
     waiting = [folder]
     while waiting:
         current = waiting.pop()

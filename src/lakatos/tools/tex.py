@@ -17,8 +17,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lakatos.errors import LakatosError
-from lakatos.tools import mounts, tex_passes, tex_problems
-from lakatos.tools.sandbox import FOLDER, INPUTS, Limits, Ran, Sandbox
+from lakatos.tools import advice, mounts, tex_passes, tex_problems
+from lakatos.tools.sandbox import FOLDER, INPUTS, SYSTEM_PATH, Limits, Ran, Sandbox
 
 LIMITS = Limits(seconds=120, memory_mb=2048, disk_mb=128)
 
@@ -32,8 +32,12 @@ _VARIABLES = {
     "max_print_line": "10000",
     "TEXMFVAR": f"{FOLDER}/.fonts",  # so that a bitmap font is made once, not on every pass
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # fewer page faults as TeX loads its format
-    "TEXFORMATS": f"{INPUTS}:",
+    "MIKTEX_CORE_ALLOWUNSAFEINPUTFILES": "false",
+    "MIKTEX_CORE_ALLOWUNSAFEOUTPUTFILES": "false",
+    "MIKTEX_MPM_AUTOINSTALL": "0",  # or it would wait for an answer, or download
 }
+# Where a TeX that runs outside bubblewrap finds the user's packages, and MiKTeX its own installation.
+_HOMES = ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA")
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,7 @@ async def compile_pdf(
 ) -> Compiled:
     """`files` maps relative names to texts, and `main` is one of them. `limits.seconds` is for all passes together."""
     if not is_installed():
-        raise LakatosError("TeX is not installed. On Debian and Ubuntu: apt install texlive-latex-recommended lmodern")
+        raise LakatosError(f"TeX is not installed. {advice.for_tex()}")
     if main not in files:
         raise LakatosError(f"{main} is not among the document's files.")
     request = (sandbox, dict(files), main, limits)
@@ -118,8 +122,8 @@ async def _compile(sandbox: Sandbox, files: Mapping[str, str], main: str, limits
         ran = await _run_passes(sandbox, folder, main, limits)
         if ran.ended != "exit":
             limit = f"time limit of {limits.seconds:g} s" if ran.ended == "time" else f"{ran.ended} limit"
-            advice = "Look for a macro that calls itself or a loop that never ends."
-            return Compiled(False, [f"TeX was stopped at the {limit}. {advice}"], None, None)
+            hint = "Look for a macro that calls itself or a loop that never ends."
+            return Compiled(False, [f"TeX was stopped at the {limit}. {hint}"], None, None)
         problems, texts = _logged(ran, folder, stem), _text(folder / tex_passes.PAGES).split("\0")[:-1]
         if texts and not problems:
             labels = "\n".join(map(_text, sorted(folder.rglob("*.aux"))))
@@ -138,16 +142,24 @@ async def _run_passes(sandbox: Sandbox, folder: Path, main: str, limits: Limits)
     programs = [Path(shutil.which(name) or name).absolute() for name in ("pdflatex", "bibtex")]
     packages, _ = mounts.python_packages(["pypdfium2_raw"])
     # The wheels bring the library. Other builds use the system's.
-    pdfium = next((path for package in packages for path in package.glob("libpdfium.*")), "libpdfium.so")
+    pdfium = next((path for package in packages for path in package.glob("*pdfium.*")), "libpdfium.so")
     arguments = map(str, [f"{INPUTS}/tex_passes.py", main, Path(main).stem, *programs, pdfium])
     installed = [path for program in programs for path in mounts.installation(program)]
+    variables = _VARIABLES | {"PATH": os.pathsep.join(filter(None, [str(programs[0].parent), SYSTEM_PATH]))}
+    inputs, trees = {"tex_passes.py": Path(tex_passes.__file__).read_bytes()}, []
+    if sandbox.bwrap:
+        variables["TEXFORMATS"] = f"{INPUTS}:"
+        inputs |= await asyncio.to_thread(_format)
+        trees = await asyncio.to_thread(_tex_trees)
+    else:
+        variables |= {name: os.environ[name] for name in _HOMES if name in os.environ}
     return await sandbox.run(
         [sys.executable, "-I", "-S", *arguments],
         folder,
         limits,
-        readable=[*await asyncio.to_thread(_tex_trees), *installed, *packages],
-        variables=_VARIABLES | {"PATH": f"{programs[0].parent}:/usr/local/bin:/usr/bin:/bin"},
-        inputs={"tex_passes.py": Path(tex_passes.__file__).read_bytes(), **await asyncio.to_thread(_format)},
+        readable=[*trees, *installed, *packages],
+        variables=variables,
+        inputs=inputs,
     )
 
 
@@ -161,7 +173,7 @@ def _logged(ran: Ran, folder: Path, stem: str) -> list[str]:
             return [*bibliography, f"The cross-references still change after {tex_passes.MOST_PASSES} passes."]
         case tex_passes.FAILED:
             return tex_problems.errors(log) or [f"pdflatex failed: {ran.output[-300:]}"]
-    raise LakatosError(f"TeX could not be run, or its PDF not read, in the sandbox: {ran.output[-300:]}")
+    raise LakatosError(f"TeX could not be run, or its PDF not read: {ran.output[-300:]}")
 
 
 def _text(path: Path) -> str:

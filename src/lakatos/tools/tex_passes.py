@@ -19,6 +19,10 @@ _CARRIED_OVER = (".aux", ".bbl", ".toc", ".lof", ".lot", ".out")
 
 
 def _succeeds(*command: str, output: int = 1) -> bool:
+    if sys.platform == "win32":
+        import subprocess
+
+        return not subprocess.run(command, stdout=output, stderr=output).returncode
     streams = [(os.POSIX_SPAWN_DUP2, output, stream) for stream in (1, 2)]
     return not os.waitpid(os.posix_spawn(command[0], command, os.environ, file_actions=streams), 0)[1]
 

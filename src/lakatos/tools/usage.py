@@ -76,8 +76,12 @@ def _sizes(process: psutil.Process, name: str, fields: re.Pattern[bytes]) -> lis
     return []
 
 
+def _allocated(file: os.stat_result) -> int:
+    return getattr(file, "st_blocks", 0) * 512  # Windows does not say
+
+
 def nameless_bytes(tree: Sequence[psutil.Process]) -> int:
-    """The size of files that are open but in no folder."""
+    """The size of files that are open but in no folder. Only Linux shows them."""
     sizes = {}
     for process in tree:
         with contextlib.suppress(OSError):
@@ -85,7 +89,7 @@ def nameless_bytes(tree: Sequence[psutil.Process]) -> int:
                 with contextlib.suppress(OSError):
                     file = descriptor.stat()
                     if stat.S_ISREG(file.st_mode) and not file.st_nlink:
-                        sizes[file.st_dev, file.st_ino] = file.st_blocks * 512
+                        sizes[file.st_dev, file.st_ino] = _allocated(file)
     return sum(sizes.values())
 
 
@@ -98,7 +102,7 @@ def folder_bytes(folder: str, stop_past: float = float("inf")) -> float:
                 for entry in entries:
                     with contextlib.suppress(FileNotFoundError):
                         found = entry.stat(follow_symlinks=False)
-                        total += max(found.st_size, found.st_blocks * 512, _BLOCK)
+                        total += max(found.st_size, _allocated(found), _BLOCK)
                         if stat.S_ISDIR(found.st_mode):
                             waiting.append(entry.path)
         except (FileNotFoundError, NotADirectoryError):

@@ -85,9 +85,11 @@ class Formulas:
         return self._vetted(row), self._vetted(tag)
 
     def _vetted(self, tex: str) -> str:
-        if "^^" in tex:  # TeX's way to spell any character, a backslash too
+        vetted = _Vetting(_ROW_GAP.sub(r"\\\\ ", " ".join(tex.split()) + " "), self.undefined).result()
+        # TeX's way to spell any character, a backslash too. Dropping a command can bring the two together.
+        if "^^" in tex or "^^" in vetted:
             raise Unfit
-        return _Vetting(_ROW_GAP.sub(r"\\\\ ", " ".join(tex.split()) + " "), self.undefined).result()
+        return vetted
 
 
 class _Vetting:

@@ -19,7 +19,7 @@ _MATHEMATICS = {
     0x27C2: r"\perp", 0x27E6: r"[\![", 0x27E7: r"]\!]",
     0x220E: r"\square",  # an inner proof ends with the same box as the outer one
 }  # fmt: skip
-_TEXT = re.compile(
+TEXT_COMMAND = re.compile(
     r"""[-"'`^~=.,;Hckruv]|AE|DH|DJ|IJ|L|NG|O|OE|TH|ae|dh|dj|i|ij|l|ng|o|oe|ss|th|guil\w+|quote\w+base"""
     r"|text(?:quote\w+|e[nm]dash|ellipsis|bullet|dagger(?:dbl)?|degree|section|paragraph|copyright|registered|euro"
     r"|sterling|yen|cent|mu|onehalf|onequarter|threequarters|exclamdown|questiondown|[ud]\w+arrow|numero|trademark)"
@@ -51,7 +51,7 @@ def _from_library(character: str) -> tuple[str, bool] | None:
     if inside := re.fullmatch(r"\\ensuremath\{(.*)\}", spelled):
         is_known = all(f"\\{name}" in COMMANDS for name in _COMMAND.findall(inside[1]))
         return (inside[1], True) if is_known else None
-    return (f"{{{spelled}}}", False) if all(map(_TEXT.fullmatch, _COMMAND.findall(spelled))) else None
+    return (f"{{{spelled}}}", False) if all(map(TEXT_COMMAND.fullmatch, _COMMAND.findall(spelled))) else None
 
 
 def unspellable(text: str) -> list[str]:

@@ -28,7 +28,7 @@ _PASSED_ON = re.compile(
     r"|CODEX_HOME|CLAUDE_CONFIG_DIR|CLAUDE_CODE_OAUTH_TOKEN",
     re.IGNORECASE,
 )
-_FOR_THE_SERVER = ("PATH", "HOME", "TMPDIR", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH")
+_FOR_THE_SERVER = ("PATH", "HOME", "TMPDIR", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH", "SYSTEMROOT")
 SERVER = "lakatos"
 # In effect never: the server ends a script at its limit, however high that is set and however long the script
 # queued. More than this overflows a JavaScript timer.

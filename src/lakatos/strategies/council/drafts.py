@@ -57,7 +57,7 @@ def as_checked(answer: str, references: str) -> str:
 
 
 async def _compile(ctx: Context, answer: str, references: str, page_limit: int | None) -> tex.Compiled | None:
-    if not (ctx.workbench.sandbox.can_run and tex.is_installed()):
+    if not (ctx.workbench.sandbox.runs_programs and tex.is_installed()):
         return None
     files = {ANSWER: answer, REFERENCES: references}
     return await tex.compile_pdf(ctx.workbench.sandbox, files, ANSWER, page_limit=page_limit)

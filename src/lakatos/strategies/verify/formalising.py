@@ -54,8 +54,8 @@ class LeanEnding(BaseModel):
 
 
 def require_lean(sandbox: Sandbox, project: Path | None) -> None:
-    if not sandbox.can_run:
-        raise LakatosError(f"Lean runs only in the sandbox, or with --allow-unsandboxed. {sandbox.problem}")
+    if not sandbox.runs_programs:
+        raise LakatosError(f"Lean runs only in bubblewrap, or with --allow-unsandboxed. {sandbox.why_no_programs}")
     if problem := objection_to(lean_toolchain.find(project).version):
         raise LakatosError(problem)
 
@@ -101,7 +101,7 @@ async def check_proof(
     ctx.write("Proof.lean", f"{proof}\n", editable=False)
     ctx.record("news", text=f"Lean {'accepts' if checked.ok else 'rejects'} the proof of try {number}.")
     if checked.ok:
-        axioms, sandboxed = tuple(checked.axioms), sandbox.problem is None
+        axioms, sandboxed = tuple(checked.axioms), sandbox.bwrap is not None
         put(ctx, [Formalisation(claim, formal.text(), proof, checked.version, axioms, sandboxed)])
     return checked
 

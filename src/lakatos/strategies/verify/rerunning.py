@@ -6,7 +6,8 @@ from lakatos.store.claim_records import Case, Item, Rerun
 from lakatos.strategies.verify import scripts
 from lakatos.strategies.verify.claim_entry import put
 from lakatos.strategies.verify.tries import Step, tried
-from lakatos.tools.computations import MOST_SCRIPTS, Script
+from lakatos.tools import inventory
+from lakatos.tools.computations import MOST_SCRIPTS, Computation, Script
 from lakatos.trust.facts import Check, Checker, Remark, Result
 
 _SHOWN = 2_000
@@ -17,6 +18,23 @@ def _on_record(case: Case) -> dict[str, Script]:
     earlier = (row.item for row in case.rows if isinstance(row.item, Rerun))
     found = (Script.model_validate({"language": each.language, "code": each.code}) for each in earlier)
     return {each.id: each for each in found}
+
+
+def _differ(before: Computation, now: Computation) -> bool:
+    return before.ran.output.split() != now.ran.output.split()
+
+
+def _lack(ctx: Context, now: Computation, before: Computation | None) -> str | None:
+    """Why this machine cannot judge the script. That holds its claim back, and is no finding against it."""
+    module = inventory.missing_module(now.ran)
+    # A module that the run's own scripts wrote is missing on every machine, and the author has to hear of that.
+    if module and not any(ctx.folder.rglob(f"{module}.py")):
+        return f"needs the module {module}, which this sandbox lacks"
+    if error := inventory.beyond_portable(now.ran):
+        return f"needs more than the portable sandbox can do ({error})"
+    if now.ran.ok and before and before.ran.portable != now.ran.portable and _differ(before, now):
+        return "prints something else than it did in another kind of sandbox"
+    return None
 
 
 async def rerun(ctx: Context, step: Step) -> None:
@@ -32,7 +50,7 @@ async def rerun(ctx: Context, step: Step) -> None:
     obstacles, items = [], list[Item]()
     for name, script in wanted.items() if not findings else ():
         if script.language not in ctx.workbench.languages:
-            obstacles.append(f"{name} cannot be run here: there is no sandbox, or no {script.language}.")
+            obstacles.append(f"{name} cannot be run here: there is no sandbox for it, or no {script.language}.")
             continue
         now = await ctx.workbench.run_alone(script)
         if name not in originals:
@@ -40,9 +58,11 @@ async def rerun(ctx: Context, step: Step) -> None:
         items.append(Rerun(claim.id, name, script.language, script.code, now.ran.output, now.ran.ok))
         if now.ran.ended != "exit":
             obstacles.append(f"{name} was {now.ending}.")
+        elif lack := _lack(ctx, now, originals.get(name)):
+            obstacles.append(f"{name} {lack}.")
         elif not now.ran.ok:
             findings.append(Remark(f"Run alone in an empty folder, {name} fails:\n{now.ran.output[-_SHOWN:]}", name))
-        elif name in originals and originals[name].ran.output.split() != now.ran.output.split():
+        elif name in originals and _differ(originals[name], now):
             said = f"Run alone, {name} prints something else than before, so it is no evidence. It now prints:"
             findings.append(Remark(f"{said}\n{now.ran.output[-_SHOWN:]}", name))
     result: Result = "fail" if findings else "inconclusive" if obstacles else "pass"

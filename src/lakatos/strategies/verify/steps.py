@@ -11,6 +11,7 @@ from lakatos.strategies.verify import provenance
 from lakatos.strategies.verify.rungs import Climb, has_failed
 from lakatos.strategies.verify.scope import Scope
 from lakatos.strategies.verify.tries import ROLE_AND_WAVE, Step, is_due
+from lakatos.tools import inventory
 
 _LAST_WAVE = 5
 
@@ -25,7 +26,8 @@ async def next_steps(ctx: Context, begun: int) -> list[Step]:
     # On resume every earlier climb is walked again. Only the newest may go on, or two would buy the same check.
     if not ctx.seating.checking or begun != len(ctx.records("climb")):
         return []
-    bench = f"{ctx.workbench.sandbox.can_run} {ctx.workbench.languages} {ctx.workbench.limits}"
+    sandbox = ctx.workbench.sandbox
+    bench = f"{sandbox.can_run} {ctx.workbench.languages} {ctx.workbench.limits} {inventory.fingerprint(sandbox)}"
     own, searches, within = provenance.own(ctx), agenda.Searches.of(ctx), Scope.of(ctx)
 
     def due(conn: sa.Connection, run: str) -> dict[str, Step]:
