@@ -31,7 +31,9 @@ pytestmark = pytest.mark.usefixtures("sandbox_here")
 
 
 def program(body, idea="It searches."):
-    return proposal(f"def search(starts, seconds, seed):\n{textwrap.indent(textwrap.dedent(body).strip(), '    ')}", idea)
+    return proposal(
+        f"def search(starts, seconds, seed):\n{textwrap.indent(textwrap.dedent(body).strip(), '    ')}", idea
+    )
 
 
 def giving(obj):
@@ -66,7 +68,11 @@ def construct(workspace, simulator):
 
 
 def test_an_object_that_the_users_scorer_verifies_costs_no_check(cli, simulator, either_sandbox, workspace):
-    petersen = [[n, (n + 1) % 5] for n in range(5)] + [[n, n + 5] for n in range(5)] + [[5 + n, 5 + (n + 2) % 5] for n in range(5)]
+    petersen = (
+        [[n, (n + 1) % 5] for n in range(5)]
+        + [[n, n + 5] for n in range(5)]
+        + [[5 + n, 5 + (n + 2) % 5] for n in range(5)]
+    )
     simulator.script = in_turn(programmer=[giving({"edges": petersen})])
     files = ["--scorer", EXAMPLES / "degree-diameter.py", "--start", EXAMPLES / "seven-cycle.json"]
     sizes = ["--target", 41, "--rounds", 1, "--programmers", 1, "--model", MODEL]
@@ -182,7 +188,9 @@ def test_a_program_gets_more_time_while_it_improves_and_only_then_is_another_cal
     report = construct(*first, start=[0], programmers=2, program_seconds=1, rounds=2)
     assert "It climbs. Given 1, 2, 4 seconds, it reached 3." in " ".join(report.rounds[0].remarks)
     later = asked(simulator, "programmer")[2:]
-    assert all("it reached 3" in each and "It slips." in each and "The best score so far is 3" in each for each in later)
+    assert all(
+        "it reached 3" in each and "It slips." in each and "The best score so far is 3" in each for each in later
+    )
     assert sorted("time.sleep" in each and "climbed\n</what" in each for each in later) == [False, True]
 
 
@@ -277,7 +285,9 @@ def test_a_scorer_and_its_programs_read_the_users_data(construct):
     assert (report.best.score, report.label) == (11, "promoted")
 
 
-def test_two_scorers_are_written_apart_and_the_ladder_judges_the_first_before_the_search(construct, simulator, workspace):
+def test_two_scorers_are_written_apart_and_the_ladder_judges_the_first_before_the_search(
+    construct, simulator, workspace
+):
     report = construct(giving([1, 2]), scorer=None)
     assert roles(report) == ["formulator", "rival", "auditor", "reconstructor", "comparer", "programmer"]
     assert "no list of numbers" not in asked(simulator, "rival")[0]
@@ -302,7 +312,9 @@ def test_two_scorers_are_written_apart_and_the_ladder_judges_the_first_before_th
         (("return len(obj)", "return len(obj) + 1"), "gives 1, and the second gives 0"),
     ],
 )
-def test_scorers_that_disagree_on_an_invalid_or_borderline_object_are_written_again(construct, simulator, fault, complaint):
+def test_scorers_that_disagree_on_an_invalid_or_borderline_object_are_written_again(
+    construct, simulator, fault, complaint
+):
     report = construct(giving([1]), scorer=None, replies={"formulator": [formulation(SCORER.replace(*fault))]})
     assert roles(report)[:5] == ["formulator", "rival", "formulator", "rival", "auditor"]
     assert complaint in asked(simulator, "formulator")[1].partition("<complaint>")[2]
@@ -334,7 +346,11 @@ def test_authors_who_differ_on_the_direction_are_asked_again(construct, simulato
 
 def test_an_unchecked_scorer_holds_the_label_back_until_the_ladder_has_run(construct, workspace):
     report = construct(giving([1, 2]), scorer=None, verify=False, target=1)
-    assert (report.outcome, report.label, "record" in report.verdict) == ("claimed_construction", "verifier-backed", False)
+    assert (report.outcome, report.label, "record" in report.verdict) == (
+        "claimed_construction",
+        "verifier-backed",
+        False,
+    )
     report = workspace.resume(report.run, verify=True)
     assert (report.outcome, report.calls) == ("constructed", 6)
 
@@ -376,7 +392,9 @@ def test_its_note_says_that_a_program_verified_it(construct, workspace, program,
     made = workspace.export(report.run, formats=["md", "pdf"])
     note = made.files["md"].read_text()
     assert (made.warnings, made.files["pdf"].read_bytes()[:4]) == ([], b"%PDF")
-    assert all(each in note for each in ("A program has verified the object", "do not claim that it is the best", "97,98]"))
+    assert all(
+        each in note for each in ("A program has verified the object", "do not claim that it is the best", "97,98]")
+    )
     assert ("looked for a fault" in note) == (scorer is None)
 
 
@@ -397,7 +415,11 @@ ERRAND = block("find", TASK, target="3")
 def test_auto_hands_a_search_over_and_its_solver_cites_what_was_found(solve, simulator):
     def script(call):
         if call.role == "solver" and "A proof may cite " in call.prompt:
-            return Act(text=attempt(f"By {call.prompt.partition('A proof may cite ')[2][:10]} it fails.\n\nSo it is.", "refuted"))
+            return Act(
+                text=attempt(
+                    f"By {call.prompt.partition('A proof may cite ')[2][:10]} it fails.\n\nSo it is.", "refuted"
+                )
+            )
         said = {"solver": attempt("Nothing is proved.", "open") + f"\n{ERRAND}", "programmer": giving([1, 2, 3])}
         said["judge"] = judgement(side="refutes")
         return Act(text=said[call.role]) if call.role in said else None
@@ -416,13 +438,20 @@ def test_after_a_search_in_vain_auto_goes_on_as_it_would_have(solve, simulator, 
     asking = attempt("Nothing is proved.", "open") + f"\n{ERRAND}"
     simulator.script = in_turn(solver=[asking], programmer=[giving([1])] * 4)
     report = solve(strategy="auto", verify=True)
-    assert (report.stopped_by, roles(report).count("solver"), roles(report).count("programmer")) == ("no progress", 1, 4)
+    assert (report.stopped_by, roles(report).count("solver"), roles(report).count("programmer")) == (
+        "no progress",
+        1,
+        4,
+    )
     assert "proves nothing about whether a better object exists" in Path(report.folder, "notes.md").read_text()
     assert workspace.resume(report.run).calls == report.calls
 
 
 def test_a_route_hands_a_search_over_and_its_next_explorer_is_told(solve, simulator):
-    simulator.script = in_turn(explorer=[exploration() + ERRAND, exploration(claim("Lemma", "It fails.", "It does."))], programmer=[giving([1, 2, 3])] * 2)
+    simulator.script = in_turn(
+        explorer=[exploration() + ERRAND, exploration(claim("Lemma", "It fails.", "It does."))],
+        programmer=[giving([1, 2, 3])] * 2,
+    )
     report = solve(strategy="routes", verify=True, rounds=2, provers=1)
     first, second = asked(simulator, "explorer")
     (found,) = (each for each in report.claims if each.verified_by)

@@ -61,7 +61,7 @@ class Workbench:
 
     @property
     def languages(self) -> list[Language]:
-        return scripts.available() if self.sandbox.can_run else []
+        return scripts.runnable(self.sandbox)
 
     async def run(self, script: Script) -> Computation:
         files = await asyncio.to_thread(lambda: dict(self.data)) if self.data else {}

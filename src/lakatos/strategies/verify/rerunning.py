@@ -9,7 +9,8 @@ from lakatos.strategies.verify import scripts
 from lakatos.strategies.verify.certificates import Certificate
 from lakatos.strategies.verify.claim_entry import put
 from lakatos.strategies.verify.tries import Step, tried
-from lakatos.tools.computations import MOST_SCRIPTS, Script, Workbench
+from lakatos.tools import inventory
+from lakatos.tools.computations import MOST_SCRIPTS, Computation, Script, Workbench
 from lakatos.tools.data import Data
 from lakatos.tools.scoring.jobs import Scorer, Verdict
 from lakatos.trust.facts import Check, Checker, Claim, Remark, Result
@@ -39,6 +40,23 @@ async def _score(ctx: Context, step: Step, certificate: Certificate) -> None:
     put(ctx, [check, tried(ctx.seating, step, conclusive=check.result != "inconclusive")])
 
 
+def _differ(before: Computation, now: Computation) -> bool:
+    return before.ran.output.split() != now.ran.output.split()
+
+
+def _lack(ctx: Context, now: Computation, before: Computation | None) -> str | None:
+    """Why this machine cannot judge the script. That holds its claim back, and is no finding against it."""
+    module = inventory.missing_module(now.ran)
+    # A module that the run's own scripts wrote is missing on every machine, and the author has to hear of that.
+    if module and not any(ctx.folder.rglob(f"{module}.py")):
+        return f"needs the module {module}, which this sandbox lacks"
+    if error := inventory.beyond_portable(now.ran):
+        return f"needs more than the portable sandbox can do ({error})"
+    if now.ran.ok and before and before.ran.portable != now.ran.portable and _differ(before, now):
+        return "prints something else than it did in another kind of sandbox"
+    return None
+
+
 async def rerun(ctx: Context, step: Step) -> None:
     case, originals = ctx.read(claim_records.load), ctx.computations()
     if certificate := Certificate.of(case, step.claim):
@@ -55,7 +73,7 @@ async def rerun(ctx: Context, step: Step) -> None:
     bench = _bench_for(ctx, claim)
     for name, script in wanted.items() if not findings else ():
         if script.language not in ctx.workbench.languages:
-            obstacles.append(f"{name} cannot be run here: there is no sandbox, or no {script.language}.")
+            obstacles.append(f"{name} cannot be run here: there is no sandbox for it, or no {script.language}.")
             continue
         now = await bench.run_alone(script)
         if name not in originals:
@@ -63,9 +81,11 @@ async def rerun(ctx: Context, step: Step) -> None:
         items.append(Rerun(claim.id, name, script.language, script.code, now.ran.output, now.ran.ok))
         if now.ran.ended != "exit":
             obstacles.append(f"{name} was {now.ending}.")
+        elif lack := _lack(ctx, now, originals.get(name)):
+            obstacles.append(f"{name} {lack}.")
         elif not now.ran.ok:
             findings.append(Remark(f"Run alone in an empty folder, {name} fails:\n{now.ran.output[-_SHOWN:]}", name))
-        elif name in originals and originals[name].ran.output.split() != now.ran.output.split():
+        elif name in originals and _differ(originals[name], now):
             said = f"Run alone, {name} prints something else than before, so it is no evidence. It now prints:"
             findings.append(Remark(f"{said}\n{now.ran.output[-_SHOWN:]}", name))
     result: Result = "fail" if findings else "inconclusive" if obstacles else "pass"
