@@ -297,7 +297,7 @@ def test_two_scorers_are_written_apart_and_the_ladder_judges_the_first_before_th
     workspace.object_to(report.run, right.claim, "It forgets a condition.", by="A Reader")
     report = workspace.report(report.run)
     assert (report.outcome, report.label) == ("claimed_construction", "verifier-backed")
-    workspace.retract(report.run, right.claim, by="A Reader")
+    workspace.retract(report.run, right.claim, "It does.", by="A Reader")
     report = workspace.resume(report.run, rounds=1)
     assert (report.outcome, report.stopped_by, report.calls) == ("flawed", "scorer", 6)
     assert report.claims[-1].verified_by is None

@@ -134,7 +134,7 @@ def plan(home: Home, campaign: str, config: Config, usual: Start, paper: Start) 
     extracting = plan_of(
         home, paper, _for_a_helper(stages[-1], extract) | {"inputs": {"papers": [{}]}}, sources[1], in_bulk=True
     )
-    is_scored = Origin.of(searches[0].workflow.source).is_built_on("construct")
+    is_scored = Origin.of(searches[0].workflow.source).is_construction
     audited = min(1.0, AUDITED_SHARE + config.sample)
 
     def share_in_a_search(role: str) -> float:

@@ -247,7 +247,7 @@ def _verifying_roles(workflow: Workflow, seating: Seating, census: Census) -> li
         for name, role in workflow.roles.items()
         if role.purpose in ("verification", "review") or (role.purpose == "ladder" and seating.checking)
     ]
-    is_scored = Origin.of(workflow.source).is_built_on("construct")
+    is_scored = Origin.of(workflow.source).is_construction
     return [] if is_scored and not any(role in found for role, _ in +census.planned) else found
 
 

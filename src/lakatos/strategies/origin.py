@@ -40,6 +40,11 @@ class Origin:
         return any(module.startswith(f"{folder}.") for module in self.modules)
 
     @property
+    def is_construction(self) -> bool:
+        """Its result is an object. `auto` and `routes` only send a search on errands."""
+        return "construct.setup" in self.modules
+
+    @property
     def is_check(self) -> bool:
         """It takes a given text or given claims up the ladder, and seeks no proof."""
         return "verify.splitting" in self.modules or self.entry == "@verify/recheck.yaml"

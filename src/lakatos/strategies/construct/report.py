@@ -12,7 +12,7 @@ def records() -> dict[str, type[BaseModel]]:
 
 
 def add(run: StoredRun, part: Part) -> None:
-    if run.origin and not run.origin.is_built_on("construct"):
+    if run.origin and not run.origin.is_construction:
         return
     if (now := Population.of(run.records, "")) or run.origin:
         part.kind = "construction"
