@@ -248,11 +248,9 @@ def test_a_fork_keeps_the_objects_and_cannot_change_the_scorer(construct, worksp
 @pytest.mark.parametrize(
     ("given", "cause"),
     [
-        ({"scorer": "def score(obj:\n"}, "scorer.py cannot be the scorer. SyntaxError"),
         ({"scorer": "def grade(obj):\n    return 1"}, "defines no function score"),
         ({"scorer": "import no_such_package"}, "No module named 'no_such_package'"),
         ({"scorer": f"MINIMISE = True\n{SCORER}", "minimise": False}, "you have asked for the opposite"),
-        ({"start": [1, float("nan")]}, "start.json cannot be the start: it holds nan"),
         ({"start": [1, 100]}, "does not accept the start. ValueError: it is no list of numbers below 100"),
     ],
 )
@@ -260,11 +258,20 @@ def test_a_bad_scorer_or_start_is_named_before_anything_is_spent(construct, simu
     report = construct(**given)
     assert (report.state, simulator.calls) == ("failed", [])
     assert cause in report.reason
+    assert "workflow.yaml" not in report.reason
+
+
+def test_a_file_that_is_plainly_wrong_makes_no_run(construct, workspace):
+    with pytest.raises(LakatosError, match=r"scorer.py cannot be the scorer: it is not valid Python: .*\(line 1\)"):
+        construct(scorer="def score(obj:\n")
+    with pytest.raises(LakatosError, match=r"start.json cannot be the start: it holds nan"):
+        construct(start=[1, float("nan")])
+    assert workspace.runs() == []
 
 
 def test_without_a_sandbox_nothing_is_spent_and_an_unsandboxed_score_raises_no_label(construct, simulator, no_programs):
-    report = construct()
-    assert (report.state, simulator.calls, "needs a sandbox" in report.reason) == ("failed", [], True)
+    with pytest.raises(LakatosError, match="needs a sandbox"):
+        construct()
     report = construct(giving([1]), allow_unsandboxed=True)
     assert (report.best.score, report.label, report.outcome) == (1, "candidate", "claimed_construction")
 

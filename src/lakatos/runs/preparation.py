@@ -12,6 +12,7 @@ from lakatos.claims import premises
 from lakatos.errors import LakatosError
 from lakatos.events import Observer, ignore
 from lakatos.flow.census import take_census
+from lakatos.flow.inputs import GivenFile
 from lakatos.runs import data_files, first_run, new_run, plans, tool_setup, transcripts
 from lakatos.runs.home import Home
 from lakatos.runs.model_assignment import seated_models, split_seat
@@ -24,8 +25,11 @@ from lakatos.settings import outlines
 from lakatos.settings.keywords import CheckKeywords, SolveKeywords
 from lakatos.settings.outlines import Outline
 from lakatos.store import accounts
+from lakatos.strategies.construct.given import require_sound
+from lakatos.strategies.origin import Origin
 from lakatos.strategies.verify.scripts import relies_on_scripts
 from lakatos.tools import data
+from lakatos.tools.sandbox import Sandbox
 
 _OF_ROUNDS = {"rounds", "provers", "promote_lemmas", "prover", "verifier", "summarizer", "condenser"}
 
@@ -123,6 +127,9 @@ def plan_of(
         data=start.data.files,
     )
     plan = planned(options)
+    if Origin.of(workflow.source).is_construction:
+        files = (plan.settings.inputs.get(name) for name in ("scorer", "start"))
+        require_sound(Sandbox.find(options.allow_unsandboxed), *(GivenFile(**each) if each else None for each in files))
     if start.pdfs and (with_reader := transcripts.reader_among(plan.settings.seating, options, start)):
         plan = planned(with_reader)
     advice = first_run.advice(seated_models(plan.settings.seating), environment, start.file)

@@ -9,8 +9,8 @@ from lakatos.flow import Context, ModelResult, Tagged
 from lakatos.strategies.common import unfenced
 from lakatos.strategies.construct import views
 from lakatos.strategies.construct.course import Turn
+from lakatos.strategies.construct.given import parsed
 from lakatos.strategies.construct.records import Population, Program, put_on_record, written
-from lakatos.strategies.construct.setup import LONGEST_CODE
 from lakatos.tools import scripts
 
 _MOST_TOLD = 30  # programs
@@ -23,10 +23,7 @@ def python_with(function: str) -> AfterValidator:
     """A slip of syntax is sent back for repair, which costs less than a round."""
 
     def checked(text: str) -> str:
-        try:
-            tree = ast.parse(code := unfenced(text).strip())
-        except (SyntaxError, RecursionError, MemoryError) as error:
-            raise ValueError(f"it is not valid Python: {error}") from None
+        tree = parsed(code := unfenced(text).strip())
         if not any(isinstance(each, ast.FunctionDef) and each.name == function for each in tree.body):
             raise ValueError(f"it defines no function {function}")
         return code
@@ -36,7 +33,7 @@ def python_with(function: str) -> AfterValidator:
 
 class Proposal(Tagged):
     idea: str = Field(min_length=1)
-    program: Annotated[str, Field(max_length=LONGEST_CODE), python_with("search")]
+    program: Annotated[str, python_with("search")]
 
 
 class Job(BaseModel):

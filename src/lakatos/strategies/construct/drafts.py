@@ -10,7 +10,7 @@ from lakatos.plurals import counted
 from lakatos.store import claim_records
 from lakatos.strategies.construct.briefs import python_with
 from lakatos.strategies.construct.records import Population, Search
-from lakatos.strategies.construct.setup import LONGEST_CODE, Begun, freeze
+from lakatos.strategies.construct.setup import Begun, freeze
 from lakatos.strategies.verify.certificates import Standard
 from lakatos.strategies.verify.claim_entry import ClaimDraft, Filer, put
 from lakatos.tools.scoring import plain_data, variations
@@ -26,8 +26,8 @@ _SHOWN = 600  # characters of an object
 
 
 class Rendering(Tagged):
-    scorer: Annotated[str, Field(max_length=LONGEST_CODE), python_with("score")]
-    examples: Annotated[str, Field(max_length=LONGEST_CODE), python_with("examples")]
+    scorer: Annotated[str, python_with("score")]
+    examples: Annotated[str, python_with("examples")]
     goal: Literal["maximise", "minimise"]
 
 

@@ -4,16 +4,15 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from lakatos.errors import LakatosError
 from lakatos.flow import Context
 from lakatos.flow.inputs import GivenFile
+from lakatos.flow.walker import NodeFailed
 from lakatos.strategies.construct import results, trials
+from lakatos.strategies.construct.given import require_sound
 from lakatos.strategies.construct.records import START, Population, Search, Trial, put_on_record
 from lakatos.strategies.verify.certificates import Standard
 from lakatos.tools.scoring import jobs, plain_data
 from lakatos.tools.scoring.jobs import Scorer
-
-LONGEST_CODE = 100_000
 
 
 class Begun(BaseModel):
@@ -32,14 +31,8 @@ async def begin(
     target: float | None,
     minimise: bool | None,
 ) -> Begun:
-    if not ctx.workbench.languages:
-        raise LakatosError(
-            f"A search runs programs that models write, so it needs a sandbox. {ctx.workbench.sandbox.problem}"
-        )
-    try:
-        first = plain_data.canonical(start.text) if start else ""
-    except plain_data.NotPlain as error:
-        raise LakatosError(f"{start and start.name} cannot be the start: {error}.") from None
+    require_sound(ctx.workbench.sandbox, scorer, start)
+    first = plain_data.canonical(start.text) if start else ""
     if scorer:
         standard = Standard(scorer.text.strip(), await _direction(ctx, scorer, minimise))
         freeze(ctx, Search(name=name, standard=standard, target=target))
@@ -47,14 +40,12 @@ async def begin(
 
 
 async def _direction(ctx: Context, scorer: GivenFile, minimise: bool | None) -> bool:
-    if len(scorer.text) > LONGEST_CODE:
-        raise LakatosError(f"{scorer.name} is too long for a scorer: the limit is {LONGEST_CODE:,} characters.")
     try:
         own = await Scorer(ctx.workbench, scorer.text).direction()
     except jobs.ScorerFailed as error:
-        raise LakatosError(f"{scorer.name} cannot be the scorer. {error}") from None
+        raise NodeFailed(f"{scorer.name} cannot be the scorer. {error}") from None
     if None not in (own, minimise) and own != minimise:
-        raise LakatosError(f"{scorer.name} has MINIMISE = {own}, and you have asked for the opposite.")
+        raise NodeFailed(f"{scorer.name} has MINIMISE = {own}, and you have asked for the opposite.")
     return bool(own or minimise)
 
 
@@ -72,7 +63,7 @@ async def take_start(ctx: Context, begun: Begun, draft: Any) -> None:
     trial = Trial(name=begun.name, program=START)
     text = await trials.judge(ctx, now, trial, [begun.start])
     if trial.find is None and not now.search.premise:
-        raise LakatosError(f"The scorer does not accept the start. {trial.complaint}")
+        raise NodeFailed(f"The scorer does not accept the start. {trial.complaint}")
     if trial.find is None:
         ctx.record("news", text=f"The search does without your start, which is invalid. {trial.complaint}")
     trials.keep(ctx, now, trial, text)
