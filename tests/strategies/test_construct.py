@@ -403,6 +403,8 @@ def test_its_note_says_that_a_program_verified_it(construct, workspace, program,
         each in note for each in ("A program has verified the object", "do not claim that it is the best", "97,98]")
     )
     assert ("looked for a fault" in note) == (scorer is None)
+    with pytest.raises(LakatosError, match="no proof to polish"):
+        workspace.polish(report.run)
 
 
 def test_a_campaign_searches_on_each_problem_and_buys_no_screening(workspace, simulator):

@@ -203,7 +203,10 @@ def test_items_may_repeat_where_their_order_matters():
 
 
 def test_an_object_is_kept_in_short_lines_with_no_fence_or_handle_in_it():
-    obj = {"words": ["```", "C-0a1b2c3d", "S-0a1b2c3d"], "numbers": [0.1 * each for each in range(100)]}
+    obj = {
+        "words": ["```", "C-0a1b2c3d", "S-0a1b2c3d", 'a,"[1,2],\\' * 3],
+        "numbers": [0.1 * each for each in range(100)],
+    }
     text = plain_data.canonical(json.dumps(obj))
     assert json.loads(text) == obj
     assert max(map(len, text.splitlines())) < 100

@@ -49,7 +49,7 @@ def paragraph(
     said = [
         *(["What is said here of the work done elsewhere is its sender's word."] * bool(report.imported)),
         *_writing(conn, settings, case.run),
-        *(_finders(report.best, made) if report.best else _writers(made)),
+        *([_finder(report.best, made)] if report.best else _writers(made)),
         *(f"{each.author} supplied {shown[claim]}." for claim, each in case.lemmas.items() if claim in shown),
         *_checkers(case, shown),
         *_rulings(case, shown | body.quoted_as),
@@ -82,12 +82,11 @@ def _writers(made: list[CallView]) -> list[str]:
     return said
 
 
-def _finders(best: Best, made: list[CallView]) -> list[str]:
+def _finder(best: Best, made: list[CallView]) -> str:
+    if not best.idea:
+        return "The user gave the object."
     programmers = named(call.model for call in made if call.role == "programmer")
-    found = (
-        f"A program by the language model {programmers} found the object." if best.idea else "The user gave the object."
-    )
-    return [found, *best.remarks]
+    return f"The object was found by a program that {programmers or 'a model'} wrote."
 
 
 def _checkers(case: Case, shown: Mapping[str, str]) -> list[str]:

@@ -43,6 +43,7 @@ def compose(conn: sa.Connection, run: runs.Run, report: Report, front: Front) ->
         open_findings = ((claim, each) for claim in body.claims for each in body.case.standings[claim].findings)
         blocks += _section("Objections", remarks.of_findings(body, open_findings))
         blocks += _section("Reservations", doubts.blocks)
+        blocks += _section("The search", [Passage(report.best.idea)] if report.best and report.best.idea else [])
         blocks += _section(f"The idea of the {'proof' if is_established else 'argument'}", _idea(found))
         blocks += _section("The proof" if is_established else "The argument, which is not established", _proofs(found))
     else:
@@ -111,8 +112,6 @@ def _idea(found: Material) -> list[Block]:
     body, written = found.body, found.written
     if written and written.idea:
         return [Piece("text", "", body.cited(written.idea, written.works))]
-    if best := found.report.best:
-        return [Piece("text", "The search:", best.idea)] if best.idea else []
     ideas = (body.worded(claim, each) for claim in body.claims[-1:] for each in body.case.claim(claim).ideas)
     text = " ".join(each + "." * (each[-1:].isalnum()) for each in map(str.strip, ideas))
     return [Piece("text", "", text, "proof")] if text else []

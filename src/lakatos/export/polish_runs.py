@@ -43,6 +43,10 @@ def _prepared(home: Home, run: str, options: Mapping[str, Any]) -> tuple[Start, 
     with home.database.read() as conn:
         material = Material(conn, found, build(conn, found, home.folder(found.id)), as_checked=True)
         case, settings, final = material.case, material.settings, material.final
+        if material.report.kind == "construction":
+            raise LakatosError(
+                f"{found.id} has an object, and no proof to polish. `lakatos export {found.id}` writes its note."
+            )
         if final is None or case.standings[final].broken:
             lack = "no result that was put up for checking" if final is None else "a result that does not stand"
             raise LakatosError(f"{found.id} has {lack}. `lakatos export {found.id}` writes its note as it is.")

@@ -30,8 +30,8 @@ _OPENINGS = {
     "conditional": "We answer the question below, on the condition that the results which we quote are true.",
     "claimed_proof": "A solution of the question below is claimed.",
     "claimed_refutation": "The assertion in the question below is claimed to be false.",
-    "constructed": "We give an object for the question below. We do not claim that it is the best possible.",
-    "claimed_construction": "An object for the question below is claimed.",
+    "constructed": "We give an object of score {score} for the question below. We do not claim that it is the best.",
+    "claimed_construction": "An object of score {score} for the question below is claimed.",
     "partial_progress": "The question below is not settled here: there is only a partial result.",
     "different_problem": "The question below is not settled here: the result is about a different problem.",
     "flawed": "The question below is not settled here: this note records an attempt that does not stand.",
@@ -45,7 +45,7 @@ _UNFINISHED = {"running": "is still going on", "parked": "is waiting", "stopped"
 
 
 def opening(report: Report) -> str:
-    return _OPENINGS[report.outcome]
+    return _OPENINGS[report.outcome].format(score=report.best and report.best.score)
 
 
 def of_claim(case: Case, claim: str, view: ClaimView, quoted: Mapping[str, str]) -> str:

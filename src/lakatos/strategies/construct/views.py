@@ -112,7 +112,7 @@ def _remarks(now: Population, find: Find) -> list[str]:
     others = (each.find for each in now.trials if each.find and each.find.verdict.status != find.verdict.status)
     if (other := max(others, key=now.merit_of, default=None)) and now.merit_of(other) > now.merit_of(find):
         said.append(f"An object that scores {now.score(other)} does not count. {doubt_about(other)}")
-    said.append("Whether your scorer says what the problem asks has not been checked." * (not now.search.premise))
+    said.append("Whether the scorer says what the problem asks has not been checked." * (not now.search.premise))
     return list(filter(None, [*said, "Nothing is claimed about the best possible score."]))
 
 

@@ -8,6 +8,7 @@ from lakatos.papers.mentions import HANDLE
 from lakatos.strategies.polish import credits
 from lakatos.strategies.polish.manuscripts import Manuscript, Result, Rewrite
 from lakatos.strategies.verify import scripts
+from lakatos.strategies.verify.certificates import Certificate
 from lakatos.strategies.verify.claim_entry import ClaimDraft, Filer, put
 from lakatos.strategies.verify.externals import Citation
 from lakatos.trust import Rejected
@@ -28,6 +29,10 @@ def file_all(ctx: Context, note: Manuscript, offered: list[Rewrite]) -> dict[str
         is_same = fingerprint(statement, proof) == fingerprint(result.statement, result.proof)
         if is_same and not made.keys() & set(old.premises):
             continue
+        if Certificate.of(filer.case, result.claim):
+            raise Rejected(
+                f"{result.name} is verified by a scorer in these very words, so it and its premise must stay."
+            )
         proof = f"{result.set_up}{_heading(result)}{proof}" if result.set_up else proof
         _vet(note, result, f"{statement}\n{proof}", earlier)
         for before, after in made.items():

@@ -6,6 +6,9 @@ from typing import Any
 
 LARGEST = 500_000  # bytes of JSON
 DEEPEST = 20
+_PIECE = re.compile(
+    r'(?:\[[^\[\]"]{0,76}\]|"(?:[^"\\]|\\.)*+"|[^,])++,?'
+)  # up to a comma, but for those in a string or a short row
 
 
 class NotPlain(ValueError):
@@ -60,7 +63,7 @@ def has_decimals(text: str) -> bool:
 def canonical(text: str) -> str:
     """In short lines, and with nothing that could pass for markup or for the handle of a claim."""
     lines = [""]
-    for piece in json.JSONEncoder(separators=(",", ":")).iterencode(read(text)):
+    for piece in _PIECE.findall(json.dumps(read(text), separators=(",", ":"))):
         lines += [""] * (len(lines[-1]) + len(piece) > 78 and bool(lines[-1]))
         lines[-1] += piece
     written = re.sub(r"`|[CS](?=-[0-9a-f]{8})", lambda found: f"\\u{ord(found[0]):04x}", "\n".join(lines)) + "\n"
