@@ -199,7 +199,7 @@ def sandbox_here(program):
 
 @pytest.fixture
 def no_bubblewrap(_path_without_bwrap, set_everywhere):
-    """A machine that has the portable sandbox, and every program but bwrap. So have the processes that a test starts."""
+    """A machine with the portable sandbox and every program but bwrap, also for the processes that a test starts."""
     set_everywhere("PATH", _path_without_bwrap)
     found = Sandbox.find()
     assert (found.bwrap, shutil.which("bwrap")) == (None, None)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lakatos.export.note_files import FORMATS, export
-from lakatos.export.note_parts import Heading, SummaryTable, Words, lay_out
+from lakatos.export.note_parts import Heading, Note, SummaryTable, Words, lay_out
 from lakatos.export.prose.formulas import Formulas
 from lakatos.export.prose.tree import Verbatim
 from lakatos.export.writers import latex
@@ -15,7 +15,7 @@ from lakatos.export.writers.characters import in_formula, in_text
 from lakatos.export.writers.vocabulary import stranger_in
 from lakatos.tools.sandbox import Sandbox
 from tests.export.test_export_texts import HOSTILE
-from tests.notes import printed, quoting
+from tests.notes import LAST, in_order, printed, quoting
 from tests.tree_proof import PROOF
 
 READING = (r"$^\relax^5cinput{secret}$", r"$\text{\input{secret}}$", r"$\input{secret}$")
@@ -34,10 +34,9 @@ def test_a_runs_note_becomes_a_pdf(check, workspace, sandbox):
 
 
 def test_a_faulty_formula_is_found_and_no_file_is_read(sandbox, tmp_path):
-    exported = export(
-        quoting(" ".join([r"Fine $\frac12$, faulty $a^b^c$.", *READING])), tmp_path / "n", FORMATS, sandbox
-    )
-    assert ("Fine" in printed(exported), "shown as source in LaTeX: 1." in exported.warnings[0]) == (True, True)
+    exported = export(quoting(r"Fine $\frac12$, faulty $a^b^c$.", *READING), tmp_path / "n", FORMATS, sandbox)
+    in_order(printed(exported), "Fine", "$a^b^c$", "5cinput{secret}", LAST)
+    assert any("shown as source in LaTeX: 1." in warning for warning in exported.warnings)
 
 
 def test_what_slips_through_the_reader_is_still_not_run(sandbox, tmp_path, monkeypatch):
@@ -70,7 +69,8 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=8), st.sampled_from(["{}", "${}$", r"\[{}\]", "| {} |\n|-|"]))
 def test_no_text_brings_a_command_of_its_own(pieces, frame):
     text = frame.format("".join(pieces))
-    note = quoting(text, Verbatim(text), Heading(text), Words(text), SummaryTable(((text,), (text,))), proofs=text)
+    blocks = (*quoting(text, Verbatim(text)).blocks, Heading(text), Words(text), SummaryTable(((text,), (text,))))
+    note = Note(text, text, blocks, {}, text, text)
     assert stranger_in(latex.Writer().write(lay_out(note))) is None
 
 

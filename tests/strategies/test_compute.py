@@ -143,8 +143,8 @@ def test_what_only_the_portable_sandbox_lacks_is_no_fault(check, simulator, work
     simulator.script, path = whole, os.environ["PATH"]
     request.getfixturevalue("no_bubblewrap")
     report = check(fenced(code))
-    (held,) = workspace.claim(report.run, report.claim).checks
-    assert (report.label, held.kind, held.result) == ("candidate", "rerun", "inconclusive")
+    held = {each.result for each in workspace.claim(report.run, report.claim).checks if each.kind == "rerun"}
+    assert (report.label, held) == ("candidate", {"inconclusive"})
     request.getfixturevalue("set_everywhere")("PATH", path)
     assert workspace.resume(report.run).label == "promoted"
 
@@ -160,7 +160,7 @@ def test_a_module_that_an_earlier_script_wrote_is_the_authors_to_mend(solve, sim
 
     simulator.script = answer
     report = solve(strategy="council", rounds=2, verify=True, inputs={"exposition": False})
-    claims = (workspace.claim(report.run, each.id) for each in report.claims)
+    claims = (workspace.claim(report.run, each.claim) for each in report.claims)
     assert {check.result for each in claims for check in each.checks if check.kind == "rerun"} == {"fail"}
 
 
@@ -185,7 +185,7 @@ def test_beside_the_portable_sandbox_other_programs_need_an_opt_in(solve, simula
             strategy="council",
             rounds=1,
             verify=True,
-            tools="author=sandbox",
+            tools="sandbox",
             allow_unsandboxed=allowed,
             on_event=events.append,
         )
@@ -193,7 +193,7 @@ def test_beside_the_portable_sandbox_other_programs_need_an_opt_in(solve, simula
         assert Path(report.folder, "answer.pdf").exists() == allowed
         told = {call.role: call.prompt for call in reversed(simulator.calls[first:])}
         assert ("PARI/GP" in told["author"], "no network" in told["author"]) == (allowed, not allowed)
-        assert ("WebAssembly" in told["reconstructor"], "PARI/GP" in told["reconstructor"]) == (True, False)
+        assert ("WebAssembly" in told["auditor"], "PARI/GP" in told["auditor"]) == (True, False)
 
 
 def test_an_explorer_gets_its_computation_in_the_next_wave(solve, simulator, sandbox_here):

@@ -141,7 +141,8 @@ def mark_open(folder: Path) -> int | None:
 
 
 def _require_left(mark: Path) -> None:
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        return
     import fcntl
 
     with contextlib.suppress(OSError), mark.open("r+b") as held:

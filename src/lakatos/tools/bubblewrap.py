@@ -38,7 +38,8 @@ def walls(folder: Path, scratch: Path, visible: Iterable[Path], disk_bytes: int)
 
 def _private_devices(scratch: Path) -> list[str]:
     """Root owns the machine's /dev/null and could change its mode even without capabilities, so it gets copies."""
-    assert sys.platform == "linux"
+    if sys.platform != "linux":
+        return []
     arguments = []
     for name in _DEVICES if os.geteuid() == 0 else ():
         try:

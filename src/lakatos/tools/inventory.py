@@ -94,7 +94,7 @@ def _working(sandbox: Sandbox, candidates: tuple[tuple[str, Path], ...]) -> list
         if mark.exists():
             return names
     with tempfile.TemporaryDirectory(prefix="lakatos-", ignore_cleanup_errors=True) as folder:
-        given = {"script.py": _TRIAL.read_bytes(), "names.json": json.dumps(names)}
+        given = {"script.py": _TRIAL.read_bytes(), "names.json": json.dumps(names).encode()}
         with contextlib.suppress(LakatosError):  # the first script will say why the sandbox fails
             wait_for(python_scripts.run(sandbox, "script.py", given, Path(folder), Limits(seconds=120)))
         working = [name for name in names if Path(folder, f"{name}.works").exists()]

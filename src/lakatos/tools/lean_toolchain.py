@@ -62,7 +62,7 @@ def _from_elan(name: str) -> Path | None:
 def _elan_default() -> Path | None:
     """The default is often a channel such as `stable`, which has no folder. Then the newest one installed serves."""
     try:
-        default = tomllib.loads((_elan_home() / "settings.toml").read_text()).get("default_toolchain")
+        default = tomllib.loads((_elan_home() / "settings.toml").read_text("utf-8")).get("default_toolchain")
     except (OSError, ValueError):
         default = None
     installed = _elan_home().glob("toolchains/leanprover--lean4---v*/bin/lean")

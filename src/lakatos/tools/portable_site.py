@@ -25,3 +25,4 @@ def adapt(cpu_seconds: Callable[[], float]) -> None:
     vars(os).update(system=_no_shell)
     vars(sys).update(executable="", _base_executable="")  # it is a path of this machine
     sys.path.remove("")
+    sys.path_importer_cache.clear()  # it has the working folder as missing, from before that was mounted

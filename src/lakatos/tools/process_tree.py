@@ -77,7 +77,8 @@ def members(child: subprocess.Popen[bytes]) -> list[psutil.Process]:
         return psutil.Process().children(recursive=True)
     with contextlib.suppress(psutil.Error):  # not all of our children, since on Windows the console is one
         if child.returncode is None:
-            return [first := psutil.Process(child.pid), *first.children(recursive=True)]
+            first = psutil.Process(child.pid)
+            return [first, *first.children(recursive=True)]
     return []
 
 

@@ -112,7 +112,7 @@ class Codex:
     async def send(self, request: Request) -> Reply:
         with bare_home() as home:
             models = Path(home["HOME"], "models.json")
-            models.write_text(self._models)
+            models.write_text(self._models, encoding="utf-8")
             command, prompt = self._command(request, models), as_one_prompt(request.messages)
             transcript = await subscription.run(command, prompt, home, partial(_tell_of_search, request))
         return _reply(transcript, self._model)
