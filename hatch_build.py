@@ -5,6 +5,7 @@ Without Node the package is built without the pages, and Deno, from PyPI, fetche
 
 import hashlib
 import json
+import os
 import platform
 import shutil
 import subprocess
@@ -52,7 +53,8 @@ class Assets(BuildHookInterface):
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "package.json").write_text(json.dumps({"dependencies": {"pyodide": PYODIDE}}))
             try:
-                subprocess.run(npm_client(), cwd=folder, check=True)
+                for_deno = {"DENO_TLS_CA_STORE": "system,mozilla", "DENO_DIR": str(Path(folder, "cache"))}
+                subprocess.run(npm_client(), cwd=folder, env=for_deno | dict(os.environ), check=True)
             except (OSError, subprocess.CalledProcessError) as error:
                 self.app.display_warning(f"Pyodide was not fetched, so there will be no portable sandbox: {error}")
                 return

@@ -10,6 +10,7 @@ import sys
 import venv
 import zipfile
 
+import deno
 import httpx2
 import pytest
 
@@ -28,7 +29,7 @@ def run(*command, **options):
 def repository(tmp_path, program):
     """The working tree as a git repository, so that what is not yet committed is tested too."""
     git, copy = program("git"), tmp_path / "repository"
-    made = (".git", ".venv", ".tools", ".*_cache", "research", ".env", "node_modules", "assets")
+    made = (".git", ".venv", ".tools", ".*_cache", "research", ".env", "node_modules", "assets", "pyodide")
     shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(*made))
     run(git, "init", copy)
     run(git, "add", ".", cwd=copy)
@@ -100,5 +101,7 @@ def test_with_no_node_an_install_from_git_does_all_but_serve(repository, simulat
     shutil.rmtree(repository)
 
     assert json.loads(run(lakatos, "solve", problem, "--model", MODEL, "--rounds", 1, "--json"))["calls"] == 13
+    with_only_deno = without_node | {"LAKATOS_DENO": deno.find_deno_bin(), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    assert "NetworkX, and no other package" in run(lakatos, "doctor", env=with_only_deno)  # as a script has found
     refused = subprocess.run([lakatos, "serve", "--port", "0"], capture_output=True, text=True, timeout=60)
     assert (refused.returncode, "Install Node.js" in refused.stderr) == (2, True)

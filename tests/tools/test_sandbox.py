@@ -210,7 +210,7 @@ def test_a_supervisor_serves_again_with_nothing_left_over_and_a_dead_one_is_repl
     assert python(sandbox, "os.fork(); time.sleep(60)", seconds=0.1).ended == "time"
     assert (supervisor(), first.num_fds(), first.children()) == (first, descriptors, [])
     first.kill()
-    wait_until(lambda: first.status() == psutil.STATUS_ZOMBIE)
+    os.waitid(os.P_PID, first.pid, os.WEXITED | os.WNOWAIT)
     assert supervisor() != first
 
 

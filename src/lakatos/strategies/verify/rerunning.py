@@ -53,12 +53,13 @@ async def rerun(ctx: Context, step: Step) -> None:
             obstacles.append(f"{name} cannot be run here: there is no sandbox for it, or no {script.language}.")
             continue
         now = await ctx.workbench.run_alone(script)
-        if name not in originals:
+        lack = _lack(ctx, now, originals.get(name))
+        if name not in originals and not lack:  # or a later, real output would be held against this one
             ctx.keep_computation(now)
         items.append(Rerun(claim.id, name, script.language, script.code, now.ran.output, now.ran.ok))
         if now.ran.ended != "exit":
             obstacles.append(f"{name} was {now.ending}.")
-        elif lack := _lack(ctx, now, originals.get(name)):
+        elif lack:
             obstacles.append(f"{name} {lack}.")
         elif not now.ran.ok:
             findings.append(Remark(f"Run alone in an empty folder, {name} fails:\n{now.ran.output[-_SHOWN:]}", name))
