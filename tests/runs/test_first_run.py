@@ -26,6 +26,7 @@ def machine(monkeypatch, tmp_path):
         (tmp_path / "bin" / "node").symlink_to(node)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("LAKATOS_DENO", "none")
     for name in ("XDG_CONFIG_HOME", "DBUS_SESSION_BUS_ADDRESS"):
         monkeypatch.delenv(name, raising=False)
     for provider in LOCAL.values():

@@ -66,7 +66,7 @@ def fill(simulator):
 def main(name):
     """Another process fills it, so that the database is closed when it is packed."""
     with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(HERE / f"{name}.zip", "x", zipfile.ZIP_LZMA) as kept:
-        variables = {"PYTHONPATH": os.pathsep.join(sys.path), "PATH": ""}  # no TeX: a PDF is large
+        variables = {"PYTHONPATH": os.pathsep.join(sys.path), "PATH": "", "LAKATOS_DENO": "none"}  # a PDF is large
         subprocess.run([sys.executable, __file__], cwd=scratch, env=variables, check=True)
         for file in sorted([*Path(scratch, "research").rglob("*"), Path(scratch, "expected.json")]):
             kept.write(file, file.relative_to(scratch))
