@@ -1,6 +1,7 @@
 """A collection's configuration, planned once. Every run of the collection is a copy of one of its templates."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,6 +12,7 @@ from lakatos.errors import LakatosError
 from lakatos.models.spec import Strict
 from lakatos.runner.stored_work import Stages
 from lakatos.runner.templates import Template, template_of, warnings_about_cap
+from lakatos.runs.data_files import GivenData
 from lakatos.runs.home import Home
 from lakatos.runs.model_assignment import CHECKER, split_seat
 from lakatos.runs.new_run import Start
@@ -18,6 +20,8 @@ from lakatos.runs.option_layers import Options
 from lakatos.runs.plans import Plan
 from lakatos.runs.preparation import plan_of
 from lakatos.store import campaign_items, texts
+from lakatos.strategies.origin import Origin
+from lakatos.tools.data import DataFile, digest_of
 
 AUDITED_SHARE = 0.13  # for the forecast: Bolzano flagged 485 of 3,800
 _NOT_HERE = ("budget", "campaign", "interactive", "author")
@@ -31,6 +35,11 @@ class Config(Stages, Strict):
     problem_budget: float | None = Field(None, gt=0)
     sample: float = Field(0.05, ge=0, le=1)
     repeat: bool = False  # attack problems that another collection has attacked
+    data: list[DataFile] = Field([], exclude_if=lambda value: not value)
+
+    @property
+    def data_digest(self) -> str:
+        return digest_of(self.data)
 
 
 class Setup(BaseModel):
@@ -40,6 +49,7 @@ class Setup(BaseModel):
     extraction: Template
     summary: list[str]
     warnings: list[str]
+    is_scored: bool = Field(False, exclude_if=lambda value: not value)  # by a program, so that nothing is assessed
 
     @property
     def templates(self) -> list[Template]:
@@ -119,27 +129,33 @@ def plan(home: Home, campaign: str, config: Config, usual: Start, paper: Start) 
     sources = [strategies.source_of(strategies.ASSESS), strategies.source_of("extract")]
     assess, extract = map(flow.load, sources)
     searches = [_search(home, usual, options, {*assess.roles, *extract.roles}) for options in stages]
-    assessing = plan_of(home, usual, _for_a_helper(stages[-1], assess), sources[0], in_bulk=True)
+    result = replace(usual, data=GivenData(config.data))  # so that the forecast speaks of the data only once
+    assessing = plan_of(home, result, _for_a_helper(stages[-1], assess), sources[0], in_bulk=True)
     extracting = plan_of(
         home, paper, _for_a_helper(stages[-1], extract) | {"inputs": {"papers": [{}]}}, sources[1], in_bulk=True
     )
+    is_scored = Origin.of(searches[0].workflow.source).is_construction
     audited = min(1.0, AUDITED_SHARE + config.sample)
 
     def share_in_a_search(role: str) -> float:
-        return AUDITED_SHARE if searches[0].settings.seating.seats[role].purpose == "ladder" else 1.0
+        return AUDITED_SHARE if searches[0].settings.seating.seats[role].purpose == "ladder" and not is_scored else 1.0
 
     inspector = assessing.settings.seating.first_choice("inspector")
     warnings = [warning for each in (*searches, assessing) for warning in each.warnings]
-    if not inspector.capable:
+    if not (inspector.capable or is_scored):
         warnings.append(f"{inspector.name} is not a capable checker, so no audit can pass. Set --role inspector=MODEL.")
     templates = [template_of(each, campaign, share_in_a_search) for each in searches]
     warnings += warnings_about_cap(config.problem_budget, templates)
+    assessed = f"screening and audit: {_models(assessing, ('screener', 'inspector'))}"
     return Setup(
+        is_scored=is_scored,
         config=config,
         stages=templates,
-        assessment=template_of(assessing, campaign, lambda role: 1.0 if role == "screener" else audited),
+        assessment=template_of(
+            assessing, campaign, lambda role: 0.0 if is_scored else 1.0 if role == "screener" else audited
+        ),
         extraction=template_of(extracting, campaign),
-        summary=[*map(_in_words, searches), f"screening and audit: {_models(assessing, ('screener', 'inspector'))}"],
+        summary=[*map(_in_words, searches), "each object is scored, and not screened" if is_scored else assessed],
         warnings=list(dict.fromkeys(warnings)),
     )
 

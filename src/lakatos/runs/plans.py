@@ -1,6 +1,6 @@
 """Everything that is settled before a run spends anything."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache, partial
 from typing import Any
@@ -27,6 +27,7 @@ from lakatos.settings.outlines import built_in_options
 from lakatos.strategies.auto.course import Situation
 from lakatos.strategies.origin import Origin
 from lakatos.strategies.verify import provenance
+from lakatos.tools.data import DataFile
 
 
 @dataclass(frozen=True)
@@ -182,6 +183,7 @@ def plan(
     progress: Progress | None = None,
     forked_at: Situation | None = None,
     in_bulk: bool = False,
+    data: Sequence[DataFile] = (),
 ) -> Plan:
     """`before` is how a run that goes on was set, or a fork's parent. Only the first has `progress`.
 
@@ -213,13 +215,15 @@ def plan(
     require_prices(options, seated_models(seating))
     _check_size(problem, seating)
     _check_context(str(inputs.get("context", "")), seating, census.read_by["context"])
-    verifying = [
-        name
-        for name, role in workflow.roles.items()
-        if role.purpose in ("verification", "review") or (role.purpose == "ladder" and seating.checking)
-    ]
+    verifying = _verifying_roles(workflow, seating, census)
     usual = Settings(
-        workflow=workflow.name, options=options, inputs=inputs, seating=seating, budget_usd=0, verifying_roles=verifying
+        workflow=workflow.name,
+        options=options,
+        inputs=inputs,
+        seating=seating,
+        budget_usd=0,
+        verifying_roles=verifying,
+        data=list(before.data if before else data),
     )
     made = progress.made if progress else ()
     estimator = Estimator(seating, census.nodes, start_bytes, history, options.offline, made)
@@ -234,6 +238,17 @@ def plan(
     warnings += tool_setup.warnings(workflow.tools, options, settings.seating)
     spent = progress.used.get("", 0.0) if progress else None
     return Plan(workflow, settings, lines, warnings, budgeter.stages(settings), total, spent)
+
+
+def _verifying_roles(workflow: Workflow, seating: Seating, census: Census) -> list[str]:
+    """No share of the budget is kept for them if none will be asked, as when the user's scorer is the judge."""
+    found = [
+        name
+        for name, role in workflow.roles.items()
+        if role.purpose in ("verification", "review") or (role.purpose == "ladder" and seating.checking)
+    ]
+    is_scored = Origin.of(workflow.source).is_construction
+    return [] if is_scored and not any(role in found for role, _ in +census.planned) else found
 
 
 def _may_choose_models(options: Options, before: Settings | None) -> bool:

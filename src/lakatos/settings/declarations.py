@@ -22,6 +22,7 @@ ONE_RUN = {"solve", "check", "recheck", "lemma", "polish", "ask", "formalise", "
 STUDIES = {"calibrate", "compare"}
 GOES_ON = {"resume", "fork"}  # `resume` takes nothing that shapes a prompt which the journal already holds
 EVERY = {*SEARCHES, *ONE_RUN, *STUDIES, *GOES_ON}
+CONSTRUCT = "construct"
 DEFAULT_BUDGET_USD = 25.0  # of a single run
 WHO_CHECKS = "changes whose checks may raise a label"
 
@@ -194,6 +195,13 @@ class WorkSettings(BaseModel):
         {"solve", "check", "recheck", "lemma", "referee", "resume", "campaign", "calibrate"},
         "--source FILE|FOLDER...",
     )()
+    # Not among the RunOptions, so that no lakatos.toml can hand a private file to a model.
+    data: Files = Setting(
+        "A file of your own that scripts can read. May be repeated.",
+        {"solve", "check", "run", "campaign", "recheck"},
+        "--data FILE...",
+        helps={"recheck": "A data file that the bundle names. May be repeated."},
+    )()
     since: date | None = Setting(
         "For an arXiv category: papers from this day on; 3d is three days ago.", {"extract", "campaign"}, "--since DATE"
     )()
@@ -257,10 +265,16 @@ def setting_of(declared: FieldInfo) -> Setting:
 
 
 def taken_by(command: str) -> dict[str, FieldInfo]:
+    if command == CONSTRUCT:  # it is `solve` with that strategy, and with no proof to start from
+        return {
+            name: each for name, each in taken_by("solve").items() if name not in ("strategy", "author", "premises")
+        }
     return {each.alias or name: each for name, each in DECLARED.items() if command in setting_of(each).commands}
 
 
 def options_for(command: str) -> dict[str, InputSpec]:
     """Those of the built-in strategies that a command takes."""
+    if command == CONSTRUCT:
+        return outlines.searches()[CONSTRUCT].options
     every = outlines.built_in_options().items()
     return {name: each for name, each in every if command in SEARCHES or (command == "resume" and each.resumable)}
