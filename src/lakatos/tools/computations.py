@@ -65,7 +65,8 @@ class Workbench:
 
     async def run(self, script: Script) -> Computation:
         files = await asyncio.to_thread(lambda: dict(self.data)) if self.data else {}
-        if files and self.sandbox.problem and IN_THE_SANDBOX in script.code:
+        is_exposed = self.sandbox.problem if script.language == "python" else self.sandbox.exposes_programs
+        if files and is_exposed and IN_THE_SANDBOX in script.code:
             ran = await self._run_unsandboxed(script, files)
         else:
             ran = await scripts.run_script(self.sandbox, script.language, script.code, self.folder, self.limits, files)
