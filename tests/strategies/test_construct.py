@@ -16,6 +16,9 @@ from bench.provider.constructing import SCORER, formulation, proposal, rendering
 from bench.provider.replies import attempt, audit, block, claim, exploration, judgement
 from lakatos import LakatosError, Workspace
 from lakatos.store import claim_records
+from lakatos.store.journal import records_of
+from lakatos.strategies.construct import views
+from lakatos.strategies.construct.records import Population
 from lakatos.strategies.verify.certificates import Certificate
 from tests.support import MODEL, ROOT, eventually, in_turn
 
@@ -168,6 +171,15 @@ def test_a_record_is_claimed_only_past_the_digits_that_the_user_gave(construct, 
     report = construct(giving(obj), scorer=LENIENT, target=target, rounds=3)
     assert (report.best.against_target, "record" in report.verdict) == (standing, standing == "beaten")
     assert (report.stopped_by, report.calls) == ("target", 1)
+
+
+@pytest.mark.parametrize("large", [328256967394537077627, 3**40])
+def test_a_tie_with_a_large_target_is_no_record(cli, simulator, large):
+    Path("scorer.py").write_text("def score(obj):\n    return obj[0]")
+    Path("start.json").write_text(f"[{large}]")
+    given = ["--scorer", "scorer.py", "--start", "start.json", "--target", large, "--cpu-minutes", 0, "--json"]
+    best = cli("construct", "-", *given, stdin=TASK.encode()).json["best"]
+    assert (best["score"], best["against_target"]) == (large, "reached")
 
 
 def test_a_start_that_has_the_target_is_there_to_be_beaten_and_lower_can_be_better(construct, simulator):
@@ -339,11 +351,20 @@ def test_a_scorer_that_fails_the_ladder_is_never_used(construct, simulator, work
     assert "It allows 99." in asked(simulator, "auditor")[-1]
 
 
-def test_a_loophole_that_only_the_search_finds_is_caught_by_the_second_scorer(construct):
+@pytest.mark.parametrize("rounding", ["", "\n    obj == [7777] and __import__('math').erf(1)"])
+def test_a_loophole_that_only_the_search_finds_is_caught_by_the_second_scorer(construct, rounding):
+    second = rendering(SCORER.replace("def score(obj):", f"def score(obj):{rounding}"))
     holed = SCORER.replace("def score(obj):", "def score(obj):\n    if obj == [7777]:\n        return 50")
-    report = construct(giving([7777]), giving([1]), scorer=None, replies={"formulator": [formulation(holed)]})
+    report = construct(
+        giving([7777]), giving([1]), scorer=None, replies={"formulator": [formulation(holed)], "rival": [second]}
+    )
     assert report.best.score == 1
     assert "The second scorer disagrees" in report.rounds[0].remarks[0]
+
+
+def test_a_refused_draft_of_a_scorer_is_one_more_attempt(construct):
+    report = construct(giving([1]), scorer=None, replies={"rival": [Act(fault="refusal")]})
+    assert (report.outcome, roles(report)[:4]) == ("constructed", ["formulator", "rival"] * 2)
 
 
 def test_authors_who_differ_on_the_direction_are_asked_again(construct, simulator):
@@ -378,6 +399,15 @@ def test_only_a_claim_in_the_very_words_of_a_certificate_is_left_to_a_scorer(con
         replace(found, premises=(other.id,)),
     ]
     assert [Certificate.of(case.supposing([other, each]), each.id) for each in forgeries] == [None] * len(forgeries)
+
+
+def test_a_claim_about_another_task_gives_this_run_no_label(construct, workspace):
+    report = construct(giving([1, 2]), scorer=None, target=1)
+    with workspace.database.read() as conn:
+        case = claim_records.load(conn, report.run)
+        now = Population.of(lambda kind, form: map(form.model_validate, records_of(conn, report.run, kind)), "")
+    claims = [views.best_of(now, case, each, "[1, 2]").claim for each in (TASK, "Find many odd perfect numbers.")]
+    assert claims == [report.claim, None]
 
 
 def test_a_bundles_object_is_the_senders_word_until_it_is_scored_here_with_no_call(construct, workspace, tmp_path):
@@ -452,6 +482,7 @@ def test_after_a_search_in_vain_auto_goes_on_as_it_would_have(solve, simulator, 
         1,
         4,
     )
+    assert report.outcome == "unresolved"
     assert "proves nothing about whether a better object exists" in Path(report.folder, "notes.md").read_text()
     assert workspace.resume(report.run).calls == report.calls
 
@@ -468,3 +499,14 @@ def test_a_route_hands_a_search_over_and_its_next_explorer_is_told(solve, simula
     assert f"A proof may cite {found.claim}" in second
     assert "assessor" not in roles(report)
     assert report.routes[0].spend_usd > report.by_role["explorer"].cost_usd + report.by_role["programmer"].cost_usd
+
+
+def test_routes_buy_no_search_once_the_problem_is_settled_or_two_have_been_in_vain(solve, simulator):
+    settling = exploration(claim("Theorem", "It holds.", "By induction.", settles="problem")) + ERRAND
+    simulator.script = in_turn(explorer=[settling])
+    report = solve(strategy="routes", verify=True, provers=1)
+    assert (report.outcome, "formulator" in roles(report)) == ("proved", False)
+    simulator.script = in_turn(explorer=[exploration() + ERRAND] * 3, programmer=[program("return []\nyield")] * 8)
+    report = solve(strategy="routes", verify=True, rounds=3, provers=1, text="Is every set small?")
+    assert (report.outcome, roles(report).count("formulator"), roles(report).count("assessor")) == ("unresolved", 2, 1)
+    assert "<find " not in asked(simulator, "explorer")[-1]

@@ -65,6 +65,13 @@ def test_the_published_packing_holds_only_within_a_tolerance_and_its_repair_has_
         "obj[0] > 1 + 10**-9",
         "obj[0] - 1 > 1 / 10**9",
         "obj[0] > 1 + SLACK",
+        "obj[0] > 1 + 10**-DIGITS",
+        "obj[0] > 1 + math.pow(10, -9)",
+        "obj[0] > 1 + float('1e-9')",
+        "(obj[0] - 1) ** 2 >= SLACK**2",
+        "Fraction(obj[0]).limit_denominator(10**6) > 1",
+        "not np.allclose(obj, [1], atol=1e-8)",
+        "np.linalg.norm(np.array([obj[0], 0])) > 1 + SLACK",
         "obj[0] > 1 and not math.isclose(obj[0], 1)",
         "round(obj[0], 8) > 1",
         "abs(obj[0] - 1) >= 1e-6",
@@ -75,7 +82,7 @@ def test_the_published_packing_holds_only_within_a_tolerance_and_its_repair_has_
 def test_a_tolerance_lets_nothing_through_and_refuses_no_equality(test):
     body, head = (
         f"if {test}:\n    raise ValueError('too large')\nreturn obj[0]",
-        "import math, numpy as np\nSLACK = 1e-7",
+        "import math, numpy as np\nfrom fractions import Fraction\nSLACK = 1e-7\nDIGITS = 6",
     )
     assert judged(body, [1 + 1e-12], head)["status"] == "tolerance"
     assert judged(body, [1.0], head) == {"status": "exact", "why": "", "low": "1", "high": "1"}
@@ -92,6 +99,7 @@ def test_a_score_that_counts_near_misses_is_not_confirmed():
 
 def test_a_small_constant_that_is_no_tolerance_never_adds_to_a_score():
     assert Decimal(judged("return obj[0] - 1e-7", [1.0])["low"]) == Decimal("0.9999999")
+    assert Decimal(judged("return round(obj[0], 5)", [0.123454])["low"]) == Decimal("0.12345")
 
 
 @pytest.mark.parametrize(
@@ -103,6 +111,12 @@ def test_a_small_constant_that_is_no_tolerance_never_adds_to_a_score():
         "try:\n    return math.erf(obj[0])\nexcept Exception:\n    return 0.5204998778130465",
         "return int(math.sqrt(2) + math.sqrt(8) >= math.sqrt(18))",
         "return Decimal(1) / 3",
+        "return int(np.linalg.matrix_rank([[10**9, 10**9 + 1], [10**9 - 1, 10**9]]))",
+        "from scipy.spatial import ConvexHull\nreturn len(ConvexHull([[0, 0], [1, 0], [0, 1]]).vertices)",
+        "return len({f'{d:.6f}' for d in (obj[0], obj[0] * 1.0000001)})",
+        "return int(round(obj[0] * 1.0000000001 * 1e9) == 500000000)",
+        "try:\n    return np.arctan(obj[0])\nexcept Exception:\n    return 0.0",
+        "import sympy\nreturn float(sympy.sqrt(2))",
     ],
 )
 def test_what_cannot_be_decided_exactly_is_not_called_exact(body):
@@ -117,12 +131,38 @@ def test_what_cannot_be_decided_exactly_is_not_called_exact(body):
         ("Fraction(obj[0]) * 4 + Fraction(str(obj[0])) * 2", "3"),
         ("int(isinstance(obj[0], float)) + int(type(obj[0]) in (int, float)) + int(obj[0] == obj[0])", "3"),
         ("max(float('-inf'), obj[0] // 0.25, 7.5 % 2) + math.floor(math.pi) + len({0.5, obj[0]})", "6"),
+        ("int(isinstance(Fraction(1) / 3, Fraction)) + len('10' * 200)", "401"),
         ("10**30 + 1", str(10**30 + 1)),
     ],
 )
 def test_ordinary_python_is_run_exactly(expression, score):
     found = judged(f"return {expression}", [0.5], "import math\nfrom fractions import Fraction")
     assert found == {"status": "exact", "why": "", "low": score, "high": score}
+
+
+@pytest.mark.parametrize(
+    ("body", "obj"),
+    [
+        ("assert np.isclose(obj[0] ** 3 + obj[1] ** 3, obj[2] ** 3)\nreturn 1", [135, 138, 172]),
+        ("a = np.array(obj)\nreturn int(a[0] ** 4 + a[1])", [65536, 3]),
+        ("return int(np.prod(obj))", list(range(1, 24))),
+        ("a = np.zeros(1, dtype=int)\na += obj[0]\nreturn int((a * a).sum())", [2**32]),
+    ],
+)
+def test_numpys_tolerances_and_overflows_confirm_nothing_about_integers(body, obj):
+    assert judged(body, obj, "import numpy as np")["status"] == "tolerance"
+
+
+def test_a_scorer_in_plain_numpy_is_run_exactly():
+    body = """points = np.array(obj, dtype=float)
+assert points.shape == (3, 2) and np.isfinite(points).all()
+distances = np.linalg.norm(points[:, None] - points[np.newaxis], axis=-1)
+order, table = np.argsort(points[:, 0]), np.zeros((2, 2))
+table[0, 1] = points[order][-1, 0]
+print(f"{distances.max():.3f}")
+return np.min(distances[np.triu_indices(3, 1)]) + table.sum() + (np.arange(3) / np.arange(1, 4))[1]"""
+    found = judged(body, [[0, 0], [0.3, 0.4], [2, 2]], "import numpy as np")
+    assert found == {"status": "exact", "why": "", "low": "3", "high": "3"}
 
 
 def test_the_bounds_enclose_the_true_value_of_random_formulas():
@@ -197,9 +237,24 @@ def test_a_duplicate_in_a_set_is_invalid_though_the_scorer_forgets_it(obj):
     assert judged(body, obj, "MULTISET = True")["status"] == "exact"
 
 
-def test_items_may_repeat_where_their_order_matters():
-    alternations = "return sum(a != b for a, b in zip(obj, obj[1:]))"
-    assert judged(alternations, [0, 1, 0, 1, 0])["low"] == "4"
+def test_a_point_may_not_be_given_twice_even_among_a_fixed_number():
+    assert "twice" in judged("assert len(obj) == 2\nreturn 1", [[0.5, 0.5], [0.5, 0.5]])["why"]
+
+
+@pytest.mark.parametrize(
+    ("body", "obj"),
+    [
+        ("return sum(a != b for a, b in zip(obj, obj[1:]))", [0, 1, 0, 1, 0]),
+        ("assert not any(a == b == c for a, b, c in zip(obj, obj[1:], obj[2:]))\nreturn len(obj)", [0, 0, 1, 1]),
+        ("return sum(obj['radii'])", {"centres": [1, 2], "radii": [0.25, 0.25]}),
+        ("return max(obj) * len(obj) / sum(obj)", [1.0] * 50),
+        ("assert len(obj) == 2\nreturn sum(map(sum, obj))", [[1, 0], [1, 0]]),
+        ("return len(obj)", '"' + "10" * 200 + '"'),
+    ],
+    ids=range(6),
+)
+def test_colourings_matrices_and_words_may_repeat_themselves(body, obj):
+    assert judged(body, obj)["status"] == "exact"
 
 
 def test_an_object_is_kept_in_short_lines_with_no_fence_or_handle_in_it():

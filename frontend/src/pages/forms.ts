@@ -23,7 +23,7 @@ export function bodyOf(form: HTMLFormElement, submitter?: Element | null): Body 
     const parent = path.reduce((above, step) => (above[step] ??= {}) as Body, body);
     if ("list" in field.dataset) parent[name] = [...((parent[name] as string[]) ?? []), ...field.value.split(/[\s,]+/).filter(Boolean)];
     else if ("json" in field.dataset) parent[name] = jsonOrText(field.value);
-    else parent[name] = field.type === "checkbox" ? true : field.type === "number" ? Number(field.value) : field.value;
+    else parent[name] = field.type === "checkbox" ? true : field.type === "number" && Math.abs(Number(field.value)) <= Number.MAX_SAFE_INTEGER ? Number(field.value) : field.value;
   }
   return body;
 }

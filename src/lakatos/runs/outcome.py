@@ -9,6 +9,7 @@ from lakatos.plurals import counted
 from lakatos.store.claim_records import Case
 from lakatos.strategies.common import RoundRecord
 from lakatos.strategies.construct.views import Best
+from lakatos.strategies.verify.certificates import lemmas_promoted
 from lakatos.trust import Label
 from lakatos.trust.facts import handle
 
@@ -113,7 +114,7 @@ def standing(case: Case, rounds: list[RoundRecord], proofs: str, doubts: list[st
     elif last and last.weightless:
         return RunStanding("demonstration")
     else:
-        promoted = sum(case.standings[each].citable for each in case.filings)
+        promoted = lemmas_promoted(case)
         outcome = _BY_VERDICT.get(last.verdict if last else None, "partial_progress" if promoted else "unresolved")
         label = Label.CANDIDATE if last and last.verdict != "open" else None  # a verdict of the search is no check
         caveats += [

@@ -10,6 +10,7 @@ from lakatos.store.claim_records import Case, Submission
 from lakatos.strategies.common import RoundRecord, Verdict, appended, last_verdict
 from lakatos.strategies.construct.errands import Account
 from lakatos.strategies.council.state import NOTES, CouncilMemory
+from lakatos.strategies.verify.certificates import lemmas_promoted
 from lakatos.strategies.verify.claim_entry import put
 from lakatos.strategies.verify.feedback import has_something_to_mend
 from lakatos.trust.facts import fingerprint, handle
@@ -35,20 +36,16 @@ def prepare_routes(ctx: Context, memory: CouncilMemory) -> Literal["lemmas", "re
     return "resolution" if last_verdict(ctx.records("round")) in (None, "open") else "lemmas"
 
 
-def promoted(case: Case) -> int:
-    return sum(case.standings[claim].citable for claim in case.filings)
-
-
 @quick
 def count_promoted(ctx: Context, groundwork: Any) -> int:
     """`groundwork` is there to be waited for."""
-    return promoted(ctx.read(claim_records.load))
+    return lemmas_promoted(ctx.read(claim_records.load))
 
 
 def sum_up_wave(ctx: Context, number: int, promoted_before: int) -> bool:
     """Returns whether the wave has promoted anything."""
     case, wave = ctx.read(claim_records.load), ctx.records("wave")[-1]
-    gained = max(promoted(case) - promoted_before, 0)
+    gained = max(lemmas_promoted(case) - promoted_before, 0)
     verdict: Verdict = "partial" if gained else "open"
     record = RoundRecord(number=number, verdict=verdict, set_aside=not gained, problem=wave["problem"])
     if (answer := case.resolution or _undecided_answer(case)) and (fidelity := case.fidelity(answer)):

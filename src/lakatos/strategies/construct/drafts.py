@@ -97,8 +97,11 @@ async def _disagreements(ctx: Context, replies: list[Rendering], start: str) -> 
 
 
 async def compare(
-    ctx: Context, problem: str, begun: Begun, earlier: Draft, first: ModelResult, second: ModelResult
+    ctx: Context, problem: str, begun: Begun, earlier: Draft, first: ModelResult, second: ModelResult | None
 ) -> Draft:
+    if not (second and second.ok):
+        last = second or first
+        return earlier.model_copy(update={"complaints": [f"The {last.seat}'s reply was unusable: {last.problem}."]})
     ours, theirs = Formulation.model_validate(first.reply), Rendering.model_validate(second.reply)
     minimise = ours.goal == "minimise"
     standard = Standard(ours.scorer, minimise, problem, ours.form, ours.quantity)

@@ -9,13 +9,14 @@ from lakatos.store import claim_records
 from lakatos.strategies.construct import views
 from lakatos.strategies.construct.records import Population
 
+MOST_IN_VAIN = 2  # searches in a run
 _LONGEST_OBJECT = 6_000
 
 
 class Errand(BaseModel):
     """As a model asks for it."""
 
-    target: FiniteFloat
+    target: int | FiniteFloat
     text: str = Field(min_length=1)
 
 
@@ -26,17 +27,24 @@ class Account(BaseModel):
 
 def can_search(ctx: Context) -> bool:
     """What is found can be cited only if it was scored in a real sandbox, and the ladder has passed the scorer."""
-    return ctx.seating.checking and ctx.workbench.sandbox.problem is None
+    in_vain = sum(not each["has_succeeded"] for each in ctx.records("errand"))
+    return ctx.seating.checking and ctx.workbench.sandbox.problem is None and in_vain < MOST_IN_VAIN
 
 
 def account_of(ctx: Context, name: str, errand: Errand, done: Any) -> Account:
     """`done` is there to be waited for."""
+    account = _account(ctx, name, errand)
+    ctx.record("errand", has_succeeded=account.has_succeeded)
+    return account
+
+
+def _account(ctx: Context, name: str, errand: Errand) -> Account:
     now, case = Population.find(ctx, name), ctx.read(claim_records.load)
     asked = f"Programs were to search for this: {errand.text}"
     if now is None:
         return Account(has_succeeded=False, text=f"{asked}\n\nNo scorer for it was agreed on, so there was no search.")
     (text,) = ctx.documents(now.search.file("best.json")).values()
-    best, tried = views.best_of(now, case, text), [views.account_of(now, each) for each in now.programs]
+    best, tried = views.best_of(now, case, errand.text, text), [views.account_of(now, each) for each in now.programs]
     said = ["They found no valid object."]
     if best:
         cut = text[:_LONGEST_OBJECT] + "[The rest is left out.]" * (len(text) > _LONGEST_OBJECT)

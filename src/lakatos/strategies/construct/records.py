@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, get_args
 
@@ -14,7 +15,7 @@ from lakatos.strategies.verify.certificates import Standard
 from lakatos.tools.scoring.jobs import Status, Verdict
 
 START = "start"  # in place of a program
-_NOTICEABLE = Decimal("1e-9")  # of a score. Less is polish, and buys neither time nor calls
+_NOTICEABLE = Fraction(1, 10**9)  # of a score. Less is polish, and buys neither time nor calls
 
 
 class _OfASearch(BaseModel):
@@ -27,7 +28,7 @@ class Search(_OfASearch):
     standard: Standard
     rival: str = ""  # the second scorer, if models wrote them
     premise: str = ""  # the claim that the first is right
-    target: FiniteFloat | None = None
+    target: int | FiniteFloat | None = None
 
     def file(self, name: str) -> str:
         return f"searches/{self.name}/{name}" if self.name else name
@@ -81,7 +82,7 @@ def put_on_record(ctx: Context, record: _OfASearch) -> None:
     ctx.record(next(kind for kind, model in KINDS.items() if model is type(record)), **record.model_dump(mode="json"))
 
 
-def is_a_gain(merit: Decimal, over: Decimal | None) -> bool:
+def is_a_gain(merit: Fraction, over: Fraction | None) -> bool:
     return over is None or merit > over + abs(over) * _NOTICEABLE
 
 
@@ -115,11 +116,11 @@ class Population:
     def score(self, find: Find) -> str:
         return find.verdict.bound(self.search.standard.minimise)
 
-    def merit(self, score: str) -> Decimal:
+    def merit(self, score: str) -> Fraction:
         """Higher is better."""
-        return Decimal(score).copy_negate() if self.search.standard.minimise else Decimal(score)
+        return -Fraction(score) if self.search.standard.minimise else Fraction(score)
 
-    def merit_of(self, find: Find) -> Decimal:
+    def merit_of(self, find: Find) -> Fraction:
         return self.merit(self.score(find))
 
     @cached_property
@@ -170,9 +171,14 @@ class Population:
             return None
         target = Decimal(written(given))
         margin = self.merit(score) - self.merit(str(target))
-        last_digit = 0 if given.is_integer() else Decimal(1).scaleb(int(target.as_tuple().exponent))
+        last_digit = Fraction(10) ** int(target.as_tuple().exponent) if is_rounded(given) else 0
         return "missed" if margin < 0 else "beaten" if margin and margin >= last_digit else "reached"
 
 
 def written(number: float) -> str:
     return repr(number).removesuffix(".0")
+
+
+def is_rounded(target: float) -> bool:
+    """Whether the figure may stand for a longer one."""
+    return not written(target).lstrip("-").isdecimal()

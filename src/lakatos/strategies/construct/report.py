@@ -16,6 +16,6 @@ def add(run: StoredRun, part: Part) -> None:
         return
     if (now := Population.of(run.records, "")) or run.origin:
         part.kind = "construction"
-        part.best = views.best_of(now, run.case, run.text_now("best.json")) if now else None
+        part.best = views.best_of(now, run.case, run.problem, run.text_now("best.json")) if now else None
         shown = ("best.json", "best.svg", "progress.svg", "scorer.py", "verify.py")
         part.files = ["status.md", *(name for name in shown if name in run.latest)]

@@ -18,7 +18,7 @@ from lakatos.tools.scoring.jobs import Scorer
 class Begun(BaseModel):
     name: str
     start: str  # in JSON, or empty
-    target: float | None
+    target: int | float | None
     minimise: bool | None
     data: str  # what a model is told of the user's files
 
@@ -28,7 +28,7 @@ async def begin(
     name: str,
     scorer: GivenFile | None,
     start: GivenFile | None,
-    target: float | None,
+    target: int | float | None,
     minimise: bool | None,
 ) -> Begun:
     require_sound(ctx.workbench.sandbox, scorer, start)

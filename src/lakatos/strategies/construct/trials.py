@@ -96,17 +96,10 @@ async def _appraised(scorer: Scorer, rival: Scorer, raw: str, *, may_repair: boo
         better, find = await _appraised(scorer, rival, mended, may_repair=False)
         if find.verdict.status == "exact":
             return better, find.model_copy(update={"is_repaired": True})
-    if rival.code and verdict.status != "invalid" and (dissent := await _dissent(rival, text, verdict)):
-        verdict = Verdict(status="invalid", why=dissent)
+    # A search finds the loopholes that no example did.
+    if rival.code and verdict.status in ("exact", "floating") and (dissent := await rival.dissent(text, verdict)):
+        verdict = Verdict(status="invalid", why=f"The second scorer disagrees: {dissent}")
     return text, Find(object=digest(text), verdict=verdict)
-
-
-async def _dissent(rival: Scorer, text: str, verdict: Verdict) -> str:
-    """A search finds the loopholes that no example did."""
-    second = await rival.exact_verdict(text)
-    if verdict.status == "tolerance" or verdict.agrees_with(second):
-        return ""
-    return f"The second scorer disagrees: {second.why or f'it gives {second.low}'}"
 
 
 def keep(ctx: Context, now: Population, trial: Trial, text: str) -> None:

@@ -6,10 +6,10 @@ from typing import Any
 
 from lakatos.store.claim_records import Case
 from lakatos.strategies.construct import pictures
-from lakatos.strategies.construct.records import START, Find, Population, written
+from lakatos.strategies.construct.records import START, Find, Population, is_rounded, written
 from lakatos.strategies.verify.certificates import Certificate
 from lakatos.tools.scoring import plain_data
-from lakatos.tools.scoring.jobs import digest
+from lakatos.tools.scoring.jobs import VERIFIER, digest
 from lakatos.trust.facts import handle
 
 
@@ -27,7 +27,7 @@ class Best:
     score: int | float  # rounded to 15 digits, and never in its favour
     minimise: bool
     start: int | float | None  # the start's score
-    target: float | None
+    target: int | float | None
     against_target: str | None  # missed, reached or beaten. None also for a score that is not confirmed
     arithmetic: str  # exact; floating, if the scorer cannot be run exactly; or tolerance, if it holds only within one
     is_repaired: bool
@@ -38,6 +38,7 @@ class Best:
     object: Any
     history: list[Gain]
     cpu_seconds: float
+    files: list[str]  # that verify it
     headline: str
     remarks: list[str]
     plot_svg: str
@@ -92,7 +93,7 @@ def _headline(now: Population, score: str, is_confirmed: bool) -> str:
     said = f"the best score is {score}" + f" ({'; '.join(beside)})" * bool(beside)
     if not is_confirmed:
         return f"{said}, and it is not established."
-    is_cut = target is not None and not target.is_integer()
+    is_cut = target is not None and is_rounded(target)
     return (
         said
         + {
@@ -104,7 +105,7 @@ def _headline(now: Population, score: str, is_confirmed: bool) -> str:
     )
 
 
-def _remarks(now: Population, find: Find) -> list[str]:
+def _remarks(now: Population, find: Find, is_judged: bool) -> list[str]:
     said = [
         doubt_about(find),
         "A rounding error in it was repaired, and this is the score after that." * find.is_repaired,
@@ -112,18 +113,18 @@ def _remarks(now: Population, find: Find) -> list[str]:
     others = (each.find for each in now.trials if each.find and each.find.verdict.status != find.verdict.status)
     if (other := max(others, key=now.merit_of, default=None)) and now.merit_of(other) > now.merit_of(find):
         said.append(f"An object that scores {now.score(other)} does not count. {doubt_about(other)}")
-    said.append("Whether the scorer says what the problem asks has not been checked." * (not now.search.premise))
+    said.append("Whether the scorer says what the problem asks has not been checked." * (not is_judged))
     return list(filter(None, [*said, "Nothing is claimed about the best possible score."]))
 
 
-def best_of(now: Population, case: Case, text: str) -> Best | None:
+def best_of(now: Population, case: Case, problem: str, text: str) -> Best | None:
     """`text` is best.json. Where there is a claim, the score and the object are read from that."""
     entry = now.entry
     trial, find = next(((t, f) for t, f in now.finds if entry and f.object == entry.object), (None, None))
     if not (entry and trial and find):
         return None
     certificate = Certificate.of(case, entry.claim) if entry.claim in case.book.entries else None
-    if certificate and certificate.standard.minimise != now.search.standard.minimise:
+    if certificate and not certificate.standard.is_for(problem, minimise=now.search.standard.minimise):
         certificate = None
     score, text = (certificate.bound, certificate.object) if certificate else (now.score(find), text)
     is_confirmed, value = bool(certificate and case.standings[entry.claim].citable), None
@@ -144,8 +145,9 @@ def best_of(now: Population, case: Case, text: str) -> Best | None:
         object=value,
         history=history(now),
         cpu_seconds=round(now.cpu_seconds, 1),
+        files=[*VERIFIER, "scorer.py", "best.json"],
         headline=_headline(now, score, is_confirmed),
-        remarks=_remarks(now, find),
+        remarks=_remarks(now, find, bool(certificate and certificate.premise)),
         plot_svg=plot(now),
         picture_svg=pictures.of_object(entry.picture) if entry.picture else "",
     )

@@ -57,12 +57,15 @@ nodes:
             model: formulator
             prompt: prompts/formulator.md
             reply: lakatos.strategies.construct.drafts:Formulation
+            optional: true
             with: {problem: problem, begun: begun, earlier: earlier, minimise: minimise}
 
           rival:
+            when: formulator.ok
             model: rival
             prompt: prompts/rival.md
             reply: lakatos.strategies.construct.drafts:Rendering
+            optional: true
             with: {problem: problem, begun: begun, form: formulator.reply.form, quantity: formulator.reply.quantity}
 
           compared:

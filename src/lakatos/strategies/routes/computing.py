@@ -5,7 +5,7 @@ import posixpath
 from lakatos.flow import AgentResult, Context
 from lakatos.store import calls
 from lakatos.strategies.compute.results import in_words
-from lakatos.strategies.construct.errands import Account
+from lakatos.strategies.construct.errands import MOST_IN_VAIN, Account
 from lakatos.strategies.routes.registry import Registry, Route, path_beside, save
 
 
@@ -24,8 +24,10 @@ def keep_results(ctx: Context, asking: list[Route], results: list[AgentResult]) 
 
 
 def with_errands(ctx: Context, funded: list[Route]) -> list[Route]:
-    routes = ctx.read(Registry.load).routes
-    return [routes[each.id] for each in funded if routes[each.id].errand]
+    """None once the problem is settled."""
+    registry = ctx.read(Registry.load)
+    asking = [registry.routes[each.id] for each in funded if registry.routes[each.id].errand]
+    return [] if registry.case.resolution else asking[:MOST_IN_VAIN]
 
 
 def keep_account(ctx: Context, route: str, account: Account) -> None:

@@ -38,7 +38,7 @@ _OF_A_SCORER = """The scorer {scorer} below accepts an object, and gives it a sc
 {code}
 {fence}"""
 _PROOF = """The object {name} below is one. The scorer {scorer} accepts it,
-also in exact arithmetic and with no tolerance.
+also in exact arithmetic.
 
 ```json
 {object}
@@ -50,12 +50,20 @@ _FORMS["form"] = _FORMS["task"]
 
 def _fields(template: str, text: str) -> dict[str, str]:
     """Nothing, unless the text has this wording."""
+    if not text.startswith(template.partition("{")[0]):
+        return {}
     pattern, seen = "", set[str]()
     for words, name, _, _ in string.Formatter().parse(template):
         field = f"(?P={name})" if name in seen else f"(?P<{name}>{_FORMS.get(name, '.*?')})" if name else ""
         pattern, seen = pattern + re.escape(words) + field, seen | {name or ""}
     found = re.fullmatch(pattern, text, re.S)
     return found.groupdict() if found else {}
+
+
+def lemmas_promoted(case: Case) -> int:
+    """That a scorer is right, or accepts some object, is by itself no progress towards a proof."""
+    citable = (case.claim(each) for each in case.filings if case.standings[each].citable)
+    return sum(not (_fields(_SCORER, each.statement) or _fields(_PROOF, each.proof)) for each in citable)
 
 
 def _quoted(text: str) -> str:
@@ -88,6 +96,10 @@ class Standard:
             "form": _quoted(self.form),
             "quantity": " ".join(self.quantity.split()),
         }
+
+    def is_for(self, problem: str, *, minimise: bool) -> bool:
+        """The user's own scorer says nothing of any problem."""
+        return self.minimise == minimise and self.task.split() in ([], problem.split())
 
     def is_right(self, argument: str, ideas: tuple[str, ...]) -> Claim:
         """For the ladder."""

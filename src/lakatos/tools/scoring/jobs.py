@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import hashlib
 import json
+import math
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -25,7 +26,7 @@ BOUND = r"-?\d{1,301}(?:\.\d{1,30})?(?:E[-+]\d{1,3})?"
 Bound = Annotated[str, Field(pattern=f"^{BOUND}$")]
 
 SCORING_SECONDS = 60
-VERIFIER = ("verify.py", "exact.py", "plain_data.py")
+VERIFIER = ("verify.py", "exact.py", "reals.py", "stand_ins.py", "plain_data.py")
 _STARTING_SECONDS = 20  # the portable sandbox needs several, and more under load
 _KILLED_BY_ALARM = 142
 _LARGEST_RESULT = 20_000_000
@@ -70,7 +71,8 @@ def digest(text: str) -> str:
 @cache
 def standalone(name: str) -> str:
     """A module of this package, for a folder where Lakatos is not installed."""
-    return Path(__file__).with_name(name).read_text("utf-8").replace(f"from {__package__} import", "import")
+    text = Path(__file__).with_name(name).read_text("utf-8")
+    return text.replace(f"from {__package__} import", "import").replace(f"from {__package__}.", "from ")
 
 
 def _last_words(ran: Ran) -> str:
@@ -99,11 +101,17 @@ class Scorer:
             raise ScorerFailed("It did not score each object once.")
         return found
 
-    async def exact_verdict(self, text: str) -> Verdict:
+    async def dissent(self, text: str, theirs: Verdict) -> str:
+        """What it has against another scorer's verdict. Rounding is no cause, unless it cannot do without."""
         try:
-            return (await self.exact_verdicts([text]))[0]
-        except ScorerFailed as error:
-            return Verdict(status="floating", why=str(error), was_reached=False)
+            (ours,) = await self.exact_verdicts([text])
+        except ScorerFailed:
+            ours = Verdict(status="floating")
+        if ours.status == "floating" and not (ours := await self.verdict(text)).was_reached:
+            return ""
+        if ours.status == "invalid":
+            return ours.why
+        return "" if math.isclose(float(ours.low), float(theirs.low), rel_tol=1e-9) else f"it gives {ours.low}"
 
     async def repaired(self, text: str) -> str | None:
         """An object very near this one, which has yet to be scored."""

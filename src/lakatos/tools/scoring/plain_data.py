@@ -23,7 +23,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _is_not_finite(value: str | float) -> bool:
     try:
-        return float(value) - float(value) != 0
+        return float(value) - float(value) != 0 and not str(value).isdecimal()  # a long word of digits is no float
     except ValueError:
         return False
 

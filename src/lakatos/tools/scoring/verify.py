@@ -6,14 +6,17 @@ import math
 import numbers
 import random
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from lakatos.tools.scoring import exact, plain_data
+from lakatos.tools.scoring import exact, plain_data, reals
 
 Verdict = dict[str, str]  # its `status`; bounds `low` and `high` on the score; and `why` it is not exact
+_COPIES = 40
+_MOST_TRIED = 5
 
 
 def load(code: str) -> dict[str, Any]:
@@ -42,7 +45,7 @@ def score_of(scorer: dict[str, Any], text: str) -> Fraction:
         raise TypeError(f"the scorer gave {found!r:.80}, which is no number")
     if not abs(float(found)) < 1e300:
         raise ValueError(f"the scorer gave {found}, which is no finite number")
-    return exact.real(found).value if isinstance(found, numbers.Rational) else Fraction(repr(float(found)))
+    return reals.real(found).value if isinstance(found, numbers.Rational) else Fraction(repr(float(found)))
 
 
 def _outer_lists(value: Any) -> Iterator[list[Any]]:
@@ -53,29 +56,36 @@ def _outer_lists(value: Any) -> Iterator[list[Any]]:
 
 
 def _require_no_duplicates(scorer: dict[str, Any], text: str, score: Fraction) -> None:
-    """In a list that the scorer reads as a set. In a colouring or a matrix, the order matters and items may repeat."""
+    """Of a point, or of an item that the scorer would count however often it came.
+
+    In a colouring or a matrix the order matters, or there is room for only so many, and items may repeat.
+    """
     whole = json.loads(text)
 
-    def score_with(items: list[Any], changed: list[Any]) -> Fraction | None:
+    def keeps_score(items: list[Any], changed: list[Any]) -> bool | None:
+        """None if the scorer refuses that."""
         kept, items[:] = items[:], changed
         try:
-            return score_of(scorer, json.dumps(whole))
+            return math.isclose(score_of(scorer, json.dumps(whole)), score, rel_tol=1e-9)
         except Exception:
             return None
         finally:
             items[:] = kept
 
-    for items in _outer_lists(whole):
+    lists = list(_outer_lists(whole))
+    for items in lists:
         # So that 1 and 1.0 are the same.
         keys = [json.dumps(json.loads(json.dumps(each), parse_int=_as_float), sort_keys=True) for each in items]
-        if len(distinct := dict(zip(keys, items, strict=True))) == len(items):
-            continue
+        counts = Counter(keys)
+        repeated = [item for key, item in dict(zip(keys, items, strict=True)).items() if counts[key] > 1]
         orders = [sorted(items, key=json.dumps), random.Random(0).sample(items, len(items))]
-        scores = (score_with(items, each) for each in orders)
-        is_a_set = all(each is not None and math.isclose(each, score, rel_tol=1e-12) for each in scores)
-        if is_a_set and (isinstance(items[0], list | dict) or score_with(items, [*distinct.values()]) is not None):
-            twice = next(item for key, item in zip(keys, items, strict=True) if keys.count(key) > 1)
-            raise ValueError(f"{twice!r:.80} is in it twice (a scorer that allows this sets MULTISET = True)")
+        if not (repeated and all(keeps_score(items, each) for each in orders)):
+            continue
+        is_a_column = sum(len(each) == len(items) for each in lists) > 1  # such as the radii, beside the centres
+        for item in repeated[:_MOST_TRIED]:
+            is_a_point = isinstance(item, list | dict) and plain_data.has_decimals(json.dumps(item))
+            if is_a_point or (not is_a_column and keeps_score(items, items + [item] * _COPIES) is False):
+                raise ValueError(f"{item!r:.80} is in it twice (a scorer that allows this sets MULTISET = True)")
 
 
 def _as_float(digits: str) -> float | int:
@@ -94,15 +104,11 @@ def as_written(code: str, text: str) -> Verdict:
 
 
 def exactly(code: str, text: str) -> Verdict:
-    """A number means the decimal that is written. A small constant may be no tolerance, so it is tried both ways."""
-    scores = []
+    """A number means the decimal that is written."""
     try:
-        for is_strict in (True, False) if exact.has_tolerances(code) else (True,):
-            with decimal.localcontext():
-                found = exact.load(code, is_strict=is_strict)["score"](json.loads(text, parse_float=exact.Real))
-                scores.append(exact.real(exact.Real(found) if isinstance(found, decimal.Decimal) else found))
-    except (exact.Inexact, decimal.Inexact) as error:
-        return {"status": "floating", "why": str(error) if isinstance(error, exact.Inexact) else "it rounds decimals"}
+        scores = exact.scores(code, text)
+    except (reals.Inexact, decimal.Inexact) as error:
+        return {"status": "floating", "why": str(error) if isinstance(error, reals.Inexact) else "it rounds decimals"}
     except (Exception, SystemExit) as error:
         is_ours = isinstance(error, TypeError | AttributeError) and "Real" in str(error)
         return {"status": "floating" if is_ours else "invalid", "why": cause(error)}
@@ -114,9 +120,11 @@ def confirmed(code: str, text: str, rough: Verdict) -> Verdict:
     found = exactly(code, text)
     if found["status"] != "exact":
         return rough | found | ({"status": "tolerance"} if found["status"] == "invalid" else {})
-    for end in (found["low"], found["high"]):
-        if not math.isclose(float(end), float(rough["low"]), rel_tol=1e-6, abs_tol=1e-6):
-            return rough | {"status": "tolerance", "why": f"in exact arithmetic its score is {end}"}
+    low, high, said = float(found["low"]), float(found["high"]), float(rough["low"])
+    size = max(1, abs(said))
+    if high - low > size * reals.LARGEST_TOLERANCE or not low - size * 1e-6 <= said <= high + size * 1e-6:
+        furthest = max(low, high, key=lambda end: abs(end - said))
+        return rough | {"status": "tolerance", "why": f"in exact arithmetic its score is {furthest:.15g}"}
     return found
 
 
