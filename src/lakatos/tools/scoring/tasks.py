@@ -1,6 +1,5 @@
 """What is done inside a sandbox. Each task reads the files beside it, and leaves what it finds in its own folder."""
 
-import contextlib
 import json
 import signal
 import time
@@ -77,8 +76,8 @@ def search() -> None:
     order = json.loads(_given("order.json"))
     starts, scorer, best = json.loads(_given("starts.json")), verify.load(_given("scorer.py")), None
     known, deadline = set(map(json.dumps, starts)), time.monotonic() + order["seconds"]
-    with contextlib.suppress(AttributeError):  # Pyodide and Windows have no alarm, and the sandbox's limit serves
-        signal.alarm(round(order["seconds"]) + _SECONDS_OVER)
+    if alarm := getattr(signal, "alarm", None):  # Pyodide and Windows have none, and the sandbox's limit serves
+        alarm(round(order["seconds"]) + _SECONDS_OVER)
     import program  # type: ignore[import-not-found]
 
     found = program.search(starts, order["seconds"], order["seed"])
