@@ -134,7 +134,10 @@ def test_a_program_that_never_ends_keeps_what_it_had_yielded_and_gains_no_more_t
     programs = [program(f"{endless}{first}while True:\n    pass") for first in ("yield [1, 2]\n", "")]
     report = construct(*programs, rounds=1, programmers=2, program_seconds=1, target=2, sandbox={"seconds": seconds})
     assert (report.state, report.best.score, report.stopped_by) == ("completed", 2, "target")
-    assert sorted(each.split("it ")[-1] for each in report.rounds[0].remarks) == ["found no new score.", "reached 2."]
+    assert sorted(each.split("it ")[-1] for each in report.rounds[0].remarks) == [
+        "found no clearly different score.",
+        "reached 2.",
+    ]
 
 
 def test_what_holds_only_within_a_tolerance_is_repaired(construct):

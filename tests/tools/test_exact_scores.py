@@ -52,7 +52,7 @@ def test_the_published_packing_holds_only_within_a_tolerance_and_its_repair_has_
     packing = published["circle-packing"]
     lenient = (EXAMPLES / "circle-packing.py").read_text().replace("(r + s) ** 2:", "(r + s) ** 2 - 1e-9:")
     lenient = lenient.replace("r <= x <= 1 - r and r <= y <= 1 - r", "max(r - x, r - y, x + r - 1, y + r - 1) < 1e-9")
-    assert overlaps(packing, Fraction) == 3
+    assert (overlaps(packing, Fraction), overlaps(packing, lambda each: Fraction(repr(each)))) == (3, 7)
     assert verify.verdict(lenient, json.dumps(packing))["status"] == "tolerance"
     mended = next(e for e in variations.repairs(json.dumps(packing)) if verify.verdict(lenient, e)["status"] == "exact")
     assert overlaps(json.loads(mended), lambda each: Fraction(repr(each))) == 0
@@ -86,6 +86,11 @@ def test_a_tolerance_lets_nothing_through_and_refuses_no_equality(test):
     )
     assert judged(body, [1 + 1e-12], head)["status"] == "tolerance"
     assert judged(body, [1.0], head) == {"status": "exact", "why": "", "low": "1", "high": "1"}
+
+
+def test_a_package_that_is_missing_gives_no_verdict():
+    with pytest.raises(ImportError):
+        judged("import no_such_package", [1])
 
 
 def test_a_rounding_error_lets_nothing_through():

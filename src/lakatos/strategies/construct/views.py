@@ -64,7 +64,8 @@ def plot(now: Population) -> str:
     last = now.trials[-1]
     spent = [((each.cost_usd or 0) if last.cost_usd else each.calls, float(each.score)) for each in history(now)]
     unit = "dollars spent" if last.cost_usd else "calls to models"
-    return pictures.of_search(spent, unit, last.cost_usd or last.calls, now.search.target)
+    target = None if now.search.target is None or abs(now.search.target) > 1e300 else float(now.search.target)
+    return pictures.of_search(spent, unit, last.cost_usd or last.calls, target)
 
 
 def doubt_about(find: Find) -> str:
@@ -78,7 +79,9 @@ def doubt_about(find: Find) -> str:
 def account_of(now: Population, name: str) -> str:
     """What a program tried, and what came of it."""
     program, trials = now.programs[name], [each for each in now.trials if each.program == name]
-    found = f"reached {now.score(now.by_program[name])}" if name in now.by_program else "found no new score"
+    found = (
+        f"reached {now.score(now.by_program[name])}" if name in now.by_program else "found no clearly different score"
+    )
     seconds = ", ".join(f"{each.seconds:.0f}" for each in trials)
     ran = f"Given {seconds} seconds, it {found}." if trials else "It has not been run."
     trouble = ["It ended with an error."] * any(each.ending == "failed" for each in trials)

@@ -42,7 +42,6 @@ def inspect() -> None:
 
 def score() -> None:
     code, text = _given("scorer.py"), _given("object.json")
-    verify.load(code)  # a package that is missing here is no fault of the object
     _keep(RESULT, json.dumps(rough := verify.as_written(code, text)))
     if rough["status"] != "invalid":
         _keep(RESULT, json.dumps(verify.confirmed(code, text, rough)))

@@ -98,6 +98,8 @@ def as_written(code: str, text: str) -> Verdict:
         score = score_of(scorer := load(code), text)
         if not scorer.get("MULTISET"):
             _require_no_duplicates(scorer, text, score)
+    except (ImportError, MemoryError):  # the machine's fault, and none of the object
+        raise
     except (Exception, SystemExit) as error:
         return {"status": "invalid", "why": cause(error)}
     return {"status": "floating", "why": "exact arithmetic did not finish", **_bounds(score, score)}
@@ -111,7 +113,10 @@ def exactly(code: str, text: str) -> Verdict:
         return {"status": "floating", "why": str(error) if isinstance(error, reals.Inexact) else "it rounds decimals"}
     except (Exception, SystemExit) as error:
         is_ours = isinstance(error, TypeError | AttributeError) and "Real" in str(error)
-        return {"status": "floating" if is_ours else "invalid", "why": cause(error)}
+        return {
+            "status": "floating" if is_ours or isinstance(error, ImportError | MemoryError) else "invalid",
+            "why": cause(error),
+        }
     return {"status": "exact", "why": "", **_bounds(min(e.low for e in scores), max(e.high for e in scores))}
 
 
