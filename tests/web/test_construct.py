@@ -17,7 +17,7 @@ def test_a_construction_is_started_with_uploads_and_its_page_leads_with_the_obje
     tab.get_by_label("Model", exact=True).fill(MODEL)
     tab.get_by_label("The problem", exact=True).fill((EXAMPLES / "degree-diameter.md").read_text())
     expect(tab.locator(".forecast")).to_contain_text("formulator")
-    search = tab.locator("#search")
+    search = tab.locator("#options")
     search.get_by_label("Scorer").set_input_files(EXAMPLES / "degree-diameter.py")
     search.get_by_label("Start").set_input_files(EXAMPLES / "seven-cycle.json")
     expect(search.locator(".uploads li")).to_have_count(2)

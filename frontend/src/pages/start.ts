@@ -4,13 +4,13 @@ import { changed } from "./uploads";
 
 function showTask(form: HTMLFormElement): void {
   const options = form.querySelector<HTMLElement>("#options")!;
-  const workflow = form.querySelector<HTMLInputElement>("[name=workflow]:checked")?.value ?? "";
+  const task = form.querySelector<HTMLInputElement>("[name=task]:checked")!.value;
+  const workflow = task === "construct" ? task : (form.querySelector<HTMLInputElement>("[name=workflow]:checked")?.value ?? "");
   if (options.dataset.of !== workflow) {
     const fields = form.querySelector<HTMLTemplateElement>(`[data-options-of="${CSS.escape(workflow)}"]`);
     options.replaceChildren(fields?.content.cloneNode(true) ?? "");
     options.dataset.of = workflow;
   }
-  const task = form.querySelector<HTMLInputElement>("[name=task]:checked")!.value;
   for (const part of form.querySelectorAll<HTMLFieldSetElement>("[data-for]")) {
     part.hidden = part.disabled = !part.dataset.for!.split(" ").includes(task);
   }
