@@ -19,7 +19,7 @@ from lakatos.store import claim_records
 from lakatos.store.journal import records_of
 from lakatos.strategies.construct import views
 from lakatos.strategies.construct.records import Population
-from lakatos.strategies.verify.certificates import Certificate
+from lakatos.strategies.verify.certificates import Certificate, Standard
 from tests.support import MODEL, ROOT, eventually, in_turn
 
 EXAMPLES = ROOT / "examples" / "construct"
@@ -402,6 +402,13 @@ def test_only_a_claim_in_the_very_words_of_a_certificate_is_left_to_a_scorer(con
         replace(found, premises=(other.id,)),
     ]
     assert [Certificate.of(case.supposing([other, each]), each.id) for each in forgeries] == [None] * len(forgeries)
+
+
+def test_the_wording_by_which_stored_objects_are_recognised_stays():
+    standard = Standard("def score(obj): return 1", False, "A task.", "A form.", "its size")
+    right = standard.is_right("So.", ())
+    claims = [right, *(Certificate(standard, "[1]", "1", premise).claim for premise in (right.id, ""))]
+    assert [each.id[:8] for each in claims] == ["e642a024", "a8047b82", "dd4b5837"]
 
 
 def test_a_claim_about_another_task_gives_this_run_no_label(construct, workspace):
