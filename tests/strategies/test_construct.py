@@ -305,6 +305,7 @@ def test_a_scorer_and_its_programs_read_the_users_data(construct):
     scorer = f"def score(obj):\n    return {weights}[obj[0]]"
     report = construct(program(f"yield [len({weights}) - 1]"), scorer=scorer, data=["weights.txt"])
     assert (report.best.score, report.label) == (11, "promoted")
+    assert "rests on the user's data, which is taken as given: weights.txt (6 bytes" in report.caveats[-1]
 
 
 def test_two_scorers_are_written_apart_and_the_ladder_judges_the_first_before_the_search(
@@ -445,6 +446,13 @@ def test_its_note_says_that_a_program_verified_it(construct, workspace, program,
     assert ("looked for a fault" in note) == (scorer is None)
     with pytest.raises(LakatosError, match="no proof to polish"):
         workspace.polish(report.run)
+
+
+def test_a_note_takes_no_scorer_of_an_earlier_run_for_a_model(construct, workspace):
+    first, second = construct(giving([1, 2])), construct(giving([1, 2]))
+    note = workspace.export(second.run, formats=["md"]).files["md"].read_text()
+    assert f"Checks that were made in {first.run}" in note
+    assert "All the models were of one family" in note
 
 
 def test_a_campaign_searches_on_each_problem_and_buys_no_screening(workspace, simulator):

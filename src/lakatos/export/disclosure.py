@@ -186,7 +186,8 @@ def _families(
     others = (*(report.forked_from or {}).get("models", ()), *polishers)
     used = {model: family_of(model.partition(":")[2]) for model in others}
     used |= {call.model: call.family for call in made}
-    used |= {each.by.name: each.by.family for _, each in _elsewhere(report, case, shown)}
+    by_models = (each for _, each in _elsewhere(report, case, shown) if getattr(each, "kind", "") != "scoring")
+    used |= {each.by.name: each.by.family for each in by_models}
     known = sorted({family for family in used.values() if family})
     if unknown := [model for model, family in used.items() if not family]:
         return [f"The family of {named(unknown)} is not known."]

@@ -186,7 +186,7 @@ def build(conn: sa.Connection, run: runs.Run, folder: Path) -> Report:
     else:
         result = judged(case)
     result = replace(result, caveats=(*result.caveats, *map(transcripts.caveat, transcripts.of_run(conn, run.id))))
-    if settings.data and part.kind in ("search", "check"):
+    if settings.data and part.kind in ("search", "check", "construction"):
         rests = f"Any result rests on the user's data, which is taken as given: {data_files.in_words(settings.data)}."
         result = replace(result, caveats=(*result.caveats, rests))
     result = replace(result, has_ended=state == "completed")
