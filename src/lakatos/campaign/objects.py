@@ -26,7 +26,7 @@ class Found:
 def progress_of(conn: sa.Connection, run: str) -> dict[str, int]:
     """Nothing, if there is no object."""
     best = report.build(conn, runs.get(conn, run), Path(run)).best
-    return {"progress": ARRIVED if best.against_target in ("reached", "beaten") else FOUND} if best else {}
+    return {"progress": ARRIVED if best.meets_target else FOUND} if best else {}
 
 
 def found_in(conn: sa.Connection, campaign: str, workspace: Path) -> list[Found]:

@@ -1,6 +1,5 @@
 """A script, its output and its limits, as evidence that can be run again."""
 
-import asyncio
 import hashlib
 import tempfile
 from dataclasses import dataclass, field, replace
@@ -64,7 +63,7 @@ class Workbench:
         return scripts.runnable(self.sandbox)
 
     async def run(self, script: Script) -> Computation:
-        files = await asyncio.to_thread(lambda: dict(self.data)) if self.data else {}
+        files = await self.data.contents()
         is_exposed = self.sandbox.problem if script.language == "python" else self.sandbox.exposes_programs
         if files and is_exposed and IN_THE_SANDBOX in script.code:
             ran = await self._run_unsandboxed(script, files)

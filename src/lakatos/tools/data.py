@@ -1,5 +1,6 @@
 """The user's own files, as a run's scripts get them."""
 
+import asyncio
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -69,6 +70,10 @@ class Data(Mapping[str, bytes]):
 
     def __len__(self) -> int:
         return len(self._files)
+
+    async def contents(self) -> dict[str, bytes]:
+        """Read in a thread, since the files may be large."""
+        return await asyncio.to_thread(lambda: dict(self)) if self else {}
 
     @property
     def offer(self) -> str:

@@ -8,12 +8,12 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
 
 from lakatos import textfiles
 from lakatos.coroutines import wait_for
 from lakatos.errors import LakatosError
+from lakatos.plurals import listed
 from lakatos.tools import cache, portable, python_scripts
 from lakatos.tools.sandbox import SYSTEM_PATH, Limits, Ran, Sandbox
 
@@ -71,17 +71,12 @@ def in_words(sandbox: Sandbox) -> str:
     if not sandbox.can_run:
         return "Python 3, which needs a sandbox"
     working = _working(sandbox, tuple(installed(sandbox).items()))
-    modules, programs = (_listed(names, working) for names in (_MODULES, _PROGRAMS))
+    modules, programs = (listed(words[name] for name in words if name in working) for words in (_MODULES, _PROGRAMS))
     said = f"Python 3 with {modules}" if modules else "Python 3"
     if sandbox.deno:
         return f"{said}, and no other package{_PORTABLE}"
     said += f"; through subprocess, {programs}" * bool(programs)
     return said + "; no C compiler" * ("cc" not in working)
-
-
-def _listed(names: Mapping[str, str], working: list[str]) -> str:
-    said = [words for name, words in names.items() if name in working]
-    return " and ".join(filter(None, [", ".join(said[:-1]), *said[-1:]]))
 
 
 @functools.cache

@@ -102,10 +102,11 @@ def _deserving(now: Population, turn: Turn, step: int) -> list[Trial]:
     last = {each.program: each for each in now.trials if each.round == turn.number}
     order = [name for name in dict.fromkeys([*now.by_program, *last]) if name in last]
     able = [last[name] for name in order if last[name].used_its_time and last[name].ending != "failed"]
+    gains = now.gains()
 
     def has_earned(trial: Trial) -> bool:
         is_a_favourite = step == 2 and trial is able[0] and (trial.ending == "finished" or bool(trial.find))
-        return is_a_favourite or any(each is trial for each in (*now.gains(), *now.gains(trial.program)[1:]))
+        return is_a_favourite or any(each is trial for each in (*gains, *now.gains(trial.program)[1:]))
 
     return list(filter(has_earned, able))[:_EXTENDED]
 
@@ -119,8 +120,9 @@ def next_trials(ctx: Context, turn: Turn, step: int) -> list[Order]:
         earned = [] if _has_arrived(now) and not turn.is_asked_for else _deserving(now, turn, step)
         share = (turn.cpu_minutes * 60 - now.cpu_seconds) / max(len(earned), 1) - _TO_END
         wanted = {each.program: min(2 * each.seconds, _longest(ctx), share) for each in earned if share >= each.seconds}
+    starts = _starts(now)
     return [
-        Order(name=turn.name, program=name, round=turn.number, seconds=seconds, seed=seed, starts=_starts(now))
+        Order(name=turn.name, program=name, round=turn.number, seconds=seconds, seed=seed, starts=starts)
         for seed, (name, seconds) in enumerate(wanted.items(), len(now.trials) + 1)
     ]
 

@@ -51,7 +51,7 @@ def _account(ctx: Context, name: str, errand: Errand) -> Account:
         said = [f"Of what they found, {best.headline}", now.search.standard.form, f"```json\n{cut.strip()}\n```"]
     if best and best.claim and case.standings[claim := case.find(best.claim)].citable:
         said.append(f"A proof may cite {best.claim}, which is established:\n{case.claim(claim).statement}")
-    has_succeeded = bool(best and best.against_target in ("reached", "beaten"))
+    has_succeeded = bool(best and best.meets_target)
     said += [] if has_succeeded else ["That proves nothing about whether a better object exists.", *tried]
     ctx.record("news", text=f"In the search {name}, {best.headline if best else 'no valid object was found.'}")
     return Account(has_succeeded=has_succeeded, text="\n\n".join([asked, *said]))

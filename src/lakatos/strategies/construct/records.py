@@ -140,6 +140,11 @@ class Population:
         return self.ranked[0][1] if self.ranked else None
 
     @property
+    def entered(self) -> tuple[Trial, Find] | None:
+        """The find that was last put forward, if it still counts."""
+        return next((each for each in self.finds if self.entry and each[1].object == self.entry.object), None)
+
+    @property
     def start(self) -> Find | None:
         return next((each.find for each in self.trials if each.program == START), None)
 

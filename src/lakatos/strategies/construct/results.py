@@ -12,8 +12,8 @@ from lakatos.tools.scoring.jobs import Scorer
 async def enter_best(ctx: Context, name: str) -> None:
     """Within a round, only a real gain is worth a claim."""
     now = Population.load(ctx, name)
-    earlier = next((find for _, find in now.finds if now.entry and find.object == now.entry.object), None)
-    if now.best and is_a_gain(now.merit_of(now.best), now.merit_of(earlier) if earlier else None):
+    earlier = now.entered
+    if now.best and is_a_gain(now.merit_of(now.best), now.merit_of(earlier[1]) if earlier else None):
         await enter(ctx, now)
 
 

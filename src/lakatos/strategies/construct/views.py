@@ -6,7 +6,7 @@ from typing import Any
 
 from lakatos.store.claim_records import Case
 from lakatos.strategies.construct import pictures
-from lakatos.strategies.construct.records import START, Find, Population, is_rounded, written
+from lakatos.strategies.construct.records import Find, Population, is_rounded, written
 from lakatos.strategies.verify.certificates import Certificate
 from lakatos.tools.scoring import plain_data
 from lakatos.tools.scoring.jobs import VERIFIER, digest
@@ -43,6 +43,10 @@ class Best:
     remarks: list[str]
     plot_svg: str
     picture_svg: str
+
+    @property
+    def meets_target(self) -> bool:
+        return self.against_target in ("reached", "beaten")
 
 
 def _number(score: str) -> int | float:
@@ -122,10 +126,10 @@ def _remarks(now: Population, find: Find, is_judged: bool) -> list[str]:
 
 def best_of(now: Population, case: Case, problem: str, text: str) -> Best | None:
     """`text` is best.json. Where there is a claim, the score and the object are read from that."""
-    entry = now.entry
-    trial, find = next(((t, f) for t, f in now.finds if entry and f.object == entry.object), (None, None))
-    if not (entry and trial and find):
+    entry, entered = now.entry, now.entered
+    if not (entry and entered):
         return None
+    trial, find = entered
     certificate = Certificate.of(case, entry.claim) if entry.claim in case.book.entries else None
     if certificate and not certificate.standard.is_for(problem, minimise=now.search.standard.minimise):
         certificate = None
@@ -144,7 +148,7 @@ def best_of(now: Population, case: Case, problem: str, text: str) -> Best | None
         claim=handle(entry.claim) if certificate else None,
         scorer=digest((certificate or now.search).standard.code),
         program=trial.program,
-        idea=now.programs[trial.program].idea if trial.program != START and trial.program in now.programs else "",
+        idea=now.programs[trial.program].idea if trial.program in now.programs else "",
         object=value,
         history=history(now),
         cpu_seconds=round(now.cpu_seconds, 1),

@@ -1,6 +1,5 @@
 """Has a scorer or a search program do one thing, each time in a new sandbox with an empty folder."""
 
-import asyncio
 import contextlib
 import hashlib
 import json
@@ -149,7 +148,7 @@ class Scorer:
         """With the files that it has left."""
         bench, modules = self.bench, {name: standalone(name) for name in (*VERIFIER, "variations.py", "tasks.py")}
         most = min(seconds + _STARTING_SECONDS, bench.limits.seconds)
-        data = await asyncio.to_thread(lambda: dict(bench.data))
+        data = await bench.data.contents()
         given: dict[str, str | bytes] = {**data, **modules, "scorer.py": self.code, **files}
         with tempfile.TemporaryDirectory(prefix="lakatos-", ignore_cleanup_errors=True) as name:
             limits, folder = bench.limits.model_copy(update={"seconds": most}), Path(name)
